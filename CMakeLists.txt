@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.18)
+project(sweep VERSION 0.1.0 LANGUAGES C)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+
+find_package(OpenMP REQUIRED)
+find_package(GSL REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+find_library(SLEEF_LIBRARY sleef REQUIRED)
+
+# Fusing is explicit, so that the interpreter and compiled kernels give the same bits.
+add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wpedantic -Wshadow -Wconversion
+                    -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla)
+add_compile_definitions(_GNU_SOURCE SWEEP_VERSION="${PROJECT_VERSION}")
+
+file(GLOB_RECURSE ENGINE_SOURCES CONFIGURE_DEPENDS src/*.c)
+list(FILTER ENGINE_SOURCES EXCLUDE REGEX "/src/cli/main\\.c$|/lanes/")
+add_library(engine STATIC ${ENGINE_SOURCES})
+target_include_directories(engine PUBLIC src)
+target_link_libraries(engine PUBLIC OpenMP::OpenMP_C GSL::gsl ${CSV_LIBRARY} ${SLEEF_LIBRARY} m
+                                    ${CMAKE_DL_LIBS})
+include(src/kernel/lanes.cmake OPTIONAL)
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/src/cli/main.c)
+  add_executable(sweep src/cli/main.c)
+  target_link_libraries(sweep PRIVATE engine)
+endif()

@@ -1,0 +1,106 @@
+#include "base/arena.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { BLOCK_BYTES = 64 * 1024, VECTOR_ALIGNMENT = 64, SMALL_ALIGNMENT = 16, FIRST_CAPACITY = 4 };
+
+struct ArenaBlock {
+    ArenaBlock *next;
+    size_t used;
+    size_t size;
+};
+
+static _Noreturn void out_of_memory(void) {
+    (void)fputs("sweep: error: out of memory\n", stderr);
+    _Exit(3);
+}
+
+static size_t checked_bytes(size_t count, size_t size) {
+    if (size != 0 && count > (SIZE_MAX / 2) / size) out_of_memory();
+    return count * size;
+}
+
+static void *take_from(ArenaBlock *block, size_t bytes) {
+    const size_t alignment = bytes >= VECTOR_ALIGNMENT ? VECTOR_ALIGNMENT : SMALL_ALIGNMENT;
+    const size_t start = block->used + (-((uintptr_t)block + block->used) & (alignment - 1));
+    if (start + bytes > block->size) return NULL;
+    block->used = start + bytes;
+    return (char *)block + start;
+}
+
+void *arena_alloc(Arena *arena, size_t count, size_t size) {
+    const size_t bytes = checked_bytes(count, size);
+    void *memory = arena->blocks ? take_from(arena->blocks, bytes) : NULL;
+    if (memory) return memory;
+
+    // A large request gets a block to itself, behind the one that is being filled.
+    const int large = bytes > BLOCK_BYTES / 4;
+    const size_t total = (large ? bytes : BLOCK_BYTES) + sizeof(ArenaBlock) + VECTOR_ALIGNMENT;
+    ArenaBlock *block = calloc(1, total);
+    if (!block) out_of_memory();
+    ArenaBlock **link = large && arena->blocks ? &arena->blocks->next : &arena->blocks;
+    *block = (ArenaBlock){.next = *link, .used = sizeof(ArenaBlock), .size = total};
+    *link = block;
+    memory = take_from(block, bytes);
+    if (!memory) out_of_memory();
+    return memory;
+}
+
+void *arena_copy(Arena *arena, const void *items, size_t count, size_t size) {
+    void *copy = arena_alloc(arena, count, size);
+    if (count > 0) memcpy(copy, items, count * size);
+    return copy;
+}
+
+char *arena_string(Arena *arena, const char *text, size_t length) {
+    char *copy = arena_alloc(arena, length + 1, 1);
+    if (length > 0) memcpy(copy, text, length);
+    return copy;
+}
+
+char *arena_vprintf(Arena *arena, const char *format, va_list arguments) {
+    va_list again;
+    va_copy(again, arguments);
+    const int length = vsnprintf(NULL, 0, format, again);
+    va_end(again);
+    const size_t size = length > 0 ? (size_t)length + 1 : 1;
+    char *text = arena_alloc(arena, size, 1);
+    (void)vsnprintf(text, size, format, arguments);
+    return text;
+}
+
+char *arena_printf(Arena *arena, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = arena_vprintf(arena, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+// The capacity is implied by the count: it doubles at each power of two.
+void *arena_grow(Arena *arena, void *items, size_t count, size_t size) {
+    if (!items) return arena_alloc(arena, FIRST_CAPACITY, size);
+    if (count < FIRST_CAPACITY || (count & (count - 1)) != 0) {
+        memset((char *)items + count * size, 0, size);
+        return items;
+    }
+    return memcpy(arena_alloc(arena, 2 * count, size), items, count * size);
+}
+
+void arena_free(Arena *arena) {
+    while (arena->blocks) {
+        ArenaBlock *next = arena->blocks->next;
+        free(arena->blocks);
+        arena->blocks = next;
+    }
+}
+
+void *heap_resize(void *memory, size_t count, size_t size) {
+    const size_t bytes = checked_bytes(count, size);
+    void *resized = realloc(memory, bytes > 0 ? bytes : 1);
+    if (!resized) out_of_memory();
+    return resized;
+}

@@ -1,0 +1,16 @@
+// Numbers as text, the same in every locale.
+#ifndef SWEEP_BASE_NUMBER_H
+#define SWEEP_BASE_NUMBER_H
+
+#include <stddef.h>
+
+enum { NUMBER_TEXT_SIZE = 32 };
+
+// Writes the shortest text that reads back exactly ("0.1", "300", "1e-09") and gives its length.
+size_t number_format(double value, char out[NUMBER_TEXT_SIZE]);
+
+// Reads a decimal number (no hex, inf or nan) from the start of `text`, correctly rounded.
+// Gives the bytes used, or 0 if there is none.
+size_t number_parse(const char *text, size_t length, double *value);
+
+#endif

@@ -1,0 +1,33 @@
+// Formulas evaluated one number at a time, for whatever happens once a run.
+#ifndef SWEEP_EXPR_EVALUATE_H
+#define SWEEP_EXPR_EVALUATE_H
+
+#include "expr/graph.h"
+
+// A missing value is a NaN of its own kind, which formulas pass on.
+double missing_value(void);
+bool is_missing(double value);
+
+// The leaves' values by index. Kinds that the formulas do not use may be NULL.
+typedef struct Leaves {
+    const double *parameter;
+    const double *result;
+    double time;
+    const double *state;
+    const double *rate;
+    const double *input;
+    const double *integral;
+    const double *mode;
+} Leaves;
+
+// Holds its own working space, so each thread makes its own. Making one only reads the graph.
+typedef struct Evaluator Evaluator;
+
+// A root that is EXPR_NONE evaluates to missing.
+Evaluator *evaluator_new(const Graph *graph, Arena *arena, const ExprId *roots, int count);
+void evaluator_run(Evaluator *evaluator, const Leaves *leaves, double *values);
+
+// For a formula that is needed once.
+double expr_evaluate(const Graph *graph, ExprId id, const Leaves *leaves);
+
+#endif

@@ -1,0 +1,30 @@
+// Walking and rewriting parts of the graph, without recursion, in time that grows with the part.
+#ifndef SWEEP_EXPR_WALK_H
+#define SWEEP_EXPR_WALK_H
+
+#include "expr/graph.h"
+
+typedef struct ExprList {
+    ExprId *ids;
+    int count;
+} ExprList;
+
+// The nodes that `roots` are made of, operands first. Roots that are EXPR_NONE are passed over.
+// Only nodes with one of the `uses` bits are listed or entered; 0 means all nodes.
+ExprList expr_reachable(const Graph *graph, Arena *arena, const ExprId *roots, int count,
+                        unsigned uses);
+
+// Where `id` stands in a list from expr_reachable, or -1.
+int expr_position(ExprList list, ExprId id);
+
+// Gives the node to stand for `original`. `rebuilt` is `original` on its rewritten operands.
+typedef ExprId (*Rewrite)(Graph *graph, ExprId original, ExprId rebuilt, void *context);
+
+// Rewrites `roots` in place, visiting the nodes that have one of the `uses` bits, operands first.
+void expr_rewrite(Graph *graph, ExprId *roots, int count, unsigned uses, Rewrite rewrite,
+                  void *context);
+
+// Replaces each leaf of kind `leaf` by values[its index], unless that is EXPR_NONE.
+void expr_substitute(Graph *graph, ExprId *roots, int count, Op leaf, const ExprId *values);
+
+#endif

@@ -1,0 +1,42 @@
+// One row of results, and reading them back in the design's order.
+#ifndef SWEEP_RESULTS_ROW_H
+#define SWEEP_RESULTS_ROW_H
+
+#include "solve/solver.h"
+
+typedef enum Status { STATUS_PASS, STATUS_FAIL, STATUS_ERROR } Status;
+typedef enum Verdict { VERDICT_NONE, VERDICT_PASS, VERDICT_FAIL } Verdict;
+
+typedef struct CheckResult {
+    Verdict verdict;
+    double margin, value, reference; // as in Check, SI; NaN where there is none
+} CheckResult;
+
+typedef struct Row {
+    uint64_t run; // from 1
+    const char *case_name;
+    double *parameters; // by axis, in the axis's unit
+    double *measures;   // in the measure's unit; NaN where missing
+    CheckResult *checks;
+    int outcome; // an event's index, or -1 for the end
+    Status status;
+    const char *note; // "" if there is nothing to say
+    uint64_t steps, stiff_steps;
+} Row;
+
+// Turns solutions into rows: measures, verdicts, status and note. One for each thread.
+typedef struct Judge Judge;
+Judge *judge_new(const Study *study, Arena *arena);
+// The row is valid until the next call. `parameters` are in the axes' units.
+Row *judge_solution(Judge *judge, uint64_t run, const double *parameters, const Solution *solution);
+
+// All the rows of a finished study, on disk.
+typedef struct Rows Rows;
+typedef void (*RowVisitor)(void *context, const Row *row);
+uint64_t rows_count(const Rows *rows);
+// Visits every row in run order, in bounded memory. False after a fault.
+bool rows_visit(Rows *rows, RowVisitor visit, void *context, Diagnostics *diag);
+// One row, copied into `arena`. NULL after a fault.
+Row *rows_get(Rows *rows, uint64_t run, Arena *arena, Diagnostics *diag);
+
+#endif

@@ -1,0 +1,130 @@
+// A study: a model, what to vary, what to measure and what must hold.
+#ifndef SWEEP_STUDY_STUDY_H
+#define SWEEP_STUDY_STUDY_H
+
+#include "model/model.h"
+#include "study/reducer.h"
+
+// How to integrate. The audit and convergence studies solve with changed copies.
+typedef struct SolverSettings {
+    const char *method; // checked by the solver
+    Span method_span;
+    // Formulas of parameters. max_step and step are EXPR_NONE if not given.
+    ExprId start, stop, rtol, atol, max_step, step;
+    double max_steps;       // 0 for the default
+    double tolerance_scale; // multiplies every tolerance, single states' too; 1 as written
+    double step_scale;      // multiplies `step`; 1 as written
+} SolverSettings;
+
+typedef enum AxisKind {
+    AXIS_VALUES,
+    AXIS_CASES, // a column of the cases table; these move together
+    AXIS_UNIFORM,
+    AXIS_LOGUNIFORM,
+    AXIS_NORMAL,
+    AXIS_BOUNDARY,
+    AXIS_MAXIMIZE,
+    AXIS_MINIMIZE,
+} AxisKind;
+
+// Axis i gives the leaf PARAMETER i. Its numbers are in its own unit, as they are printed.
+typedef struct Axis {
+    const char *name;
+    AxisKind kind;
+    Unit unit;
+    const double *values; // of a list, a range or a column
+    size_t count;
+    bool logarithmic;
+    double a, b;      // the ends, or the mean and the deviation
+    ExprId objective; // a search's condition or formula, of parameters and results
+    const char *text; // as written
+    Span span;
+} Axis;
+
+typedef enum Sampling { SAMPLING_SOBOL, SAMPLING_LHS, SAMPLING_RANDOM } Sampling;
+
+typedef struct Measure {
+    const char *name;
+    const char *text; // the formula as written
+    Unit unit;
+    ExprId value; // SI, of parameters and results
+} Measure;
+
+// All formulas are of parameters and results.
+typedef struct Check {
+    const char *name;
+    const char *text;
+    ExprId condition;
+    ExprId where; // EXPR_ONE if it always applies
+    // The share of its allowance that a run leaves unused: 1 is exact, 0 is on the limit, and
+    // below 0 fails. EXPR_NONE if the condition has no such measure.
+    ExprId margin;
+    // The two sides of a check that is one comparison, close() or conserved(); else EXPR_NONE.
+    ExprId value, reference;
+    bool is_close;
+    Unit unit; // of the two sides, where known
+} Check;
+
+// A condition on parameters that every run of the design must meet.
+typedef struct ValidRange {
+    ExprId condition;
+    const char *text;
+    Span span;
+} ValidRange;
+
+typedef struct InputFile {
+    const char *path;
+    uint64_t hash;
+} InputFile;
+
+typedef struct Study {
+    Arena arena;
+    const char *path;
+    const char *name; // the file's, without folder and ending
+    const char *title;
+    Model *model;
+    SolverSettings solver;
+
+    Axis *axes; // the cases' columns first, then [sweep] in file order
+    int axis_count;
+    size_t case_count;       // 0 without a cases table
+    const char **case_names; // NULL without a `case` column
+    size_t samples;
+    Sampling sampling;
+    uint64_t seed;
+    bool sensitivity;
+    long audit;          // runs to solve again; -1 to choose
+    bool design_changed; // by --cases, or by --set of a parameter
+    ValidRange *ranges;
+    int range_count;
+
+    Pass *passes;
+    int pass_count;
+    Reducer *reducers;
+    int reducer_count;
+    int result_count;
+    Measure *measures;
+    int measure_count;
+    Check *checks;
+    int check_count;
+
+    InputFile *files; // every file that was read
+    int file_count;
+    uint64_t fingerprint; // of the files and the overrides: all that results depend on
+} Study;
+
+// What the command line changes.
+typedef struct Overrides {
+    const char *const *sets; // "NAME=VALUE" or "study.KEY=VALUE"
+    int set_count;
+    const char *cases;
+} Overrides;
+
+// NULL after an error. `overrides` may be NULL.
+Study *study_load(const char *path, const Overrides *overrides, Diagnostics *diag);
+// The same from text, as if it stood in a file at `path`.
+Study *study_parse(const char *path, const char *text, size_t length, const Overrides *overrides,
+                   Diagnostics *diag);
+void study_free(Study *study);
+
+#endif
