@@ -1,0 +1,29 @@
+// A model's energies and equations, simplified as one would write them by hand.
+#ifndef SWEEP_REPORT_EQUATIONS_H
+#define SWEEP_REPORT_EQUATIONS_H
+
+#include "study/study.h"
+
+// The LaTeX is for math mode, and holds nothing that could end it.
+typedef struct Formula {
+    const char *text; // "m*x'' + k*x = 0"
+    const char *latex;
+} Formula;
+
+typedef struct Formulas {
+    Formula *items;
+    int count;
+} Formulas;
+
+typedef struct Equations {
+    Formulas energies; // kinetic and potential, if the model has them
+    Formulas motion;   // one for each equation, but for those that only say x' is the rate of x
+    Formulas solved;   // for the highest derivatives, where `motion` is not and the result is short
+    int left_out;      // equations too long to be of use to a reader
+} Equations;
+
+// Parameters and definitions keep their names. `longest` bounds one formula's text, in bytes.
+// It does not change the study.
+Equations equations_describe(const Study *study, size_t longest, Arena *arena);
+
+#endif
