@@ -1,0 +1,86 @@
+// What can be said of all the rows of a study, gathered one row at a time in bounded memory.
+#ifndef SWEEP_VERIFY_STATISTICS_H
+#define SWEEP_VERIFY_STATISTICS_H
+
+#include "results/row.h"
+
+typedef struct Interval {
+    double low, high;
+} Interval;
+
+enum { QUANTILE_COUNT = 5, NOTE_LIMIT = 8 };
+extern const double QUANTILE_LEVELS[QUANTILE_COUNT]; // 5 %, 25 %, 50 %, 75 %, 95 %
+
+// One column, in its own unit, over the runs that have a value. NaN if `count` is 0.
+typedef struct ColumnStatistics {
+    uint64_t count;
+    double min, max;
+    uint64_t min_run, max_run; // the first that reaches it
+    double mean, deviation;
+    double quantiles[QUANTILE_COUNT]; // of `Statistics.sample`
+} ColumnStatistics;
+
+// Some of the runs, and where in the design they lie.
+typedef struct Region {
+    uint64_t count;
+    uint64_t first_run;
+    Interval *axes;
+} Region;
+
+typedef struct CheckStatistics {
+    uint64_t applied;
+    Region failed;
+    // The failing run with the least margin or, if none fails, the run nearest to failing.
+    // 0 if the check applied to no run.
+    uint64_t worst_run;
+    CheckResult worst;
+} CheckStatistics;
+
+// Runs that could not be solved, whose notes differ only in their numbers.
+typedef struct NoteStatistics {
+    const char *note; // of the first
+    uint64_t count, first_run;
+} NoteStatistics;
+
+// Copies of rows, in run order.
+typedef struct KeptRows {
+    Row *rows;
+    size_t count;
+} KeptRows;
+
+typedef struct Accumulator Accumulator;
+
+typedef struct Statistics {
+    uint64_t runs;
+    uint64_t by_status[3];
+    uint64_t steps, stiff_steps;
+    ColumnStatistics *axes;
+    ColumnStatistics *measures;
+    CheckStatistics *checks;
+    Region *outcomes; // of solved runs, by Row.outcome + 1
+    Region errors;
+    NoteStatistics notes[NOTE_LIMIT];
+    int note_count;
+
+    // The share of runs that pass, with Wilson's 95 % interval for independent draws.
+    double pass_share;
+    Interval pass_interval;
+
+    KeptRows sample; // every row, or some 30,000 chosen at random if there are more
+    // For pictures: every row or, of a larger design, a coarser grid that keeps each axis's ends.
+    // Of a larger design with drawn axes, a part of `sample`.
+    KeptRows drawn;
+
+    Accumulator *accumulator;
+} Statistics;
+
+// `runs` is the number of rows in the whole design. Everything lives in `arena`.
+Statistics *statistics_new(const Study *study, uint64_t runs, Arena *arena);
+// Rows come in run order.
+void statistics_add(Statistics *statistics, const Row *row);
+// Call once, after the last row and before reading anything.
+void statistics_finish(Statistics *statistics);
+
+Interval wilson_interval(uint64_t successes, uint64_t trials);
+
+#endif
