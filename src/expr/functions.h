@@ -6,7 +6,7 @@
 
 // How the dimension of a function's value follows from its arguments'.
 typedef enum DimensionRule {
-    DIMENSION_PURE,  // pure numbers in and out: sin, exp, floor
+    DIMENSION_PURE,  // pure numbers in and out: sin, exp
     DIMENSION_SAME,  // the arguments agree, and the value has their dimension: abs, min, mod
     DIMENSION_RATIO, // the arguments agree, and the value is a pure number: atan2, sign
     DIMENSION_ROOT,  // half the argument's: sqrt

@@ -100,6 +100,7 @@ typedef struct Column {
     const ExprId *cells;
     int count;
     const double *numbers; // the cells' values if all are constants, else NULL
+    unsigned uses;
 } Column;
 
 typedef struct Graph {
@@ -139,6 +140,10 @@ ExprId expr_find(Graph *graph, int column, ExprId x);
 ExprId expr_cell(Graph *graph, int column, ExprId row);
 // A loop is expr_binary(OP_ROW, first, end), closed by expr_binary(OP_SUM or OP_LEAST, row, body).
 // Loops do not nest: neither the bounds nor the body may use the row of another loop.
+
+bool op_closes_loop(Op op);
+// The row that CELL reads for this number.
+int column_row(double row, int count);
 
 bool expr_is_const(const Graph *graph, ExprId id);
 unsigned expr_uses(const Graph *graph, ExprId id);

@@ -27,4 +27,7 @@ void expr_rewrite(Graph *graph, ExprId *roots, int count, unsigned uses, Rewrite
 // Replaces each leaf of kind `leaf` by values[its index], unless that is EXPR_NONE.
 void expr_substitute(Graph *graph, ExprId *roots, int count, Op leaf, const ExprId *values);
 
+// Takes the body of a loop at the given row.
+void expr_fix_row(Graph *graph, ExprId *body, ExprId row);
+
 #endif

@@ -10,4 +10,7 @@
 // Builds in `graph`, which is the model's or a copy of it.
 int *model_pair_equations(const Model *model, Graph *graph, Arena *arena, Diagnostics *diag);
 
+// Replaces each INPUT leaf by its formula.
+void model_expand_inputs(const Model *model, Graph *graph, ExprId *roots, int count);
+
 #endif

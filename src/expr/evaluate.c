@@ -1,0 +1,179 @@
+#include "expr/evaluate.h"
+
+#include "expr/ops.h"
+#include "expr/walk.h"
+
+#include <math.h>
+#include <string.h>
+
+static const uint64_t MISSING_BITS = 0x7FF800004D495353U;
+
+double missing_value(void) {
+    double value = 0;
+    memcpy(&value, &MISSING_BITS, sizeof value);
+    return value;
+}
+
+bool is_missing(double value) {
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return bits << 1U == MISSING_BITS << 1U;
+}
+
+typedef struct Step Step;
+
+typedef struct Program {
+    Step *steps;
+    int count;
+} Program;
+
+// Operands are places in the evaluator's values; place -1 holds the missing value.
+struct Step {
+    Op op;
+    int target;
+    int operand[3];
+    int index;
+    const double *numbers; // of a constant column
+    const int *cells;      // of a column of formulas
+    int cell_count;
+    Program body; // of a loop, whose first step is its ROW
+};
+
+struct Evaluator {
+    Program program;
+    double *values;
+    int *outputs;
+    int output_count;
+};
+
+static Step make_step(const Graph *graph, Arena *arena, ExprList all, ExprId id) {
+    const Node *node = &graph->nodes[id];
+    Step step = {.op = node->op, .target = expr_position(all, id), .index = node->index};
+    for (int k = 0; k < 3; k++) {
+        step.operand[k] = expr_position(all, node->operand[k]);
+    }
+    if (node->op == OP_FIND || node->op == OP_CELL) {
+        const Column *column = &graph->columns[node->index];
+        int *cells = ARENA_NEW(arena, int, column->numbers ? 0 : column->count);
+        for (int i = 0; !column->numbers && i < column->count; i++) {
+            cells[i] = expr_position(all, column->cells[i]);
+        }
+        step.numbers = column->numbers;
+        step.cells = cells;
+        step.cell_count = column->count;
+    }
+    return step;
+}
+
+static Program make_body(const Graph *graph, Arena *arena, ExprList all, const Node *loop) {
+    const ExprList inside = expr_reachable(graph, arena, loop->operand, 2, USES_ROW);
+    Program body = {ARENA_NEW(arena, Step, inside.count), inside.count};
+    for (int i = 0; i < inside.count; i++) {
+        body.steps[i] = make_step(graph, arena, all, inside.ids[i]);
+    }
+    return body;
+}
+
+Evaluator *evaluator_new(const Graph *graph, Arena *arena, const ExprId *roots, int count) {
+    const ExprList all = expr_reachable(graph, arena, roots, count, 0);
+    Evaluator *evaluator = ARENA_NEW(arena, Evaluator, 1);
+    evaluator->values = ARENA_NEW(arena, double, all.count + 1) + 1;
+    evaluator->values[-1] = missing_value();
+    Program *program = &evaluator->program;
+    program->steps = ARENA_NEW(arena, Step, all.count);
+    for (int i = 0; i < all.count; i++) {
+        const Node *node = &graph->nodes[all.ids[i]];
+        evaluator->values[i] = node->value;
+        if (node->op == OP_CONST || (node->uses & USES_ROW)) continue;
+        Step *step = &program->steps[program->count++];
+        *step = make_step(graph, arena, all, all.ids[i]);
+        if (op_closes_loop(node->op)) step->body = make_body(graph, arena, all, node);
+    }
+    evaluator->outputs = ARENA_NEW(arena, int, count);
+    evaluator->output_count = count;
+    for (int i = 0; i < count; i++) {
+        evaluator->outputs[i] = expr_position(all, roots[i]);
+    }
+    return evaluator;
+}
+
+static double cell(const Step *step, const double *values, int row) {
+    return step->numbers ? step->numbers[row] : values[step->cells[row]];
+}
+
+static double find(const Step *step, const double *values, double x) {
+    int low = 0;
+    int high = step->cell_count;
+    while (low < high) {
+        const int middle = low + (high - low) / 2;
+        if (cell(step, values, middle) <= x) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static inline double step_value(const Step *step, const double *values, const Leaves *leaves) {
+    const double a = values[step->operand[0]];
+    const double b = values[step->operand[1]];
+    double value = NAN;
+    switch (step->op) {
+    case OP_PARAMETER: return leaves->parameter[step->index];
+    case OP_RESULT: return leaves->result[step->index];
+    case OP_TIME: return leaves->time;
+    case OP_STATE: return leaves->state[step->index];
+    case OP_RATE: return leaves->rate[step->index];
+    case OP_INPUT: return leaves->input[step->index];
+    case OP_INTEGRAL: return leaves->integral[step->index];
+    case OP_MODE: return leaves->mode[step->index];
+    case OP_FIND: return find(step, values, a);
+    case OP_CELL: return cell(step, values, column_row(a, step->cell_count));
+    case OP_ADD: value = a + b; break;
+    case OP_SUB: value = a - b; break;
+    case OP_MUL: value = a * b; break;
+    case OP_DIV: value = a / b; break;
+    default: break;
+    }
+    return isnan(value) ? op_value(step->op, a, b, values[step->operand[2]]) : value;
+}
+
+static double loop_value(const Step *step, double *values, const Leaves *leaves) {
+    const Step *row = &step->body.steps[0];
+    const double first = values[row->operand[0]];
+    const double rows = values[row->operand[1]] - first;
+    double total = step->op == OP_SUM ? 0 : INFINITY;
+    double least_row = first;
+    for (int i = 0; i < rows; i++) {
+        values[row->target] = first + i;
+        for (int k = 1; k < step->body.count; k++) {
+            values[step->body.steps[k].target] = step_value(&step->body.steps[k], values, leaves);
+        }
+        const double term = values[step->operand[1]];
+        if (term < total) least_row = first + i;
+        total = op_value(step->op == OP_SUM ? OP_ADD : OP_MIN, total, term, 0);
+    }
+    return step->op == OP_LEAST_ROW ? least_row : total;
+}
+
+void evaluator_run(Evaluator *evaluator, const Leaves *leaves, double *values) {
+    double *all = evaluator->values;
+    for (int i = 0; i < evaluator->program.count; i++) {
+        const Step *step = &evaluator->program.steps[i];
+        all[step->target] =
+            step->body.steps ? loop_value(step, all, leaves) : step_value(step, all, leaves);
+    }
+    for (int i = 0; i < evaluator->output_count; i++) {
+        values[i] = all[evaluator->outputs[i]];
+    }
+}
+
+double expr_evaluate(const Graph *graph, ExprId id, const Leaves *leaves) {
+    if (expr_is_const(graph, id)) return graph->nodes[id].value;
+    Arena arena = {0};
+    double value = NAN;
+    evaluator_run(evaluator_new(graph, &arena, &id, 1), leaves, &value);
+    arena_free(&arena);
+    return value;
+}
