@@ -13,6 +13,9 @@ char *file_read(Arena *arena, const char *path, size_t limit, size_t *length, Sp
 // Replaces `path` all at once, or leaves it as it was. Failure is a fault of the system.
 bool file_write(const char *path, const void *bytes, size_t length, Diagnostics *diag);
 
+// Writes to an open descriptor, through short writes and signals. Failure only sets errno.
+bool file_write_fully(int file, const void *bytes, size_t length);
+
 // As mkdir -p. Failure is a fault of the system.
 bool file_make_folders(const char *path, Diagnostics *diag);
 

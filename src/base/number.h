@@ -10,7 +10,7 @@ enum { NUMBER_TEXT_SIZE = 32 };
 size_t number_format(double value, char out[NUMBER_TEXT_SIZE]);
 
 // Reads a decimal number (no hex, inf or nan) from the start of `text`, correctly rounded.
-// Gives the bytes used, or 0 if there is none.
+// It may have a sign, and is infinite if too large. Gives the bytes used, or 0 if there is none.
 size_t number_parse(const char *text, size_t length, double *value);
 
 #endif

@@ -1,0 +1,31 @@
+# Each folder here becomes one Criterion program, tests/test_FOLDER in the build folder.
+
+file(GLOB SUPPORT_SOURCES CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC EXCLUDE_FROM_ALL ${SUPPORT_SOURCES})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC engine ${CRITERION_LIBRARY})
+target_compile_definitions(test_support PRIVATE SWEEP_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
+                                                SWEEP_BINARY="${PROJECT_BINARY_DIR}/sweep")
+
+# Without these, Criterion counts a test with a leak or undefined behaviour as passed. The exit
+# status keeps a sanitizer's finding in `sweep` apart from a failed check.
+set(SANITIZER_SETTINGS ASAN_OPTIONS=abort_on_error=1
+                       UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1:exitcode=99)
+
+add_custom_target(tests)
+if(TARGET sweep)
+  add_dependencies(tests sweep)
+endif()
+file(GLOB_RECURSE TEST_SOURCES CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+list(FILTER TEST_SOURCES EXCLUDE REGEX "^(support|fuzz)/")
+foreach(source ${TEST_SOURCES})
+  string(REGEX REPLACE "/.*" "" folder ${source})
+  if(NOT TARGET test_${folder})
+    add_executable(test_${folder} EXCLUDE_FROM_ALL)
+    target_link_libraries(test_${folder} PRIVATE test_support)
+    add_dependencies(tests test_${folder})
+    add_test(NAME ${folder} COMMAND test_${folder})
+    set_tests_properties(${folder} PROPERTIES TIMEOUT 600 ENVIRONMENT "${SANITIZER_SETTINGS}")
+  endif()
+  target_sources(test_${folder} PRIVATE ${source})
+endforeach()
