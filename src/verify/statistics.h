@@ -42,6 +42,15 @@ typedef struct NoteStatistics {
     uint64_t count, first_run;
 } NoteStatistics;
 
+// The searches along one axis.
+typedef struct SearchStatistics {
+    uint64_t by_verdict[SEARCH_UNSETTLED + 1];
+    uint64_t several; // searches whose scan saw more than one change or optimum
+    int scanned;      // points of a scan
+    uint64_t runs;
+    double widest_bracket;
+} SearchStatistics;
+
 // Copies of rows, in run order.
 typedef struct KeptRows {
     Row *rows;
@@ -51,6 +60,7 @@ typedef struct KeptRows {
 typedef struct Accumulator Accumulator;
 
 typedef struct Statistics {
+    const Design *design;
     uint64_t runs;
     uint64_t by_status[3];
     uint64_t steps, stiff_steps;
@@ -61,26 +71,29 @@ typedef struct Statistics {
     Region errors;
     NoteStatistics notes[NOTE_LIMIT];
     int note_count;
+    SearchStatistics *searches; // one for each of Design.searched
 
-    // The share of runs that pass, with Wilson's 95 % interval for independent draws.
+    // The share of runs that pass, and its 95 % interval from so many independent draws.
+    // Without sampled axes there are no draws, and the interval is the share itself.
+    uint64_t draws;
     double pass_share;
     Interval pass_interval;
 
-    KeptRows sample; // every row, or some 30,000 chosen at random if there are more
-    // For pictures: every row or, of a larger design, a coarser grid that keeps each axis's ends.
-    // Of a larger design with drawn axes, a part of `sample`.
+    KeptRows sample; // every row, or some 30,000 spread at random if there are more
+    // For pictures: every row or, of a larger design, a coarser grid that keeps each extent's ends.
     KeptRows drawn;
 
     Accumulator *accumulator;
 } Statistics;
 
-// `runs` is the number of rows in the whole design. Everything lives in `arena`.
-Statistics *statistics_new(const Study *study, uint64_t runs, Arena *arena);
+// Everything lives in `arena`.
+Statistics *statistics_new(const Design *design, Arena *arena);
 // Rows come in run order.
 void statistics_add(Statistics *statistics, const Row *row);
 // Call once, after the last row and before reading anything.
 void statistics_finish(Statistics *statistics);
 
-Interval wilson_interval(uint64_t successes, uint64_t trials);
+// Wilson's 95 % interval for a share seen in independent trials.
+Interval wilson_interval(double share, uint64_t trials);
 
 #endif
