@@ -108,6 +108,7 @@ typedef struct Study {
     Check *checks;
     int check_count;
 
+    struct Reader *reader; // to lower more formulas; see reader.h
     InputFile *files; // every file that was read
     int file_count;
     uint64_t fingerprint; // of the files and the overrides: all that results depend on
@@ -118,6 +119,7 @@ typedef struct Overrides {
     const char *const *sets; // "NAME=VALUE" or "study.KEY=VALUE"
     int set_count;
     const char *cases;
+    bool stop_optional; // to look at a model without running it
 } Overrides;
 
 // NULL after an error. `overrides` may be NULL.

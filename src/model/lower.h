@@ -1,0 +1,157 @@
+// Trees into nodes of the graph. The first error sets `failed`; from then on every function here
+// says nothing more and gives a harmless value, so callers need only look at `failed` at the end.
+#ifndef SWEEP_MODEL_LOWER_H
+#define SWEEP_MODEL_LOWER_H
+
+#include "model/model.h"
+#include "model/value.h"
+#include "syntax/document.h"
+#include "syntax/names.h"
+#include "syntax/tree.h"
+
+enum {
+    MAX_STATES = 20000,
+    MAX_FORMULA_DEPTH = 2500, // through definitions and calls
+    MAX_EXPANSION = 5000000,  // parts of formulas, once every call is written out
+    MAX_NODES = 4000000,
+};
+
+// What a formula may depend on.
+typedef enum Realm {
+    REALM_PARAMETERS,
+    REALM_MOTION,  // parameters, time and states: the model's formulas
+    REALM_RESULTS, // parameters, measures and measure functions
+    REALM_SIGNAL,  // all of these: the argument of a measure function
+} Realm;
+
+typedef enum SymbolKind {
+    SYMBOL_PARAMETER,
+    SYMBOL_DEFINITION,
+    SYMBOL_INPUT,
+    SYMBOL_STATE,
+    SYMBOL_MEASURE,
+    SYMBOL_LOCAL, // an argument, a loop's variable or a member of a group
+    SYMBOL_FUNCTION,
+    SYMBOL_GROUP,
+    SYMBOL_TABLE,
+} SymbolKind;
+
+typedef enum Progress { PROGRESS_WAITING, PROGRESS_BUSY, PROGRESS_DONE } Progress;
+
+typedef struct Table Table;
+
+typedef struct Symbol {
+    SymbolKind kind;
+    const char *name;
+    Key key;
+    const Entry *entry;
+    const Tree *tree;
+    struct Symbol *replaces; // the declaration that this one overrides
+    struct Symbol *needs;    // while busy, the symbol that it is waiting for
+    Progress progress;
+    Value value;
+    int index; // of a state, an input, or a parameter's axis (-1 if it has none)
+    int order; // a state's highest derivative; its lower ones follow it in the model
+    bool used;
+    bool mentions_energy;
+    unsigned scanned;       // while states are being found: a bit for each number of primes
+    struct Symbol *members; // of a group
+    int member_count;
+    Table *table;
+} Symbol;
+
+typedef struct Scope {
+    Realm realm;
+    Symbol *locals;
+    int local_count;
+    const struct Scope *outer; // whose locals are seen too
+    bool in_loop;
+} Scope;
+
+typedef struct Lowerer Lowerer;
+
+// How the study adds its measure functions.
+typedef struct CallHook {
+    bool (*knows)(const Tree *call);
+    Value (*lower)(void *context, const Scope *scope, const Tree *call);
+    void (*offer_names)(Spelling *spelling);
+    void *context;
+} CallHook;
+
+typedef struct Lookup Lookup;
+
+struct Lowerer {
+    Arena *arena;
+    Diagnostics *diag;
+    Graph *graph;
+    Model *model;
+    bool failed;
+    bool strict_units;
+    bool has_units; // without any, time has no dimension either
+
+    NameMap values;    // of Symbol
+    NameMap functions; // of Symbol: functions, groups and tables
+    NameMap events;    // of Event
+    NameMap warned;    // places already warned about
+    Symbol **symbols;  // in file order; skip those that the maps no longer give
+    int symbol_count;
+    CallHook hook;
+    ExprId outcome;
+
+    Extent *state_extents;
+    ExprId *state_slopes;   // the time derivative of each state: a state, a rate or zero
+    ExprId *explicit_rates; // f where a state's equation reads x' = f, else EXPR_NONE
+    ExprId *integrands;     // of the INTEGRAL leaves
+    Lookup *lookups;
+    int lookup_count;
+
+    Symbol *current; // the innermost symbol being lowered
+    int depth;
+    long expansion;
+    int energy_mentions;
+    bool probing; // a function that nothing calls is being checked on made-up arguments
+};
+
+// Reports the first error only. Gives a zeroed value.
+__attribute__((format(printf, 3, 4))) Value lower_error(Lowerer *lowerer, Span span,
+                                                        const char *format, ...);
+// Warns once for each place.
+__attribute__((format(printf, 3, 4))) void lower_warning(Lowerer *lowerer, Span span,
+                                                         const char *format, ...);
+
+// One number, never a group.
+Value lower(Lowerer *lowerer, const Scope *scope, const Tree *tree);
+Value lower_in(Lowerer *lowerer, Realm realm, const Tree *tree);
+// Refuses a formula that is not true or false.
+ExprId lower_condition(Lowerer *lowerer, const Scope *scope, const Tree *tree);
+// A step, a band or a tolerance, in which degC is a difference.
+Value lower_deviation(Lowerer *lowerer, const Scope *scope, const Tree *tree);
+// A formula that must be finite and the same in every run.
+double lower_constant(Lowerer *lowerer, const Tree *tree);
+// A value for something declared like `declared`, which messages call `name`. Refuses a bare
+// number for a scaled unit, a unit of the wrong kind, and "0.5 g" where it could be 0.5*g.
+Value lower_given(Lowerer *lowerer, const Scope *scope, const Tree *tree, Value declared,
+                  const char *name);
+// A symbol's value, lowered when first asked for.
+Value lower_symbol(Lowerer *lowerer, Symbol *symbol, Span used_at);
+
+// These parse, and give the number 0 or an empty list after an error.
+const Tree *lower_parse(Lowerer *lowerer, Span text, UnitStyle style);
+const Tree *lower_parse_list(Lowerer *lowerer, Span text, UnitStyle style);
+// `forms` says what the key may have besides a name.
+enum { KEY_PLAIN = 0, KEY_PRIMES = 1, KEY_UNIT = 2, KEY_ARGUMENTS = 4 };
+Key lower_key(Lowerer *lowerer, Span text, unsigned forms);
+
+// Refuses a call with too few or too many arguments, or a keyword not among `keywords` (which
+// ends in NULL, or is NULL). `usage` shows a right call.
+bool lower_check_call(Lowerer *lowerer, const Tree *call, int least, int most,
+                      const char *const *keywords, const char *usage);
+
+// The state x, x', ... with this many primes, or -1.
+int lower_find_state(const Lowerer *lowerer, const char *name, int primes);
+// The same for a name that must be a state; reports it if it is none.
+int lower_need_state(Lowerer *lowerer, const char *name, int primes, Span span);
+// The event that `tree` names; -1 after an error.
+int lower_need_event(Lowerer *lowerer, const Tree *tree);
+
+#endif
