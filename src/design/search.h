@@ -21,8 +21,8 @@ typedef enum SearchVerdict {
 typedef struct SearchResult {
     SearchVerdict verdict;
     int seen;         // changes of the condition, or separate optima, seen in the scan
-    int scanned;      // points of the scan
-    int unsolved;     // trials that could not be solved
+    int scanned;      // points of the scan; 0 for an inner search that was never reached
+    int unsolved;     // trials that could not be solved, or gave the formula no value
     double low, high; // the bracket, in the axis's unit; NaN where there is no value
     double objective; // the best value of the formula, SI; NaN for a boundary
     uint64_t runs;    // solved for this search, with their steps
@@ -36,7 +36,7 @@ typedef struct SearchEnd {
     const double *values;        // by axis, in the axes' units; missing where none was found
     const SearchResult *results; // one for each of Design.searched
     const Solution *solution;    // of the run at those values; NULL if one is missing
-    const char *failure;         // why the first unsolved trial failed, or NULL
+    const char *failure;         // why one of the unsolved trials failed, or NULL
 } SearchEnd;
 
 // The searches of one thread.
