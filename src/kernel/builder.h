@@ -1,0 +1,41 @@
+// What the two halves of tape_build share: the order of nodes (tape.c), and the instructions for
+// each (translate.c).
+#ifndef SWEEP_KERNEL_BUILDER_H
+#define SWEEP_KERNEL_BUILDER_H
+
+#include "expr/walk.h"
+#include "kernel/tape.h"
+
+typedef struct Value {
+    Place place;
+    bool given;
+    bool needed;
+    int generation; // how many loops must have run, one after another, before it is known
+} Value;
+
+typedef struct Builder {
+    const Graph *graph;
+    Frame *frame;
+    Arena scratch;
+    Tape tape;
+    ExprList nodes;      // those that change during a run
+    Value *values;       // by position in `nodes`
+    Instruction *recent; // by hash: instructions whose results can be used again
+} Builder;
+
+enum { RECENT_INSTRUCTIONS = 1024 };
+
+// NULL for a node that is constant over a run.
+Value *builder_value(const Builder *builder, ExprId id);
+Place builder_place(Builder *builder, ExprId id);
+Place builder_literal(Builder *builder, double value);
+Place builder_register(Builder *builder);
+void builder_append(Builder *builder, Instruction instruction);
+
+// The nodes whose places translate_node will read: not always the node's operands, since a
+// product or a comparison may be absorbed. Gives their number.
+int translate_inputs(const Builder *builder, ExprId id, ExprId inputs[4]);
+Place translate_node(Builder *builder, ExprId id);
+Place translate_op(Builder *builder, TapeOp op, Place a, Place b, Place c);
+
+#endif

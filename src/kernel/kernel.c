@@ -1,0 +1,102 @@
+#include "kernel/kernel.h"
+
+#include "kernel/compiler.h"
+#include "kernel/emit.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum {
+    // In interpreted instructions, which take a nanosecond or two each.
+    WORK_TO_SEEK_CACHE = 100000,
+    WORK_TO_COMPILE = 8000000,
+    WORK_TO_COMPILE_PER_INSTRUCTION = 10000,
+    LONGEST_COMPILED_TAPE = 30000,
+    PATIENCE_SECONDS = 1,
+};
+
+bool kernel_choose_policy(KernelPolicy *policy, Diagnostics *diag) {
+    static const char *const NAMES[] = {
+        [KERNEL_ADAPTIVE] = "", [KERNEL_INTERPRET] = "interpret", [KERNEL_COMPILE] = "compile"};
+    const char *wanted = getenv("SWEEP_KERNEL");
+    for (*policy = KERNEL_ADAPTIVE; *policy <= KERNEL_COMPILE; (*policy)++) {
+        if (strcmp(wanted ? wanted : "", NAMES[*policy]) == 0) return true;
+    }
+    return diag_error(diag, (Span){0}, "SWEEP_KERNEL is '%s'; it must be interpret or compile",
+                      wanted);
+}
+
+Kernel *kernel_new(Arena *arena, Tape tape, const Target *target, KernelPolicy policy) {
+    Kernel *kernel = ARENA_NEW(arena, Kernel, 1);
+    tape_share_registers(&tape);
+    // The arena aligns only blocks as large as the widest vector.
+    double *literals = ARENA_NEW(arena, double, tape.literal_count * target->width + 8);
+    for (int i = 0; i < tape.literal_count * target->width; i++) {
+        literals[i] = tape.literals[i / target->width];
+    }
+    kernel->data = (KernelData){literals, tape.columns, target->library};
+    kernel->tape = tape;
+    kernel->target = target;
+    kernel->policy = tape.length > LONGEST_COMPILED_TAPE ? KERNEL_INTERPRET : policy;
+    return kernel;
+}
+
+static bool install(Kernel *kernel, void *library) {
+    if (!library) return false;
+    const void *symbol = dlsym(library, KERNEL_SYMBOL);
+    KernelCode code = NULL;
+    memcpy(&code, &symbol, sizeof code);
+    kernel->library = library;
+    atomic_store_explicit(&kernel->code, code, memory_order_release);
+    return true;
+}
+
+static bool install_cached(Kernel *kernel) {
+    return install(kernel, cache_open(compiler_key(&kernel->tape, kernel->target)));
+}
+
+static void *build(void *opaque) {
+    Kernel *kernel = opaque;
+    install(kernel, compiler_build(&kernel->tape, kernel->target, &kernel->cancelled));
+    return NULL;
+}
+
+// Exactly one call carries the count past each mark, so no lock is needed.
+static void count_work(Kernel *kernel, long long amount) {
+    const long long compile_mark =
+        WORK_TO_COMPILE + (long long)kernel->tape.length * WORK_TO_COMPILE_PER_INSTRUCTION;
+    if (atomic_load_explicit(&kernel->work, memory_order_relaxed) > compile_mark) return;
+    const long long before = atomic_fetch_add_explicit(&kernel->work, amount, memory_order_relaxed);
+    const long long after = before + amount;
+    if (kernel->policy == KERNEL_COMPILE) {
+        if (before == 0 && !install_cached(kernel)) build(kernel);
+    } else if (before <= WORK_TO_SEEK_CACHE && after > WORK_TO_SEEK_CACHE) {
+        install_cached(kernel);
+    } else if (before <= compile_mark && after > compile_mark && !atomic_load(&kernel->code)) {
+        kernel->has_builder = pthread_create(&kernel->builder, NULL, build, kernel) == 0;
+    }
+}
+
+void kernel_interpret(Kernel *kernel, const KernelCall *call) {
+    enum { CALL_OVERHEAD = 8 };
+    kernel->target->interpret(&kernel->tape, call, &kernel->data);
+    if (kernel->policy != KERNEL_INTERPRET) {
+        count_work(kernel, (long long)(kernel->tape.length + CALL_OVERHEAD) * (call->vectors + 1));
+    }
+}
+
+void kernel_close(Kernel *kernel) {
+    if (!kernel) return;
+    if (kernel->has_builder) {
+        struct timespec deadline;
+        (void)clock_gettime(CLOCK_REALTIME, &deadline);
+        deadline.tv_sec += PATIENCE_SECONDS;
+        if (pthread_timedjoin_np(kernel->builder, NULL, &deadline) != 0) {
+            atomic_store(&kernel->cancelled, true);
+            (void)pthread_join(kernel->builder, NULL);
+        }
+    }
+    if (kernel->library) (void)dlclose(kernel->library);
+}

@@ -1,0 +1,46 @@
+// A tape that can be called. It starts on the interpreter, and changes to compiled code when the
+// cache has some or, in the background, once it has done enough work for compiling to pay.
+#ifndef SWEEP_KERNEL_KERNEL_H
+#define SWEEP_KERNEL_KERNEL_H
+
+#include "kernel/target.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+typedef enum KernelPolicy { KERNEL_ADAPTIVE, KERNEL_INTERPRET, KERNEL_COMPILE } KernelPolicy;
+
+// From SWEEP_KERNEL. False after an error.
+bool kernel_choose_policy(KernelPolicy *policy, Diagnostics *diag);
+
+// Any number of threads may call it at once.
+typedef struct Kernel {
+    _Atomic(KernelCode) code;
+    KernelData data;
+    Tape tape;
+    const Target *target;
+    KernelPolicy policy;
+    void *library;
+    pthread_t builder;
+    bool has_builder;
+    atomic_bool cancelled;
+    _Alignas(64) atomic_llong work; // instructions interpreted; apart, as all threads write it
+} Kernel;
+
+Kernel *kernel_new(Arena *arena, Tape tape, const Target *target, KernelPolicy policy);
+// Gives a compilation under way a moment to reach the cache. Takes NULL.
+void kernel_close(Kernel *kernel);
+
+void kernel_interpret(Kernel *kernel, const KernelCall *call);
+
+// `call->scratch` needs tape.register_count vectors for each of `call->vectors`.
+static inline __attribute__((unused)) void kernel_call(Kernel *kernel, const KernelCall *call) {
+    const KernelCode code = atomic_load_explicit(&kernel->code, memory_order_acquire);
+    if (code) {
+        code(call, &kernel->data);
+    } else {
+        kernel_interpret(kernel, call);
+    }
+}
+
+#endif

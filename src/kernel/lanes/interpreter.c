@@ -1,0 +1,103 @@
+// Runs a tape without a compiler, with the same functions and so the same bits as compiled code.
+#include "kernel/lanes/library.h"
+
+#include <stddef.h>
+
+typedef struct Operand {
+    Lanes *at;
+    ptrdiff_t stride;
+} Operand;
+
+static inline Operand locate(const Operand *spaces, Place place) {
+    return (Operand){spaces[place.space].at + place.index, spaces[place.space].stride};
+}
+
+static void look_up(const Instruction *instruction, const Operand *spaces, const KernelData *data,
+                    int vectors) {
+    const Operand to = locate(spaces, instruction->to);
+    const Operand x = locate(spaces, instruction->in[0]);
+    const Place place = instruction->in[1];
+    const int spread = place.space == SPACE_FRAME;
+    for (int v = 0; v < vectors; v++) {
+        Lanes *frame = spaces[SPACE_FRAME].at + v * spaces[SPACE_FRAME].stride;
+        const double *column =
+            spread ? (const double *)(frame + place.index) : data->columns[place.index];
+        const Lanes key = x.at[v * x.stride];
+        to.at[v * to.stride] = instruction->op == TAPE_CELL
+                                   ? lanes_cell(column, spread, instruction->index, key)
+                                   : lanes_find(column, spread, instruction->index, key,
+                                                frame + instruction->in[2].index);
+    }
+}
+
+static bool any_lane_loops(Operand live, Operand row, Operand end, int vectors) {
+    unsigned any = 0;
+    for (int v = 0; v < vectors; v++) {
+        const Mask mask = (Mask)(row.at[v * row.stride] < end.at[v * end.stride]);
+        live.at[v * live.stride] = (Lanes)mask;
+        any |= mask_bits(mask);
+    }
+    return any != 0;
+}
+
+#define AT(operand) (operand).at[v * (operand).stride]
+#define OPERANDS_1 AT(a)
+#define OPERANDS_2 AT(a), AT(b)
+#define OPERANDS_3 AT(a), AT(b), AT(c)
+#define ARITHMETIC_CASE(NAME, function, operands)                                                  \
+    case TAPE_##NAME:                                                                              \
+        for (int v = 0; v < vectors; v++) {                                                        \
+            AT(to) = lanes_##function(OPERANDS_##operands);                                        \
+        }                                                                                          \
+        break;
+
+static void interpret(const Tape *tape, const KernelCall *call, const KernelData *data) {
+    const int vectors = call->vectors;
+    const Operand spaces[SPACE_COUNT] = {
+        [SPACE_LITERAL] = {(Lanes *)data->literals, 0},
+        [SPACE_REGISTER] = {(Lanes *)call->scratch, tape->register_count},
+        [SPACE_FRAME] = {(Lanes *)call->frame, call->frame_stride},
+        [SPACE_STATE] = {(Lanes *)call->state, call->state_stride},
+        [SPACE_TIME] = {(Lanes *)call->time, 1},
+        [SPACE_OUT] = {(Lanes *)call->out, call->out_stride},
+        [SPACE_COLUMN] = {(Lanes *)data->literals, 0}};
+    for (int next = 0; next < tape->length;) {
+        const Instruction *instruction = &tape->code[next++];
+        const Operand to = locate(spaces, instruction->to);
+        const Operand a = locate(spaces, instruction->in[0]);
+        const Operand b = locate(spaces, instruction->in[1]);
+        const Operand c = locate(spaces, instruction->in[2]);
+        switch (instruction->op) {
+            TAPE_ARITHMETIC(ARITHMETIC_CASE)
+        case TAPE_SINCOS:
+            for (int v = 0; v < vectors; v++) {
+                lanes_sincos(AT(a), &AT(to), &AT(c), lane_library, OP_SIN, OP_COS);
+            }
+            break;
+        case TAPE_CALL:
+            for (int v = 0; v < vectors; v++) {
+                AT(to) = lane_library(instruction->index, AT(a), AT(b));
+            }
+            break;
+        case TAPE_FIND:
+        case TAPE_CELL: look_up(instruction, spaces, data, vectors); break;
+        case TAPE_LOOP:
+            next = any_lane_loops(to, a, b, vectors) ? next : instruction->index + 1;
+            break;
+        case TAPE_REPEAT: next = instruction->index; break;
+        }
+    }
+}
+
+extern const Target TARGET PER_TARGET(TARGET);
+const Target TARGET = {
+    .id = LANES_TARGET_ID,
+    .name = LANES_TARGET_NAME,
+    .flags = LANES_TARGET_FLAGS,
+    .width = LANE_WIDTH,
+#if defined(__AVX2__) || defined(__aarch64__)
+    .fused = true,
+#endif
+    .interpret = interpret,
+    .library = (void (*)(void))lane_library,
+};

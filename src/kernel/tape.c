@@ -1,0 +1,212 @@
+#include "kernel/builder.h"
+
+#include <math.h>
+#include <string.h>
+
+Value *builder_value(const Builder *builder, ExprId id) {
+    const int position = expr_position(builder->nodes, id);
+    return position < 0 ? NULL : &builder->values[position];
+}
+
+Place builder_literal(Builder *builder, double value) {
+    // Looking only so far back keeps a huge model linear; a repeated literal does no harm.
+    enum { LOOK_BACK = 256 };
+    Tape *tape = &builder->tape;
+    if (value == 0 && tape->literal_count > 0) return (Place){SPACE_LITERAL, 0};
+    for (int i = tape->literal_count - 1; i >= 0 && i >= tape->literal_count - LOOK_BACK; i--) {
+        if (tape->literals[i] == value) return (Place){SPACE_LITERAL, i};
+    }
+    *ARENA_PUSH(builder->frame->arena, tape->literals, tape->literal_count) = value;
+    return (Place){SPACE_LITERAL, tape->literal_count - 1};
+}
+
+Place builder_place(Builder *builder, ExprId id) {
+    const Value *value = builder_value(builder, id);
+    if (value) return value->place;
+    if (expr_is_const(builder->graph, id))
+        return builder_literal(builder, builder->graph->nodes[id].value);
+    return (Place){SPACE_FRAME, frame_constant(builder->frame, id)};
+}
+
+Place builder_register(Builder *builder) {
+    return (Place){SPACE_REGISTER, builder->tape.register_count++};
+}
+
+void builder_append(Builder *builder, Instruction instruction) {
+    *ARENA_PUSH(builder->frame->arena, builder->tape.code, builder->tape.length) = instruction;
+}
+
+static void assign(Builder *builder, TapeOp op, Place to, Place a, Place b, Place c) {
+    builder_append(builder, (Instruction){.op = op, .to = to, .in = {a, b, c}});
+}
+
+static Place variable(Builder *builder, Place initial) {
+    const Place place = builder_register(builder);
+    assign(builder, TAPE_COPY, place, initial, (Place){0}, (Place){0});
+    return place;
+}
+
+static void mark_needed(Builder *builder) {
+    for (int i = builder->nodes.count - 1; i >= 0; i--) {
+        if (!builder->values[i].needed || builder->values[i].given) continue;
+        ExprId inputs[4];
+        for (int k = translate_inputs(builder, builder->nodes.ids[i], inputs) - 1; k >= 0; k--) {
+            Value *input = builder_value(builder, inputs[k]);
+            if (input) input->needed = true;
+        }
+    }
+}
+
+// Gives the last generation.
+static int mark_generations(Builder *builder) {
+    int last = 0;
+    for (int i = 0; i < builder->nodes.count; i++) {
+        const Node *node = &builder->graph->nodes[builder->nodes.ids[i]];
+        int *generation = &builder->values[i].generation;
+        for (int k = 0; k < 3 && !builder->values[i].given; k++) {
+            const Value *input = builder_value(builder, node->operand[k]);
+            if (input && input->generation > *generation) *generation = input->generation;
+        }
+        *generation += op_closes_loop(node->op) && !builder->values[i].given;
+        if (*generation > last) last = *generation;
+    }
+    return last;
+}
+
+static bool is_due(const Builder *builder, int position, int generation) {
+    const Value *value = &builder->values[position];
+    return value->needed && !value->given && value->generation == generation;
+}
+
+// `total` is the sum or the least value; `where` the row of the least.
+static void accumulate(Builder *builder, const Node *loop, Place live, Place total, Place where) {
+    const Place none = {0};
+    const Place term = builder_place(builder, loop->operand[1]);
+    Place next =
+        translate_op(builder, loop->op == OP_SUM ? TAPE_ADD : TAPE_LOWER, total, term, none);
+    if (loop->op != OP_SUM) next = translate_op(builder, TAPE_TAINT, total, next, none);
+    if (loop->op == OP_LEAST_ROW) {
+        const Place better = translate_op(builder, TAPE_BELOW, term, total, none);
+        const Place row = builder_place(builder, loop->operand[0]);
+        assign(builder, TAPE_BLEND, where, live,
+               translate_op(builder, TAPE_BLEND, better, row, where), where);
+    }
+    assign(builder, TAPE_BLEND, total, live, next, total);
+}
+
+// What a loop computes does not exist after it, since it may not run at all.
+static void forget_recent(Builder *builder) {
+    memset(builder->recent, 0, RECENT_INSTRUCTIONS * sizeof(Instruction));
+}
+
+static void translate_body(Builder *builder, const ExprId *terms, int count, ExprId row) {
+    const ExprList body = expr_reachable(builder->graph, &builder->scratch, terms, count, USES_ROW);
+    for (int i = 0; i < body.count; i++) {
+        Value *value = builder_value(builder, body.ids[i]);
+        if (value->needed && body.ids[i] != row)
+            value->place = translate_node(builder, body.ids[i]);
+    }
+}
+
+// All sums and minima over the same rows that are due now share one loop.
+static void translate_loop(Builder *builder, ExprId row, int generation) {
+    const Node *nodes = builder->graph->nodes;
+    ExprList loops = {0};
+    ExprList terms = {0};
+    for (int i = 0; i < builder->nodes.count; i++) {
+        const Node *node = &nodes[builder->nodes.ids[i]];
+        if (!op_closes_loop(node->op) || node->operand[0] != row || !is_due(builder, i, generation))
+            continue;
+        *ARENA_PUSH(&builder->scratch, loops.ids, loops.count) = builder->nodes.ids[i];
+        *ARENA_PUSH(&builder->scratch, terms.ids, terms.count) = node->operand[1];
+    }
+    const Place counter = variable(builder, builder_place(builder, nodes[row].operand[0]));
+    builder_value(builder, row)->place = counter;
+    Place *totals = ARENA_NEW(&builder->scratch, Place, loops.count);
+    for (int i = 0; i < loops.count; i++) {
+        const Op op = nodes[loops.ids[i]].op;
+        totals[i] = variable(builder, builder_literal(builder, op == OP_SUM ? 0 : INFINITY));
+        Value *value = builder_value(builder, loops.ids[i]);
+        value->place = op == OP_LEAST_ROW ? variable(builder, counter) : totals[i];
+        value->given = true;
+    }
+    const Place live = builder_register(builder);
+    const int top = builder->tape.length;
+    assign(builder, TAPE_LOOP, live, counter, builder_place(builder, nodes[row].operand[1]),
+           (Place){0});
+    translate_body(builder, terms.ids, terms.count, row);
+    for (int i = 0; i < loops.count; i++) {
+        accumulate(builder, &nodes[loops.ids[i]], live, totals[i],
+                   builder_place(builder, loops.ids[i]));
+    }
+    assign(builder, TAPE_ADD, counter, counter, builder_literal(builder, 1), (Place){0});
+    builder->tape.code[top].index = builder->tape.length;
+    builder_append(builder, (Instruction){.op = TAPE_REPEAT, .index = top});
+    forget_recent(builder);
+}
+
+static void translate_generation(Builder *builder, int generation) {
+    const Node *nodes = builder->graph->nodes;
+    for (int i = 0; i < builder->nodes.count; i++) {
+        const Node *node = &nodes[builder->nodes.ids[i]];
+        if (op_closes_loop(node->op) && is_due(builder, i, generation)) {
+            translate_loop(builder, node->operand[0], generation);
+        }
+    }
+    for (int i = 0; i < builder->nodes.count; i++) {
+        const ExprId id = builder->nodes.ids[i];
+        if (is_due(builder, i, generation) && !(nodes[id].uses & USES_ROW)) {
+            builder->values[i].place = translate_node(builder, id);
+        }
+    }
+}
+
+// A loop over fixed rows of a fixed table is a constant of the run, and not the tape's business.
+static ExprList changing_nodes(Builder *builder, Bindings outputs) {
+    ExprId *roots = ARENA_NEW(&builder->scratch, ExprId, outputs.count);
+    for (int i = 0; i < outputs.count; i++) {
+        roots[i] = outputs.items[i].id;
+    }
+    return expr_reachable(builder->graph, &builder->scratch, roots, outputs.count,
+                          USES_MOTION | USES_ROW);
+}
+
+Tape tape_build(const Graph *graph, Frame *frame, Bindings outputs, Bindings given) {
+    Builder builder = {.graph = graph, .frame = frame};
+    builder_literal(&builder, 0);
+    builder.nodes = changing_nodes(&builder, outputs);
+    builder.values = ARENA_NEW(&builder.scratch, Value, builder.nodes.count);
+    builder.recent = ARENA_NEW(&builder.scratch, Instruction, RECENT_INSTRUCTIONS);
+    for (int i = 0; i < given.count; i++) {
+        Value *value = builder_value(&builder, given.items[i].id);
+        if (value) *value = (Value){.place = {SPACE_OUT, given.items[i].slot}, .given = true};
+    }
+    for (int i = 0; i < outputs.count; i++) {
+        Value *value = builder_value(&builder, outputs.items[i].id);
+        if (value) value->needed = true;
+    }
+    mark_needed(&builder);
+    const int last = mark_generations(&builder);
+    for (int generation = 0; generation <= last; generation++) {
+        translate_generation(&builder, generation);
+    }
+    for (int i = 0; i < outputs.count; i++) {
+        const Place to = {SPACE_OUT, outputs.items[i].slot};
+        assign(&builder, TAPE_COPY, to, builder_place(&builder, outputs.items[i].id), (Place){0},
+               (Place){0});
+    }
+    arena_free(&builder.scratch);
+    return builder.tape;
+}
+
+int tape_arithmetic(const Tape *tape) {
+    static const int COST[] = {
+        [TAPE_SINCOS] = 33, [TAPE_EXP] = 34, [TAPE_TANH] = 35, [TAPE_CALL] = 40, [TAPE_SQRT] = 1,
+        [TAPE_ADD] = 1,     [TAPE_SUB] = 1,  [TAPE_MUL] = 1,   [TAPE_DIV] = 1,   [TAPE_FMA] = 2,
+        [TAPE_FMS] = 2,     [TAPE_FNMA] = 2, [TAPE_BLEND] = 0};
+    int total = 0;
+    for (int i = 0; i < tape->length; i++) {
+        total += COST[tape->code[i].op];
+    }
+    return total;
+}

@@ -1,0 +1,82 @@
+// A part of the graph as a flat list of instructions on vectors of lanes.
+#ifndef SWEEP_KERNEL_TAPE_H
+#define SWEEP_KERNEL_TAPE_H
+
+#include "kernel/frame.h"
+
+// X(NAME, function in lanes/vector.h, operands)
+#define TAPE_ARITHMETIC(X)                                                                         \
+    X(COPY, copy, 1)                                                                               \
+    X(NEG, neg, 1) X(ABS, abs, 1) X(SQRT, sqrt, 1) X(EXP, exp, 1) X(TANH, tanh, 1)                 \
+        X(FLOOR, floor, 1) X(ADD, add, 2) X(SUB, sub, 2) X(MUL, mul, 2) X(DIV, div, 2)             \
+            X(LOWER, lower, 2) X(HIGHER, higher, 2) X(BELOW, below, 2) X(AT_MOST, at_most, 2)      \
+                X(SAME, same, 2) X(TAINT, taint, 2) X(FMA, fma, 3) X(FMS, fms, 3) X(FNMA, fnma, 3) \
+                    X(BLEND, blend, 3)
+
+typedef enum TapeOp {
+    TAPE_SINCOS, // to = sin(in[0]), in[2] = cos(in[0])
+    TAPE_CALL,   // the graph's operation `index`, from the library
+    TAPE_FIND,   // of in[0], in the column in[1] of `index` cells, with hints at in[2]
+    TAPE_CELL,   // row in[0] of the column in[1] of `index` cells
+    TAPE_LOOP,   // to = in[0] < in[1]; if that holds in no lane, go on after instruction `index`
+    TAPE_REPEAT, // go back to instruction `index`
+#define TAPE_ENUMERATOR(NAME, function, operands) TAPE_##NAME,
+    TAPE_ARITHMETIC(TAPE_ENUMERATOR)
+#undef TAPE_ENUMERATOR
+} TapeOp;
+
+typedef enum Space {
+    SPACE_LITERAL,
+    SPACE_REGISTER,
+    SPACE_FRAME,
+    SPACE_STATE,
+    SPACE_TIME,
+    SPACE_OUT,
+    SPACE_COLUMN,
+    SPACE_COUNT
+} Space;
+
+typedef struct Place {
+    Space space;
+    int index;
+} Place;
+
+typedef struct Instruction {
+    TapeOp op;
+    int index;
+    Place to;
+    Place in[3]; // literal 0 where not used
+} Instruction;
+
+typedef struct Tape {
+    Instruction *code;
+    int length;
+    int register_count;
+    double *literals;
+    int literal_count;
+    const double **columns;
+    int column_count;
+} Tape;
+
+// A formula and a slot of the output array.
+typedef struct Binding {
+    ExprId id;
+    int slot;
+} Binding;
+
+typedef struct Bindings {
+    Binding *items;
+    int count;
+} Bindings;
+
+// A tape that writes `outputs`, reading `given` from the output array instead of computing them.
+// How a formula is rounded depends on that formula alone, never on what else is on the tape.
+Tape tape_build(const Graph *graph, Frame *frame, Bindings outputs, Bindings given);
+
+// Makes the tape use its registers again once their values are dead.
+void tape_share_registers(Tape *tape);
+
+// Additions, multiplications and the like in one evaluation, a multiply-add counting as two.
+int tape_arithmetic(const Tape *tape);
+
+#endif
