@@ -14,11 +14,29 @@ find_package(OpenMP REQUIRED)
 find_package(GSL REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_library(SLEEF_LIBRARY sleef REQUIRED)
+# Not libzip: it loads OpenSSL, which slows every start.
+find_library(MINIZIP_LIBRARY minizip REQUIRED)
+find_package(EXPAT REQUIRED)
+find_path(XXHASH_FOLDER xxhash.h REQUIRED)
+
+option(SWEEP_WERROR "Treat warnings as errors" OFF)
+option(SWEEP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(SWEEP_FUZZ "Build the libFuzzer targets (needs clang; implies SWEEP_SANITIZE)" OFF)
 
 # Fusing is explicit, so that the interpreter and compiled kernels give the same bits.
 add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wpedantic -Wshadow -Wconversion
                     -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla)
 add_compile_definitions(_GNU_SOURCE SWEEP_VERSION="${PROJECT_VERSION}")
+if(SWEEP_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(SWEEP_SANITIZE OR SWEEP_FUZZ)
+  add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+if(SWEEP_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 
 file(GLOB_RECURSE ENGINE_SOURCES CONFIGURE_DEPENDS src/*.c)
 list(FILTER ENGINE_SOURCES EXCLUDE REGEX "/src/cli/main\\.c$|/lanes/")
@@ -26,6 +44,8 @@ add_library(engine STATIC ${ENGINE_SOURCES})
 target_include_directories(engine PUBLIC src)
 target_link_libraries(engine PUBLIC OpenMP::OpenMP_C GSL::gsl ${CSV_LIBRARY} ${SLEEF_LIBRARY} m
                                     ${CMAKE_DL_LIBS})
+target_link_libraries(engine PUBLIC ${MINIZIP_LIBRARY} EXPAT::EXPAT)
+target_include_directories(engine SYSTEM PRIVATE ${XXHASH_FOLDER})
 include(src/kernel/lanes.cmake OPTIONAL)
 
 if(EXISTS ${PROJECT_SOURCE_DIR}/src/cli/main.c)
