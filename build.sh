@@ -101,7 +101,7 @@ run_tests() {
 
 fuzz() {
     local target=${1:?name a target: study, formula, table or workbook}
-    need "${BUILD_PACKAGES[@]}" "${CLANG_PACKAGES[@]}"
+    need "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${CLANG_PACKAGES[@]}"
     configure build-fuzz -DCMAKE_C_COMPILER=clang -DSWEEP_FUZZ=ON
     compile build-fuzz "fuzz_$target"
     local corpus=$root/build-fuzz/corpus/$target seeds=("$root/tests/fuzz/$target")
