@@ -76,14 +76,17 @@ static bool holds_units(const Grid *grid, size_t row) {
     return any_word && (any_certain || (all_known && adjacent));
 }
 
+static bool could_be_name(const char *text) {
+    return (unsigned char)text[0] >= 'A' && !is_among("n/a na nan inf null none tbd ", text);
+}
+
 // How much a row looks like the names of the columns that `data` fills.
 static int header_merit(const Grid *grid, size_t row, size_t data) {
     Cell below = data < grid->row_count ? grid_first(grid, data) : (Cell){0};
     int merit = 0;
     for (Cell cell = grid_first(grid, row); cell.text; cell = grid_next(cell)) {
         if (data < grid->row_count && !advance_to(&below, cell.position).text) continue;
-        if (cell.text[0] == '#' || is_among("- ? n/a na nan inf null none tbd ", cell.text))
-            continue;
+        if (!could_be_name(cell.text)) continue;
         merit += 1 + (cell.text[cell.length - 1] == ']') + 2 * is_among("value unit ", cell.text);
     }
     return merit;
