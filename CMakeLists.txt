@@ -39,7 +39,7 @@ if(SWEEP_FUZZ)
 endif()
 
 file(GLOB_RECURSE ENGINE_SOURCES CONFIGURE_DEPENDS src/*.c)
-list(FILTER ENGINE_SOURCES EXCLUDE REGEX "/src/cli/main\\.c$|/lanes/")
+list(FILTER ENGINE_SOURCES EXCLUDE REGEX "/src/cli/main\\.c$|/lanes/|/mpi/")
 add_library(engine STATIC ${ENGINE_SOURCES})
 target_include_directories(engine PUBLIC src)
 target_link_libraries(engine PUBLIC OpenMP::OpenMP_C GSL::gsl ${CSV_LIBRARY} ${SLEEF_LIBRARY} m
@@ -51,6 +51,7 @@ include(src/kernel/lanes.cmake OPTIONAL)
 if(EXISTS ${PROJECT_SOURCE_DIR}/src/cli/main.c)
   add_executable(sweep src/cli/main.c)
   target_link_libraries(sweep PRIVATE engine)
+  include(src/run/mpi/module.cmake)
 endif()
 
 option(SWEEP_TESTS "Offer the target 'tests', if Criterion is installed" ON)

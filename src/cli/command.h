@@ -11,16 +11,17 @@ typedef enum ExitStatus {
     EXIT_FAULT = 3,     // of the system, such as a full disk
 } ExitStatus;
 
-// The command line, parsed. Each option is a row of the table in cli/arguments.c.
+// The command line, parsed. Each option is a row of the table in cli/options.c.
 typedef struct Arguments {
     const char *command_line; // quoted for a shell
+    int command;              // its place in COMMANDS
     const char **operands;    // files, folders or a name; there are as many as the command takes
     int operand_count;
     Overrides overrides; // --set, --cases
     const char *out;     // NULL if not given, like the other texts
     int threads;         // 0 to choose
     Shard shard;
-    bool record, resume, dry_run, quiet;
+    bool record, resume, dry_run, quiet, help, version;
     bool latex;          // show
     uint64_t run;        // show, trace; 0 if not given
     const char *signals; // trace: formulas separated by commas

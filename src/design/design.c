@@ -99,7 +99,8 @@ uint64_t design_place(const Design *design, uint64_t run, int extent) {
 
 uint64_t design_run_at(const Design *design, const uint64_t *places) {
     uint64_t run = 1;
-    for (int i = 0; i < design->extent_count; i++) run += places[i] * design->extents[i].stride;
+    for (int i = 0; i < design->extent_count; i++)
+        run += places[i] * design->extents[i].stride;
     return run;
 }
 
@@ -143,7 +144,8 @@ void design_values(const Design *design, uint64_t run, double *values) {
 
 void design_to_si(const Design *design, const double *values, double *si) {
     const Study *study = design->study;
-    for (int i = 0; i < study->axis_count; i++) si[i] = unit_to_si(&study->axes[i].unit, values[i]);
+    for (int i = 0; i < study->axis_count; i++)
+        si[i] = unit_to_si(&study->axes[i].unit, values[i]);
 }
 
 const char *design_case_name(const Design *design, uint64_t run) {

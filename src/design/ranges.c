@@ -37,7 +37,8 @@ static RangeProbe probe_new(const Design *design, const ValidRange *range, Arena
         if (node->op == OP_PARAMETER) probe.uses_axis[node->index] = true;
         if (node->op != OP_CELL && node->op != OP_FIND) continue;
         // A table's cells may be formulas of any parameter.
-        for (int axis = 0; axis < study->axis_count; axis++) probe.uses_axis[axis] = true;
+        for (int axis = 0; axis < study->axis_count; axis++)
+            probe.uses_axis[axis] = true;
     }
     for (int axis = 0; axis < study->axis_count; axis++) {
         if (!probe.uses_axis[axis]) continue;
@@ -135,7 +136,8 @@ bool check_search_depth(const Design *design, Diagnostics *diag) {
                               SEARCH_AXIS_LIMIT);
         }
         int first = 0;
-        while (!axes_share_search(&axes[design->searched[first]], axis)) first++;
+        while (!axes_share_search(&axes[design->searched[first]], axis))
+            first++;
         if (first == i && ++depth > SEARCH_DEPTH_LIMIT) {
             return diag_error(diag, axis->span,
                               "at most %d searches can stand inside one another; axes are "

@@ -57,7 +57,8 @@ static const uint32_t *sobol_directions(int coordinates, int bits, Arena *arena)
     double x[SOBOL_COORDINATES] = {0};
     uint32_t point = 0;
     for (int bit = 0; bit < bits; bit++) {
-        for (; point < (2U << (unsigned)bit) - 1; point++) gsl_qrng_get(sequence, x);
+        for (; point < (2U << (unsigned)bit) - 1; point++)
+            gsl_qrng_get(sequence, x);
         for (int i = 0; i < coordinates; i++) {
             directions[i * bits + bit] = (uint32_t)(x[i] * WORD_RANGE);
         }
@@ -68,7 +69,8 @@ static const uint32_t *sobol_directions(int coordinates, int bits, Arena *arena)
 
 Sampler sampler_new(Sampling kind, uint64_t seed, uint32_t count, int coordinates, Arena *arena) {
     Sampler sampler = {.kind = kind, .seed = mix(seed), .count = count, .bits = 1};
-    while ((1U << (unsigned)sampler.bits) < count) sampler.bits++;
+    while ((1U << (unsigned)sampler.bits) < count)
+        sampler.bits++;
     if (kind == SAMPLING_SOBOL && coordinates > 0) {
         const int distinct = coordinates < SOBOL_COORDINATES ? coordinates : SOBOL_COORDINATES;
         sampler.directions = sobol_directions(distinct, sampler.bits, arena);

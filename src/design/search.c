@@ -83,7 +83,8 @@ Searcher *searcher_new(const Design *design) {
 
 void searcher_free(Searcher *searcher) {
     if (!searcher) return;
-    for (int i = 0; i < searcher->task_count; i++) free(searcher->tasks[i]->failure);
+    for (int i = 0; i < searcher->task_count; i++)
+        free(searcher->tasks[i]->failure);
     free(searcher->failure);
     arena_free(&searcher->arena);
     free(searcher);

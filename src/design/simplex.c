@@ -57,13 +57,15 @@ static int scan_size(int dimension) {
 
 static Vertex scan_vertex(int point, int dimension) {
     Vertex vertex = {0};
-    for (int k = 0; k < dimension; k++) vertex.at[k] = scan_coordinate(point, k);
+    for (int k = 0; k < dimension; k++)
+        vertex.at[k] = scan_coordinate(point, k);
     return vertex;
 }
 
 static void propose(Probe *probe, const Vertex *vertex) {
     const int first = probe->count++ * probe->dimension;
-    for (int k = 0; k < probe->dimension; k++) probe->points[first + k] = fold(vertex->at[k]);
+    for (int k = 0; k < probe->dimension; k++)
+        probe->points[first + k] = fold(vertex->at[k]);
 }
 
 static void scan(Probe *probe) {
@@ -76,14 +78,17 @@ static void scan(Probe *probe) {
 
 static double distance(const Vertex *a, const Vertex *b, int n) {
     double largest = 0;
-    for (int k = 0; k < n; k++) largest = fmax(largest, fabs(fold(a->at[k]) - fold(b->at[k])));
+    for (int k = 0; k < n; k++)
+        largest = fmax(largest, fabs(fold(a->at[k]) - fold(b->at[k])));
     return largest;
 }
 
 static void start(Simplex *simplex, Vertex origin, double size, int n) {
     simplex->origin = origin;
-    for (int i = 0; i <= n; i++) simplex->vertices[i] = origin;
-    for (int k = 0; k < n; k++) simplex->vertices[k + 1].at[k] += size;
+    for (int i = 0; i <= n; i++)
+        simplex->vertices[i] = origin;
+    for (int k = 0; k < n; k++)
+        simplex->vertices[k + 1].at[k] += size;
     simplex->move = MOVE_SCORE;
 }
 
@@ -102,11 +107,13 @@ static void choose_starts(Probe *probe, Descent *descent) {
     }
 }
 
-// Tries the point that lies `reach` times as far beyond the others' centre as the worst lies before.
+// Tries the point that lies `reach` times as far beyond the others' centre as the worst lies
+// before.
 static void try_move(Simplex *simplex, Move move, double reach, int n) {
     for (int k = 0; k < n; k++) {
         double centre = 0;
-        for (int i = 0; i < n; i++) centre += simplex->vertices[i].at[k];
+        for (int i = 0; i < n; i++)
+            centre += simplex->vertices[i].at[k];
         centre /= n;
         simplex->trial.at[k] = centre + reach * (centre - simplex->vertices[n].at[k]);
     }
@@ -117,7 +124,8 @@ static void sort_vertices(Vertex *vertices, int n) {
     for (int i = 1; i <= n; i++) {
         const Vertex moved = vertices[i];
         int j = i;
-        for (; j > 0 && moved.score < vertices[j - 1].score; j--) vertices[j] = vertices[j - 1];
+        for (; j > 0 && moved.score < vertices[j - 1].score; j--)
+            vertices[j] = vertices[j - 1];
         vertices[j] = moved;
     }
 }
@@ -126,7 +134,8 @@ static void begin_iteration(Simplex *simplex, int n) {
     sort_vertices(simplex->vertices, n);
     const Vertex *best = &simplex->vertices[0];
     double size = 0;
-    for (int i = 1; i <= n; i++) size = fmax(size, distance(best, &simplex->vertices[i], n));
+    for (int i = 1; i <= n; i++)
+        size = fmax(size, distance(best, &simplex->vertices[i], n));
     if (size > SETTLED_SIZE) {
         try_move(simplex, MOVE_REFLECT, 1, n);
     } else if (simplex->restarts == RESTART_LIMIT ||
@@ -147,7 +156,8 @@ static void shrink(Simplex *simplex, int n) {
     const Vertex *best = &simplex->vertices[0];
     for (int i = 1; i <= n; i++) {
         double *at = simplex->vertices[i].at;
-        for (int k = 0; k < n; k++) at[k] = best->at[k] + (1 - 1.0 / n) * (at[k] - best->at[k]);
+        for (int k = 0; k < n; k++)
+            at[k] = best->at[k] + (1 - 1.0 / n) * (at[k] - best->at[k]);
     }
     simplex->move = MOVE_SCORE;
 }
@@ -204,7 +214,8 @@ static int count_valleys(const Descent *descent, int n) {
     for (int s = 0; s < descent->count; s++) {
         const Vertex *floor_of = descent->simplices[s].vertices;
         int same = 0;
-        while (distance(descent->simplices[same].vertices, floor_of, n) > SAME_VALLEY) same++;
+        while (distance(descent->simplices[same].vertices, floor_of, n) > SAME_VALLEY)
+            same++;
         valleys += same == s;
     }
     return valleys;
@@ -242,7 +253,8 @@ static bool advance(Probe *probe) {
     for (int s = 0; s < descent->count; s++) {
         Vertex *vertices = NULL;
         const int count = waiting_vertices(&descent->simplices[s], n, &vertices);
-        for (int i = 0; i < count; i++) propose(probe, &vertices[i]);
+        for (int i = 0; i < count; i++)
+            propose(probe, &vertices[i]);
     }
     if (probe->count > 0 && descent->rounds < ROUNDS_PER_SQUARED_AXIS * n * n) return true;
     conclude(probe, descent);

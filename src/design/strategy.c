@@ -8,7 +8,8 @@ int line_scan_size(int dimension) {
 }
 
 void line_scan(Probe *probe) {
-    for (int i = 0; i < LINE_SCAN_SIZE; i++) probe->points[i] = i / (LINE_SCAN_SIZE - 1.0);
+    for (int i = 0; i < LINE_SCAN_SIZE; i++)
+        probe->points[i] = i / (LINE_SCAN_SIZE - 1.0);
 }
 
 int least_score(const Probe *probe) {

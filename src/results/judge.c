@@ -24,7 +24,8 @@ struct Judge {
 Judge *judge_new(const Study *study, Arena *arena) {
     const int count = study->measure_count + PART_COUNT * study->check_count;
     ExprId *roots = ARENA_NEW(arena, ExprId, count);
-    for (int i = 0; i < study->measure_count; i++) roots[i] = study->measures[i].value;
+    for (int i = 0; i < study->measure_count; i++)
+        roots[i] = study->measures[i].value;
     for (int i = 0; i < study->check_count; i++) {
         const Check *check = &study->checks[i];
         const ExprId parts[PART_COUNT] = {check->condition, check->where, check->margin,
@@ -54,7 +55,8 @@ __attribute__((format(printf, 2, 3))) static void remark(Judge *judge, const cha
         if (start > 0) return;
         // The first is cut instead, between two characters.
         length = NOTE_SIZE - 2;
-        while (((unsigned char)judge->note[length] & 0xc0U) == 0x80U) length--;
+        while (((unsigned char)judge->note[length] & 0xc0U) == 0x80U)
+            length--;
         judge->note[length] = '\0';
     }
     if (start > 0) {
@@ -68,7 +70,8 @@ static void begin_row(Judge *judge, uint64_t run, const double *parameters) {
     const Study *study = judge->study;
     Row *row = &judge->row;
     row->run = run;
-    for (int i = 0; i < study->axis_count; i++) row->parameters[i] = parameters[i];
+    for (int i = 0; i < study->axis_count; i++)
+        row->parameters[i] = parameters[i];
     row->status = STATUS_PASS;
     row->solved = true;
     row->searches = NULL;
@@ -82,7 +85,8 @@ static void mark_unsolved(Judge *judge) {
     row->solved = false;
     row->status = STATUS_ERROR;
     row->outcome = -1;
-    for (int i = 0; i < judge->study->measure_count; i++) row->measures[i] = missing_value();
+    for (int i = 0; i < judge->study->measure_count; i++)
+        row->measures[i] = missing_value();
     for (int i = 0; i < judge->study->check_count; i++) {
         row->checks[i] = (CheckResult){VERDICT_NONE, NAN, NAN, NAN};
     }
@@ -161,8 +165,10 @@ Row *judge_solution(Judge *judge, uint64_t run, const double *parameters,
     row->outcome = (int)solution->results[RESULT_OUTCOME];
     const Leaves leaves = {.parameter = solution->parameters, .result = solution->results};
     evaluator_run(judge->evaluator, &leaves, judge->values);
-    for (int i = 0; i < judge->study->measure_count; i++) take_measure(judge, i);
-    for (int i = 0; i < judge->study->check_count; i++) take_check(judge, i);
+    for (int i = 0; i < judge->study->measure_count; i++)
+        take_measure(judge, i);
+    for (int i = 0; i < judge->study->check_count; i++)
+        take_check(judge, i);
     return row;
 }
 

@@ -21,7 +21,8 @@ Row *row_copy(const Study *study, const Row *row, Arena *arena) {
     copy->note = arena_string(arena, row->note, strlen(row->note));
     if (row->searches) {
         size_t count = 0;
-        for (int i = 0; i < study->axis_count; i++) count += axis_is_searched(&study->axes[i]);
+        for (int i = 0; i < study->axis_count; i++)
+            count += axis_is_searched(&study->axes[i]);
         copy->searches = arena_copy(arena, row->searches, count, sizeof(SearchResult));
     }
     return copy;

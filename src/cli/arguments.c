@@ -1,0 +1,206 @@
+#include "cli/options.h"
+
+#include "run/shard.h"
+#include "run/worker.h"
+#include "syntax/names.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct Parser {
+    const Command *command;
+    Arguments *arguments;
+    const char **sets;
+    Arena *arena;
+    Diagnostics *diag;
+} Parser;
+
+static void add_quoted(Text *out, const char *word) {
+    if (out->length > 0) text_add(out, " ");
+    const char *at = word;
+    while (*at && (isalnum((unsigned char)*at) || strchr("%+,-./:=@_", *at)))
+        at++;
+    if (*at == '\0' && at > word) {
+        text_add(out, word);
+        return;
+    }
+    text_add(out, "'");
+    for (at = word; *at; at++)
+        text_add_bytes(out, *at == '\'' ? "'\\''" : at, *at == '\'' ? 4 : 1);
+    text_add(out, "'");
+}
+
+static const char *keep(Text *text, Arena *arena) {
+    const char *kept = arena_string(arena, text_string(text), text->length);
+    text_free(text);
+    return kept;
+}
+
+const char *quote_study_arguments(const char *path, const Overrides *overrides, Arena *arena) {
+    Text words = {0};
+    add_quoted(&words, path);
+    for (int i = 0; i < overrides->set_count; i++) {
+        add_quoted(&words, "--set");
+        add_quoted(&words, overrides->sets[i]);
+    }
+    if (overrides->cases) {
+        add_quoted(&words, "--cases");
+        add_quoted(&words, overrides->cases);
+    }
+    return keep(&words, arena);
+}
+
+// Reads a number from 1 to `limit` that ends at `end`, and gives the text after that; else NULL.
+static const char *read_count(const char *text, char end, uint64_t limit, uint64_t *count) {
+    for (*count = 0; isdigit((unsigned char)*text) && *count <= limit; text++) {
+        *count = *count * 10 + (uint64_t)(*text - '0');
+    }
+    return *text == end && *count >= 1 && *count <= limit ? text + 1 : NULL;
+}
+
+static bool take_count(Parser *parser, const Option *option, const char *value, uint64_t limit,
+                       uint64_t *count) {
+    return read_count(value, '\0', limit, count) ||
+           diag_error(parser->diag, (Span){0},
+                      "%s needs a whole number from 1 to %" PRIu64 ", not '%s'", option->name,
+                      limit, value);
+}
+
+static bool take_shard(Parser *parser, const char *value) {
+    uint64_t index = 0;
+    uint64_t count = 0;
+    const char *rest = read_count(value, '/', SHARD_LIMIT, &index);
+    if (!rest || !read_count(rest, '\0', SHARD_LIMIT, &count) || index > count) {
+        return diag_error(parser->diag, (Span){0},
+                          "--shard needs I/N, such as 1/4, with I from 1 to N and N up to %d, "
+                          "not '%s'",
+                          SHARD_LIMIT, value);
+    }
+    parser->arguments->shard = (Shard){(uint32_t)index, (uint32_t)count};
+    return true;
+}
+
+static bool take_value(Parser *parser, const Option *option, const char *value) {
+    Arguments *arguments = parser->arguments;
+    void *field = (char *)arguments + option->field;
+    uint64_t count = 0;
+    switch (option->kind) {
+    case OPTION_FLAG: *(bool *)field = true; return true;
+    case OPTION_COUNT: return take_count(parser, option, value, DESIGN_RUN_LIMIT, field);
+    case OPTION_SHARD: return take_shard(parser, value);
+    case OPTION_SET: parser->sets[arguments->overrides.set_count++] = value; return true;
+    case OPTION_THREADS:
+        if (!take_count(parser, option, value, THREAD_LIMIT, &count)) return false;
+        *(int *)field = (int)count;
+        return true;
+    case OPTION_TEXT:
+        if (*(const char **)field) {
+            return diag_error(parser->diag, (Span){0}, "%s is given twice", option->name);
+        }
+        *(const char **)field = value;
+        return true;
+    }
+    return false;
+}
+
+static const char *command_title(const Parser *parser) {
+    const char *name = parser->command->name;
+    return arena_printf(parser->arena, "sweep%s%s", *name ? " " : "", name);
+}
+
+static const Option *find_option(const Parser *parser, const char *name) {
+    Spelling spelling = {.typed = name};
+    for (const Option *option = OPTIONS; option->name; option++) {
+        const bool applies = option->commands & parser->command->bit;
+        if (applies) spelling_offer(&spelling, option->name);
+        if (strcmp(name, option->name) != 0 &&
+            (!option->letter || strcmp(name, option->letter) != 0)) {
+            continue;
+        }
+        if (applies) return option;
+        const Command *owner = COMMANDS;
+        while (!(owner->bit & option->commands))
+            owner++;
+        diag_error(parser->diag, (Span){0}, "%s is not an option of '%s'; it goes with '%s'", name,
+                   command_title(parser), owner->usage);
+        return NULL;
+    }
+    diag_error(parser->diag, (Span){0}, "unknown option '%s'%s", name,
+               spelling.best ? spelling_hint(parser->arena, &spelling) : "; see 'sweep --help'");
+    return NULL;
+}
+
+// Takes "--name", "--name=value", "--name value" or "-jVALUE". Gives the words used, 0 on an error.
+static int take_option(Parser *parser, const char *word, const char *following) {
+    const bool is_short = word[1] != '-' && isdigit((unsigned char)word[2]);
+    const size_t length = is_short ? 2 : strcspn(word, "=");
+    const Option *option = find_option(parser, arena_string(parser->arena, word, length));
+    if (!option) return 0;
+    const bool attached = word[length] != '\0';
+    const char *value = attached ? word + length + !is_short : following;
+    if (!option->value && attached) {
+        return diag_error(parser->diag, (Span){0}, "%s takes no value", option->name);
+    }
+    if (option->value && (!value || !*value || (!attached && strncmp(value, "--", 2) == 0))) {
+        return diag_error(parser->diag, (Span){0}, "%s needs a value: %s %s", option->name,
+                          option->name, option->value);
+    }
+    if (!take_value(parser, option, value)) return 0;
+    return option->value && !attached ? 2 : 1;
+}
+
+static bool take_words(Parser *parser, int count, char **words) {
+    Arguments *arguments = parser->arguments;
+    bool options_ended = false;
+    for (int i = 0, used = 1; i < count; i += used) {
+        used = 1;
+        if (options_ended || words[i][0] != '-' || words[i][1] == '\0') {
+            arguments->operands[arguments->operand_count++] = words[i];
+        } else if (strcmp(words[i], "--") == 0) {
+            options_ended = true;
+        } else {
+            used = take_option(parser, words[i], i + 1 < count ? words[i + 1] : NULL);
+            if (used == 0) return false;
+        }
+    }
+    return true;
+}
+
+static bool check_operands(const Parser *parser) {
+    const Command *command = parser->command;
+    const Arguments *arguments = parser->arguments;
+    if (arguments->operand_count == 0) {
+        return diag_error(parser->diag, (Span){0}, "expected %s\nUsage: %s\nSee '%s --help'.",
+                          command->operand, command->usage, command_title(parser));
+    }
+    if (arguments->operand_count > 1 && !command->takes_several) {
+        return diag_error(parser->diag, (Span){0}, "'%s' is one argument too many\nUsage: %s",
+                          arguments->operands[1], command->usage);
+    }
+    return true;
+}
+
+CommandFunction parse_arguments(int count, char **words, Arguments *arguments, Arena *arena,
+                                Diagnostics *diag) {
+    Parser parser = {COMMANDS, arguments, ARENA_NEW(arena, const char *, count), arena, diag};
+    Text line = {0};
+    for (int i = 0; i < count; i++)
+        add_quoted(&line, i == 0 ? "sweep" : words[i]);
+    *arguments = (Arguments){
+        .command_line = keep(&line, arena),
+        .operands = ARENA_NEW(arena, const char *, count),
+        .overrides.sets = parser.sets,
+        .help = count > 1 && strcmp(words[1], "help") == 0,
+    };
+    int first = 1 + arguments->help;
+    for (const Command *command = COMMANDS + 1; first < count && command->name; command++) {
+        if (strcmp(words[first], command->name) == 0) parser.command = command;
+    }
+    first += parser.command != COMMANDS;
+    arguments->command = (int)(parser.command - COMMANDS);
+    if (!take_words(&parser, count - first, words + first)) return NULL;
+    if (arguments->help) return print_help;
+    if (arguments->version) return print_version;
+    return check_operands(&parser) ? parser.command->function : NULL;
+}

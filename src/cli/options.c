@@ -1,0 +1,92 @@
+#include "cli/options.h"
+
+#include <stdio.h>
+
+const Command COMMANDS[] = {
+    {"", FOR_RUN, command_run, "a study file", true, "sweep STUDY.ini... [OPTION]...",
+     "Run studies, check every run, and write results and a report.",
+     "  sweep new demo && sweep demo.ini        write a small study, and run it\n"
+     "  sweep studies/*.ini --out results       run many, with one exit status\n"
+     "  sweep study.ini --set k=3               fix a parameter, removing its axis\n"
+     "  sweep study.ini --set study.rtol=1e-10  change a [study] key\n"
+     "  sweep study.ini --resume                go on after Ctrl-C or a crash\n"
+     "  mpirun -n 4 sweep study.ini             share the runs among four processes\n"},
+    {"show", FOR_SHOW, command_show, "a study or model file", false, "sweep show FILE",
+     "Print the derived equations, A, B, C, D and the modes.",
+     "  sweep show studies/models/cart_pendulum.ini\n"
+     "  sweep show studies/models/pendulum.ini --set L=2 --latex\n"},
+    {"trace", FOR_TRACE, command_trace, "a study file", false, "sweep trace STUDY.ini --run N",
+     "Write one run's trajectory, as CSV and as pictures.",
+     "  sweep trace studies/jump_ramp.ini --run 17\n"},
+    {"merge", FOR_MERGE, command_merge, "the folders of the shards", true,
+     "sweep merge DIR... --out DIR", "Join shards into the output of the whole study.",
+     "  sweep study.ini --shard 1/2 --out part1\n"
+     "  sweep study.ini --shard 2/2 --out part2\n"
+     "  sweep merge part1 part2 --out whole\n"},
+    {"new", FOR_NEW, command_new, "a name for the study", false, "sweep new NAME",
+     "Write a small commented study, NAME.ini, to start from.", "  sweep new demo\n"},
+    {0},
+};
+
+#define FIELD(name) offsetof(Arguments, name)
+
+const Option OPTIONS[] = {
+    {"--out", "-o", "DIR", OPTION_TEXT, FOR_RUN | FOR_TRACE | FOR_MERGE, FIELD(out),
+     "write into DIR instead of report/STUDY"},
+    {"--set", NULL, "NAME=VALUE", OPTION_SET, FOR_RUN | FOR_SHOW | FOR_TRACE, FIELD(overrides),
+     "fix a parameter, or with study.KEY set a [study] key"},
+    {"--cases", NULL, "TABLE", OPTION_TEXT, FOR_RUN | FOR_SHOW | FOR_TRACE, FIELD(overrides.cases),
+     "replace the design by the table's rows"},
+    {"--threads", "-j", "N", OPTION_THREADS, FOR_RUN | FOR_MERGE, FIELD(threads),
+     "use N threads instead of all processors"},
+    {"--record", NULL, NULL, OPTION_FLAG, FOR_RUN | FOR_MERGE, FIELD(record),
+     "write the baseline instead of comparing with it"},
+    {"--resume", NULL, NULL, OPTION_FLAG, FOR_RUN, FIELD(resume),
+     "go on with a study that was interrupted"},
+    {"--shard", NULL, "I/N", OPTION_SHARD, FOR_RUN, FIELD(shard),
+     "run part I of N, counted from 1, for sweep merge"},
+    {"--dry-run", "-n", NULL, OPTION_FLAG, FOR_RUN, FIELD(dry_run),
+     "check the input and count the runs; write nothing"},
+    {"--quiet", "-q", NULL, OPTION_FLAG, FOR_RUN | FOR_MERGE, FIELD(quiet),
+     "print only warnings, errors and studies that fail"},
+    {"--study", NULL, "FILE", OPTION_TEXT, FOR_MERGE, FIELD(study),
+     "the study file, if it is not where the shards saw it"},
+    {"--run", NULL, "N", OPTION_COUNT, FOR_SHOW | FOR_TRACE, FIELD(run),
+     "take the parameters of run N of results.csv"},
+    {"--latex", NULL, NULL, OPTION_FLAG, FOR_SHOW, FIELD(latex), "print LaTeX instead of text"},
+    {"--signals", NULL, "LIST", OPTION_TEXT, FOR_TRACE, FIELD(signals),
+     "trace these formulas too, separated by commas"},
+    {"--points", NULL, "N", OPTION_COUNT, FOR_TRACE, FIELD(points), "write about N points"},
+    {"--from", NULL, "EXAMPLE", OPTION_TEXT, FOR_NEW, FIELD(from),
+     "start from one of the shipped studies"},
+    {"--help", "-h", NULL, OPTION_FLAG, FOR_ALL, FIELD(help), "print this help"},
+    {"--version", NULL, NULL, OPTION_FLAG, FOR_ALL, FIELD(version), "print the version"},
+    {0},
+};
+
+ExitStatus print_help(const Arguments *arguments) {
+    const Command *command = &COMMANDS[arguments->command];
+    printf("Usage: %s\n%s\n\nOptions:\n", command->usage, command->purpose);
+    for (const Option *option = OPTIONS; option->name; option++) {
+        if (!(option->commands & command->bit)) continue;
+        const int width =
+            printf("  %2s%c %s %s", option->letter ? option->letter : "",
+                   option->letter ? ',' : ' ', option->name, option->value ? option->value : "");
+        printf("%*s%s\n", 24 - width, "", option->help);
+    }
+    printf("\nExamples:\n%s", command->examples);
+    if (command != COMMANDS) return EXIT_PASSED;
+    printf("\nOther commands, each with its own --help:\n");
+    for (command++; command->name; command++) {
+        printf("  sweep %-7s%s\n", command->name, command->purpose);
+    }
+    printf("\nExit status: 0 all passed; 1 a check failed or a run could not be solved;\n"
+           "2 bad input or usage; 3 a fault of the system, such as a full disk.\n");
+    return EXIT_PASSED;
+}
+
+ExitStatus print_version(const Arguments *arguments) {
+    (void)arguments;
+    puts("sweep " SWEEP_VERSION);
+    return EXIT_PASSED;
+}

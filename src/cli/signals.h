@@ -1,0 +1,13 @@
+// Ctrl-C, SIGTERM and SIGHUP as requests to stop at the next safe moment.
+#ifndef SWEEP_CLI_SIGNALS_H
+#define SWEEP_CLI_SIGNALS_H
+
+#include <stdbool.h>
+
+// While deferred, a signal is only noted. Otherwise it ends the program at once.
+void signals_defer(bool deferred);
+bool stop_requested(void);
+// Ends the program by the signal that was noted, if any, as a shell or scheduler expects.
+void signals_obey(void);
+
+#endif

@@ -1,0 +1,26 @@
+// Text for people at a terminal or reading a log.
+#ifndef SWEEP_CLI_TERMINAL_H
+#define SWEEP_CLI_TERMINAL_H
+
+#include "base/arena.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+typedef enum Colour { COLOUR_RED = 31, COLOUR_GREEN = 32, COLOUR_YELLOW = 33 } Colour;
+
+bool is_terminal(FILE *stream);
+// Plain in a pipe, and under NO_COLOR.
+void print_coloured(FILE *stream, Colour colour, const char *text);
+// For text that comes from a user's files: control characters are shown as blanks.
+void print_plainly(FILE *stream, const char *text);
+
+// "3,344"
+const char *count_text(Arena *arena, uint64_t count);
+// "3,344 runs", "1 run"
+const char *counted(Arena *arena, uint64_t count, const char *noun);
+// "12 ms", "1.4 s", "3 min 20 s", "2 h 05 min"
+const char *duration_text(Arena *arena, double seconds);
+
+#endif

@@ -1,0 +1,121 @@
+#include "results/block.h"
+
+#include "base/hash.h"
+
+#include <string.h>
+
+enum { ALIGNMENT = 8 };
+
+typedef struct RowTail {
+    uint64_t steps, stiff_steps;
+    uint32_t note; // 1 + its place among the notes; 0 for none
+    unsigned outcome : 29;
+    unsigned status : 2;
+    unsigned solved : 1;
+} RowTail;
+
+RowLayout row_layout(const Design *design) {
+    const Study *study = design->study;
+    RowLayout layout = {.design = design};
+    layout.measures = (size_t)study->axis_count * sizeof(double);
+    layout.checks = layout.measures + (size_t)study->measure_count * sizeof(double);
+    layout.searches = layout.checks + (size_t)study->check_count * sizeof(CheckResult);
+    layout.tail = layout.searches + (size_t)design->searched_count * sizeof(SearchResult);
+    layout.size = layout.tail + sizeof(RowTail);
+    return layout;
+}
+
+static RowTail *tail_of(const RowLayout *layout, char *stored) {
+    return (RowTail *)(stored + layout->tail);
+}
+
+void row_store(const RowLayout *layout, const Row *row, char *stored, Text *notes) {
+    memcpy(stored, row->parameters, layout->measures);
+    memcpy(stored + layout->measures, row->measures, layout->checks - layout->measures);
+    memcpy(stored + layout->checks, row->checks, layout->searches - layout->checks);
+    if (row->searches) {
+        memcpy(stored + layout->searches, row->searches, layout->tail - layout->searches);
+    }
+    *tail_of(layout, stored) = (RowTail){
+        .steps = row->steps,
+        .stiff_steps = row->stiff_steps,
+        .note = *row->note ? (uint32_t)notes->length + 1 : 0,
+        .outcome = (unsigned)(row->outcome + 1) & 0x1fffffffU,
+        .status = row->status & 3U,
+        .solved = row->solved,
+    };
+    if (*row->note) text_add_bytes(notes, row->note, strlen(row->note) + 1);
+}
+
+Row row_load(const RowLayout *layout, uint64_t run, char *stored, const char *notes) {
+    const RowTail *tail = tail_of(layout, stored);
+    const bool searched = layout->tail > layout->searches;
+    return (Row){
+        .run = run,
+        .case_name = design_case_name(layout->design, run),
+        .parameters = (double *)stored,
+        .measures = (double *)(stored + layout->measures),
+        .checks = (CheckResult *)(stored + layout->checks),
+        .outcome = (int)tail->outcome - 1,
+        .status = (Status)tail->status,
+        .solved = tail->solved,
+        .note = tail->note ? notes + tail->note - 1 : "",
+        .steps = tail->steps,
+        .stiff_steps = tail->stiff_steps,
+        .searches = searched ? (const SearchResult *)(stored + layout->searches) : NULL,
+    };
+}
+
+size_t block_size(const BlockHeader *header) {
+    const size_t size = sizeof *header + header->row_bytes + header->csv_bytes;
+    return (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+}
+
+static uint64_t checksum(const BlockHeader *block) {
+    const size_t skipped = sizeof block->checksum;
+    return hash_bytes((const char *)block + skipped, block_size(block) - skipped, 0);
+}
+
+bool block_is_intact(const BlockHeader *block) {
+    return block->checksum == checksum(block);
+}
+
+// Appends the notes of the rows already in the block, and points the rows at these copies.
+static void gather_notes(const RowLayout *layout, size_t count, const char *notes, Text *block) {
+    const size_t start = block->length;
+    for (size_t i = 0; i < count; i++) {
+        RowTail *tail = tail_of(layout, block->data + sizeof(BlockHeader) + i * layout->size);
+        if (tail->note == 0) continue;
+        const char *note = notes + tail->note - 1;
+        tail->note = (uint32_t)(block->length - start) + 1;
+        text_add_bytes(block, note, strlen(note) + 1);
+    }
+}
+
+void block_write(BlockWriter *writer, RunRange runs, const char *stored, const char *notes) {
+    static const char PADDING[ALIGNMENT];
+    const RowLayout *layout = writer->layout;
+    Text *block = &writer->block;
+    BlockHeader header = {.first = runs.first, .count = (uint32_t)runs.count};
+    text_clear(block);
+    text_add_bytes(block, &header, sizeof header);
+    text_add_bytes(block, stored, runs.count * layout->size);
+    gather_notes(layout, runs.count, notes, block);
+    header.row_bytes = (uint32_t)(block->length - sizeof header);
+    for (size_t i = 0; i < runs.count; i++) {
+        const Row row = row_load(layout, runs.first + i, (char *)stored + i * layout->size, notes);
+        header.troubled += row.status != STATUS_PASS;
+        csv_add_row(block, layout->design->study, &row, writer->recent);
+    }
+    header.csv_bytes = (uint32_t)(block->length - sizeof header - header.row_bytes);
+    text_add_bytes(block, PADDING, block_size(&header) - block->length);
+    BlockHeader *written = (BlockHeader *)block->data;
+    *written = header;
+    written->checksum = checksum(written);
+}
+
+BlockHeader block_of_time(double seconds) {
+    BlockHeader header = {.first = (uint64_t)(seconds * 1000 + 0.5)};
+    header.checksum = checksum(&header);
+    return header;
+}

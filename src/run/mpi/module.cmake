@@ -1,0 +1,13 @@
+# MPI is a module that the program loads only under a launcher, so a plain run pays nothing for it.
+option(SWEEP_MPI "Build the MPI module, if MPI is installed" ON)
+if(SWEEP_MPI)
+  find_package(MPI COMPONENTS C QUIET)
+endif()
+if(SWEEP_MPI AND MPI_C_FOUND)
+  add_library(sweep-mpi MODULE ${CMAKE_CURRENT_LIST_DIR}/module.c)
+  set_target_properties(sweep-mpi PROPERTIES PREFIX "")
+  target_include_directories(sweep-mpi PRIVATE src)
+  target_link_libraries(sweep-mpi PRIVATE MPI::MPI_C)
+  add_dependencies(sweep sweep-mpi)
+  install(TARGETS sweep-mpi LIBRARY DESTINATION lib/sweep)
+endif()

@@ -1,0 +1,27 @@
+// The threads of one process: each takes chunks of runs, keeps its lanes full across them, and
+// hands back judged and formatted blocks.
+#ifndef SWEEP_RUN_WORKER_H
+#define SWEEP_RUN_WORKER_H
+
+#include "results/block.h"
+
+enum { THREAD_LIMIT = 1024 };
+
+// Where workers get runs and leave rows: the ledger, or the way to it from another rank.
+// Every function may be called by several threads at once.
+typedef struct Depot {
+    RunRange (*claim)(void *context); // empty when there are no more
+    void (*deliver)(void *context, const BlockHeader *block);
+    bool (*keep_going)(void *context);
+    void *context;
+} Depot;
+
+// Returns when the depot has no more runs, or says to stop; all finished rows are then delivered.
+// No thread works on more than `rows_at_once`.
+void workers_run(const Design *design, Solver *solver, const Depot *depot, int threads,
+                 uint64_t rows_at_once);
+
+// The processors that this process may use, unless OMP_NUM_THREADS says otherwise.
+int default_thread_count(void);
+
+#endif
