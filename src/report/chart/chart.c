@@ -1,0 +1,312 @@
+// A chart's layout: its heading, legend and panels, with their axes.
+#include "report/chart/chart.h"
+
+#include "report/chart/spots.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    WIDTH = 860,
+    MARGIN = 14,
+    LINE = 17,
+    BELOW_PANEL = 46,
+    PANEL_TITLE = 20,
+    SWATCH = 23,
+    COLOUR_BAR = 12,
+    LONGEST_TICK = 130,
+};
+
+Panel *chart_add_panel(Chart *chart, Scale x, Scale y) {
+    Panel *panel = ARENA_NEW(chart->arena, Panel, 1);
+    *panel = (Panel){.x = x, .y = y};
+    *ARENA_PUSH(chart->arena, chart->panels, chart->panel_count) = panel;
+    return panel;
+}
+
+void chart_add_legend(Chart *chart, LegendEntry entry) {
+    for (int i = 0; i < chart->legend_count; i++) {
+        if (strcmp(chart->legend[i].label, entry.label) == 0) return;
+    }
+    *ARENA_PUSH(chart->arena, chart->legend, chart->legend_count) = entry;
+}
+
+void chart_add_series(Chart *chart, Panel *panel, Series series) {
+    if (series.count == 0) return;
+    *ARENA_PUSH(chart->arena, panel->series, panel->series_count) = series;
+    if (series.label && series.mark != MARK_RULES && series.mark != MARK_LEVELS) {
+        chart_add_legend(chart, (LegendEntry){series.mark, series.colour, series.label});
+    }
+}
+
+static void include_series(Panel *panel, const Series *series) {
+    if (series->mark == MARK_GROUND) return;
+    for (size_t i = 0; i < series->count; i++) {
+        if (series->mark != MARK_LEVELS) scale_include(&panel->x, series->x[i]);
+        if (series->mark != MARK_MISSING && series->mark != MARK_RULES) {
+            scale_include(&panel->y, series->y[i]);
+        }
+    }
+}
+
+static void include_cells(Panel *panel) {
+    const Cells *cells = panel->cells;
+    scale_include(&panel->x, cell_edge(&panel->x, cells->x, cells->columns, 0));
+    scale_include(&panel->x, cell_edge(&panel->x, cells->x, cells->columns, cells->columns));
+    scale_include(&panel->y, cell_edge(&panel->y, cells->y, cells->rows, 0));
+    scale_include(&panel->y, cell_edge(&panel->y, cells->y, cells->rows, cells->rows));
+    for (size_t i = 0; cells->values && i < cells->columns * cells->rows; i++) {
+        scale_include(&panel->colour, cells->values[i]);
+    }
+}
+
+static void share_range(Scale *scale, const Scale *other) {
+    if (scale->group == 0 || scale->group != other->group || !other->has_range) return;
+    scale_include(scale, other->low);
+    scale_include(scale, other->high);
+}
+
+static void settle_scales(Chart *chart) {
+    for (int p = 0; p < chart->panel_count; p++) {
+        Panel *panel = chart->panels[p];
+        if (panel->cells) include_cells(panel);
+        for (int s = 0; s < panel->series_count; s++) {
+            include_series(panel, &panel->series[s]);
+        }
+    }
+    for (int p = 0; p < chart->panel_count; p++) {
+        for (int q = 0; q < chart->panel_count; q++) {
+            share_range(&chart->panels[p]->x, &chart->panels[q]->x);
+            share_range(&chart->panels[p]->y, &chart->panels[q]->y);
+        }
+    }
+    for (int p = 0; p < chart->panel_count; p++) {
+        Panel *panel = chart->panels[p];
+        scale_pad(&panel->x, panel->cells ? 0 : 0.025);
+        scale_pad(&panel->y, panel->cells ? 0 : 0.07);
+        scale_pad(&panel->colour, 0);
+    }
+}
+
+static double widest_label(Ticks ticks) {
+    double widest = 0;
+    for (int i = 0; i < ticks.count; i++) {
+        widest = fmax(widest, text_width(ticks.items[i].label));
+    }
+    return fmin(widest, LONGEST_TICK);
+}
+
+static Ticks upright_ticks(const Scale *scale, double height, Arena *arena) {
+    return scale_ticks(scale, (int)(height / (scale->names ? 14 : 28)), arena);
+}
+
+// As many as leave a gap between their labels.
+static Ticks level_ticks(const Scale *scale, double width, Arena *arena) {
+    for (int most = (int)(width / (scale->names ? 14 : 42));; most--) {
+        const Ticks ticks = scale_ticks(scale, most, arena);
+        double gap = width;
+        for (int i = 1; i < ticks.count; i++) {
+            gap = fmin(gap, width * (scale_share(scale, ticks.items[i].value) -
+                                     scale_share(scale, ticks.items[i - 1].value)));
+        }
+        if (most <= 2 || gap >= widest_label(ticks) + 8) return ticks;
+    }
+}
+
+static void draw_axes(Text *out, const Frame *frame, double label_x, Arena *arena) {
+    const Panel *panel = frame->panel;
+    const Box box = frame->box;
+    const double bottom = box.top + box.height;
+    const Ticks across = level_ticks(&panel->x, box.width, arena);
+    const Ticks up = upright_ticks(&panel->y, box.height, arena);
+    const int y_ticks = panel->y.has_range || panel->y.names ? up.count : 0;
+    svg_path_begin(out);
+    for (int i = 0; i < across.count; i++) {
+        svg_path_to(out, 'M', frame_x(frame, across.items[i].value), bottom + 4);
+        svg_path_to(out, 'l', 0, panel->cells ? -4 : -box.height - 4);
+    }
+    for (int i = 0; i < y_ticks; i++) {
+        svg_path_to(out, 'M', box.left - 4, frame_y(frame, up.items[i].value));
+        svg_path_to(out, 'l', panel->cells || panel->y.names ? 4 : box.width + 4, 0);
+    }
+    svg_path_class(out, panel->cells ? "frame" : "grid");
+    for (int i = 0; i < across.count; i++) {
+        const char *label = text_fitted(across.items[i].label, LONGEST_TICK, arena);
+        const double x = frame_x(frame, across.items[i].value);
+        svg_text(out, fmin(x, WIDTH - 2 - text_width(label) / 2), bottom + 17, "mid muted", label);
+    }
+    for (int i = 0; i < y_ticks; i++) {
+        svg_text(out, box.left - 7, frame_y(frame, up.items[i].value) + 4, "end muted",
+                 text_fitted(up.items[i].label, LONGEST_TICK, arena));
+    }
+    if (panel->x.label) {
+        svg_text(out, box.left + box.width / 2, bottom + 33, "mid",
+                 text_fitted(panel->x.label, box.width, arena));
+    }
+    if (panel->y.label) {
+        svg_text_upright(out, label_x, box.top + box.height / 2,
+                         text_fitted(panel->y.label, box.height + 30, arena));
+    }
+}
+
+static double colour_bar_width(const Panel *panel, double height, Arena *arena) {
+    if (!panel->cells || !panel->cells->values) return 0;
+    return 8 + COLOUR_BAR + 4 + widest_label(upright_ticks(&panel->colour, height, arena)) + 12;
+}
+
+static void draw_colour_bar(Text *out, const Frame *frame, Arena *arena) {
+    enum { STEPS = 32 };
+    const Scale *scale = &frame->panel->colour;
+    const Box box = frame->box;
+    const double left = box.left + box.width + 8;
+    for (int i = 0; i < STEPS; i++) {
+        svg_path_begin(out);
+        svg_path_box(out, (Box){left, box.top, COLOUR_BAR, box.height * (STEPS - i) / STEPS});
+        svg_path_fill(out, colour_ramp((i + 0.5) / STEPS), "");
+    }
+    const Ticks ticks = upright_ticks(scale, box.height, arena);
+    for (int i = 0; i < ticks.count && scale->has_range; i++) {
+        const double y = box.top + box.height * (1 - scale_share(scale, ticks.items[i].value));
+        svg_text(out, left + COLOUR_BAR + 4, y + 4, "muted", ticks.items[i].label);
+    }
+    svg_text_upright(out, left + COLOUR_BAR + widest_label(ticks) + 20, box.top + box.height / 2,
+                     text_fitted(scale->label, box.height + 30, arena));
+}
+
+static void draw_panel(Text *out, const Frame *frame, double label_x, Arena *arena) {
+    const Panel *panel = frame->panel;
+    const Box box = frame->box;
+    if (panel->title) {
+        svg_text(out, box.left, box.top - 7, "", text_fitted(panel->title, box.width + 12, arena));
+    }
+    draw_axes(out, frame, label_x, arena);
+    // A nested picture clips what is drawn in it.
+    text_printf(out, "<svg x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" viewBox=\"%d %d %d %d\">\n",
+                (int)box.left, (int)box.top, (int)box.width, (int)box.height, (int)box.left,
+                (int)box.top, (int)box.width, (int)box.height);
+    if (panel->cells) draw_cells(out, frame, arena);
+    for (int s = 0; s < panel->series_count; s++) {
+        draw_series(out, frame, &panel->series[s], arena);
+    }
+    svg_end(out);
+    draw_rule_labels(out, frame, arena);
+    if (!panel->y.has_range && !panel->y.names) {
+        svg_text(out, box.left + box.width / 2, box.top + box.height / 2, "mid muted", "no values");
+    }
+    if (panel->cells && panel->cells->values) draw_colour_bar(out, frame, arena);
+    svg_path_begin(out);
+    svg_path_box(out, (Box){box.left - 0.5, box.top - 0.5, box.width + 1, box.height + 1});
+    text_add(out, "z");
+    svg_path_class(out, "frame");
+}
+
+// Each of the next three draws from `top` down, and gives the place below what it drew.
+static double draw_subtitle(Text *out, const char *text, double top, Arena *arena) {
+    const double room = WIDTH - 2 * MARGIN;
+    for (int line = 0; line < 3 && *text; line++) {
+        const char *shown = text_fitted(text, room, arena);
+        const char *space = shown != text && line < 2 ? strrchr(shown, ' ') : NULL;
+        const size_t length = space ? (size_t)(space - shown) : strlen(shown);
+        top += LINE;
+        svg_text(out, MARGIN, top - 4, "muted", arena_string(arena, shown, length));
+        text = space ? text + length + 1 : "";
+    }
+    return top;
+}
+
+static double draw_legend(Text *out, const Chart *chart, double top) {
+    double x = MARGIN, y = top + 13;
+    if (chart->legend_title) {
+        const char *title = text_fitted(chart->legend_title, WIDTH / 3.0, chart->arena);
+        svg_text(out, x, y + 4, "", title);
+        x += text_width(title) + 10;
+    }
+    for (int i = 0; i < chart->legend_count; i++) {
+        const char *label =
+            text_fitted(chart->legend[i].label, WIDTH - 2 * MARGIN - SWATCH, chart->arena);
+        const double width = SWATCH + text_width(label);
+        if (x + width > WIDTH - MARGIN) {
+            x = MARGIN;
+            y += LINE;
+        }
+        draw_swatch(out, &chart->legend[i], x, y);
+        svg_text(out, x + SWATCH, y + 4, "", label);
+        x += width + 14;
+    }
+    return y + 8;
+}
+
+static double draw_heading(Text *out, const Chart *chart) {
+    svg_text(out, MARGIN, 25, "title",
+             text_fitted(chart->title, (WIDTH - 2 * MARGIN) * 0.74, chart->arena));
+    double top = 31;
+    if (chart->subtitle) top = draw_subtitle(out, chart->subtitle, top, chart->arena);
+    if (chart->legend_count > 0) top = draw_legend(out, chart, top);
+    return top + 10;
+}
+
+// Gives the height that the panel needs, up to `tallest`, and widens one of its scales to fit.
+static double keep_true_shape(Panel *panel, double width, double tallest) {
+    const double across = panel->x.high - panel->x.low, up = panel->y.high - panel->y.low;
+    const double height = rint(fmin(fmax(width * up / across, 90), tallest));
+    const double per_pixel = fmax(across / width, up / height);
+    scale_pad(&panel->x, (per_pixel * width / across - 1) / 2);
+    scale_pad(&panel->y, (per_pixel * height / up - 1) / 2);
+    return height;
+}
+
+static double left_margin(const Chart *chart, int column, double height) {
+    double widest = 0;
+    for (int p = column; p < chart->panel_count; p += chart->columns) {
+        const Panel *panel = chart->panels[p];
+        const double labels = widest_label(upright_ticks(&panel->y, height, chart->arena));
+        widest = fmax(widest, labels + (panel->true_shape ? 8 : 0));
+    }
+    return ceil(widest) + 26;
+}
+
+static void choose_layout(Chart *chart) {
+    static const int HEIGHTS[] = {0, 320, 250, 170};
+    const int count = chart->panel_count;
+    if (chart->columns == 0) chart->columns = count == 1 ? 1 : 3 - (count == 2 || count == 4);
+    if (chart->panel_height == 0) {
+        chart->panel_height = HEIGHTS[chart->columns > 3 ? 3 : chart->columns];
+        if (count > chart->columns && chart->columns < 3) chart->panel_height = 180;
+    }
+}
+
+static double draw_panels(Text *out, Chart *chart, Frame *frames, double top) {
+    const int cell_width = (WIDTH - MARGIN) / chart->columns;
+    double *margins = ARENA_NEW(chart->arena, double, chart->columns);
+    for (int column = 0; column < chart->columns; column++) {
+        margins[column] = left_margin(chart, column, chart->panel_height);
+    }
+    double bottom = top;
+    for (int p = 0; p < chart->panel_count; p++) {
+        Panel *panel = chart->panels[p];
+        const int column = p % chart->columns;
+        if (column == 0) top = bottom + (panel->title ? PANEL_TITLE : 0);
+        const double left = MARGIN + column * cell_width;
+        Box box = {left + margins[column], top, 0, chart->panel_height};
+        box.width = floor(fmax(40, cell_width - margins[column] - MARGIN - 4 -
+                                       colour_bar_width(panel, box.height, chart->arena)));
+        if (panel->true_shape) box.height = keep_true_shape(panel, box.width, box.height);
+        frames[p] = (Frame){panel, box};
+        draw_panel(out, &frames[p], left + 10, chart->arena);
+        bottom = fmax(bottom, top + box.height + BELOW_PANEL);
+    }
+    return bottom;
+}
+
+void chart_draw(Chart *chart, Text *svg, Text *spots) {
+    settle_scales(chart);
+    choose_layout(chart);
+    Frame *frames = ARENA_NEW(chart->arena, Frame, chart->panel_count);
+    Text body = {0};
+    const double height = draw_panels(&body, chart, frames, draw_heading(&body, chart));
+    svg_begin(svg, WIDTH, (int)height, chart->title);
+    text_add_bytes(svg, body.data, body.length);
+    svg_end(svg);
+    text_free(&body);
+    if (spots) list_spots(spots, frames, chart->panel_count, chart->arena);
+}

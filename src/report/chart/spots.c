@@ -1,0 +1,102 @@
+#include "report/chart/spots.h"
+
+#include "report/escape.h"
+#include "report/figures.h"
+
+#include <math.h>
+
+// Pixels between the spots of a curve that stands for no runs, such as a motion.
+static const double CURVE_SPACING = 12;
+enum { CURVE_SPOT_LIMIT = 150 };
+
+static void begin_spot(Text *out, double x, double y) {
+    text_add(out, ",[");
+    svg_number(out, rint(x));
+    text_add(out, ",");
+    svg_number(out, rint(y));
+    text_add(out, ",");
+}
+
+static void add_run_spot(Text *out, double x, double y, uint64_t run) {
+    if (run == 0) return;
+    begin_spot(out, x, y);
+    figure_add(out, (double)run, ALL_DIGITS);
+    text_add(out, "]");
+}
+
+static void list_cells(Text *out, const Frame *frame) {
+    const Cells *cells = frame->panel->cells;
+    for (size_t j = 0; j < cells->rows; j++) {
+        const double y = frame_y(frame, cells->y[j]);
+        for (size_t i = 0; i < cells->columns; i++) {
+            add_run_spot(out, frame_x(frame, cells->x[i]), y, cells->runs[j * cells->columns + i]);
+        }
+    }
+}
+
+static void list_runs(Text *out, const Frame *frame, const Series *series) {
+    double last_x = -1, last_y = -1;
+    for (size_t i = 0; i < series->count; i++) {
+        double x = 0, y = 0;
+        if (!frame_place(frame, series, i, &x, &y)) continue;
+        if (fabs(x - last_x) + fabs(y - last_y) < 1) continue;
+        add_run_spot(out, x, y, series->runs[i]);
+        last_x = x;
+        last_y = y;
+    }
+}
+
+static void list_curve(Text *out, const Frame *frame, const Series *series, int x_label) {
+    const Panel *panel = frame->panel;
+    const size_t stride = series->count / CURVE_SPOT_LIMIT + 1;
+    const int x_digits = digits_to_tell_apart(panel->x.low, panel->x.high);
+    const int y_digits = digits_to_tell_apart(panel->y.low, panel->y.high);
+    double last_x = -CURVE_SPACING, last_y = 0;
+    for (size_t i = 0; i < series->count; i += stride) {
+        double x = 0, y = 0;
+        if (!frame_place(frame, series, i, &x, &y)) continue;
+        if (fabs(x - last_x) + fabs(y - last_y) < CURVE_SPACING) continue;
+        begin_spot(out, x, y);
+        svg_number(out, x_label);
+        text_add(out, ",");
+        figure_add(out, series->x[i], x_digits);
+        text_add(out, ",");
+        svg_number(out, x_label + 1);
+        text_add(out, ",");
+        figure_add(out, series->y[i], y_digits);
+        text_add(out, "]");
+        last_x = x;
+        last_y = y;
+    }
+}
+
+static void add_labels(Text *labels, const Panel *panel, const Series *series, Arena *arena) {
+    const char *y = panel->y.label ? panel->y.label : "";
+    if (labels->length > 0) text_add(labels, ",");
+    escape_json(labels, panel->x.label ? panel->x.label : "");
+    text_add(labels, ",");
+    escape_json(labels, series->label ? arena_printf(arena, "%s: %s", series->label, y) : y);
+}
+
+void list_spots(Text *out, const Frame *frames, int count, Arena *arena) {
+    Text labels = {0}, spots = {0};
+    int label_count = 0;
+    for (const Frame *frame = frames; frame < frames + count; frame++) {
+        const Panel *panel = frame->panel;
+        if (panel->cells) list_cells(&spots, frame);
+        for (const Series *s = panel->series; s < panel->series + panel->series_count; s++) {
+            if (s->runs) {
+                list_runs(&spots, frame, s);
+            } else if (s->mark == MARK_LINE || s->mark == MARK_DASHES) {
+                add_labels(&labels, panel, s, arena);
+                list_curve(&spots, frame, s, label_count);
+                label_count += 2;
+            }
+        }
+    }
+    text_printf(out, "[[%s]", text_string(&labels));
+    text_add(out, text_string(&spots));
+    text_add(out, "]");
+    text_free(&labels);
+    text_free(&spots);
+}

@@ -1,0 +1,54 @@
+// A report while it is being written, and the parts that it is made of.
+#ifndef SWEEP_REPORT_DRAFT_H
+#define SWEEP_REPORT_DRAFT_H
+
+#include "report/chart/chart.h"
+#include "report/figures.h"
+#include "report/page.h"
+#include "report/report.h"
+#include "report/survey.h"
+
+typedef struct Draft {
+    const ReportRequest *request;
+    const Study *study;
+    const Findings *findings;
+    const Statistics *statistics;
+    Arena *arena;
+    Survey survey;
+    Page *page;
+    const FileSink *sink;
+    Diagnostics *diag;
+    bool faulted;
+    struct Motions *motions;
+} Draft;
+
+// Draws the chart into "PREFIX-NAME.svg" and onto the page, unless it has no panel.
+// `name` may be NULL.
+void draft_picture(Draft *draft, const char *prefix, const char *name, Chart *chart);
+// Any run's row. After a fault, another row.
+const Row *draft_row(Draft *draft, uint64_t run);
+// "run 17: theta0 = 45 deg, L = 0.5 m"
+const char *draft_run_text(Draft *draft, uint64_t run);
+// "sweep trace STUDY --run N"
+const char *draft_replay(const Draft *draft, uint64_t run);
+// "k from 1 to 3 N/m, m = 2 kg": the axes along which the runs are narrower than the design.
+const char *draft_region_text(const Draft *draft, const Region *region);
+
+// Each part adds itself to the page, or nothing if the study has nothing for it.
+void part_verdict(Draft *draft);
+void part_checks(Draft *draft);
+void part_unsolved(Draft *draft);
+void part_outcomes(Draft *draft);
+void part_searches(Draft *draft);
+void part_plots(Draft *draft);
+void part_measures(Draft *draft);
+void part_sensitivity(Draft *draft);
+void part_references(Draft *draft);
+void part_motion(Draft *draft);
+void part_audit(Draft *draft);
+void part_convergence(Draft *draft);
+void part_explorer(Draft *draft);
+void part_model(Draft *draft);
+void part_reproduce(Draft *draft);
+
+#endif

@@ -1,0 +1,67 @@
+// The pictures that a study or a model asks for in [plot].
+#ifndef SWEEP_STUDY_PLOT_H
+#define SWEEP_STUDY_PLOT_H
+
+#include "study/study.h"
+
+// A column of the results: the axes are numbered first, then the measures.
+typedef int Variable;
+enum { VARIABLE_NONE = -1, VARIABLE_OUTCOME = -2, VARIABLE_STATUS = -3 };
+
+typedef enum ChoiceKind {
+    CHOICE_NONE,
+    CHOICE_NUMBER,
+    CHOICE_NEAREST,
+    CHOICE_HIGHEST,
+    CHOICE_LOWEST,
+    CHOICE_FIRST,
+} ChoiceKind;
+
+// One run of the design, to be found once the results are known.
+typedef struct RunChoice {
+    ChoiceKind kind;
+    uint64_t run;          // NUMBER
+    const double *targets; // NEAREST: by axis, in its unit; NaN for the middle of the axis
+    Variable variable;     // HIGHEST, LOWEST
+    int outcome;           // FIRST
+} RunChoice;
+
+// Part of a pose: a line through points, or a circle. Its numbers are among the plot's signals.
+typedef struct Shape {
+    bool is_circle;
+    int first, count;
+} Shape;
+
+typedef enum PlotKind { PLOT_CURVES, PLOT_MAP, PLOT_MOTION, PLOT_PATH } PlotKind;
+
+// Where a picture of the motion begins or ends.
+typedef struct PlotLimit {
+    int event;   // or -1
+    ExprId time; // of parameters and results, or EXPR_NONE
+} PlotLimit;
+
+typedef struct Plot {
+    const char *name;
+    const char *title;
+    PlotKind kind;
+
+    // Curves and maps. What is not given, or is no longer varied, is VARIABLE_NONE.
+    Variable *shown;
+    int shown_count;
+    Variable against, by;
+    RunChoice through;
+
+    // Motions and paths: `curve_count` signals against `signals[curve_count]`, then the shapes'.
+    Signal *signals;
+    int signal_count, curve_count;
+    bool against_time;
+    RunChoice *runs;
+    int run_count;
+    PlotLimit from, until;
+    const char *backdrop; // a table's name, or NULL
+    int backdrop_columns[2];
+    Shape *shapes;
+    int shape_count, pose_count;
+} Plot;
+
+#endif
