@@ -52,7 +52,7 @@ const char *draft_run_text(Draft *draft, uint64_t run) {
 }
 
 const char *draft_replay(const Draft *draft, uint64_t run) {
-    return arena_printf(draft->arena, "sweep trace %s --run %llu", draft->request->study_arguments,
+    return arena_printf(draft->arena, "sweep trace %s --run %llu", draft->request->execution->study_arguments,
                         (unsigned long long)run);
 }
 

@@ -2,7 +2,8 @@
 #ifndef SWEEP_REPORT_REPORT_H
 #define SWEEP_REPORT_REPORT_H
 
-#include "report/machine.h"
+#include "run/execution.h"
+#include "verify/findings.h"
 
 // Takes finished files, each by a plain name without folders. False after a fault.
 typedef struct FileSink {
@@ -14,8 +15,7 @@ typedef struct ReportRequest {
     const Study *study;
     Solver *solver; // the study's own, to trace a few runs
     const Findings *findings;
-    const RunFacts *facts;
-    const Overrides *overrides; // for the commands that replay a run; may be NULL
+    const Execution *execution;
     Rows *rows;
 } ReportRequest;
 
