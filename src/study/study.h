@@ -3,7 +3,9 @@
 #define SWEEP_STUDY_STUDY_H
 
 #include "model/model.h"
+#include "study/linearization.h"
 #include "study/reducer.h"
+#include "study/verification.h"
 
 // How to integrate. The audit and convergence studies solve with changed copies.
 typedef struct SolverSettings {
@@ -107,6 +109,8 @@ typedef struct Study {
     int measure_count;
     Check *checks;
     int check_count;
+    Linearization *linearization;
+    Verification verification;
 
     struct Reader *reader; // to lower more formulas; see reader.h
     InputFile *files; // every file that was read

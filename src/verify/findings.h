@@ -127,11 +127,11 @@ typedef struct Findings {
 
 typedef struct FindingsRequest {
     const Study *study;
-    Solver *solver; // the study's own
+    const Design *design; // must last as long as the findings
+    Solver *solver;       // the study's own
     Rows *rows;
     int threads;
     bool record; // write the baseline instead of comparing with it
-    bool shard;  // the rows are part of a study: whatever needs all of it is left to the merge
 } FindingsRequest;
 
 // In `arena`. NULL after a fault.

@@ -1,0 +1,35 @@
+// A model's equations and outputs, with their derivatives, evaluated at one point.
+#ifndef SWEEP_LINEAR_POINT_H
+#define SWEEP_LINEAR_POINT_H
+
+#include "expr/evaluate.h"
+#include "study/linearization.h"
+
+typedef struct OperatingPoint {
+    const Model *model;
+    const Linearization *plan;
+    const double *parameters;
+    double time;
+    double *states, *inputs, *rates; // one array, in this order
+    // The states that are not held, one for each equation, and each state's place among them or -1.
+    int *moving, *place;
+
+    // Filled by point_evaluate, in the order of the plan's rows and partials.
+    double *rows, *by_state, *by_rate, *by_input;
+    Evaluator *evaluator;
+} OperatingPoint;
+
+OperatingPoint point_new(const Model *model, const Linearization *plan, Arena *arena);
+
+// Gives the first equation whose residual or derivatives are not finite, or -1.
+int point_evaluate(OperatingPoint *point);
+
+// Of a point evaluated with its rates at zero: the equation that is furthest from holding, or -1
+// if each holds as well as changing the states by the share `tolerance` could explain.
+int point_worst_imbalance(const OperatingPoint *point, double tolerance, double *scratch);
+
+// Moves the states to the nearest equilibrium, with the inputs and held states fixed, and leaves
+// the point evaluated. Gives -1, or an equation that could not be brought to hold.
+int point_trim(OperatingPoint *point);
+
+#endif

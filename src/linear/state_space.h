@@ -1,0 +1,47 @@
+// A model linearised about its operating point: x' = A x + B u, y = C x + D u.
+#ifndef SWEEP_LINEAR_STATE_SPACE_H
+#define SWEEP_LINEAR_STATE_SPACE_H
+
+#include "linear/point.h"
+#include "linear/spectrum.h"
+#include "study/study.h"
+
+// One thread's working space, and the last result. Making one only reads the study.
+typedef struct StateSpace {
+    Arena arena;
+    OperatingPoint point;
+    int *states; // the differential ones, which A is about
+    int order;
+    // The derivative of each moving state's rate (of its value, if it is algebraic) and then of
+    // each output, by each state and then each input. Algebraic states' columns are not used.
+    double *slopes;
+    int column_count;
+    int unbalanced; // an equation that shows the point to be no equilibrium, or -1
+
+    Evaluator *given;
+    double *unknowns; // the equations' derivatives by the rates and algebraic states, factorised
+    double *work;
+    int *pivots;
+    double *matrix;
+    EigenSolver *eigen;
+    Text failure;
+} StateSpace;
+
+// The study's linearization must have been differentiated.
+StateSpace *state_space_new(const Study *study);
+void state_space_free(StateSpace *space);
+
+// Gives NULL, or why it failed; that text lasts until the next call. `parameters` are SI.
+const char *state_space_find(StateSpace *space, const double *parameters);
+
+// Entries of A and B, and of C and D. A column is a state, or the number of states plus an input.
+double state_space_rate_slope(const StateSpace *space, int state, int column);
+double state_space_output_slope(const StateSpace *space, int output, int column);
+
+// Of A. NULL if it could not be found.
+const Spectrum *state_space_spectrum(StateSpace *space);
+
+// Says which state moves at a point that is no equilibrium. NULL at an equilibrium.
+const char *state_space_drift(const StateSpace *space, Arena *arena);
+
+#endif

@@ -1,0 +1,46 @@
+// Runs solved again, by another method and far more tightly than the study does.
+#ifndef SWEEP_VERIFY_SECOND_OPINION_H
+#define SWEEP_VERIFY_SECOND_OPINION_H
+
+#include "verify/context.h"
+
+// A run solved once more, with what its row leaves out.
+typedef struct Rerun {
+    const Row *row;
+    const double *parameters; // SI
+    const double *results;
+    uint64_t evaluations;
+    const char *method;
+} Rerun;
+
+// `values` are by axis, in the axes' units. Threads may call it at once, each with its own arena.
+Rerun rerun(const Design *design, Solver *solver, uint64_t run, const double *values, Arena *arena);
+
+// A formula of parameters, such as the study's rtol, for one row.
+double setting_for(const Design *design, ExprId formula, const Row *row);
+
+enum { OPINION_METHODS = 5 };
+
+typedef struct SecondOpinion {
+    const Design *design;
+    SolverSettings settings;
+    Solver *solvers[OPINION_METHODS]; // each made when first needed
+    bool tried[OPINION_METHODS];
+} SecondOpinion;
+
+// For the given rows, whose steps bound its own. Its tolerances are the study's times
+// `tolerance_scale`, or as near to that as doubles can give.
+SecondOpinion second_opinion_new(const Design *design, const KeptRows *rows,
+                                 double tolerance_scale);
+void second_opinion_free(SecondOpinion *opinion);
+
+// Solves at `values` by a method that suits the run `like`. Threads may call it at once.
+Rerun second_opinion_solve(SecondOpinion *opinion, const Row *like, const double *values,
+                           Arena *arena);
+
+// Whether a measure of a rerun is too small for even this solution to tell it from zero, beside
+// `size`, the size of the terms that it is made of.
+bool second_opinion_is_noise(const SecondOpinion *opinion, const Rerun *again, int measure,
+                             double size);
+
+#endif
