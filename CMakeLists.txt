@@ -54,6 +54,8 @@ if(EXISTS ${PROJECT_SOURCE_DIR}/src/cli/main.c)
   include(src/run/mpi/module.cmake)
 endif()
 
+add_subdirectory(bench)
+
 option(SWEEP_TESTS "Offer the target 'tests', if Criterion is installed" ON)
 find_library(CRITERION_LIBRARY criterion)
 if(SWEEP_TESTS AND CRITERION_LIBRARY)

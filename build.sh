@@ -25,8 +25,9 @@ BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build libgsl-dev libcsv-dev libsleef-d
     libminizip-dev zlib1g-dev libexpat1-dev)
 TEST_PACKAGES=(libcriterion-dev libopenmpi-dev openmpi-bin)
 CLANG_PACKAGES=(clang libclang-rt-dev libomp-dev)
-LINT_PACKAGES=(git clang-format clang-tidy libomp-dev shellcheck mandoc)
-BENCH_PACKAGES=()
+LINT_PACKAGES=(git clang-format clang-tidy libomp-dev shellcheck mandoc black flake8 mypy
+    python3-numpy)
+BENCH_PACKAGES=(python3 python3-scipy python3-matplotlib g++ libboost-dev libsundials-dev)
 DEB_PACKAGES=(dpkg-dev file libopenmpi-dev)
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
@@ -142,7 +143,9 @@ format)
     git ls-files -z --cached --others --exclude-standard '*.[ch]' | xargs -0 clang-format -i
     ;;
 bench)
-    build "${BENCH_PACKAGES[@]}"
+    # The guard of speed has no peer but GSL.
+    if [[ ${1:-} == --guard ]]; then build python3; else build "${BENCH_PACKAGES[@]}"; fi
+    exec "$root/bench/run" "$@"
     ;;
 fuzz)
     fuzz "$@"

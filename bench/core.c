@@ -1,0 +1,100 @@
+// The integrator core alone: runs go from memory into solver_run(), on one thread, and nothing is
+// formatted or written while the clock runs.
+//
+//     bench_core STUDY PARAMETERS MEASURES [NAME=VALUE]...
+//
+// PARAMETERS holds a row of raw doubles for each run. They are solved twice: first for their
+// measures, which go to MEASURES, then against the clock. The totals are printed as JSON.
+#include "base/file.h"
+#include "results/row.h"
+#include "run/execution.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct Batch {
+    const Study *study;
+    const double *points; // in the axes' units
+    uint64_t count, started;
+    uint64_t steps, evaluations, failures;
+    Judge *judge; // NULL when the measures are not wanted
+    double *measures;
+} Batch;
+
+static bool next_run(void *context, double *parameters, uint64_t *tag) {
+    Batch *batch = context;
+    if (batch->started == batch->count) return false;
+    *tag = batch->started++;
+    const double *point = batch->points + *tag * (size_t)batch->study->axis_count;
+    for (int i = 0; i < batch->study->axis_count; i++) {
+        parameters[i] = unit_to_si(&batch->study->axes[i].unit, point[i]);
+    }
+    return true;
+}
+
+static void run_done(void *context, const Solution *solution) {
+    Batch *batch = context;
+    batch->steps += solution->steps;
+    batch->evaluations += solution->evaluations;
+    batch->failures += solution->failure != NULL;
+    if (!batch->judge) return;
+    const size_t width = (size_t)batch->study->measure_count;
+    const double *point = batch->points + solution->tag * (size_t)batch->study->axis_count;
+    const Row *row = judge_solution(batch->judge, solution->tag + 1, point, solution);
+    memcpy(batch->measures + solution->tag * width, row->measures, width * sizeof(double));
+}
+
+static Batch solve(Solver *solver, Batch batch) {
+    solver_run(solver, &(Feed){.next = next_run, .done = run_done, .context = &batch});
+    return batch;
+}
+
+static void print_timed(Solver *solver, Batch batch) {
+    const SolverCounters before = solver_counters(solver);
+    const double began = clock_seconds();
+    batch = solve(solver, batch);
+    const double seconds = clock_seconds() - began;
+    const SolverCounters after = solver_counters(solver);
+    printf("{\"seconds\": %.9g, \"steps\": %.0f, \"evaluations\": %.0f, \"failures\": %.0f, "
+           "\"taken\": %.0f, \"offered\": %.0f, \"operations\": %.0f}\n",
+           seconds, (double)batch.steps, (double)batch.evaluations, (double)batch.failures,
+           (double)(after.lane_steps_taken - before.lane_steps_taken),
+           (double)(after.lane_steps_offered - before.lane_steps_offered),
+           (double)(after.operations - before.operations));
+}
+
+static bool measure(Study *study, Solver *solver, const char *input, const char *output,
+                    Diagnostics *diag) {
+    size_t length = 0;
+    const void *points = file_read(&study->arena, input, SIZE_MAX / 2, &length, (Span){0}, diag);
+    if (!points) return false;
+    if (study->axis_count == 0) return diag_fault(diag, "the study has no axis");
+    const Batch batch = {.study = study,
+                         .points = points,
+                         .count = length / sizeof(double) / (size_t)study->axis_count};
+    const size_t size = batch.count * (size_t)study->measure_count * sizeof(double);
+    Batch judged = batch;
+    judged.judge = judge_new(study, &study->arena);
+    judged.measures = arena_alloc(&study->arena, size, 1);
+    solve(solver, judged);
+    print_timed(solver, batch);
+    return file_write(output, judged.measures, size, diag);
+}
+
+int main(int argc, char **argv) {
+    if (argc < 4) {
+        fputs("usage: bench_core STUDY PARAMETERS MEASURES [NAME=VALUE]...\n", stderr);
+        return EXIT_FAILURE;
+    }
+    const Overrides overrides = {.sets = (const char *const *)argv + 4, .set_count = argc - 4};
+    Diagnostics diag = {0};
+    Study *study = study_load(argv[1], &overrides, &diag);
+    Solver *solver = study ? solver_new(study, NULL, &diag) : NULL;
+    const bool measured = solver && measure(study, solver, argv[2], argv[3], &diag);
+    if (!measured) fputs(text_string(&diag.text), stderr);
+    if (solver) solver_free(solver);
+    if (study) study_free(study);
+    diag_free(&diag);
+    return measured ? EXIT_SUCCESS : EXIT_FAILURE;
+}

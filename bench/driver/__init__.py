@@ -1,0 +1,1 @@
+"""The benchmark's driver. docs/performance.md gives the method."""

@@ -1,0 +1,146 @@
+"""sweep against the peers on one workload at one error."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from statistics import median
+
+from .accuracy import Problem, Setting, calibrate, spread_evenly
+from .programs import Peer, Sweep, tolerances
+from .workloads import PEER_TITLES, Workload
+
+PEER_SECONDS = 0.1  # that one timing of a peer should take
+CONTENDING = 1.4  # a stepper this much slower than its peer's best in a trial is not timed
+LONG_ROUND = 2.0  # seconds, beyond which three rounds do
+REFERENCE_MARGIN = 5  # an error is measured only if it is this many times the reference's own
+# A batch waits for its slowest run, so a peer with lanes gets neighbours, as in the whole design.
+BLOCKS = {"heyoka": 16}
+
+
+@dataclass
+class Entry:
+    solver: str  # "sweep", or a peer's name
+    stepper: str
+    setting: Setting
+    runs: int  # in each timing
+    seconds: list[float] = field(default_factory=list)  # for one run, in each round
+
+    @property
+    def median(self) -> float:
+        return median(self.seconds)
+
+    @property
+    def title(self) -> str:
+        return PEER_TITLES.get(self.solver, self.solver)
+
+
+@dataclass
+class Race:
+    workload: Workload
+    target: float | None  # None: at the study's own tolerance
+    entries: dict[str, Entry] = field(default_factory=dict)
+    absent: dict[str, str] = field(default_factory=dict)  # why a solver has no entry
+
+    @property
+    def condition(self) -> str:
+        return "as shipped" if self.target is None else f"{self.target:.0e}".replace("e-0", "e-")
+
+    def speedup(self, *peers: str) -> float | None:
+        """How many times faster sweep is than the best of those of `peers` that ran."""
+        times = [self.entries[peer].median for peer in peers if peer in self.entries]
+        return min(times) / self.entries["sweep"].median if times and self.ran else None
+
+    @property
+    def ran(self) -> bool:
+        return "sweep" in self.entries
+
+
+Timed = tuple[Entry, Callable[[], float]]
+
+
+def interleave(timers: Sequence[Callable[[], float]], rounds: int) -> list[list[float]]:
+    """Each timer's results, taken in turns so that the machine's moods touch all alike."""
+    taken: list[list[float]] = []
+    while len(taken) < rounds and not (len(taken) >= 3 and sum(taken[-1]) > LONG_ROUND):
+        taken.append([timer() for timer in timers])
+    return [list(column) for column in zip(*taken)]
+
+
+def _shipped_rtol(workload: Workload) -> float:
+    return float(re.findall(r"^rtol *= *(\S+)", workload.study.read_text(), re.MULTILINE)[0])
+
+
+def _setting(race: Race, error_at: Callable[[float], float]) -> Setting | None:
+    if race.target is not None:
+        return calibrate(error_at, race.target)
+    rtol = _shipped_rtol(race.workload)
+    return Setting(rtol, error_at(rtol))
+
+
+def _peer_entries(race: Race, problem: Problem, peer: Peer, threads: int) -> list[Timed]:
+    """The peer's steppers that may be its fastest, each with as many runs as fill a timing."""
+    block = BLOCKS.get(peer.name, 1)
+    least = 32 * threads
+    trial = spread_evenly(problem.points, least, block)
+    tried = []
+    for stepper in race.workload.steppers[peer.name]:
+        if setting := _setting(race, partial(problem.peer_error, peer, stepper)):
+            timer = partial(peer.time, race.workload, stepper, setting.rtol, threads=threads)
+            seconds = timer(trial)
+            if seconds < PEER_SECONDS / 4:
+                seconds = min(seconds, timer(trial), timer(trial))
+            tried.append((seconds, stepper, setting, timer))
+    timed: list[Timed] = []
+    for seconds, stepper, setting, timer in tried:
+        if seconds <= CONTENDING * min(other[0] for other in tried):
+            count = least * max(1, round(PEER_SECONDS / seconds))
+            points = spread_evenly(problem.points, count, block)
+            timed.append((Entry(peer.name, stepper, setting, len(points)), partial(timer, points)))
+    return timed
+
+
+def sweep_arguments(race: Race, setting: Setting) -> list[str]:
+    return [] if race.target is None else tolerances(race.workload, setting.rtol)
+
+
+def _sweep_entries(race: Race, problem: Problem, sweep: Sweep, threads: int) -> list[Timed]:
+    setting = _setting(race, problem.sweep_error)
+    if not setting:
+        return []
+    arguments = sweep_arguments(race, setting)
+    sweep.warm(race.workload.study, *problem.only_sample, *arguments)
+    timer = partial(sweep.time, race.workload.study, *arguments, threads=threads)
+    return [(Entry("sweep", "auto", setting, len(problem.points)), timer)]
+
+
+def run_race(
+    problem: Problem,
+    target: float | None,
+    sweep: Sweep,
+    peers: Sequence[Peer],
+    threads: int,
+    rounds: int,
+) -> Race:
+    race = Race(problem.workload, target)
+    if target is not None and target < REFERENCE_MARGIN * problem.uncertainty:
+        race.absent["all"] = f"the reference is good to {problem.uncertainty:.0e} only"
+        return race
+
+    timed = _sweep_entries(race, problem, sweep, threads)
+    race.absent["sweep"] = "not reached"
+    for peer in peers:
+        if peer.name not in race.workload.steppers or (peer.name == "scipy" and threads > 1):
+            race.absent[peer.name] = "not suited"
+        else:
+            race.absent[peer.name] = "not reached"
+            timed += _peer_entries(race, problem, peer, threads)
+
+    for (entry, _), times in zip(timed, interleave([timer for _, timer in timed], rounds)):
+        entry.seconds = [seconds / entry.runs for seconds in times]
+        if entry.solver not in race.entries or entry.median < race.entries[entry.solver].median:
+            race.entries[entry.solver] = entry
+            race.absent.pop(entry.solver, None)
+    if race.ran:
+        sweep.require_solved()
+    return race

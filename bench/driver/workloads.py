@@ -1,0 +1,76 @@
+"""What is solved, and with which of each peer's steppers it is worth trying."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+STUDIES = ROOT / "studies"
+WORKLOAD_FOLDER = ROOT / "bench" / "workloads"
+
+PEER_TITLES = {
+    "gsl": "GSL",
+    "boost": "Boost",
+    "cvode": "CVODE",
+    "heyoka": "heyoka",
+    "scipy": "SciPy",
+}
+STANDARD_ERRORS = (1e-5, 1e-8, 1e-11)
+
+Steppers = dict[str, tuple[str, ...]]
+
+SMOOTH: Steppers = {
+    "gsl": ("rk8pd", "rkck"),
+    "boost": ("fehlberg78", "dopri5", "cash_karp54", "bulirsch_stoer"),
+    "cvode": ("adams",),
+    "heyoka": ("batch8", "batch4"),
+    "scipy": ("dop853",),
+}
+STIFF: Steppers = {
+    "gsl": ("msbdf", "bsimp"),
+    "boost": ("rosenbrock4",),
+    "cvode": ("bdf",),
+    "scipy": ("lsoda",),
+}
+# HIRES is mild enough for explicit methods to compete.
+MILDLY_STIFF: Steppers = STIFF | {"boost": ("dopri5", "rosenbrock4"), "heyoka": ("batch8",)}
+CONTACT: Steppers = {"gsl": ("rkck", "rk8pd"), "boost": ("cash_karp54",), "cvode": ("bdf",)}
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str  # also that of the peers' model
+    title: str
+    study: Path
+    axis_count: int
+    steppers: Steppers
+    # The error of its speed goal. None: the goal is for the study's own tolerance.
+    goal_error: float | None
+    # Below this size a value's error counts absolutely. atol is rtol times this.
+    scale: float = 1.0
+    # The measures that are compared, in the order of the peers' outputs. Empty for all.
+    outputs: tuple[str, ...] = ()
+
+
+def _own(name: str, title: str) -> tuple[str, str, Path]:
+    return name, title, WORKLOAD_FOLDER / f"{name}.ini"
+
+
+WORKLOADS = {
+    workload.name: workload
+    for workload in (
+        Workload(*_own("cart", "Cart-pendulum"), 3, SMOOTH, 1e-8),
+        Workload(*_own("lorenz", "Lorenz"), 1, SMOOTH, 1e-9),
+        Workload(*_own("links", "5-link pendulum"), 2, SMOOTH, 1e-8),
+        Workload(*_own("hires", "HIRES"), 2, MILDLY_STIFF, 1e-6, scale=1e-4),
+        Workload(*_own("van_der_pol", "Van der Pol"), 1, STIFF, 1e-6),
+        Workload(
+            "jump_ramp",
+            "jump_ramp",
+            STUDIES / "jump_ramp.ini",
+            3,
+            CONTACT,
+            None,
+            outputs=("t_stop", "distance", "charge_used"),
+        ),
+    )
+}

@@ -1,0 +1,112 @@
+// heyoka's Taylor integrator in batch mode, with the run's constants as run-time parameters.
+// Steppers: "batchN" for N runs at once, and "compactN" for the same in compact mode.
+#include "peer.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <heyoka/config.hpp>
+#include <heyoka/expression.hpp>
+#include <heyoka/kw.hpp>
+#include <heyoka/math.hpp>
+#include <heyoka/taylor.hpp>
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+namespace {
+
+namespace kw = heyoka::kw;
+using Real = heyoka::expression;
+using Batch = heyoka::taylor_adaptive_batch<double>;
+
+Real square(const Real &x) {
+    return pow(x, 2.0);
+}
+
+#include "equations.h"
+
+using Equations = void (*)(const Real *k, const Real *y, Real *rate);
+
+Equations find_equations(const std::string &model) {
+    if (model == "cart") return cart_equations;
+    if (model == "lorenz") return lorenz_equations;
+    if (model == "links") return links_equations;
+    return model == "hires" ? hires_equations : nullptr;
+}
+
+Batch compile(const Job &job, Equations equations) {
+    const std::string stepper = job.stepper;
+    const auto width = std::stoul(stepper.substr(stepper.find_first_of("123456789")));
+    const auto states = static_cast<size_t>(job.model->states);
+    std::array<Real, MAX_CONSTANTS> k;
+    std::array<Real, MAX_STATES> y;
+    std::array<Real, MAX_STATES> rate;
+    for (unsigned i = 0; i < k.size(); i++)
+        k[i] = heyoka::par[i];
+    for (size_t i = 0; i < states; i++)
+        y[i] = Real("y" + std::to_string(i));
+    equations(k.data(), y.data(), rate.data());
+    std::vector<std::pair<Real, Real>> system;
+    for (size_t i = 0; i < states; i++)
+        system.emplace_back(y[i], rate[i]);
+    return Batch(system, std::vector<double>(states * width), static_cast<unsigned>(width),
+                 kw::tol = job.rtol, kw::compact_mode = stepper.starts_with("compact"),
+                 kw::fast_math = true, kw::force_avx512 = true);
+}
+
+} // namespace
+
+struct Peer {
+    const Model *model;
+    Batch batch;
+};
+
+const char *peer_version() {
+    return "heyoka " HEYOKA_VERSION_STRING;
+}
+
+Peer *peer_open(const Job *job) {
+    const Equations equations = find_equations(job->model->name);
+    if (!equations) return nullptr;
+    // The tolerance does nothing but choose the order, and compiling is slow.
+    const int order = static_cast<int>(std::ceil(1 - std::log(job->rtol) / 2));
+    const std::tuple<const Model *, std::string, int> key{job->model, job->stepper, order};
+    static std::map<decltype(key), Batch> compiled;
+    if (!compiled.contains(key)) compiled.emplace(key, compile(*job, equations));
+    return new Peer{job->model, compiled.at(key)};
+}
+
+void peer_solve(Peer *peer, const double *parameters, size_t count, double *outputs) {
+    const Model *model = peer->model;
+    Batch &batch = peer->batch;
+    const size_t width = batch.get_batch_size();
+    const size_t constants = batch.get_pars().size() / width;
+    const auto states = static_cast<size_t>(model->states);
+    double *y = batch.get_state_data();
+    double *k = batch.get_pars_data();
+    for (size_t first = 0; first < count; first += width) {
+        Run run;
+        for (size_t lane = 0; lane < width; lane++) {
+            const size_t index = std::min(first + lane, count - 1);
+            model_start(model, parameters + index * model->parameters, &run);
+            for (size_t i = 0; i < states; i++)
+                y[i * width + lane] = run.y[i];
+            for (size_t i = 0; i < constants; i++)
+                k[i * width + lane] = run.k[i];
+        }
+        batch.set_time(0.0);
+        batch.propagate_until(run.stop, kw::max_steps = MAX_STEPS + 0U);
+        for (size_t lane = 0; lane < width && first + lane < count; lane++) {
+            for (size_t i = 0; i < states; i++)
+                run.y[i] = y[i * width + lane];
+            const bool solved = batch.get_time()[lane] == run.stop;
+            model_measure(model, &run, solved, outputs + (first + lane) * model->outputs);
+        }
+    }
+}
+
+void peer_close(Peer *peer) {
+    delete peer;
+}
