@@ -6,8 +6,6 @@
 #include <stdbool.h>
 #include <string.h>
 
-__extension__ typedef unsigned __int128 Wide;
-
 enum {
     FRACTION_BITS = 52,
     EXPONENT_BIAS = 1075,
@@ -24,21 +22,20 @@ typedef struct Decimal {
 } Decimal;
 
 // The top 64 bits of the product, made odd if it is inexact, so that comparisons stay exact.
-static uint64_t scale_to_odd(PowerOfTen power, uint64_t value) {
-    const Wide product = (Wide)power.high * value + (((Wide)power.low * value) >> 64);
+static uint64_t scale_to_odd(int power, uint64_t value) {
+    const Wide product = power_of_ten_times(power, value);
     return (uint64_t)(product >> 64) | ((uint64_t)product > 1);
 }
 
 // The shortest decimal that rounds to c * 2^q. Below a power of two the gap is `narrow`: halved.
 static Decimal shortest_near(uint64_t c, int q, bool narrow) {
     const int k = (q * 1262611 - (narrow ? 524031 : 0)) >> 22; // floor(log10(the interval))
-    const int shift = q + ((-k * 1741647) >> 19) + 1;          // the product is log2(10^-k)
-    const PowerOfTen power = POWERS_OF_TEN[-k - FIRST_POWER_OF_TEN];
+    const int shift = q + power_of_ten_bit(-k) + 1;
 
     // In quarters of 10^k. An odd c does not own the ends of its interval.
-    const uint64_t lower = scale_to_odd(power, (4 * c - 2 + narrow) << shift) + (c & 1);
-    const uint64_t exact = scale_to_odd(power, (4 * c) << shift);
-    const uint64_t upper = scale_to_odd(power, (4 * c + 2) << shift) - (c & 1);
+    const uint64_t lower = scale_to_odd(-k, (4 * c - 2 + narrow) << shift) + (c & 1);
+    const uint64_t exact = scale_to_odd(-k, (4 * c) << shift);
+    const uint64_t upper = scale_to_odd(-k, (4 * c + 2) << shift) - (c & 1);
 
     const uint64_t units = exact / 4;
     const uint64_t tens = units / 10;

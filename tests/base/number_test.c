@@ -3,6 +3,7 @@
 
 #include <criterion/criterion.h>
 #include <float.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -111,4 +112,17 @@ Test(number, a_distant_digit_breaks_a_tie) {
     text[length++] = '1';
     number_parse(text, (size_t)length, &value);
     cr_expect_eq(value, 0x1p53 + 2);
+}
+
+Test(number, any_digits_are_rounded_as_the_c_library_does) {
+    for (uint64_t seed = 0; seed < 200000; seed++) {
+        char text[2 * NUMBER_TEXT_SIZE];
+        const uint64_t random = hash_bytes("", 0, seed);
+        const int exponent = seed % 2 ? (int)(seed % 701) - 350 : (int)(seed % 7) - 3;
+        const int length =
+            snprintf(text, sizeof text, "%" PRIu64 "e%d", random >> (seed % 23), exponent);
+        double value = 0;
+        number_parse(text, (size_t)length, &value);
+        if (value != strtod(text, NULL)) cr_assert_fail("%s was read as %a", text, value);
+    }
 }
