@@ -8,9 +8,7 @@ target_compile_definitions(test_support PRIVATE SWEEP_SOURCE_FOLDER="${PROJECT_S
                                                 SWEEP_BINARY="${PROJECT_BINARY_DIR}/sweep")
 
 add_custom_target(tests)
-if(TARGET sweep)
-  add_dependencies(tests sweep)
-endif()
+add_dependencies(tests sweep)
 file(GLOB_RECURSE TEST_SOURCES CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
 list(FILTER TEST_SOURCES EXCLUDE REGEX "^(support|fuzz)/")
 foreach(source ${TEST_SOURCES})
