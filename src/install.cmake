@@ -21,6 +21,9 @@ set(CPACK_PACKAGE_DESCRIPTION
     "Reads a dynamic system written as text, solves it for every point of a design,
 checks each run, and writes a table and a report. With a C compiler installed,
 large studies run faster and give the same results.")
+# Debian has a sound editor called sweep, which an upgrade would put in this package's place.
+set(CPACK_DEBIAN_PACKAGE_NAME sweep-engine)
+set(CPACK_DEBIAN_PACKAGE_CONFLICTS sweep)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
