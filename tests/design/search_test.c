@@ -1,0 +1,119 @@
+#include "run/single.h"
+#include "support/sample_study.h"
+
+#include <criterion/criterion.h>
+#include <math.h>
+
+static double found(const CsvTable *table, const char *column) {
+    return csv_table_number(table, 0, column);
+}
+
+static const char *note(const CsvTable *table) {
+    return csv_table_text(table, 0, "note");
+}
+
+Test(search, finds_a_boundary_for_each_point_on_the_side_where_it_holds) {
+    const CsvTable table = run_decay_study("rtol = 1e-11\n[sweep]\na = linspace(0.1, 0.9, 40)\n"
+                                           "k = boundary(0, 3, last < a)\n[measure]\n"
+                                           "last = final(x)\n[check]\nholds = last < a\n",
+                                           0);
+    cr_assert_eq(table.row_count, 40);
+    for (size_t i = 0; i < 40; i++) {
+        const double exact = -log(csv_table_number(&table, i, "a"));
+        cr_expect_float_eq(csv_table_number(&table, i, "k"), exact, 3e-6);
+    }
+}
+
+Test(search, brackets_to_a_millionth_in_under_a_hundred_runs) {
+    Diagnostics diag = {0};
+    write_decay_study("[sweep]\nk = boundary(0, 2, final(x) < 0.5)\n");
+    Study *study = study_load(scratch_path("s.ini"), NULL, &diag);
+    Solver *solver = solver_new(study, NULL, &diag);
+    const Row *row = solve_row(design_new(study, test_arena(), &diag), solver, 1, test_arena());
+    const SearchResult *result = row->searches;
+    cr_expect(result->low < log(2) && log(2) < result->high);
+    cr_expect_leq(result->high - result->low, 2e-6);
+    cr_expect_lt(result->runs, 100);
+    solver_free(solver);
+    study_free(study);
+    diag_free(&diag);
+}
+
+Test(search, takes_the_change_nearest_the_start_and_counts_them) {
+    const double pi = acos(-1);
+    CsvTable table = run_decay_study("[sweep]\na = boundary(1, 10, sin(a) > 0)\n", 0);
+    cr_expect_float_eq(found(&table, "a"), pi, 1e-5);
+    EXPECT_CONTAINS(note(&table), "3 changes");
+    table = run_decay_study("[sweep]\na = boundary(10, 1, sin(a) > 0)\n", 0);
+    cr_expect_float_eq(found(&table, "a"), 3 * pi, 1e-5);
+}
+
+Test(search, a_range_without_a_change_gives_no_number) {
+    const CsvTable table = run_decay_study(
+        "[sweep]\nb = 0.01, 0.5\nk = boundary(0, 1, final(x) < b)\n[measure]\nlast = final(x)\n", 1);
+    cr_expect(isnan(found(&table, "k")) && isnan(found(&table, "last")));
+    EXPECT_CONTAINS(note(&table), "no change from 0 to 1");
+    cr_expect_str_eq(csv_table_text(&table, 1, "status"), "pass");
+}
+
+Test(search, runs_that_fail_are_no_side_of_a_boundary) {
+    CsvTable table = run_decay_study("[sweep]\na = boundary(-1, 1, sqrt(a) > 0.5)\n", 0);
+    cr_expect_float_eq(found(&table, "a"), 0.25, 2e-6);
+    EXPECT_CONTAINS(note(&table), "32 of the trials");
+    table = run_decay_study("[sweep]\na = boundary(-1, 1, a*sqrt(a^2 - 0.01) > 0)\n", 1);
+    cr_expect(isnan(found(&table, "a")));
+}
+
+Test(search, finds_the_best_of_several_peaks) {
+    const CsvTable table =
+        run_decay_study("[sweep]\na = maximize(0, 12, max(1 - (a - 2)^2, 2 - (a - 8.1)^2))\n", 0);
+    cr_expect_float_eq(found(&table, "a"), 8.1, 12e-6);
+    EXPECT_CONTAINS(note(&table), "2 local optima");
+}
+
+Test(search, says_when_the_best_is_at_an_end_or_nowhere) {
+    CsvTable table = run_decay_study("[sweep]\nk = minimize(0.1, 0.7, final(x))\n", 0);
+    cr_expect_eq(found(&table, "k"), 0.7);
+    EXPECT_CONTAINS(note(&table), "at an end");
+    table = run_decay_study("[sweep]\na = minimize(0, 1, final(x))\n", 1);
+    EXPECT_CONTAINS(note(&table), "same value");
+}
+
+Test(search, follows_rosenbrocks_valley) {
+    const CsvTable table = run_decay_study(
+        "[measure]\nf = (1 - a)^2 + 100*(b - a^2)^2 + (1 - b)^2 + 100*(c - b^2)^2\n[sweep]\n"
+        "a = minimize(-2, 3, f)\nb = minimize(-2, 3, f)\nc = minimize(-2, 3, f)\n",
+        0);
+    cr_expect_float_eq(found(&table, "a"), 1, 1e-6);
+    cr_expect_float_eq(found(&table, "b"), 1, 1e-6);
+    cr_expect_float_eq(found(&table, "c"), 1, 1e-6);
+}
+
+Test(search, an_optimum_may_lie_on_a_face_of_the_ranges) {
+    const CsvTable table =
+        run_decay_study("[sweep]\na = minimize(0, 1, (a - 2)^2 + (b - a/2)^2)\n"
+                        "b = minimize(0, 1, (a - 2)^2 + (b - a/2)^2)\n",
+                        0);
+    cr_expect_float_eq(found(&table, "a"), 1, 1e-7);
+    cr_expect_float_eq(found(&table, "b"), 0.5, 1e-6);
+    EXPECT_CONTAINS(note(&table), "best a is at an end");
+}
+
+// The misfit has a valley at every frequency that is in step for a while.
+Test(search, fits_frequency_and_damping_to_a_motion) {
+    scratch_write("fit.ini", "[study]\nstop = 10\naudit = 0\n[parameters]\nw = 1\nd = 0\n"
+                             "[equations]\nx'' = -2*d*x' - (w^2 + d^2)*x\n[initial]\nx = 1\n"
+                             "x' = -d\n[measure]\nmisfit = rms(x - exp(-0.13*t)*cos(7.3*t))\n"
+                             "[sweep]\nw = minimize(1, 15, misfit)\nd = minimize(0, 2, misfit)\n");
+    ASSERT_STATUS(RUN_SWEEP("fit.ini", "--out", "out"), 0);
+    const CsvTable table = csv_table_read("out/results.csv");
+    cr_expect_float_eq(found(&table, "w"), 7.3, 1e-6);
+    cr_expect_float_eq(found(&table, "d"), 0.13, 1e-6);
+}
+
+Test(search, a_boundary_inside_an_optimum) {
+    const CsvTable table = run_decay_study(
+        "[sweep]\na = maximize(0, 3, b)\nb = boundary(0, 2, b < 1.5 - abs(a - 1.2)/2)\n", 0);
+    cr_expect_float_eq(found(&table, "a"), 1.2, 1e-5);
+    cr_expect_float_eq(found(&table, "b"), 1.5, 1e-5);
+}
