@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include "cli/signals.h"
+#include "report/machine.h"
 #include "report/report.h"
 
 #include <string.h>
@@ -81,8 +82,7 @@ static bool stage_reports(Job *job, const Findings *findings, double judging_sin
         .study = study,
         .solver = job->solver,
         .findings = findings,
-        .facts = &facts,
-        .overrides = &job->overrides,
+        .execution = execution,
         .rows = &job->rows,
     };
     if (!report_write(&request, &(FileSink){stage_file, &stage}, diag)) return false;
@@ -102,6 +102,7 @@ static const Findings *judge_and_report(Job *job, Diagnostics *diag) {
     const double start = clock_seconds();
     const FindingsRequest request = {
         .study = job->study,
+        .design = job->design,
         .solver = job->solver,
         .rows = &job->rows,
         .threads = job->execution.threads,
@@ -121,6 +122,9 @@ static bool publish(Job *job, Diagnostics *diag) {
 
 StudyResult finish_job(Job *job, const Arguments *arguments) {
     const Shard shard = job->execution.shard;
+    job->execution.command = arguments->command_line;
+    job->execution.study_arguments =
+        quote_study_arguments(job->study->path, &job->overrides, &job->arena);
     Diagnostics diag = {0};
     TableWriter table;
     start_table(&table, job,

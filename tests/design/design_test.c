@@ -39,21 +39,23 @@ Test(design, cases_are_slowest_and_then_the_axes_in_order) {
     cr_expect_str_eq(design_case_name(loaded.design, 7), "hard");
     for (uint64_t run = 1; run <= 12; run++) {
         uint64_t places[3];
-        for (int i = 0; i < 3; i++) places[i] = design_place(loaded.design, run, i);
+        for (int i = 0; i < 3; i++)
+            places[i] = design_place(loaded.design, run, i);
         cr_expect_eq(design_run_at(loaded.design, places), run);
     }
     study_free(loaded.study);
 }
 
 Test(design, samples_follow_their_distributions) {
-    const Loaded loaded =
-        load("samples = 4096\n[sweep]\na = uniform(2, 4)\nb = loguniform(1, 100)\nc = normal(5, 2)\n");
+    const Loaded loaded = load(
+        "samples = 4096\n[sweep]\na = uniform(2, 4)\nb = loguniform(1, 100)\nc = normal(5, 2)\n");
     double means[4] = {0};
     for (uint64_t run = 1; run <= 4096; run++) {
         double values[3];
         design_values(loaded.design, run, values);
         const double terms[4] = {values[0], log10(values[1]), values[2], pow(values[2] - 5, 2)};
-        for (int i = 0; i < 4; i++) means[i] += terms[i] / 4096;
+        for (int i = 0; i < 4; i++)
+            means[i] += terms[i] / 4096;
     }
     cr_expect_float_eq(means[0], 3, 1e-4);
     cr_expect_float_eq(means[1], 1, 1e-4);

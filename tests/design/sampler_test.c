@@ -24,7 +24,8 @@ static double correlation(const Sampler *a, int first, const Sampler *b, int sec
 
 Test(sampler, sobol_points_are_stratified_in_every_coordinate) {
     const Sampler sampler = sampler_new(SAMPLING_SOBOL, 3, 256, 90, test_arena());
-    for (int i = 0; i < 90; i++) expect_one_in_each_stratum(&sampler, i);
+    for (int i = 0; i < 90; i++)
+        expect_one_in_each_stratum(&sampler, i);
 }
 
 Test(sampler, the_first_two_sobol_coordinates_fill_a_grid) {
@@ -41,7 +42,8 @@ Test(sampler, a_latin_hypercube_has_one_point_in_each_stratum) {
     static const uint32_t COUNTS[] = {1, 2, 7, 100, 1025};
     for (size_t i = 0; i < sizeof COUNTS / sizeof *COUNTS; i++) {
         const Sampler sampler = sampler_new(SAMPLING_LHS, 1, COUNTS[i], 3, test_arena());
-        for (int k = 0; k < 3; k++) expect_one_in_each_stratum(&sampler, k);
+        for (int k = 0; k < 3; k++)
+            expect_one_in_each_stratum(&sampler, k);
     }
 }
 

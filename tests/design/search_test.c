@@ -50,7 +50,8 @@ Test(search, takes_the_change_nearest_the_start_and_counts_them) {
 
 Test(search, a_range_without_a_change_gives_no_number) {
     const CsvTable table = run_decay_study(
-        "[sweep]\nb = 0.01, 0.5\nk = boundary(0, 1, final(x) < b)\n[measure]\nlast = final(x)\n", 1);
+        "[sweep]\nb = 0.01, 0.5\nk = boundary(0, 1, final(x) < b)\n[measure]\nlast = final(x)\n",
+        1);
     cr_expect(isnan(found(&table, "k")) && isnan(found(&table, "last")));
     EXPECT_CONTAINS(note(&table), "no change from 0 to 1");
     cr_expect_str_eq(csv_table_text(&table, 1, "status"), "pass");
@@ -90,10 +91,9 @@ Test(search, follows_rosenbrocks_valley) {
 }
 
 Test(search, an_optimum_may_lie_on_a_face_of_the_ranges) {
-    const CsvTable table =
-        run_decay_study("[sweep]\na = minimize(0, 1, (a - 2)^2 + (b - a/2)^2)\n"
-                        "b = minimize(0, 1, (a - 2)^2 + (b - a/2)^2)\n",
-                        0);
+    const CsvTable table = run_decay_study("[sweep]\na = minimize(0, 1, (a - 2)^2 + (b - a/2)^2)\n"
+                                           "b = minimize(0, 1, (a - 2)^2 + (b - a/2)^2)\n",
+                                           0);
     cr_expect_float_eq(found(&table, "a"), 1, 1e-7);
     cr_expect_float_eq(found(&table, "b"), 0.5, 1e-6);
     EXPECT_CONTAINS(note(&table), "best a is at an end");

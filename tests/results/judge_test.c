@@ -56,9 +56,9 @@ Test(csv, has_the_columns_in_order_and_the_units_as_given) {
 
 Test(csv, text_never_becomes_a_formula) {
     static const char *const PAIRS[][2] = {
-        {"plain", "plain"},     {"=A1", "'=A1"}, {"+1+A1", "'+1+A1"},  {"-A1", "'-A1"},
-        {"@sum", "'@sum"},      {"-5", "-5"},    {"a;=b", "\"a;=b\""}, {"\t=A1", "\"'\t=A1\""},
-        {"a\nb", "\"a\nb\""},
+        {"plain", "plain"},   {"=A1", "'=A1"},         {"+1+A1", "'+1+A1"},
+        {"-A1", "'-A1"},      {"@sum", "'@sum"},       {"-5", "-5"},
+        {"a;=b", "\"a;=b\""}, {"\t=A1", "\"'\t=A1\""}, {"a\nb", "\"a\nb\""},
     };
     for (size_t i = 0; i < sizeof PAIRS / sizeof *PAIRS; i++) {
         Text cell = {0};

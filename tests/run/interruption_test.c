@@ -18,9 +18,8 @@ Test(interruption, killed_again_and_again_it_ends_with_the_same_bytes) {
     ASSERT_STATUS(RUN_SWEEP("s.ini", "--out", "unbroken"), 1);
     // The moments are random: the threads write on while the signal is on its way.
     for (int i = 0; i < 5; i++) {
-        const Finished stopped =
-            interrupt_at(COMMAND(LONG_RUN, "--resume", "-j", i % 2 ? "1" : "3"), 1 + 1200000L * i,
-                         SIGNALS[i]);
+        const Finished stopped = interrupt_at(
+            COMMAND(LONG_RUN, "--resume", "-j", i % 2 ? "1" : "3"), 1 + 1200000L * i, SIGNALS[i]);
         ASSERT_STATUS(stopped, 128 + SIGNALS[i]);
         if (SIGNALS[i] != SIGKILL) EXPECT_CONTAINS(stopped.err, "--resume");
         cr_expect_not(scratch_exists("out/results.csv"));

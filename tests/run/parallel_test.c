@@ -82,7 +82,8 @@ Test(parallel, every_run_is_in_exactly_one_shard) {
             uint64_t count = 0;
             for (RunRange runs = shard_stretch(shard, total, 1); runs.count > 0;
                  runs = shard_stretch(shard, total, runs.first + runs.count)) {
-                for (uint64_t k = 0; k < runs.count; k++) owners[runs.first + k]++;
+                for (uint64_t k = 0; k < runs.count; k++)
+                    owners[runs.first + k]++;
                 count += runs.count;
             }
             cr_expect_eq(count, shard_run_count(shard, total));
