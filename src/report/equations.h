@@ -2,13 +2,8 @@
 #ifndef SWEEP_REPORT_EQUATIONS_H
 #define SWEEP_REPORT_EQUATIONS_H
 
+#include "algebra/notation.h"
 #include "study/study.h"
-
-// The LaTeX is for math mode, and holds nothing that could end it.
-typedef struct Formula {
-    const char *text; // "m*x'' + k*x = 0"
-    const char *latex;
-} Formula;
 
 typedef struct Formulas {
     Formula *items;

@@ -113,7 +113,7 @@ typedef struct Study {
     Verification verification;
 
     struct Reader *reader; // to lower more formulas; see reader.h
-    InputFile *files; // every file that was read
+    InputFile *files;      // every file that was read
     int file_count;
     uint64_t fingerprint; // of the files and the overrides: all that results depend on
 } Study;
@@ -124,6 +124,7 @@ typedef struct Overrides {
     int set_count;
     const char *cases;
     bool stop_optional; // to look at a model without running it
+    bool as_declared;   // leave out the design, so that each parameter keeps its declared value
 } Overrides;
 
 // NULL after an error. `overrides` may be NULL.

@@ -1,0 +1,119 @@
+#include "support/study_run.h"
+
+#include <criterion/criterion.h>
+#include <math.h>
+#include <string.h>
+
+#define OSCILLATOR "[parameters]\nw = 1\n[equations]\nx'' = -w^2*x\n[initial]\nx = 1\n"
+#define LORENZ                                                                                     \
+    "[equations]\nx' = 10*(y - x)\ny' = x*(28 - z) - y\nz' = x*y - 8/3*z\n[initial]\nx = 1\n"      \
+    "[measure]\nx_end = final(x)\n"
+
+static void expect_no_warning(Finished finished) {
+    ASSERT_STATUS(finished, 0);
+    cr_expect_null(strstr(finished.err, "warning"), "%s", finished.err);
+}
+
+Test(audit, its_difference_is_the_true_error) {
+    expect_no_warning(
+        RUN_STUDY("[study]\nstop = 10\nrtol = 1e-5\natol = 1e-7\naudit = 9\n" OSCILLATOR
+                  "[sweep]\nw = linspace(1, 3, 9)\n[measure]\nlast = final(x)\n"));
+    const CsvTable table = csv_table_read("out/results.csv");
+    double worst = 0;
+    for (size_t r = 0; r < table.row_count; r++) {
+        const double exact = cos(10 * csv_table_number(&table, r, "w"));
+        worst = fmax(worst, fabs(csv_table_number(&table, r, "last") - exact));
+    }
+    cr_expect_gt(worst, 1e-8);
+    cr_expect_float_eq(SUMMARY_NUMBER("audit", "last", "difference"), worst, 0.02 * worst);
+    cr_expect_eq(SUMMARY_NUMBER("audit", "last", "compared"), 9);
+    EXPECT_CONTAINS(SUMMARY_TEXT("audit", "method"), "gsl:rk8pd");
+}
+
+Test(audit, a_stiff_run_gets_a_stiff_method) {
+    expect_no_warning(RUN_STUDY("[study]\nstop = 10\nrtol = 1e-5\n[equations]\n"
+                                "x' = -1e7*(x - cos(t)) - sin(t)\ny' = x\n[initial]\nx = 1\n"
+                                "[measure]\nlast = final(y)\n"));
+    const CsvTable table = csv_table_read("out/results.csv");
+    const double error = fabs(csv_table_number(&table, 0, "last") - sin(10));
+    cr_expect_float_eq(SUMMARY_NUMBER("audit", "last", "difference"), error, 2e-8);
+    EXPECT_CONTAINS(SUMMARY_TEXT("audit", "method"), "gsl:msbdf");
+}
+
+Test(audit, algebraic_equations_are_audited_too) {
+    expect_no_warning(RUN_STUDY("[study]\nstop = 1\n[equations]\nx' = -y\n0 = y - 2*x\n"
+                                "[initial]\nx = 1\n[measure]\nlast = final(x)\n"));
+    cr_expect_lt(SUMMARY_NUMBER("audit", "last", "difference"), 1e-8);
+}
+
+Test(audit, it_flags_chaos_and_leaves_the_results_alone) {
+    expect_no_warning(RUN_STUDY("[study]\nstop = 5\n" LORENZ));
+    const Finished finished = RUN_STUDY("[study]\nstop = 80\n" LORENZ);
+    ASSERT_STATUS(finished, 0);
+    EXPECT_CONTAINS(finished.err, "audit: not even two digits of 'x_end' agree");
+    const char *audited = scratch_read("out/results.csv");
+    expect_no_warning(RUN_STUDY("[study]\nstop = 80\naudit = 0\n" LORENZ));
+    cr_expect_str_eq(scratch_read("out/results.csv"), audited);
+    EXPECT_CONTAINS(SUMMARY_TEXT("audit", "message"), "not audited");
+}
+
+Test(audit, measures_that_are_zero_raise_no_alarm) {
+    expect_no_warning(RUN_STUDY("[study]\nstop = 20*pi/w\n" OSCILLATOR "[sweep]\nw = 0.01, 1, 300\n"
+                                "[define]\nE = 1e6*(x'^2 + w^2*x^2)\n[measure]\n"
+                                "speed = final(x')\nmiddle = mean(x)\n"
+                                "drift = max(abs(E - initial(E)))/initial(E)\n"
+                                "off = period(x)*w/(2*pi) - 1\n"
+                                "fit = sqrt(integral((x - cos(w*t))^2))\n"));
+}
+
+Test(audit, a_small_value_lost_under_atol_is_flagged) {
+    const Finished finished =
+        RUN_STUDY("[study]\nstop = 30\natol = 1e-10\n[equations]\nx'' = -x\n[initial]\nx = 1e-11\n"
+                  "[measure]\nlast = final(x)\n");
+    EXPECT_CONTAINS(finished.err, "audit: not even two digits of 'last'");
+}
+
+Test(audit, it_finds_the_one_run_whose_outcome_is_wrong) {
+    // With these steps RK4 loses 1 % of the swing, and misses a wall that the true motion touches.
+    const Finished finished =
+        RUN_STUDY("[study]\nstop = 4\nmethod = rk4\nstep = 0.8\naudit = 4\n" OSCILLATOR
+                  "[parameters]\nwall = 1\n[events]\nhit = when x < -wall then stop\n"
+                  "[sweep]\nwall = 0.5, 0.6, 0.7, 0.8, 0.9, 0.9999, 1.1, 1.2, 1.3, 1.4\n");
+    EXPECT_CONTAINS(finished.err, "outcome of run 6 (wall = 0.9999) changes from 'end' to 'hit'");
+}
+
+Test(audit, it_gives_a_boundarys_true_error) {
+    expect_no_warning(RUN_STUDY("[study]\nstop = 1\nmethod = rk4\nstep = 0.25\n" OSCILLATOR
+                                "[sweep]\nw = boundary(1, 2, final(x) > 0)\n"));
+    const CsvTable table = csv_table_read("out/results.csv");
+    const double error = fabs(csv_table_number(&table, 0, "w") - M_PI / 2);
+    cr_expect_gt(error, 1e-4);
+    cr_expect_float_eq(SUMMARY_NUMBER("boundaries", "w", "shift"), error, 3e-6);
+}
+
+Test(convergence, it_sees_the_order_of_a_fixed_step_method) {
+    expect_no_warning(RUN_STUDY("[study]\nstop = 2\nmethod = rk4\nstep = 0.025\n" OSCILLATOR
+                                "[measure]\nlast = final(x)\n[convergence]\naccuracy = 1e-6\n"));
+    cr_expect_float_eq(SUMMARY_NUMBER("convergence", "order"), 4, 0.1);
+    // The phase lags by t*h^4/120, which is 2.3e-7 of the value at h = 0.05, and 3.6e-6 at 0.1.
+    cr_expect_eq(SUMMARY_NUMBER("convergence", "loosest"), 0.05);
+}
+
+static double error_at_tolerance(double rtol) {
+    ASSERT_STATUS(RUN_STUDY(test_printf(
+                      "[study]\nstop = 20\nmethod = tsit5\nrtol = %g\natol = %g\n" OSCILLATOR
+                      "[measure]\nlast = final(x)\n"
+                      "[convergence]\naccuracy = 1e-7\n",
+                      rtol, rtol / 100)),
+                  0);
+    const CsvTable table = csv_table_read("out/results.csv");
+    return fabs(csv_table_number(&table, 0, "last") / cos(20) - 1);
+}
+
+Test(convergence, the_tolerance_it_names_is_the_loosest_that_meets_the_accuracy) {
+    error_at_tolerance(1e-6);
+    const double loosest = SUMMARY_NUMBER("convergence", "loosest");
+    cr_expect_float_eq(SUMMARY_NUMBER("convergence", "order"), 5.5, 1);
+    cr_expect_leq(error_at_tolerance(loosest), 1e-7);
+    cr_expect_gt(error_at_tolerance(10 * loosest), 1e-7);
+}
