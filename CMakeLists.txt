@@ -46,6 +46,7 @@ target_link_libraries(engine PUBLIC OpenMP::OpenMP_C GSL::gsl ${CSV_LIBRARY} ${S
                                     ${CMAKE_DL_LIBS})
 target_link_libraries(engine PUBLIC ${MINIZIP_LIBRARY} EXPAT::EXPAT)
 target_include_directories(engine SYSTEM PRIVATE ${XXHASH_FOLDER})
+include(src/report/web/web.cmake)
 include(src/kernel/lanes.cmake OPTIONAL)
 
 if(EXISTS ${PROJECT_SOURCE_DIR}/src/cli/main.c)

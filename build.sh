@@ -23,10 +23,10 @@ END
 
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build libgsl-dev libcsv-dev libsleef-dev libxxhash-dev
     libminizip-dev zlib1g-dev libexpat1-dev)
-TEST_PACKAGES=(libcriterion-dev libopenmpi-dev openmpi-bin)
+TEST_PACKAGES=(libcriterion-dev libopenmpi-dev openmpi-bin chromium)
 CLANG_PACKAGES=(clang libclang-rt-dev libomp-dev)
 LINT_PACKAGES=(git clang-format clang-tidy libomp-dev shellcheck mandoc black flake8 mypy
-    python3-numpy)
+    python3-numpy eslint node-typescript)
 BENCH_PACKAGES=(python3 python3-scipy python3-matplotlib g++ libboost-dev libsundials-dev)
 DEB_PACKAGES=(dpkg-dev file libopenmpi-dev)
 
@@ -140,7 +140,7 @@ lint)
 format)
     need git clang-format
     cd "$root"
-    git ls-files -z --cached --others --exclude-standard '*.[ch]' | xargs -0 clang-format -i
+    git ls-files -z --cached --others --exclude-standard '*.[ch]' '*.js' | xargs -0 clang-format -i
     ;;
 bench)
     # The guard of speed has no peer but GSL.

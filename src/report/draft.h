@@ -34,10 +34,13 @@ const char *draft_replay(const Draft *draft, uint64_t run);
 // "k from 1 to 3 N/m, m = 2 kg": the axes along which the runs are narrower than the design.
 const char *draft_region_text(const Draft *draft, const Region *region);
 
+// The pictures that the design allows, of the searched axes or of the measures.
+void draw_responses(Draft *draft, bool searched);
+
 // Each part adds itself to the page, or nothing if the study has nothing for it.
 void part_verdict(Draft *draft);
 void part_checks(Draft *draft);
-void part_unsolved(Draft *draft);
+void part_failures(Draft *draft);
 void part_outcomes(Draft *draft);
 void part_searches(Draft *draft);
 void part_plots(Draft *draft);

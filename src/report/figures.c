@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -86,4 +87,11 @@ int digits_to_tell_apart(double low, double high) {
     if (!(high > low)) return FIGURE_DIGITS + 2;
     const double lost = log10(fmax(fabs(low), fabs(high)) / (high - low));
     return (int)fmin(fmax(ceil(lost) + 2, FIGURE_DIGITS), 12);
+}
+
+const char *as_sentence(const char *text, Arena *arena) {
+    const size_t length = strlen(text);
+    if (length == 0) return text;
+    return arena_printf(arena, "%c%s%s", toupper((unsigned char)text[0]), text + 1,
+                        text[length - 1] == '.' ? "" : ".");
 }

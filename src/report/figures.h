@@ -27,6 +27,9 @@ const char *figure_percent(Arena *arena, double share);
 // "theta0 [deg]"
 const char *name_with_unit(Arena *arena, const char *name, const char *unit);
 
+// With a capital and a full stop.
+const char *as_sentence(const char *text, Arena *arena);
+
 // At least FIGURE_DIGITS, and enough to show how the values between these two differ.
 int digits_to_tell_apart(double low, double high);
 

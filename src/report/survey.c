@@ -247,6 +247,33 @@ static void standardise(const Survey *survey, Variable variable, int kind, doubl
     }
 }
 
+static void add_squares(const Survey *survey, const double *values, Squares *by_factor) {
+    for (int f = 0; f < survey->factor_count; f++) {
+        const Squares more = sum_squares(survey, &survey->factors[f], values);
+        by_factor[f].total += more.total;
+        by_factor[f].between += more.between;
+    }
+}
+
+static Influence *rank_squares(const Survey *survey, const Squares *by_factor) {
+    Influence *influences = ARENA_NEW(survey->arena, Influence, survey->factor_count);
+    for (int f = 0; f < survey->factor_count; f++) {
+        const double share = fmin(fmax(by_factor[f].between / by_factor[f].total, 0), 1);
+        int place = f;
+        for (; place > 0 && influences[place - 1].share + 1e-12 < share; place--) {
+            influences[place] = influences[place - 1];
+        }
+        influences[place] = (Influence){&survey->factors[f], share};
+    }
+    return influences;
+}
+
+Influence *survey_rank(const Survey *survey, const double *values) {
+    Squares *squares = ARENA_NEW(survey->arena, Squares, survey->factor_count);
+    add_squares(survey, values, squares);
+    return rank_squares(survey, squares);
+}
+
 Influence *survey_influences(const Survey *survey, Variable variable) {
     int kinds = 1;
     if (variable == VARIABLE_OUTCOME) kinds = survey->study->model->event_count + 1;
@@ -256,23 +283,10 @@ Influence *survey_influences(const Survey *survey, Variable variable) {
     for (int kind = 0; kind < kinds; kind++) {
         if (variable == VARIABLE_OUTCOME && survey->statistics->outcomes[kind].count == 0) continue;
         standardise(survey, variable, kind, values);
-        for (int f = 0; f < survey->factor_count; f++) {
-            const Squares more = sum_squares(survey, &survey->factors[f], values);
-            squares[f].total += more.total;
-            squares[f].between += more.between;
-        }
+        add_squares(survey, values, squares);
     }
     free(values);
-    Influence *influences = ARENA_NEW(survey->arena, Influence, survey->factor_count);
-    for (int f = 0; f < survey->factor_count; f++) {
-        const double share = fmin(fmax(squares[f].between / squares[f].total, 0), 1);
-        int place = f;
-        for (; place > 0 && influences[place - 1].share + 1e-12 < share; place--) {
-            influences[place] = influences[place - 1];
-        }
-        influences[place] = (Influence){&survey->factors[f], share};
-    }
-    return influences;
+    return rank_squares(survey, squares);
 }
 
 const Factor *survey_factor(const Survey *survey, Variable variable) {

@@ -43,6 +43,8 @@ typedef struct Influence {
 
 // One for each factor, the greatest first. The variable may be the outcome or the status.
 Influence *survey_influences(const Survey *survey, Variable variable);
+// The same for any values by row, which should be of the order of 1.
+Influence *survey_rank(const Survey *survey, const double *values);
 // NULL if the variable is no factor.
 const Factor *survey_factor(const Survey *survey, Variable variable);
 

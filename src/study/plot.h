@@ -14,7 +14,7 @@ typedef enum ChoiceKind {
     CHOICE_NEAREST,
     CHOICE_HIGHEST,
     CHOICE_LOWEST,
-    CHOICE_FIRST,
+    CHOICE_TYPICAL,
 } ChoiceKind;
 
 // One run of the design, to be found once the results are known.
@@ -23,7 +23,7 @@ typedef struct RunChoice {
     uint64_t run;          // NUMBER
     const double *targets; // NEAREST: by axis, in its unit; NaN for the middle of the axis
     Variable variable;     // HIGHEST, LOWEST
-    int outcome;           // FIRST
+    int outcome;           // TYPICAL
 } RunChoice;
 
 // Part of a pose: a line through points, or a circle. Its numbers are among the plot's signals.
@@ -31,6 +31,13 @@ typedef struct Shape {
     bool is_circle;
     int first, count;
 } Shape;
+
+// Two columns of a table, whose cells may be formulas of parameters.
+typedef struct Backdrop {
+    const char *name; // NULL if there is none
+    const ExprId *x, *y;
+    int count;
+} Backdrop;
 
 typedef enum PlotKind { PLOT_CURVES, PLOT_MAP, PLOT_MOTION, PLOT_PATH } PlotKind;
 
@@ -58,8 +65,7 @@ typedef struct Plot {
     RunChoice *runs;
     int run_count;
     PlotLimit from, until;
-    const char *backdrop; // a table's name, or NULL
-    int backdrop_columns[2];
+    Backdrop backdrop;
     Shape *shapes;
     int shape_count, pose_count;
 } Plot;

@@ -113,7 +113,12 @@ typedef struct Study {
     Verification verification;
 
     struct Reader *reader; // to lower more formulas; see reader.h
-    InputFile *files;      // every file that was read
+    struct Plot *plots;    // see plot.h
+    int plot_count;
+    Signal *state_signals; // by state
+    bool has_units;
+
+    InputFile *files; // every file that was read
     int file_count;
     uint64_t fingerprint; // of the files and the overrides: all that results depend on
 } Study;

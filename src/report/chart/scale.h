@@ -11,8 +11,8 @@
 typedef struct Scale {
     const char *label;
     bool logarithmic;
-    bool whole;                // ticks fall on whole numbers
-    const char *const *names;  // if given, the values 0, 1, ... stand for these
+    bool whole;               // ticks fall on whole numbers
+    const char *const *names; // if given, the values 0, 1, ... stand for these
     size_t name_count;
     int group; // the scales of a chart with the same group, other than 0, have the same range
     bool has_range;

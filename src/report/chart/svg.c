@@ -22,12 +22,13 @@ void svg_begin(Text *out, int width, int height, const char *title) {
                 "width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\" aria-label=\"",
                 width, height, width, height);
     escape_xml(out, title);
-    text_printf(out,
-                "\">\n<style>%s</style>\n"
-                "<pattern id=\"missing\" width=\"5\" height=\"5\" patternUnits=\"userSpaceOnUse\" "
-                "patternTransform=\"rotate(45)\"><path d=\"M2 0v5\" stroke=\"#8a929b\"/></pattern>\n"
-                "<rect class=\"paper\" width=\"%d\" height=\"%d\" rx=\"6\"/>\n",
-                STYLE, width, height);
+    text_printf(
+        out,
+        "\">\n<style>%s</style>\n"
+        "<pattern id=\"missing\" width=\"5\" height=\"5\" patternUnits=\"userSpaceOnUse\" "
+        "patternTransform=\"rotate(45)\"><path d=\"M2 0v5\" stroke=\"#8a929b\"/></pattern>\n"
+        "<rect class=\"paper\" width=\"%d\" height=\"%d\" rx=\"6\"/>\n",
+        STYLE, width, height);
 }
 
 void svg_end(Text *out) {
