@@ -92,7 +92,8 @@ Graph *graph_copy(const Graph *graph) {
     copy->count = graph->count;
     reserve(copy, graph->capacity);
     for (int i = 0; i < graph->column_count; i++) {
-        graph_add_column(copy, graph->columns[i].cells, graph->columns[i].count);
+        graph_add_own_column(copy, graph->columns[i].cells, graph->columns[i].count);
+        copy->columns[i].is_own = graph->columns[i].is_own;
     }
     return copy;
 }
@@ -240,9 +241,17 @@ int graph_add_column(Graph *graph, const ExprId *cells, int count) {
     const size_t bytes = (size_t)count * sizeof(ExprId);
     for (int i = 0; i < graph->column_count; i++) {
         const Column *known = &graph->columns[i];
+        if (known->is_own) continue;
         if (known->count == count && memcmp(known->cells, cells, bytes) == 0) return i;
     }
+    const int index = graph_add_own_column(graph, cells, count);
+    graph->columns[index].is_own = false;
+    return index;
+}
+
+int graph_add_own_column(Graph *graph, const ExprId *cells, int count) {
     Column *column = ARENA_PUSH(&graph->arena, graph->columns, graph->column_count);
+    column->is_own = true;
     column->cells = arena_copy(&graph->arena, cells, (size_t)count, sizeof(ExprId));
     column->count = count;
     double *numbers = ARENA_NEW(&graph->arena, double, count);

@@ -101,6 +101,7 @@ typedef struct Column {
     int count;
     const double *numbers; // the cells' values if all are constants, else NULL
     unsigned uses;
+    bool is_own;
 } Column;
 
 typedef struct Graph {
@@ -136,6 +137,8 @@ ExprId expr_div(Graph *graph, ExprId a, ExprId b);
 
 // Copies the cells, and gives the column's index.
 int graph_add_column(Graph *graph, const ExprId *cells, int count);
+// The same, but never shared with an equal column, so that its index identifies it.
+int graph_add_own_column(Graph *graph, const ExprId *cells, int count);
 ExprId expr_find(Graph *graph, int column, ExprId x);
 ExprId expr_cell(Graph *graph, int column, ExprId row);
 // A loop is expr_binary(OP_ROW, first, end), closed by expr_binary(OP_SUM or OP_LEAST, row, body).

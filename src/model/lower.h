@@ -7,6 +7,7 @@
 #include "model/value.h"
 #include "syntax/document.h"
 #include "syntax/names.h"
+#include "syntax/sheet.h"
 #include "syntax/tree.h"
 
 enum {
@@ -38,7 +39,24 @@ typedef enum SymbolKind {
 
 typedef enum Progress { PROGRESS_WAITING, PROGRESS_BUSY, PROGRESS_DONE } Progress;
 
-typedef struct Table Table;
+typedef enum Interpolation { INTERPOLATION_LINEAR, INTERPOLATION_SMOOTH, INTERPOLATION_STEP } Interpolation;
+typedef enum Outside { OUTSIDE_ERROR, OUTSIDE_HOLD, OUTSIDE_EXTEND } Outside;
+
+enum { CUBIC_TERMS = 4 };
+
+typedef struct Table {
+    const char *name;
+    int row_count, column_count;
+    ExprId **cells; // by column, then row: constants, or formulas of parameters
+    Value *kinds;   // by column: its unit and dimension
+    Interpolation interpolation;
+    Outside outside;
+    int value_column; // the one that table(x) gives
+    // Columns of the graph, made on first use. Piece i is a polynomial in x - origin, and holds
+    // where i rows are at or below x.
+    int knots, origins, terms[CUBIC_TERMS];
+    int term_count;
+} Table;
 
 typedef struct Symbol {
     SymbolKind kind;
@@ -55,6 +73,7 @@ typedef struct Symbol {
     bool used;
     bool mentions_energy;
     unsigned scanned;       // while states are being found: a bit for each number of primes
+    int scanned_side;
     struct Symbol *members; // of a group
     int member_count;
     Table *table;
@@ -78,8 +97,6 @@ typedef struct CallHook {
     void *context;
 } CallHook;
 
-typedef struct Lookup Lookup;
-
 struct Lowerer {
     Arena *arena;
     Diagnostics *diag;
@@ -93,22 +110,26 @@ struct Lowerer {
     NameMap functions; // of Symbol: functions, groups and tables
     NameMap events;    // of Event
     NameMap warned;    // places already warned about
-    Symbol **symbols;  // in file order; skip those that the maps no longer give
+    Symbol **symbols;  // in file order
     int symbol_count;
+    const Table **tables; // those read so far
+    int table_count;
+    const Sheet **sheets; // that tables were read from
+    int sheet_count;
     CallHook hook;
     ExprId outcome;
 
-    Extent *state_extents;
+    Value *state_values;
+    Extent *state_extents;  // what formulas have revealed of each state so far
     ExprId *state_slopes;   // the time derivative of each state: a state, a rate or zero
     ExprId *explicit_rates; // f where a state's equation reads x' = f, else EXPR_NONE
     ExprId *integrands;     // of the INTEGRAL leaves
-    Lookup *lookups;
-    int lookup_count;
 
     Symbol *current; // the innermost symbol being lowered
     int depth;
     long expansion;
     int energy_mentions;
+    bool quiet;   // errors set `failed`, but are not reported
     bool probing; // a function that nothing calls is being checked on made-up arguments
 };
 
@@ -151,6 +172,8 @@ bool lower_check_call(Lowerer *lowerer, const Tree *call, int least, int most,
 int lower_find_state(const Lowerer *lowerer, const char *name, int primes);
 // The same for a name that must be a state; reports it if it is none.
 int lower_need_state(Lowerer *lowerer, const char *name, int primes, Span span);
+// The columns of the table that `tree` names, in SI; NULL after an error.
+const Table *lower_need_table(Lowerer *lowerer, const Tree *tree);
 // The event that `tree` names; -1 after an error.
 int lower_need_event(Lowerer *lowerer, const Tree *tree);
 

@@ -16,7 +16,7 @@ typedef struct Extent {
 typedef enum Literal {
     LITERAL_NONE,
     LITERAL_BARE,      // made of numbers alone: pure as a factor, of any dimension as a term
-    LITERAL_WITH_PI,   // the same with pi in it, and so plainly in radians
+    LITERAL_IN_SI,     // the same, but plainly in SI: it has pi or a pure formula as a factor
     LITERAL_WITH_UNIT, // one number and its unit
 } Literal;
 

@@ -10,8 +10,6 @@ typedef struct Window {
     Moment from, until;
 } Window;
 
-typedef struct RunningIntegral RunningIntegral;
-
 // Lives in the study's arena, as long as the study does.
 typedef struct Reader {
     Lowerer lowerer; // has the arena, the graph, the model and the diagnostics
@@ -25,9 +23,12 @@ typedef struct Reader {
     const Model *linear_model;
     bool for_traces; // set while lowering what only a plot or a trace needs
 
+    const char *owner; // of the reducers being added, outside a measure: "check 'energy'"
+    Check comparison;  // the sides and the margin of the last close() or conserved()
+
     int *result_passes; // the pass that fills each result; -1 if it is known before the first
     NameMap shared_reducers;
-    RunningIntegral *integrals;
+    Window *integral_windows; // beside lowerer.integrands
     int integral_count;
     const Tree **objectives; // by axis, until the measures are known
 } Reader;
@@ -76,6 +77,9 @@ Window window_whole_run(void);
 Value reader_lower_signal(Reader *reader, const Scope *scope, const Tree *tree);
 // A formula to trace, named as it was written, with a pass in which it is valid.
 Signal reader_signal(Reader *reader, const Tree *tree);
+
+// The window that a call's `from` and `until` give.
+Window reader_window(Reader *reader, const Scope *scope, const Tree *call);
 
 // Adds the signals in a list such as "x, x', energy" to a loaded study. Call it before
 // solver_new(), since it may add passes. NULL after an error.

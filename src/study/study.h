@@ -29,12 +29,18 @@ typedef enum AxisKind {
     AXIS_MINIMIZE,
 } AxisKind;
 
+// Value i is v = (first + i*step)/divisor, or base*10^v if there is a base. The last is `last`.
+typedef struct Progression {
+    double first, step, divisor, base, last;
+} Progression;
+
 // Axis i gives the leaf PARAMETER i. Its numbers are in its own unit, as they are printed.
 typedef struct Axis {
     const char *name;
     AxisKind kind;
     Unit unit;
-    const double *values; // of a list, a range or a column
+    const double *values; // of a list or a column; read them through axis_value()
+    Progression progression; // of a range, whose `values` are NULL if it is long
     size_t count;
     bool logarithmic;
     double a, b;      // the ends, or the mean and the deviation
@@ -42,6 +48,8 @@ typedef struct Axis {
     const char *text; // as written
     Span span;
 } Axis;
+
+double axis_value(const Axis *axis, size_t index);
 
 typedef enum Sampling { SAMPLING_SOBOL, SAMPLING_LHS, SAMPLING_RANDOM } Sampling;
 

@@ -1,0 +1,54 @@
+// The stages of reading a study, in the order in which they run.
+#ifndef SWEEP_STUDY_STAGES_H
+#define SWEEP_STUDY_STAGES_H
+
+#include "study/reader.h"
+
+// sections.c: refuses unknown sections, declares all names, builds the model and runs the handlers.
+void read_sections(Reader *reader);
+
+// settings.c: [study]
+void gather_settings(Reader *reader);
+void read_settings(Reader *reader);
+// The value that --set gives `key` of [study], or NULL.
+const Entry *setting_override(Reader *reader, const char *key);
+
+// parameters.c: the `parameters` sheet and --set
+void declare_overrides(Reader *reader);
+// NULL, after an error, if `name` is no parameter.
+Symbol *reader_need_parameter(Reader *reader, const char *name, Span span);
+bool parameter_is_fixed(const Reader *reader, const Symbol *parameter);
+
+// cases.c, axes.c: first which parameters vary, then how.
+const Sheet *declare_cases(Reader *reader);
+void declare_axes(Reader *reader, Entries sweep);
+void read_cases(Reader *reader, const Sheet *sheet);
+void read_axes(Reader *reader, Entries sweep);
+Axis *reader_add_axis(Reader *reader, Symbol *parameter, AxisKind kind, Span span);
+// Gives a parameter declared without a unit that of its axis.
+void reader_adopt_unit(Reader *reader, Symbol *parameter, const Unit *unit);
+void read_objectives(Reader *reader, Entries sweep);
+
+// progression.c: these fill in the axis's progression and count.
+void axis_set_linspace(Axis *axis, double a, double b, size_t count);
+void axis_set_geomspace(Axis *axis, double a, double b, size_t count);
+// The count is given as a number too, since it may be far too large.
+double axis_set_range(Axis *axis, double start, double step, double end);
+// The nearby number of 12 digits, if rounding is all that sets `value` apart from it.
+double tidy_number(double value);
+
+// checks.c
+void read_valid(Reader *reader, Entries entries);
+void read_measures(Reader *reader, Entries entries);
+void read_checks(Reader *reader, Entries entries);
+Value lower_close(Reader *reader, const Scope *scope, const Tree *call);
+Value lower_conserved(Reader *reader, const Scope *scope, const Tree *call);
+
+// measure_functions.c
+CallHook measure_function_hook(Reader *reader);
+// One of the two results of a reducer over `signal`.
+ExprId reader_reduce(Reader *reader, ReducerKind kind, ExprId signal, Window window, int which);
+// A formula of parameters and results, with the locals of `scope`.
+Scope scope_of_results(const Scope *scope);
+
+#endif

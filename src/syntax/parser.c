@@ -1,0 +1,478 @@
+// One function for each rule of the grammar. After an error the parser sees only the end of the
+// text, so every rule finishes at once.
+#include "syntax/characters.h"
+#include "syntax/document.h"
+#include "syntax/lexer.h"
+
+#include <math.h>
+
+typedef struct Parser {
+    Arena *arena;
+    Diagnostics *diag;
+    Span text;
+    UnitStyle style;
+    Token token, previous;
+    int depth;
+    bool failed;
+} Parser;
+
+static Tree *parse_or(Parser *parser);
+static Tree *parse_unary(Parser *parser);
+static Tree *parse_item(Parser *parser);
+
+static Parser parser_start(Arena *arena, Span text, UnitStyle style, Diagnostics *diag) {
+    const Token first = token_at(text, text.offset);
+    return (Parser){arena, diag, text, style, first, {.span = first.span}, 0, false};
+}
+
+__attribute__((format(printf, 3, 4))) static void refuse(Parser *parser, Span span,
+                                                         const char *format, ...) {
+    if (parser->failed) return;
+    va_list arguments;
+    va_start(arguments, format);
+    diag_error(parser->diag, span, "%s", arena_vprintf(parser->arena, format, arguments));
+    va_end(arguments);
+    parser->failed = true;
+    parser->token = (Token){.kind = TOKEN_END, .span = {span.source, span.offset, 0}};
+}
+
+static Token advance(Parser *parser) {
+    parser->previous = parser->token;
+    if (!parser->failed) parser->token = token_after(parser->text, parser->token);
+    return parser->previous;
+}
+
+static bool accept(Parser *parser, TokenKind kind) {
+    if (parser->token.kind != kind) return false;
+    advance(parser);
+    return true;
+}
+
+static bool accept_word(Parser *parser, const char *word) {
+    return token_is(parser->token, word) && accept(parser, TOKEN_NAME);
+}
+
+static bool is_grammar_word(Token token) {
+    return token_is(token, "when") || token_is(token, "then") || token_is(token, "where") ||
+           token_is(token, "not");
+}
+
+static bool starts_unit(Token token) {
+    if (token.kind == TOKEN_NAME) return !is_grammar_word(token) && !token_is(token, "for");
+    if (token.kind != TOKEN_OTHER) return false;
+    const uint32_t code = character_at(token.span.source->text + token.span.offset).code;
+    return code == '%' || code == CODE_DEGREE;
+}
+
+// What people write here from habits of other languages.
+static const char *advice_for(Token token) {
+    static const char *const ADVICE[][2] = {
+        {"&", "; write 'and'"},
+        {"|", "; write 'or', or abs(x) for an absolute value"},
+        {"!", "; write 'not'"},
+        {"~", "; write 'not' or '!='"},
+        {"%", "; write mod(a, b) for a remainder"},
+        {"=", "; write '==' to compare"},
+        {";", "; separate with commas, and put a blank before a comment"},
+        {"#", "; put a blank before a comment"},
+        {"?", "; write if(condition, a, b)"},
+        {",", "; decimals are written with a point, as in 1.5"},
+        {"[", "; its ']' is missing"},
+        {"{", "; only round brackets group"},
+    };
+    for (size_t i = 0; i < sizeof ADVICE / sizeof *ADVICE; i++) {
+        if (token_is(token, ADVICE[i][0])) return ADVICE[i][1];
+    }
+    return token.kind == TOKEN_UNIT ? "; square brackets hold only the unit of a number" : "";
+}
+
+static void refuse_token(Parser *parser, const char *expected) {
+    const Token token = parser->token;
+    const Token before = parser->previous;
+    const char *text = span_text(parser->arena, token.span);
+    const char *last = span_text(parser->arena, before.span);
+    const bool after_value = before.kind == TOKEN_NUMBER || before.kind == TOKEN_CLOSE ||
+                             before.kind == TOKEN_PRIME || before.kind == TOKEN_UNIT ||
+                             (before.kind == TOKEN_NAME && !is_grammar_word(before));
+    const bool is_value = token.kind == TOKEN_NUMBER || token.kind == TOKEN_OPEN ||
+                          (token.kind == TOKEN_NAME && !is_grammar_word(token));
+    if (token.kind == TOKEN_END) {
+        refuse(parser, token.span, "expected %s, but the entry ends here", expected);
+    } else if (before.kind == TOKEN_NUMBER && starts_unit(token)) {
+        refuse(parser, span_join(before.span, token.span),
+               "there is no implied multiplication: write %s*%s for a product, or %s [%s] for a unit",
+               last, text, last, text);
+    } else if (after_value && is_value) {
+        refuse(parser, token.span, "an operator such as '*' or a comma is missing between '%s' and '%s'",
+               last, text);
+    } else if (token.kind == TOKEN_ASSIGN && span_line(token.span) > span_line(parser->text)) {
+        refuse(parser, token.span,
+               "unexpected '='; this line continues the one above, which is not finished");
+    } else {
+        refuse(parser, token.span, "expected %s, not '%s'%s", expected, text, advice_for(token));
+    }
+}
+
+static Tree *new_tree(Parser *parser, TreeKind kind, Span span) {
+    Tree *tree = ARENA_NEW(parser->arena, Tree, 1);
+    tree->kind = kind;
+    tree->span = span;
+    return tree;
+}
+
+static void add_item(Parser *parser, Tree *tree, Tree *item) {
+    *ARENA_PUSH(parser->arena, tree->items, tree->count) = item;
+    if (!parser->failed) tree->span = span_join(tree->span, parser->previous.span);
+}
+
+static Tree *wrap(Parser *parser, TreeKind kind, Span start, Tree *item) {
+    Tree *tree = new_tree(parser, kind, start);
+    add_item(parser, tree, item);
+    return tree;
+}
+
+static void descend(Parser *parser) {
+    if (++parser->depth > MAX_BRACKET_DEPTH) {
+        refuse(parser, parser->token.span,
+               "this formula is nested more than %d deep; name some of its parts in [define]",
+               MAX_BRACKET_DEPTH);
+    }
+}
+
+static const Unit *read_unit(Parser *parser, Span span) {
+    Unit *unit = ARENA_NEW(parser->arena, Unit, 1);
+    const char *problem = unit_parse(parser->arena, span_text(parser->arena, span), unit);
+    if (problem) refuse(parser, span, "%s", problem);
+    return unit;
+}
+
+static const Unit *parse_bracketed_unit(Parser *parser) {
+    if (parser->token.kind != TOKEN_UNIT) return NULL;
+    const Span span = advance(parser).span;
+    return read_unit(parser, (Span){span.source, span.offset + 1, span.length - 2});
+}
+
+static Tree *parse_number(Parser *parser) {
+    Tree *tree = new_tree(parser, TREE_NUMBER, parser->token.span);
+    tree->number = advance(parser).number;
+    if (isinf(tree->number)) refuse(parser, tree->span, "this number is too large");
+    tree->unit = parse_bracketed_unit(parser);
+    tree->span = span_join(tree->span, parser->previous.span);
+    return tree;
+}
+
+static Tree *parse_name(Parser *parser) {
+    Tree *tree = new_tree(parser, TREE_NAME, parser->token.span);
+    tree->name = "";
+    if (parser->token.kind == TOKEN_NAME) {
+        tree->name = token_name(parser->arena, advance(parser));
+    } else {
+        refuse_token(parser, "a name");
+    }
+    return tree;
+}
+
+static void close_bracket(Parser *parser, Span opening) {
+    if (accept(parser, TOKEN_CLOSE)) return;
+    if (parser->token.kind == TOKEN_END || span_line(parser->token.span) > span_line(parser->previous.span)) {
+        refuse(parser, opening, "this '(' is not closed");
+    }
+    refuse_token(parser, "')'");
+}
+
+// items = item {"," item}
+static void parse_items(Parser *parser, Tree *tree) {
+    do {
+        Tree *item = parse_item(parser);
+        if (item->keyword && tree_keyword(tree, item->keyword)) {
+            refuse(parser, item->span, "'%s' is given twice", item->keyword);
+        }
+        add_item(parser, tree, item);
+    } while (accept(parser, TOKEN_COMMA));
+}
+
+// atom = number [unit] | name | name "(" [items] ")" | "(" items ")"
+static Tree *parse_atom(Parser *parser) {
+    if (parser->token.kind == TOKEN_NUMBER) return parse_number(parser);
+    const bool named = parser->token.kind == TOKEN_NAME && !is_grammar_word(parser->token);
+    Tree *tree = named ? parse_name(parser) : new_tree(parser, TREE_LIST, parser->token.span);
+    const Span opening = parser->token.span;
+    if (!accept(parser, TOKEN_OPEN)) {
+        if (!named) refuse_token(parser, "a number, a name or '('");
+        return tree;
+    }
+    if (named) tree->kind = TREE_CALL;
+    if (!named || parser->token.kind != TOKEN_CLOSE) parse_items(parser, tree);
+    close_bracket(parser, opening);
+    tree->span = span_join(tree->span, parser->previous.span);
+    if (named || tree->count != 1 || tree->items[0]->keyword) return tree;
+    tree->items[0]->span = tree->span;
+    return tree->items[0];
+}
+
+// postfix = atom {"'" | "." name}
+static Tree *parse_postfix(Parser *parser) {
+    Tree *tree = parse_atom(parser);
+    const int depth = parser->depth;
+    for (;; descend(parser)) {
+        if (accept(parser, TOKEN_PRIME)) {
+            tree = wrap(parser, TREE_PRIME, tree->span, tree);
+            if (parser->previous.number == 2) tree = wrap(parser, TREE_PRIME, tree->span, tree);
+        } else if (tree->kind != TREE_NUMBER && accept(parser, TOKEN_DOT)) {
+            const char *name = parse_name(parser)->name;
+            tree = wrap(parser, TREE_MEMBER, tree->span, tree);
+            tree->name = name;
+        } else {
+            parser->depth = depth;
+            return tree;
+        }
+    }
+}
+
+// power = postfix ["^" unary]    From right to left; -x^2 is -(x^2).
+static Tree *parse_power(Parser *parser) {
+    Tree *base = parse_postfix(parser);
+    if (parser->token.kind != TOKEN_POWER && parser->token.kind != TOKEN_RAISED) return base;
+    Tree *tree = wrap(parser, TREE_POWER, base->span, base);
+    add_item(parser, tree, accept(parser, TOKEN_POWER) ? parse_unary(parser) : parse_number(parser));
+    return tree;
+}
+
+// unary = ("-" | "+") unary | power    A sign joins its number, so that -10 [degC] is below freezing.
+static Tree *parse_unary(Parser *parser) {
+    descend(parser);
+    const Token sign = parser->token;
+    Tree *tree = NULL;
+    if (sign.join != JOIN_PLUS && sign.join != JOIN_MINUS) {
+        tree = parse_power(parser);
+    } else {
+        advance(parser);
+        tree = parse_unary(parser);
+        if (sign.join == JOIN_MINUS && tree->kind == TREE_NUMBER) {
+            tree->number = 0 - tree->number;
+            tree->span = span_join(sign.span, tree->span);
+        } else if (sign.join == JOIN_MINUS) {
+            tree = wrap(parser, TREE_NEGATE, sign.span, tree);
+        }
+    }
+    parser->depth--;
+    return tree;
+}
+
+// A chain is one node, however long, so that nothing has to recurse along it.
+static Tree *parse_chain(Parser *parser, TreeKind kind, Join first, Join last,
+                         Tree *(*parse_operand)(Parser *)) {
+    Tree *operand = parse_operand(parser);
+    if (parser->token.join < first || parser->token.join > last) return operand;
+    Tree *tree = wrap(parser, kind, operand->span, operand);
+    while (parser->token.join >= first && parser->token.join <= last) {
+        const Join join = advance(parser).join;
+        operand = parse_operand(parser);
+        operand->join = join;
+        add_item(parser, tree, operand);
+    }
+    return tree;
+}
+
+// product = unary {("*" | "/") unary}
+static Tree *parse_product(Parser *parser) {
+    return parse_chain(parser, TREE_PRODUCT, JOIN_TIMES, JOIN_DIVIDE, parse_unary);
+}
+
+// sum = product {("+" | "-") product}
+static Tree *parse_sum(Parser *parser) {
+    return parse_chain(parser, TREE_SUM, JOIN_PLUS, JOIN_MINUS, parse_product);
+}
+
+// not = "not" not | sum [("<" | "<=" | ">" | ">=" | "==" | "!=") sum]
+static Tree *parse_not(Parser *parser) {
+    const Span start = parser->token.span;
+    if (accept_word(parser, "not")) {
+        descend(parser);
+        Tree *operand = parse_not(parser);
+        parser->depth--;
+        return wrap(parser, TREE_NOT, start, operand);
+    }
+    Tree *tree = parse_chain(parser, TREE_COMPARE, JOIN_LESS, JOIN_UNEQUAL, parse_sum);
+    if (tree->kind == TREE_COMPARE && tree->count > 2) {
+        refuse(parser, tree->span, "comparisons do not chain; write a < x and x < b");
+    }
+    return tree;
+}
+
+// and = not {"and" not}
+static Tree *parse_and(Parser *parser) {
+    return parse_chain(parser, TREE_AND, JOIN_AND, JOIN_AND, parse_not);
+}
+
+// or = and {"or" and}
+static Tree *parse_or(Parser *parser) {
+    return parse_chain(parser, TREE_OR, JOIN_OR, JOIN_OR, parse_and);
+}
+
+// The tokens from `first` to the end of the item, if a unit could consist of them; else nothing.
+static Span loose_unit_span(const Parser *parser, Token first) {
+    const bool per = token_is(first, "1") && token_after(parser->text, first).join == JOIN_DIVIDE;
+    if (!starts_unit(first) && !per) return (Span){0};
+    Span span = first.span;
+    Token before = first;
+    int depth = 0;
+    for (Token token = token_after(parser->text, first);; token = token_after(parser->text, token)) {
+        depth += (token.kind == TOKEN_OPEN) - (token.kind == TOKEN_CLOSE);
+        if (depth < 0 || token.kind == TOKEN_END || token.kind == TOKEN_COMMA || token.kind == TOKEN_COLON) {
+            return span;
+        }
+        const bool in_power = before.kind == TOKEN_POWER || before.kind == TOKEN_OPEN;
+        const bool arithmetic = token.join == JOIN_PLUS || token.join > JOIN_DIVIDE ||
+                                (token.join == JOIN_MINUS && !in_power) ||
+                                (token.kind == TOKEN_NUMBER && before.join >= JOIN_TIMES && depth == 0);
+        if (arithmetic) return (Span){0};
+        span = span_join(span, token.span);
+        before = token;
+    }
+}
+
+// value = ["-" | "+"] number unit | or
+static Tree *parse_value(Parser *parser) {
+    const Token first = parser->token;
+    const bool has_sign = first.join == JOIN_MINUS || first.join == JOIN_PLUS;
+    const Token number = has_sign ? token_after(parser->text, first) : first;
+    if (parser->style != UNITS_LOOSE || number.kind != TOKEN_NUMBER) return parse_or(parser);
+    const Span unit_span = loose_unit_span(parser, token_after(parser->text, number));
+    if (unit_span.length == 0) return parse_or(parser);
+
+    Tree *tree = new_tree(parser, TREE_NUMBER, span_join(first.span, unit_span));
+    tree->number = first.join == JOIN_MINUS ? 0 - number.number : number.number;
+    if (isinf(tree->number)) refuse(parser, number.span, "this number is too large");
+    Unit *unit = ARENA_NEW(parser->arena, Unit, 1);
+    const char *problem = unit_parse(parser->arena, span_text(parser->arena, unit_span), unit);
+    if (problem) {
+        refuse(parser, unit_span, "%s (for a product, write %s*%s)", problem,
+               span_text(parser->arena, number.span), span_text(parser->arena, unit_span));
+        return tree;
+    }
+    tree->unit = unit;
+    tree->loose_unit = true;
+    parser->token = (Token){.kind = TOKEN_UNIT, .span = unit_span};
+    advance(parser);
+    return tree;
+}
+
+// loop = value "for" (name | "(" name {"," name} ")") "in" atom
+static Tree *parse_loop(Parser *parser, Tree *body) {
+    Tree *names = new_tree(parser, TREE_LIST, parser->token.span);
+    const Span opening = parser->token.span;
+    const bool bracketed = accept(parser, TOKEN_OPEN);
+    do {
+        add_item(parser, names, parse_name(parser));
+    } while (accept(parser, TOKEN_COMMA));
+    if (bracketed) close_bracket(parser, opening);
+    if (!accept_word(parser, "in")) refuse(parser, parser->token.span, "expected 'in' after the loop's names");
+    Tree *tree = wrap(parser, TREE_LOOP, body->span, body);
+    add_item(parser, tree, names);
+    add_item(parser, tree, parse_unary(parser));
+    return tree;
+}
+
+// item = [name "="] (value {":" value} | loop)
+static Tree *parse_item(Parser *parser) {
+    const char *keyword = NULL;
+    if (parser->token.kind == TOKEN_NAME && token_after(parser->text, parser->token).kind == TOKEN_ASSIGN) {
+        keyword = parse_name(parser)->name;
+        advance(parser);
+    }
+    Tree *tree = parse_value(parser);
+    if (accept_word(parser, "for")) {
+        tree = parse_loop(parser, tree);
+    } else if (parser->token.kind == TOKEN_COLON) {
+        tree = wrap(parser, TREE_RANGE, tree->span, tree);
+        while (accept(parser, TOKEN_COLON)) {
+            add_item(parser, tree, parse_value(parser));
+        }
+    }
+    tree->keyword = keyword;
+    return tree;
+}
+
+static bool finish(Parser *parser) {
+    if (parser->token.kind == TOKEN_CLOSE) refuse(parser, parser->token.span, "this ')' closes nothing");
+    if (parser->token.kind != TOKEN_END) refuse_token(parser, "an operator or the end of the entry");
+    return !parser->failed;
+}
+
+Tree *parse_formula(Arena *arena, Span text, UnitStyle style, Diagnostics *diag) {
+    Parser parser = parser_start(arena, text, style, diag);
+    Tree *tree = parse_value(&parser);
+    return finish(&parser) ? tree : NULL;
+}
+
+Tree *parse_list(Arena *arena, Span text, UnitStyle style, Diagnostics *diag) {
+    Parser parser = parser_start(arena, text, style, diag);
+    Tree *tree = new_tree(&parser, TREE_LIST, parser.token.span);
+    parse_items(&parser, tree);
+    return finish(&parser) ? tree : NULL;
+}
+
+static int parse_primes(Parser *parser) {
+    int primes = 0;
+    while (accept(parser, TOKEN_PRIME)) {
+        primes += (int)parser->previous.number;
+    }
+    return primes;
+}
+
+bool parse_key(Arena *arena, Span text, Key *key, Diagnostics *diag) {
+    Parser parser = parser_start(arena, text, UNITS_BRACKETED, diag);
+    if (parser.token.join >= JOIN_AND) parser.token.kind = TOKEN_NAME;
+    const Tree *name = parse_name(&parser);
+    *key = (Key){.name = name->name, .span = name->span, .primes = parse_primes(&parser)};
+    const Span opening = parser.token.span;
+    if (accept(&parser, TOKEN_OPEN)) {
+        Tree *arguments = new_tree(&parser, TREE_LIST, opening);
+        while (parser.token.kind != TOKEN_CLOSE && (arguments->count == 0 || accept(&parser, TOKEN_COMMA))) {
+            add_item(&parser, arguments, parse_name(&parser));
+        }
+        close_bracket(&parser, opening);
+        key->arguments = arguments;
+    }
+    key->unit = parse_bracketed_unit(&parser);
+    if (parser.token.kind != TOKEN_END) {
+        refuse(&parser, text, "'%s' is no name: a name has only letters, digits and '_'", span_text(arena, text));
+    }
+    return !parser.failed;
+}
+
+bool parse_check(Arena *arena, Span text, Tree **condition, Tree **where, Diagnostics *diag) {
+    Parser parser = parser_start(arena, text, UNITS_BRACKETED, diag);
+    *condition = parse_or(&parser);
+    *where = accept_word(&parser, "where") ? parse_or(&parser) : NULL;
+    return finish(&parser);
+}
+
+// action = "stop" | postfix "=" or
+static void parse_action(Parser *parser, EventTree *event) {
+    if (accept_word(parser, "stop")) {
+        event->stops = true;
+        return;
+    }
+    add_item(parser, event->actions, parse_postfix(parser));
+    if (!accept(parser, TOKEN_ASSIGN)) {
+        refuse(parser, parser->previous.span, "an action is 'stop' or 'state = formula'");
+    }
+    add_item(parser, event->actions, parse_or(parser));
+}
+
+bool parse_event(Arena *arena, Span text, EventTree *event, Diagnostics *diag) {
+    Parser parser = parser_start(arena, text, UNITS_BRACKETED, diag);
+    if (!accept_word(&parser, "when")) {
+        refuse(&parser, parser.token.span, "an event reads 'name = when CONDITION', or 'name = when "
+                                           "CONDITION then ACTION, ...'");
+    }
+    *event = (EventTree){.condition = parse_or(&parser), .actions = new_tree(&parser, TREE_LIST, text)};
+    if (accept_word(&parser, "then")) {
+        do {
+            parse_action(&parser, event);
+        } while (accept(&parser, TOKEN_COMMA));
+    }
+    return finish(&parser);
+}
