@@ -134,7 +134,7 @@ void design_values(const Design *design, uint64_t run, double *values) {
     for (int i = 0; i < study->axis_count; i++) {
         const Axis *axis = &study->axes[i];
         if (axis->kind == AXIS_VALUES || axis->kind == AXIS_CASES) {
-            values[i] = axis->values[design_place(design, run, design->extent_of[i])];
+            values[i] = axis_value(axis, design_place(design, run, design->extent_of[i]));
         } else {
             values[i] = missing_value();
         }

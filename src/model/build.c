@@ -20,7 +20,8 @@ static const Tree **parse_values(Lowerer *lowerer, Entries entries, UnitStyle st
 static void declare_energy_value(Lowerer *lowerer, const Entry *entry) {
     const Symbol *other = names_find(&lowerer->values, entry->name);
     if (other) {
-        lower_error(lowerer, other->key.span, "duplicate name '%s': [energy] already gives it a meaning", entry->name);
+        lower_error(lowerer, other->key.span,
+                    "duplicate name '%s': [energy] already gives it a meaning", entry->name);
     }
     model_declare(lowerer, SYMBOL_DEFINITION, entry);
 }
@@ -34,12 +35,15 @@ static void declare_implied_energy(Lowerer *lowerer, const char *line) {
 static const Tree *declare_energies(Lowerer *lowerer, const ModelEntries *entries) {
     const Entries energy = entries->energy;
     if (energy.count == 0) {
-        if (entries->forces.count > 0) lower_error(lowerer, entries->forces.items[0].key, "[forces] act on the coordinates of [energy], and there are none");
+        if (entries->forces.count > 0)
+            lower_error(lowerer, entries->forces.items[0].key,
+                        "[forces] act on the coordinates of [energy], and there are none");
         return NULL;
     }
     const Entry *coordinates = entries_find(energy, "coordinates");
     if (!coordinates || !entries_find(energy, "kinetic")) {
-        lower_error(lowerer, energy.items[0].key, "[energy] needs '%s = ...'", coordinates ? "kinetic" : "coordinates");
+        lower_error(lowerer, energy.items[0].key, "[energy] needs '%s = ...'",
+                    coordinates ? "kinetic" : "coordinates");
         return NULL;
     }
     for (int i = 0; i < energy.count; i++) {
@@ -58,9 +62,12 @@ static EventTree *declare_events(Lowerer *lowerer, Entries entries) {
         const Entry *entry = &entries.items[i];
         const Key key = lower_key(lowerer, entry->key, KEY_PLAIN);
         if (entry->semicolon.source) {
-            lower_error(lowerer, entry->semicolon, "';' starts a comment, so this action would be lost; separate actions with commas");
+            lower_error(
+                lowerer, entry->semicolon,
+                "';' starts a comment, so this action would be lost; separate actions with commas");
         }
-        lowerer->failed = lowerer->failed || !parse_event(lowerer->arena, entry->value, &trees[i], lowerer->diag);
+        lowerer->failed =
+            lowerer->failed || !parse_event(lowerer->arena, entry->value, &trees[i], lowerer->diag);
         model->events[model->event_count++] = (Event){.name = key.name, .stops = trees[i].stops};
         names_put(lowerer->arena, &lowerer->events, key.name, &model->events[i]);
     }
@@ -72,12 +79,16 @@ static void prepare_state(Lowerer *lowerer, Symbol *symbol) {
     Graph *graph = lowerer->graph;
     for (int k = 0; k == 0 || k < symbol->order; k++) {
         const int state = symbol->index + k;
-        const Extent open = {.known = true, .open_state = symbol->index, .open_power = 1};
-        lowerer->state_values[state] = (Value){.id = expr_leaf(graph, OP_STATE, state),
-                                               .extent = k == 0 ? open : extent_product(lowerer, open, extent_of_time(lowerer, k), -1)};
+        const OpenDimension open = {.known = true, .open_state = symbol->index, .open_power = 1};
+        lowerer->state_values[state] =
+            (Value){.id = expr_leaf(graph, OP_STATE, state),
+                    .dimension = k == 0 ? open
+                                        : open_dimension_product(lowerer, open,
+                                                                 time_dimension(lowerer, k), -1)};
         lowerer->explicit_rates[state] = EXPR_NONE;
         if (symbol->order == 0) continue;
-        lowerer->state_slopes[state] = k + 1 < symbol->order ? expr_leaf(graph, OP_STATE, state + 1) : expr_leaf(graph, OP_RATE, state);
+        lowerer->state_slopes[state] = k + 1 < symbol->order ? expr_leaf(graph, OP_STATE, state + 1)
+                                                             : expr_leaf(graph, OP_RATE, state);
     }
     symbol->value = lowerer->state_values[symbol->index];
     symbol->progress = PROGRESS_DONE;
@@ -86,7 +97,7 @@ static void prepare_state(Lowerer *lowerer, Symbol *symbol) {
 static void prepare_symbols(Lowerer *lowerer) {
     Model *model = lowerer->model;
     lowerer->state_values = ARENA_NEW(lowerer->arena, Value, model->state_count);
-    lowerer->state_extents = ARENA_NEW(lowerer->arena, Extent, model->state_count);
+    lowerer->state_dimensions = ARENA_NEW(lowerer->arena, OpenDimension, model->state_count);
     lowerer->state_slopes = ARENA_NEW(lowerer->arena, ExprId, model->state_count);
     lowerer->explicit_rates = ARENA_NEW(lowerer->arena, ExprId, model->state_count);
     for (int i = 0; i < lowerer->symbol_count; i++) {
@@ -94,7 +105,8 @@ static void prepare_symbols(Lowerer *lowerer) {
         if (symbol->kind == SYMBOL_STATE) prepare_state(lowerer, symbol);
         if (symbol->kind != SYMBOL_INPUT) continue;
         symbol->index = model->input_count;
-        *ARENA_PUSH(lowerer->arena, model->inputs, model->input_count) = (Named){symbol->name, EXPR_NONE, UNIT_NONE};
+        *ARENA_PUSH(lowerer->arena, model->inputs, model->input_count) =
+            (Named){symbol->name, EXPR_NONE, UNIT_NONE};
     }
 }
 
@@ -104,7 +116,8 @@ ModelTrees model_declare_states(Lowerer *lowerer, const ModelEntries *entries) {
         const Entry *entry = &entries->equations.items[i];
         const Tree *left = parse_model_formula(lowerer, entry->key, UNITS_BRACKETED);
         const Tree *right = parse_model_formula(lowerer, entry->value, UNITS_BRACKETED);
-        *ARENA_PUSH(lowerer->arena, trees.equations, trees.equation_count) = (EquationTree){entry, left, right};
+        *ARENA_PUSH(lowerer->arena, trees.equations, trees.equation_count) =
+            (EquationTree){entry, left, right};
     }
     trees.initial = parse_values(lowerer, entries->initial, UNITS_LOOSE);
     trees.forces = parse_values(lowerer, entries->forces, UNITS_BRACKETED);
@@ -129,9 +142,12 @@ static void lower_initial(Lowerer *lowerer, const Entry *entry, const Tree *form
     Value *known = &lowerer->state_values[index];
     Tree tree = *formula;
     if (tree.kind == TREE_NUMBER && !tree.unit) tree.unit = key.unit;
-    const Value declared = key.unit ? value_in_unit(known->id, key.unit) : replaced_initial(lowerer, entry, *known);
-    const Value given = lower_given(lowerer, &(Scope){.realm = REALM_PARAMETERS}, &tree, declared, state->name);
-    known->extent = quantity_agree(lowerer, known->extent, given.extent, tree.span, "this state and its initial value");
+    const Value declared =
+        key.unit ? value_in_unit(known->id, key.unit) : replaced_initial(lowerer, entry, *known);
+    const Value given =
+        lower_given(lowerer, &(Scope){.realm = REALM_PARAMETERS}, &tree, declared, state->name);
+    known->dimension = quantity_agree(lowerer, known->dimension, given.dimension, tree.span,
+                                      "this state and its initial value");
     known->unit = key.unit ? key.unit : given.unit;
     known->unit_inherited = !key.unit && given.literal != LITERAL_WITH_UNIT;
     known->is_difference = given.is_difference;
@@ -149,15 +165,20 @@ static void lower_tolerance(Lowerer *lowerer, int index, const Tree *call, ExprI
         lower_error(lowerer, call->span, "expected atol(VALUE), rtol(VALUE) or scale(VALUE)");
         return;
     }
-    const Operand given = {lower_deviation(lowerer, &(Scope){.realm = REALM_PARAMETERS}, call->items[0]), call->items[0]->span};
+    const Operand given = {
+        lower_deviation(lowerer, &(Scope){.realm = REALM_PARAMETERS}, call->items[0]),
+        call->items[0]->span};
     const Node node = lowerer->graph->nodes[given.value.id];
     ExprId *slot = kind == 0 ? &state->rtol : &state->atol;
-    if (*slot != EXPR_NONE) lower_error(lowerer, call->span, "this tolerance of '%s' is given twice", state->name);
-    if (node.op == OP_CONST && !(node.value >= 0)) lower_error(lowerer, given.span, "a tolerance cannot be negative");
+    if (*slot != EXPR_NONE)
+        lower_error(lowerer, call->span, "this tolerance of '%s' is given twice", state->name);
+    if (node.op == OP_CONST && !(node.value >= 0))
+        lower_error(lowerer, given.span, "a tolerance cannot be negative");
     if (kind == 0) {
         quantity_need_pure(lowerer, given, "rtol");
     } else {
-        quantity_match_deviation(lowerer, (Operand){lowerer->state_values[index], call->span}, given);
+        quantity_match_deviation(lowerer, (Operand){lowerer->state_values[index], call->span},
+                                 given);
     }
     *slot = kind == 2 ? expr_mul(lowerer->graph, rtol, given.value.id) : given.value.id;
 }
@@ -210,9 +231,11 @@ static void list_names(Lowerer *lowerer) {
         const Unit unit = value_unit(lowerer, symbol->value);
         if (symbol->kind == SYMBOL_PARAMETER) {
             *ARENA_PUSH(lowerer->arena, model->parameters, model->parameter_count) = (Parameter){
-                symbol->name, description_of(symbol), span_text(lowerer->arena, symbol->entry->value), unit, symbol->value.id};
+                symbol->name, description_of(symbol),
+                span_text(lowerer->arena, symbol->entry->value), unit, symbol->value.id};
         } else if (symbol->kind == SYMBOL_DEFINITION && !symbol->value.group) {
-            *ARENA_PUSH(lowerer->arena, model->definitions, model->definition_count) = (Named){symbol->name, symbol->value.id, unit};
+            *ARENA_PUSH(lowerer->arena, model->definitions, model->definition_count) =
+                (Named){symbol->name, symbol->value.id, unit};
         } else if (symbol->kind == SYMBOL_INPUT) {
             model->inputs[symbol->index].unit = unit;
         }
@@ -227,14 +250,16 @@ static void require_table_ranges(Lowerer *lowerer) {
     const int count = model->equation_count + model->event_count;
     ExprId *roots = ARENA_NEW(lowerer->arena, ExprId, count);
     for (int i = 0; i < count; i++) {
-        roots[i] = i < model->equation_count ? model->equations[i].residual : model->events[i - model->equation_count].condition;
+        roots[i] = i < model->equation_count ? model->equations[i].residual
+                                             : model->events[i - model->equation_count].condition;
     }
     if (lowerer->table_count > 0) model_expand_inputs(model, lowerer->graph, roots, count);
     for (int i = 0; i < lowerer->table_count; i++) {
         const ExprId inside = table_is_within_range(lowerer, lowerer->tables[i], roots, count);
         if (inside == EXPR_ONE) continue;
         *ARENA_PUSH(lowerer->arena, model->requirements, model->requirement_count) =
-            (Requirement){inside, arena_printf(lowerer->arena, "a value went %s", table_range_note(lowerer, lowerer->tables[i]))};
+            (Requirement){inside, arena_printf(lowerer->arena, "a value went %s",
+                                               table_range_note(lowerer, lowerer->tables[i]))};
     }
 }
 
@@ -253,5 +278,6 @@ void model_build(Lowerer *lowerer, const ModelTrees *trees, ExprId rtol) {
     if (lowerer->failed) return;
     require_table_ranges(lowerer);
     list_names(lowerer);
-    lowerer->failed = !model_pair_equations(lowerer->model, lowerer->graph, lowerer->arena, lowerer->diag);
+    lowerer->failed =
+        !model_pair_equations(lowerer->model, lowerer->graph, lowerer->arena, lowerer->diag);
 }

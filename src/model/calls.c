@@ -14,15 +14,18 @@ static bool is_extremum(const char *name) {
 
 static Value choose(Lowerer *lowerer, Operand then, Operand otherwise, const void *context) {
     Value value = quantity_match(lowerer, then, otherwise);
-    value.id = expr_select(lowerer->graph, *(const ExprId *)context, then.value.id, otherwise.value.id);
+    value.id =
+        expr_select(lowerer->graph, *(const ExprId *)context, then.value.id, otherwise.value.id);
     return value;
 }
 
 static Value lower_if(Lowerer *lowerer, const Scope *scope, const Tree *call) {
     if (!lower_check_call(lowerer, call, 3, 3, NULL, "if(condition, a, b)")) return (Value){0};
     const ExprId condition = lower(lowerer, scope, call->items[0]).id;
-    const Operand then = {lower_value_or_group(lowerer, scope, call->items[1]), call->items[1]->span};
-    const Operand otherwise = {lower_value_or_group(lowerer, scope, call->items[2]), call->items[2]->span};
+    const Operand then = {lower_value_or_group(lowerer, scope, call->items[1]),
+                          call->items[1]->span};
+    const Operand otherwise = {lower_value_or_group(lowerer, scope, call->items[2]),
+                               call->items[2]->span};
     return combine_members(lowerer, then, otherwise, choose, &condition);
 }
 
@@ -32,16 +35,21 @@ static Value describe_result(Lowerer *lowerer, const Function *function, const O
     for (int i = 1; i < function->arity; i++) {
         merged.value = quantity_match(lowerer, merged, arguments[i]);
     }
-    const bool plain = merged.value.literal == LITERAL_BARE || merged.value.literal == LITERAL_IN_SI;
+    const bool plain =
+        merged.value.literal == LITERAL_BARE || merged.value.literal == LITERAL_IN_SI;
     if (function->dimension == DIMENSION_SAME) {
         merged.value.is_truth = false;
         return merged.value;
     }
-    if (plain) return (Value){.literal = function->dimension == DIMENSION_ROOT ? merged.value.literal : LITERAL_IN_SI};
+    if (plain)
+        return (Value){.literal = function->dimension == DIMENSION_ROOT ? merged.value.literal
+                                                                        : LITERAL_IN_SI};
     if (function->dimension == DIMENSION_ROOT) {
-        return (Value){.extent = extent_product(lowerer, value_pure(0).extent, merged.value.extent, 0.5)};
+        return (Value){.dimension = open_dimension_product(lowerer, value_pure(0).dimension,
+                                                           merged.value.dimension, 0.5)};
     }
-    if (function->dimension == DIMENSION_PURE) quantity_need_pure(lowerer, merged, "this function's argument");
+    if (function->dimension == DIMENSION_PURE)
+        quantity_need_pure(lowerer, merged, "this function's argument");
     return value_pure(0);
 }
 
@@ -55,12 +63,15 @@ static Value apply(Lowerer *lowerer, const Function *function, const Operand *ar
     return value;
 }
 
-static Value lower_mathematical(Lowerer *lowerer, const Scope *scope, const Tree *call, const Function *function) {
+static Value lower_mathematical(Lowerer *lowerer, const Scope *scope, const Tree *call,
+                                const Function *function) {
     static const char *const ARGUMENTS[MAX_ARITY + 1] = {"", "x", "a, b", "x, low, high"};
     const bool folds = is_extremum(call->name) || function->op == OP_HYPOT;
-    if (tree_positional_count(call) != call->count || call->count < function->arity || (call->count > function->arity && !folds)) {
-        lower_check_call(lowerer, call, function->arity, folds ? INT_MAX : function->arity, NULL,
-                         arena_printf(lowerer->arena, "%s(%s)", function->name, ARGUMENTS[function->arity]));
+    if (tree_positional_count(call) != call->count || call->count < function->arity ||
+        (call->count > function->arity && !folds)) {
+        lower_check_call(
+            lowerer, call, function->arity, folds ? INT_MAX : function->arity, NULL,
+            arena_printf(lowerer->arena, "%s(%s)", function->name, ARGUMENTS[function->arity]));
         return (Value){0};
     }
     Operand arguments[MAX_ARITY] = {0};
@@ -81,7 +92,8 @@ static Value lower_defined(Lowerer *lowerer, const Scope *scope, const Tree *cal
     const int count = is_table ? 1 : symbol->key.arguments->count;
     if (call->count != count || tree_positional_count(call) != count) {
         lower_check_call(lowerer, call, count, count, NULL,
-                         is_table ? arena_printf(lowerer->arena, "%s(x)", call->name) : span_text(lowerer->arena, symbol->entry->key));
+                         is_table ? arena_printf(lowerer->arena, "%s(x)", call->name)
+                                  : span_text(lowerer->arena, symbol->entry->key));
         return (Value){0};
     }
     if (is_table) {
@@ -92,6 +104,7 @@ static Value lower_defined(Lowerer *lowerer, const Scope *scope, const Tree *cal
     Value *arguments = heap_resize(NULL, (size_t)count + 1, sizeof(Value));
     for (int i = 0; i < count; i++) {
         arguments[i] = lower_value_or_group(lowerer, scope, call->items[i]);
+        arguments[i].is_argument = true;
     }
     const Value value = call_defined(lowerer, scope, symbol, arguments, call->span);
     free(arguments);
@@ -101,17 +114,28 @@ static Value lower_defined(Lowerer *lowerer, const Scope *scope, const Tree *cal
 }
 
 static Value refuse_call(Lowerer *lowerer, const Tree *call) {
-    static const char *const FOREIGN[][2] = {
-        {"ln", "log(x)"}, {"pow", "x^y"}, {"power", "x^y"}, {"arcsin", "asin(x)"}, {"arccos", "acos(x)"},
-        {"arctan", "atan(x)"}, {"sgn", "sign(x)"}, {"fabs", "abs(x)"}, {"der", "x'"}, {"diff", "x'"},
-        {"round", "floor(x + 0.5)"}, {"sum", "sum(FORMULA for (X, Y) in rows(TABLE))"}};
+    static const char *const FOREIGN[][2] = {{"ln", "log(x)"},
+                                             {"pow", "x^y"},
+                                             {"power", "x^y"},
+                                             {"arcsin", "asin(x)"},
+                                             {"arccos", "acos(x)"},
+                                             {"arctan", "atan(x)"},
+                                             {"sgn", "sign(x)"},
+                                             {"fabs", "abs(x)"},
+                                             {"der", "x'"},
+                                             {"diff", "x'"},
+                                             {"round", "floor(x + 0.5)"},
+                                             {"sum", "sum(FORMULA for (X, Y) in rows(TABLE))"}};
     for (size_t i = 0; i < sizeof FOREIGN / sizeof *FOREIGN; i++) {
         if (strcmp(call->name, FOREIGN[i][0]) == 0) {
-            return lower_error(lowerer, call->span, "unknown function '%s'; write %s", call->name, FOREIGN[i][1]);
+            return lower_error(lowerer, call->span, "unknown function '%s'; write %s", call->name,
+                               FOREIGN[i][1]);
         }
     }
     if (names_find(&lowerer->values, call->name)) {
-        return lower_error(lowerer, call->span, "'%s' is a value, not a function; for a product write %s*(...)", call->name, call->name);
+        return lower_error(lowerer, call->span,
+                           "'%s' is a value, not a function; for a product write %s*(...)",
+                           call->name, call->name);
     }
     Spelling spelling = {.typed = call->name};
     spelling_offer(&spelling, "if");
@@ -120,7 +144,8 @@ static Value refuse_call(Lowerer *lowerer, const Tree *call) {
         spelling_offer(&spelling, FUNCTIONS[i].name);
     }
     lowerer->hook.offer_names(&spelling);
-    return lower_error(lowerer, call->span, "unknown function '%s'%s", call->name, spelling_hint(lowerer->arena, &spelling));
+    return lower_error(lowerer, call->span, "unknown function '%s'%s", call->name,
+                       spelling_hint(lowerer->arena, &spelling));
 }
 
 static Value dispatch(Lowerer *lowerer, const Scope *scope, const Tree *call) {
@@ -128,18 +153,24 @@ static Value dispatch(Lowerer *lowerer, const Scope *scope, const Tree *call) {
     if (symbol) return lower_defined(lowerer, scope, call, symbol);
     if (strcmp(call->name, "if") == 0) return lower_if(lowerer, scope, call);
     const bool extremum = is_extremum(call->name);
-    if (call->count == 1 && call->items[0]->kind == TREE_LOOP && (extremum || strcmp(call->name, "sum") == 0)) {
+    if (call->count == 1 && call->items[0]->kind == TREE_LOOP &&
+        (extremum || strcmp(call->name, "sum") == 0)) {
         return lower_loop(lowerer, scope, call);
     }
     const Function *function = function_named(call->name);
-    if (function && !(extremum && tree_positional_count(call) == 1)) return lower_mathematical(lowerer, scope, call, function);
+    if (function && !(extremum && tree_positional_count(call) == 1))
+        return lower_mathematical(lowerer, scope, call, function);
     if (!lowerer->hook.knows(call)) return refuse_call(lowerer, call);
     if (scope->realm < REALM_RESULTS) {
-        return lower_error(lowerer, call->span, "%s(...)%s is taken from a whole run, and can only be used in [measure] and [check]",
-                           call->name, extremum ? " of one argument" : "");
+        return lower_error(
+            lowerer, call->span,
+            "%s(...)%s is taken from a whole run, and can only be used in [measure] and [check]",
+            call->name, extremum ? " of one argument" : "");
     }
     if (scope->in_loop) {
-        return lower_error(lowerer, call->span, "a measure function can only be used in a loop over all of a table's rows");
+        return lower_error(
+            lowerer, call->span,
+            "a measure function can only be used in a loop over all of a table's rows");
     }
     return lowerer->hook.lower(lowerer->hook.context, scope, call);
 }

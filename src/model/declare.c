@@ -19,8 +19,9 @@ static bool may_replace(SymbolKind old, SymbolKind kind) {
 }
 
 static void refuse_duplicate(Lowerer *lowerer, const Symbol *first, Span span) {
-    lower_error(lowerer, span, "duplicate name '%s': it is already %s, at %s:%zu", first->name, symbol_kind_name(first->kind),
-                first->key.span.source->path, span_line(first->key.span));
+    lower_error(lowerer, span, "duplicate name '%s': it is already %s, at %s:%zu", first->name,
+                symbol_kind_name(first->kind), first->key.span.source->path,
+                span_line(first->key.span));
 }
 
 Symbol *add_symbol(Lowerer *lowerer, SymbolKind kind, const Entry *entry, Key key) {
@@ -31,7 +32,8 @@ Symbol *add_symbol(Lowerer *lowerer, SymbolKind kind, const Entry *entry, Key ke
         return NULL;
     }
     Symbol *symbol = names_find(map, key.name);
-    if (symbol && (symbol->key.span.source == key.span.source || !may_replace(symbol->kind, kind))) {
+    if (symbol &&
+        (symbol->key.span.source == key.span.source || !may_replace(symbol->kind, kind))) {
         refuse_duplicate(lowerer, symbol, key.span);
         return NULL;
     }
@@ -41,21 +43,29 @@ Symbol *add_symbol(Lowerer *lowerer, SymbolKind kind, const Entry *entry, Key ke
         names_put(lowerer->arena, map, key.name, symbol);
         *ARENA_PUSH(lowerer->arena, lowerer->symbols, lowerer->symbol_count) = symbol;
     }
-    *symbol = (Symbol){.kind = kind, .name = key.name, .key = key, .entry = entry, .replaces = replaced, .index = -1};
+    *symbol = (Symbol){.kind = kind,
+                       .name = key.name,
+                       .key = key,
+                       .entry = entry,
+                       .replaces = replaced,
+                       .index = -1};
     return symbol;
 }
 
 // Refuses a reserved or repeated name among a function's arguments and members.
 static void add_local_name(Lowerer *lowerer, NameMap *names, const char *name, Span span) {
-    if (name_is_reserved(name) && strcmp(name, "t") != 0) lower_error(lowerer, span, "'%s' is a reserved word", name);
-    if (names_find(names, name)) lower_error(lowerer, span, "duplicate name '%s' in this function", name);
+    if (name_is_reserved(name) && strcmp(name, "t") != 0)
+        lower_error(lowerer, span, "'%s' is a reserved word", name);
+    if (names_find(names, name))
+        lower_error(lowerer, span, "duplicate name '%s' in this function", name);
     names_put(lowerer->arena, names, name, names);
 }
 
 static NameMap argument_names(Lowerer *lowerer, const Tree *arguments) {
     enum { MAX_ARGUMENTS = 200 };
     NameMap names = {0};
-    if (arguments->count > MAX_ARGUMENTS) lower_error(lowerer, arguments->span, "a function has at most %d arguments", MAX_ARGUMENTS);
+    if (arguments->count > MAX_ARGUMENTS)
+        lower_error(lowerer, arguments->span, "a function has at most %d arguments", MAX_ARGUMENTS);
     for (int i = 0; i < arguments->count; i++) {
         add_local_name(lowerer, &names, arguments->items[i]->name, arguments->items[i]->span);
     }
@@ -63,13 +73,18 @@ static NameMap argument_names(Lowerer *lowerer, const Tree *arguments) {
 }
 
 static const Tree *parse_declaration(Lowerer *lowerer, SymbolKind kind, const Entry *entry) {
-    if (kind != SYMBOL_TABLE) return lower_parse(lowerer, entry->value, kind == SYMBOL_PARAMETER ? UNITS_LOOSE : UNITS_BRACKETED);
-    const bool written_out = entry->value.length > 0 && entry->value.source->text[entry->value.offset] == '(';
+    if (kind != SYMBOL_TABLE)
+        return lower_parse(lowerer, entry->value,
+                           kind == SYMBOL_PARAMETER ? UNITS_LOOSE : UNITS_BRACKETED);
+    const bool written_out =
+        entry->value.length > 0 && entry->value.source->text[entry->value.offset] == '(';
     return written_out ? lower_parse_list(lowerer, entry->value, UNITS_BRACKETED) : NULL;
 }
 
 Symbol *model_declare(Lowerer *lowerer, SymbolKind kind, const Entry *entry) {
-    const unsigned forms = kind == SYMBOL_TABLE ? KEY_PLAIN : kind == SYMBOL_DEFINITION ? KEY_UNIT | KEY_ARGUMENTS : KEY_UNIT;
+    const unsigned forms = kind == SYMBOL_TABLE        ? KEY_PLAIN
+                           : kind == SYMBOL_DEFINITION ? KEY_UNIT | KEY_ARGUMENTS
+                                                       : KEY_UNIT;
     const Key key = lower_key(lowerer, entry->key, forms);
     if (key.arguments) {
         argument_names(lowerer, key.arguments);
@@ -79,7 +94,8 @@ Symbol *model_declare(Lowerer *lowerer, SymbolKind kind, const Entry *entry) {
     if (!symbol) return NULL;
     symbol->tree = parse_declaration(lowerer, kind, entry);
     const bool labelled = key.unit && !dimension_is_pure(key.unit->dimension);
-    if (kind != SYMBOL_MEASURE && (labelled || (symbol->tree && tree_has_units(symbol->tree)))) lowerer->has_units = true;
+    if (kind != SYMBOL_MEASURE && (labelled || (symbol->tree && tree_has_units(symbol->tree))))
+        lowerer->has_units = true;
     return symbol;
 }
 
@@ -89,7 +105,8 @@ void model_declare_group(Lowerer *lowerer, const Section *section) {
     const Key key = lower_key(lowerer, section->argument, KEY_ARGUMENTS);
     *header = (Entry){.key = section->argument, .name = key.name, .comment = ""};
     if (!key.arguments) {
-        lower_error(lowerer, section->argument, "a group has arguments, as in [define %s(x, y)]", key.name);
+        lower_error(lowerer, section->argument, "a group has arguments, as in [define %s(x, y)]",
+                    key.name);
         return;
     }
     if (section->entries.count == 0 || section->entries.count > MAX_MEMBERS) {
@@ -131,26 +148,31 @@ static void check_unused_parameter(Lowerer *lowerer, const Symbol *symbol) {
         if (other->kind == SYMBOL_PARAMETER && earlier_file) spelling_offer(&spelling, other->name);
     }
     if (spelling.best || symbol->index >= 0) {
-        lower_warning(lowerer, symbol->key.span, "nothing uses the parameter '%s'%s", symbol->name, spelling_hint(lowerer->arena, &spelling));
+        lower_warning(lowerer, symbol->key.span, "nothing uses the parameter '%s'%s", symbol->name,
+                      spelling_hint(lowerer->arena, &spelling));
     }
 }
 
 static void check_unused_state(Lowerer *lowerer, const Symbol *symbol) {
     Spelling spelling = {.typed = symbol->name};
     spelling_offer_map(&spelling, &lowerer->values);
-    lower_error(lowerer, symbol->key.span, "unknown state '%s': no equation or event has it%s", symbol->name, spelling_hint(lowerer->arena, &spelling));
+    lower_error(lowerer, symbol->key.span, "unknown state '%s': no equation or event has it%s",
+                symbol->name, spelling_hint(lowerer->arena, &spelling));
 }
 
 void model_check_unused(Lowerer *lowerer) {
     enum { MOST_PARAMETERS_CHECKED = 100 };
     for (int i = 0; i < lowerer->symbol_count && !lowerer->failed; i++) {
         Symbol *symbol = lowerer->symbols[i];
-        if (!symbol->used && (symbol->kind == SYMBOL_FUNCTION || symbol->kind == SYMBOL_GROUP)) probe(lowerer, symbol);
+        if (!symbol->used && (symbol->kind == SYMBOL_FUNCTION || symbol->kind == SYMBOL_GROUP))
+            probe(lowerer, symbol);
     }
     for (int i = 0, checked = 0; i < lowerer->symbol_count && !lowerer->failed; i++) {
         const Symbol *symbol = lowerer->symbols[i];
         if (symbol->used) continue;
         if (symbol->kind == SYMBOL_STATE) check_unused_state(lowerer, symbol);
-        if (symbol->kind == SYMBOL_PARAMETER && !symbol->replaces && checked++ < MOST_PARAMETERS_CHECKED) check_unused_parameter(lowerer, symbol);
+        if (symbol->kind == SYMBOL_PARAMETER && !symbol->replaces &&
+            checked++ < MOST_PARAMETERS_CHECKED)
+            check_unused_parameter(lowerer, symbol);
     }
 }

@@ -28,7 +28,8 @@ static int nonlinear_rate(const Graph *graph, ExprId residual) {
     int state = -1;
     for (int i = 0; i < nodes.count && state < 0; i++) {
         if (keeps_rates_linear(graph, graph->nodes[nodes.ids[i]])) continue;
-        state = graph->nodes[expr_reachable(graph, &scratch, &nodes.ids[i], 1, USES_RATE).ids[0]].index;
+        state =
+            graph->nodes[expr_reachable(graph, &scratch, &nodes.ids[i], 1, USES_RATE).ids[0]].index;
     }
     arena_free(&scratch);
     return state;
@@ -37,7 +38,8 @@ static int nonlinear_rate(const Graph *graph, ExprId residual) {
 // In E' = c*x'^2, x' may be replaced by the right-hand side of x' = v.
 static ExprId expand_where_nonlinear(Graph *graph, ExprId original, ExprId rebuilt, void *context) {
     (void)original;
-    if (!keeps_rates_linear(graph, graph->nodes[rebuilt])) expand_explicit_rates(context, &rebuilt, 1);
+    if (!keeps_rates_linear(graph, graph->nodes[rebuilt]))
+        expand_explicit_rates(context, &rebuilt, 1);
     return rebuilt;
 }
 
@@ -50,8 +52,10 @@ static void require_linear(Lowerer *lowerer, Equation *equation) {
     if (state < 0) return;
     const char *name = model->states[state].name;
     lower_error(lowerer, equation->span,
-                "this equation is not linear in the highest derivative %s'. Solve it for that, or write %s' = w and "
-                "give w an algebraic equation", name, name);
+                "this equation is not linear in the highest derivative %s'. Solve it for that, or "
+                "write %s' = w and "
+                "give w an algebraic equation",
+                name, name);
 }
 
 static void lower_equation(Lowerer *lowerer, const EquationTree *tree, NameMap *solved_for) {
@@ -69,7 +73,10 @@ static void lower_equation(Lowerer *lowerer, const EquationTree *tree, NameMap *
     if (rate.op != OP_RATE || has_rate(graph, right.value.id)) return;
     const char *name = model->states[rate.index].name;
     const Span *first = names_find(solved_for, name);
-    if (first) lower_error(lowerer, tree->entry->key, "duplicate equation for %s': the first is on line %zu", name, span_line(*first));
+    if (first)
+        lower_error(lowerer, tree->entry->key,
+                    "duplicate equation for %s': the first is on line %zu", name,
+                    span_line(*first));
     names_put(lowerer->arena, solved_for, name, arena_copy(lowerer->arena, &span, 1, sizeof span));
     lowerer->explicit_rates[rate.index] = right.value.id;
 }
@@ -82,8 +89,10 @@ static void link_derivatives(Lowerer *lowerer) {
         const Symbol *symbol = lowerer->symbols[i];
         for (int k = 0; symbol->kind == SYMBOL_STATE && k + 1 < symbol->order; k++) {
             const int state = symbol->index + k;
-            const ExprId residual = expr_sub(graph, expr_leaf(graph, OP_RATE, state), lowerer->state_slopes[state]);
-            *ARENA_PUSH(lowerer->arena, model->equations, model->equation_count) = (Equation){residual, -1, symbol->key.span};
+            const ExprId residual =
+                expr_sub(graph, expr_leaf(graph, OP_RATE, state), lowerer->state_slopes[state]);
+            *ARENA_PUSH(lowerer->arena, model->equations, model->equation_count) =
+                (Equation){residual, -1, symbol->key.span};
         }
     }
 }

@@ -11,7 +11,8 @@ static ExprId lower_trigger(Lowerer *lowerer, const Tree *tree) {
     const ExprId condition = lower_condition(lowerer, &(Scope){.realm = REALM_MOTION}, tree);
     if (!lowerer->failed && find_continuous_use(lowerer, condition, is_equality) != EXPR_NONE) {
         lower_error(lowerer, tree->span,
-                    "== and != cannot catch a value that varies continuously; write < or > for the direction in which it crosses");
+                    "== and != cannot catch a value that varies continuously; write < or > for the "
+                    "direction in which it crosses");
     }
     return condition;
 }
@@ -27,10 +28,13 @@ static void lower_action(Lowerer *lowerer, Event *event, const Tree *target, con
     if (state < 0) return;
     const char *state_name = lowerer->model->states[state].name;
     for (int i = 0; i < event->action_count; i++) {
-        if (event->actions[i].state == state) lower_error(lowerer, target->span, "this event assigns '%s' twice", state_name);
+        if (event->actions[i].state == state)
+            lower_error(lowerer, target->span, "this event assigns '%s' twice", state_name);
     }
-    const Value value = lower_given(lowerer, &(Scope){.realm = REALM_MOTION}, formula, lowerer->state_values[state], state_name);
-    *ARENA_PUSH(lowerer->arena, event->actions, event->action_count) = (Action){state, model_guard_tables(lowerer, value.id)};
+    const Value value = lower_given(lowerer, &(Scope){.realm = REALM_MOTION}, formula,
+                                    lowerer->state_values[state], state_name);
+    *ARENA_PUSH(lowerer->arena, event->actions, event->action_count) =
+        (Action){state, model_guard_tables(lowerer, value.id)};
 }
 
 void build_events(Lowerer *lowerer, const ModelTrees *trees) {

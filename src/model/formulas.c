@@ -10,7 +10,8 @@ void note_origin(Lowerer *lowerer, ExprId id, Span span) {
 }
 
 Value lower_number(Lowerer *lowerer, const Tree *tree) {
-    if (!tree->unit) return (Value){.id = expr_const(lowerer->graph, tree->number), .literal = LITERAL_BARE};
+    if (!tree->unit)
+        return (Value){.id = expr_const(lowerer->graph, tree->number), .literal = LITERAL_BARE};
     const double si = unit_to_si(tree->unit, tree->number);
     if (!isfinite(si)) return lower_error(lowerer, tree->span, "this number is too large");
     Value value = value_in_unit(expr_const(lowerer->graph, si), tree->unit);
@@ -29,20 +30,30 @@ static bool is_plain_number(Value value) {
     return value.literal == LITERAL_BARE || value.literal == LITERAL_IN_SI;
 }
 
+static Value as_factor(Value value) {
+    const bool open = value.is_argument || value.id == EXPR_ZERO;
+    return is_plain_number(value) && open ? (Value){.id = value.id} : value;
+}
+
 static bool is_pure(Lowerer *lowerer, Value value) {
-    const Extent extent = extent_product(lowerer, value.extent, value_pure(0).extent, 1);
-    return extent.known && extent.open_power == 0 && dimension_is_pure(extent.base);
+    const OpenDimension dimension =
+        open_dimension_product(lowerer, value.dimension, value_pure(0).dimension, 1);
+    return dimension.known && dimension.open_power == 0 && dimension_is_pure(dimension.base);
 }
 
 // The 3 in F = 3*sin(w*t) may well be a force, so such a product is as free as the number is.
 static Literal product_literal(Lowerer *lowerer, Value a, Value b) {
-    if (is_plain_number(a) && is_plain_number(b)) return a.literal > b.literal ? a.literal : b.literal;
-    const bool scaled_pure = (is_plain_number(a) && is_pure(lowerer, b)) || (is_plain_number(b) && is_pure(lowerer, a));
+    if (is_plain_number(a) && is_plain_number(b))
+        return a.literal > b.literal ? a.literal : b.literal;
+    const bool scaled_pure =
+        (is_plain_number(a) && is_pure(lowerer, b)) || (is_plain_number(b) && is_pure(lowerer, a));
     return scaled_pure ? LITERAL_IN_SI : LITERAL_NONE;
 }
 
 static Value multiply(Lowerer *lowerer, Operand a, Operand b, const void *context) {
     const bool divide = *(const Join *)context == JOIN_DIVIDE;
+    a.value = as_factor(a.value);
+    b.value = as_factor(b.value);
     Value product = {
         .id = expr_binary(lowerer->graph, divide ? OP_DIV : OP_MUL, a.value.id, b.value.id),
         .literal = product_literal(lowerer, a.value, b.value),
@@ -50,7 +61,8 @@ static Value multiply(Lowerer *lowerer, Operand a, Operand b, const void *contex
                          (b.value.is_difference && is_plain_number(a.value) && !divide),
     };
     if (product.literal == LITERAL_NONE) {
-        product.extent = extent_product(lowerer, value_extent(a.value), value_extent(b.value), divide ? -1 : 1);
+        product.dimension = open_dimension_product(lowerer, factor_dimension(a.value),
+                                                   factor_dimension(b.value), divide ? -1 : 1);
     }
     if (divide) note_origin(lowerer, product.id, span_join(a.span, b.span));
     return product;
@@ -80,7 +92,8 @@ static Value negate(Lowerer *lowerer, Operand a, Operand unused, const void *con
     Value value = a.value;
     value.id = expr_neg(lowerer->graph, value.id);
     value.is_truth = false;
-    if (value.unit && value.unit->offset != 0) value = (Value){.id = value.id, .extent = value.extent};
+    if (value.unit && value.unit->offset != 0)
+        value = (Value){.id = value.id, .dimension = value.dimension};
     return value;
 }
 
@@ -90,7 +103,7 @@ static Value lower_negation(Lowerer *lowerer, const Scope *scope, const Tree *tr
 }
 
 static Value lower_power(Lowerer *lowerer, const Scope *scope, const Tree *tree) {
-    const Value base = lower(lowerer, scope, tree->items[0]);
+    const Value base = as_factor(lower(lowerer, scope, tree->items[0]));
     const Operand exponent = lower_operand(lowerer, scope, tree->items[1]);
     quantity_need_pure(lowerer, exponent, "an exponent");
     Value power = {.id = expr_binary(lowerer->graph, OP_POW, base.id, exponent.value.id)};
@@ -98,9 +111,10 @@ static Value lower_power(Lowerer *lowerer, const Scope *scope, const Tree *tree)
     if (is_plain_number(base)) {
         power.literal = is_plain_number(exponent.value) ? base.literal : LITERAL_IN_SI;
     } else if (fixed.op == OP_CONST) {
-        power.extent = extent_product(lowerer, value_pure(0).extent, base.extent, fixed.value);
+        power.dimension =
+            open_dimension_product(lowerer, value_pure(0).dimension, base.dimension, fixed.value);
     } else if (is_pure(lowerer, base)) {
-        power.extent = base.extent;
+        power.dimension = base.dimension;
     }
     note_origin(lowerer, power.id, tree->span);
     return power;
@@ -118,7 +132,8 @@ static ExprId compare(Graph *graph, Join join, ExprId a, ExprId b) {
 }
 
 // outcome == EVENT
-static Value lower_outcome(Lowerer *lowerer, const Scope *scope, const Tree *tree, const Tree *name) {
+static Value lower_outcome(Lowerer *lowerer, const Scope *scope, const Tree *tree,
+                           const Tree *name) {
     const Join join = tree->items[1]->join;
     if (join != JOIN_EQUAL && join != JOIN_UNEQUAL) {
         return lower_error(lowerer, tree->span, "an outcome is compared with == or !=");
@@ -126,16 +141,19 @@ static Value lower_outcome(Lowerer *lowerer, const Scope *scope, const Tree *tre
     const int event = tree_is_name(name, "end") ? -1 : lower_need_event(lowerer, name);
     if (event >= 0 && !lowerer->model->events[event].stops) {
         lower_error(lowerer, name->span,
-                    "'%s' never stops a run, so it is never the outcome; add 'then stop' to it, or test count(%s) > 0",
+                    "'%s' never stops a run, so it is never the outcome; add 'then stop' to it, or "
+                    "test count(%s) > 0",
                     name->name, name->name);
     }
-    const ExprId id = compare(lowerer->graph, join, lowerer->outcome, expr_const(lowerer->graph, event));
+    const ExprId id =
+        compare(lowerer->graph, join, lowerer->outcome, expr_const(lowerer->graph, event));
     return check_realm(lowerer, scope, value_truth(id), "outcome", tree->span);
 }
 
 static Value lower_comparison(Lowerer *lowerer, const Scope *scope, const Tree *tree) {
     for (int side = 0; side < 2; side++) {
-        if (tree_is_name(tree->items[side], "outcome")) return lower_outcome(lowerer, scope, tree, tree->items[1 - side]);
+        if (tree_is_name(tree->items[side], "outcome"))
+            return lower_outcome(lowerer, scope, tree, tree->items[1 - side]);
     }
     const Operand a = lower_operand(lowerer, scope, tree->items[0]);
     const Operand b = lower_operand(lowerer, scope, tree->items[1]);
@@ -155,15 +173,21 @@ static Value lower_by_kind(Lowerer *lowerer, const Scope *scope, const Tree *tre
     case TREE_PRIME: return lower_prime(lowerer, scope, tree);
     case TREE_MEMBER: return lower_member(lowerer, scope, tree);
     case TREE_NEGATE: return lower_negation(lowerer, scope, tree);
-    case TREE_NOT: return value_truth(expr_unary(lowerer->graph, OP_NOT, lower(lowerer, scope, tree->items[0]).id));
+    case TREE_NOT:
+        return value_truth(
+            expr_unary(lowerer->graph, OP_NOT, lower(lowerer, scope, tree->items[0]).id));
     case TREE_POWER: return lower_power(lowerer, scope, tree);
     case TREE_PRODUCT: return lower_chain(lowerer, scope, tree, multiply);
     case TREE_SUM: return lower_chain(lowerer, scope, tree, add);
     case TREE_COMPARE: return lower_comparison(lowerer, scope, tree);
     case TREE_AND:
     case TREE_OR: return lower_chain(lowerer, scope, tree, connect);
-    case TREE_LOOP: return lower_error(lowerer, tree->span, "a loop is the only argument of sum, min or max");
-    case TREE_LIST: return lower_error(lowerer, tree->span, "expected one value, not a list; decimals are written with a point, as in 1.5");
+    case TREE_LOOP:
+        return lower_error(lowerer, tree->span, "a loop is the only argument of sum, min or max");
+    case TREE_LIST:
+        return lower_error(
+            lowerer, tree->span,
+            "expected one value, not a list; decimals are written with a point, as in 1.5");
     default: return lower_error(lowerer, tree->span, "a range can only be an axis in [sweep]");
     }
 }
@@ -171,11 +195,14 @@ static Value lower_by_kind(Lowerer *lowerer, const Scope *scope, const Tree *tre
 Value lower_value_or_group(Lowerer *lowerer, const Scope *scope, const Tree *tree) {
     if (lowerer->depth >= MAX_FORMULA_DEPTH) {
         lower_error(lowerer, tree->span,
-                    "definitions and calls are nested more than %d deep here; define each name above its first use",
+                    "definitions and calls are nested more than %d deep here; define each name "
+                    "above its first use",
                     MAX_FORMULA_DEPTH);
     }
     if (++lowerer->expansion > MAX_EXPANSION || lowerer->graph->count > MAX_NODES) {
-        lower_error(lowerer, tree->span, "with every call written out, the formulas exceed the limit of %d parts or %d operations",
+        lower_error(lowerer, tree->span,
+                    "with every call written out, the formulas exceed the limit of %d parts or %d "
+                    "operations",
                     MAX_EXPANSION, MAX_NODES);
     }
     if (lowerer->failed) return (Value){0};

@@ -23,7 +23,8 @@ static const Value *member_of(const Value *value, const char *name) {
     return index >= 0 ? &value->group->members[index] : NULL;
 }
 
-Value combine_members(Lowerer *lowerer, Operand a, Operand b, Combine combine, const void *context) {
+Value combine_members(Lowerer *lowerer, Operand a, Operand b, Combine combine,
+                      const void *context) {
     const Group *pattern = a.value.group ? a.value.group : b.value.group;
     if (!pattern) return combine(lowerer, a, b, context);
     Group *group = new_group(lowerer, pattern->count);
@@ -32,13 +33,18 @@ Value combine_members(Lowerer *lowerer, Operand a, Operand b, Combine combine, c
         const Value *right = member_of(&b.value, pattern->names[i]);
         if (!left || !right) continue;
         add_member(group, pattern->names[i],
-                   combine_members(lowerer, (Operand){*left, a.span}, (Operand){*right, b.span}, combine, context));
+                   combine_members(lowerer, (Operand){*left, a.span}, (Operand){*right, b.span},
+                                   combine, context));
     }
     if (lowerer->expansion > MAX_EXPANSION) {
-        return lower_error(lowerer, a.span, "with every group written out, the formulas exceed the limit of %d parts", MAX_EXPANSION);
+        return lower_error(
+            lowerer, a.span,
+            "with every group written out, the formulas exceed the limit of %d parts",
+            MAX_EXPANSION);
     }
     if (group->count > 0) return (Value){.group = group};
-    return lower_error(lowerer, span_join(a.span, b.span), "these two groups have no member in common");
+    return lower_error(lowerer, span_join(a.span, b.span),
+                       "these two groups have no member in common");
 }
 
 Value lower_member(Lowerer *lowerer, const Scope *scope, const Tree *tree) {
@@ -50,22 +56,27 @@ Value lower_member(Lowerer *lowerer, const Scope *scope, const Tree *tree) {
     }
     const Value *member = member_of(&owner, tree->name);
     if (member && scope->realm == REALM_MOTION) return *member;
-    if (member) return check_realm(lowerer, scope, *member, span_text(lowerer->arena, tree->span), tree->span);
+    if (member)
+        return check_realm(lowerer, scope, *member, span_text(lowerer->arena, tree->span),
+                           tree->span);
     Spelling spelling = {.typed = tree->name};
     spelling_offer_list(&spelling, owner.group->names);
     return lower_error(lowerer, tree->span, "unknown member '%s' (there are %s)%s", tree->name,
-                       names_joined(lowerer->arena, owner.group->names), spelling_hint(lowerer->arena, &spelling));
+                       names_joined(lowerer->arena, owner.group->names),
+                       spelling_hint(lowerer->arena, &spelling));
 }
 
 static Value lower_members(Lowerer *lowerer, const Scope *scope, int first) {
     Group *group = new_group(lowerer, scope->local_count - first);
-    for (Symbol *member = scope->locals + first; member < scope->locals + scope->local_count; member++) {
+    for (Symbol *member = scope->locals + first; member < scope->locals + scope->local_count;
+         member++) {
         add_member(group, member->name, lower_local(lowerer, scope, member, member->key.span));
     }
     return (Value){.group = group};
 }
 
-Value call_defined(Lowerer *lowerer, const Scope *scope, Symbol *function, const Value *arguments, Span span) {
+Value call_defined(Lowerer *lowerer, const Scope *scope, Symbol *function, const Value *arguments,
+                   Span span) {
     Symbol *outer = lowerer->current;
     if (lowerer->failed || !symbol_enter(lowerer, function, span)) return (Value){0};
     function->used = true;
@@ -74,13 +85,16 @@ Value call_defined(Lowerer *lowerer, const Scope *scope, Symbol *function, const
     Symbol *locals = heap_resize(NULL, (size_t)count + 1, sizeof(Symbol));
     for (int i = 0; i < count; i++) {
         locals[i] = i >= names->count ? function->members[i - names->count]
-                                      : (Symbol){.kind = SYMBOL_LOCAL, .name = names->items[i]->name,
-                                                 .progress = PROGRESS_DONE, .value = arguments[i]};
+                                      : (Symbol){.kind = SYMBOL_LOCAL,
+                                                 .name = names->items[i]->name,
+                                                 .progress = PROGRESS_DONE,
+                                                 .value = arguments[i]};
     }
     lowerer->expansion += count;
     const Scope body = {REALM_MOTION, locals, count, NULL, scope->in_loop};
-    const Value value = function->kind == SYMBOL_GROUP ? lower_members(lowerer, &body, names->count)
-                                                       : lower_value_or_group(lowerer, &body, function->tree);
+    const Value value = function->kind == SYMBOL_GROUP
+                            ? lower_members(lowerer, &body, names->count)
+                            : lower_value_or_group(lowerer, &body, function->tree);
     function->needs = NULL;
     free(locals);
     symbol_leave(lowerer, function, outer);

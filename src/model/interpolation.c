@@ -19,7 +19,8 @@ static ExprId width(const Curve *curve, int piece) {
 }
 
 static ExprId secant(const Curve *curve, int piece) {
-    return expr_div(curve->graph, expr_sub(curve->graph, curve->y[piece + 1], curve->y[piece]), width(curve, piece));
+    return expr_div(curve->graph, expr_sub(curve->graph, curve->y[piece + 1], curve->y[piece]),
+                    width(curve, piece));
 }
 
 static ExprId times(Graph *graph, double factor, ExprId x) {
@@ -27,17 +28,21 @@ static ExprId times(Graph *graph, double factor, ExprId x) {
 }
 
 static ExprId if_same_sign(Graph *graph, ExprId a, ExprId b, ExprId value) {
-    return expr_select(graph, expr_binary(graph, OP_LESS, EXPR_ZERO, expr_mul(graph, a, b)), value, EXPR_ZERO);
+    return expr_select(graph, expr_binary(graph, OP_LESS, EXPR_ZERO, expr_mul(graph, a, b)), value,
+                       EXPR_ZERO);
 }
 
 // The three-point slope at an end, limited so that the end piece stays monotone.
 static ExprId end_slope(const Curve *curve, int piece, int neighbour) {
     Graph *graph = curve->graph;
     const ExprId near = secant(curve, piece);
-    const ExprId share = expr_div(graph, width(curve, piece), expr_add(graph, width(curve, piece), width(curve, neighbour)));
-    const ExprId slope = expr_add(graph, near, expr_mul(graph, share, expr_sub(graph, near, secant(curve, neighbour))));
+    const ExprId share = expr_div(graph, width(curve, piece),
+                                  expr_add(graph, width(curve, piece), width(curve, neighbour)));
+    const ExprId slope = expr_add(
+        graph, near, expr_mul(graph, share, expr_sub(graph, near, secant(curve, neighbour))));
     const ExprId limit = times(graph, 3, near);
-    const ExprId too_steep = expr_binary(graph, OP_LESS, expr_unary(graph, OP_ABS, limit), expr_unary(graph, OP_ABS, slope));
+    const ExprId too_steep = expr_binary(graph, OP_LESS, expr_unary(graph, OP_ABS, limit),
+                                         expr_unary(graph, OP_ABS, slope));
     return if_same_sign(graph, slope, near, expr_select(graph, too_steep, limit, slope));
 }
 
@@ -56,12 +61,14 @@ static ExprId smooth_slope(const Curve *curve, int row) {
 }
 
 // Piece 0 lies before the first row, and the last piece beyond the last row.
-static void piece_terms(const Curve *curve, const Table *table, int piece, ExprId terms[CUBIC_TERMS]) {
+static void piece_terms(const Curve *curve, const Table *table, int piece,
+                        ExprId terms[CUBIC_TERMS]) {
     Graph *graph = curve->graph;
     const int row = piece > 0 ? piece - 1 : 0;
     const bool outside = piece == 0 || row == curve->last;
     terms[0] = curve->y[row];
-    if (table->interpolation == INTERPOLATION_STEP || (outside && table->outside == OUTSIDE_HOLD)) return;
+    if (table->interpolation == INTERPOLATION_STEP || (outside && table->outside == OUTSIDE_HOLD))
+        return;
     if (table->interpolation == INTERPOLATION_LINEAR) {
         terms[1] = secant(curve, row < curve->last ? row : row - 1);
         return;
@@ -70,14 +77,17 @@ static void piece_terms(const Curve *curve, const Table *table, int piece, ExprI
     if (outside) return;
     const ExprId h = width(curve, row);
     const ExprId start_excess = expr_sub(graph, terms[1], secant(curve, row));
-    const ExprId excess = expr_add(graph, start_excess, expr_sub(graph, smooth_slope(curve, row + 1), secant(curve, row)));
+    const ExprId excess = expr_add(
+        graph, start_excess, expr_sub(graph, smooth_slope(curve, row + 1), secant(curve, row)));
     terms[2] = expr_neg(graph, expr_div(graph, expr_add(graph, start_excess, excess), h));
     terms[3] = expr_div(graph, excess, expr_mul(graph, h, h));
 }
 
 static void add_pieces(Lowerer *lowerer, Table *table) {
-    static const int TERMS[] = {[INTERPOLATION_LINEAR] = 2, [INTERPOLATION_SMOOTH] = CUBIC_TERMS, [INTERPOLATION_STEP] = 1};
-    const Curve curve = {lowerer->graph, table->cells[0], table->cells[table->value_column], table->row_count - 1};
+    static const int TERMS[] = {
+        [INTERPOLATION_LINEAR] = 2, [INTERPOLATION_SMOOTH] = CUBIC_TERMS, [INTERPOLATION_STEP] = 1};
+    const Curve curve = {lowerer->graph, table->cells[0], table->cells[table->value_column],
+                         table->row_count - 1};
     const int pieces = table->row_count + 1;
     Arena scratch = {0};
     ExprId *origins = ARENA_NEW(&scratch, ExprId, pieces);
@@ -92,8 +102,10 @@ static void add_pieces(Lowerer *lowerer, Table *table) {
     }
     table->term_count = TERMS[table->interpolation];
     // Range checks and warnings of jumps know a table's look-ups by this column.
-    const bool watched = table->outside == OUTSIDE_ERROR || table->interpolation == INTERPOLATION_STEP;
-    table->knots = (watched ? graph_add_own_column : graph_add_column)(curve.graph, curve.x, table->row_count);
+    const bool watched =
+        table->outside == OUTSIDE_ERROR || table->interpolation == INTERPOLATION_STEP;
+    table->knots =
+        (watched ? graph_add_own_column : graph_add_column)(curve.graph, curve.x, table->row_count);
     table->origins = graph_add_column(curve.graph, origins, pieces);
     for (int k = 0; k < table->term_count; k++) {
         table->terms[k] = graph_add_column(curve.graph, &columns[k * pieces], pieces);
@@ -133,11 +145,14 @@ Value table_look_up(Lowerer *lowerer, Table *table, Operand x) {
     Graph *graph = lowerer->graph;
     Value column = table->kinds[0];
     column.unit_inherited = false;
-    if (column.unit || column.extent.known) {
+    if (column.unit || column.dimension.known) {
         quantity_give(lowerer, column, arena_printf(lowerer->arena, "%s(...)", table->name), x);
     }
     if (table->term_count == 0) add_pieces(lowerer, table);
-    if (graph->count > MAX_NODES) return lower_error(lowerer, x.span, "the table '%s' is too large to interpolate; thin out its rows", table->name);
+    if (graph->count > MAX_NODES)
+        return lower_error(lowerer, x.span,
+                           "the table '%s' is too large to interpolate; thin out its rows",
+                           table->name);
     const ExprId piece = find_piece(graph, table, x.value.id);
     const ExprId offset = expr_sub(graph, x.value.id, expr_cell(graph, table->origins, piece));
     ExprId id = EXPR_ZERO;
@@ -147,7 +162,8 @@ Value table_look_up(Lowerer *lowerer, Table *table, Operand x) {
     id = expr_add(graph, expr_cell(graph, table->terms[0], piece), id);
     if (table->outside == OUTSIDE_ERROR && !(expr_uses(graph, x.value.id) & USES_MOTION)) {
         const ExprId inside = in_range(graph, table, x.value.id);
-        if (inside == EXPR_ZERO) lower_warning(lowerer, x.span, "this lies %s", table_range_note(lowerer, table));
+        if (inside == EXPR_ZERO)
+            lower_warning(lowerer, x.span, "this lies %s", table_range_note(lowerer, table));
         id = expr_select(graph, inside, id, expr_const(graph, NAN));
     }
     return value_like(table->kinds[table->value_column], id);
@@ -159,10 +175,14 @@ const char *table_range_note(Lowerer *lowerer, const Table *table) {
     const Unit unit = value_unit(lowerer, table->kinds[0]);
     const char *range = "";
     if (first.op == OP_CONST && last.op == OP_CONST) {
-        range = arena_printf(lowerer->arena, " (%.10g to %.10g%s%s)", unit_from_si(&unit, first.value),
-                             unit_from_si(&unit, last.value), unit.text[0] ? " " : "", unit.text);
+        range =
+            arena_printf(lowerer->arena, " (%.10g to %.10g%s%s)", unit_from_si(&unit, first.value),
+                         unit_from_si(&unit, last.value), unit.text[0] ? " " : "", unit.text);
     }
-    return arena_printf(lowerer->arena, "outside the range of table '%s'%s; add rows, or 'outside = hold' or 'outside = extend'", table->name, range);
+    return arena_printf(
+        lowerer->arena,
+        "outside the range of table '%s'%s; add rows, or 'outside = hold' or 'outside = extend'",
+        table->name, range);
 }
 
 static ExprId condition_of(ExprList nodes, const ExprId *conditions, ExprId id) {
@@ -174,13 +194,21 @@ static ExprId condition_of(ExprList nodes, const ExprId *conditions, ExprId id) 
 static ExprId operand_condition(Graph *graph, Node node, const ExprId of[3]) {
     const ExprId a = node.operand[0];
     switch (node.op) {
-    case OP_SELECT: return both_hold(graph, of[0], of[1] == of[2] ? of[1] : expr_select(graph, a, of[1], of[2]));
-    case OP_AND: return both_hold(graph, of[0], of[1] == EXPR_ONE ? EXPR_ONE : expr_select(graph, a, of[1], EXPR_ONE));
-    case OP_OR: return both_hold(graph, of[0], of[1] == EXPR_ONE ? EXPR_ONE : expr_select(graph, a, EXPR_ONE, of[1]));
+    case OP_SELECT:
+        return both_hold(graph, of[0],
+                         of[1] == of[2] ? of[1] : expr_select(graph, a, of[1], of[2]));
+    case OP_AND:
+        return both_hold(graph, of[0],
+                         of[1] == EXPR_ONE ? EXPR_ONE : expr_select(graph, a, of[1], EXPR_ONE));
+    case OP_OR:
+        return both_hold(graph, of[0],
+                         of[1] == EXPR_ONE ? EXPR_ONE : expr_select(graph, a, EXPR_ONE, of[1]));
     default: break;
     }
     if (!op_closes_loop(node.op) || of[1] == EXPR_ONE) return both_hold(graph, of[0], of[1]);
-    return both_hold(graph, of[0], expr_binary(graph, OP_LESS, EXPR_ZERO, expr_binary(graph, OP_LEAST, a, of[1])));
+    return both_hold(
+        graph, of[0],
+        expr_binary(graph, OP_LESS, EXPR_ZERO, expr_binary(graph, OP_LEAST, a, of[1])));
 }
 
 ExprId table_is_within_range(Lowerer *lowerer, const Table *table, const ExprId *roots, int count) {
@@ -210,7 +238,10 @@ ExprId table_is_within_range(Lowerer *lowerer, const Table *table, const ExprId 
 ExprId model_guard_tables(Lowerer *lowerer, ExprId value) {
     ExprId inside = EXPR_ONE;
     for (int i = 0; i < lowerer->table_count; i++) {
-        inside = both_hold(lowerer->graph, inside, table_is_within_range(lowerer, lowerer->tables[i], &value, 1));
+        inside = both_hold(lowerer->graph, inside,
+                           table_is_within_range(lowerer, lowerer->tables[i], &value, 1));
     }
-    return inside == EXPR_ONE ? value : expr_select(lowerer->graph, inside, value, expr_const(lowerer->graph, NAN));
+    return inside == EXPR_ONE
+               ? value
+               : expr_select(lowerer->graph, inside, value, expr_const(lowerer->graph, NAN));
 }

@@ -7,9 +7,13 @@
 static Operand lower_energy(Lowerer *lowerer, const ModelTrees *trees, const char *name) {
     const Entry *entry = entries_find(trees->entries.energy, name);
     if (!entry) return (Operand){0};
-    Operand energy = {lower_symbol(lowerer, names_find(&lowerer->values, name), entry->key), entry->value};
+    Operand energy = {lower_symbol(lowerer, names_find(&lowerer->values, name), entry->key),
+                      entry->value};
     if (energy.value.group || (expr_uses(lowerer->graph, energy.value.id) & USES_RATE)) {
-        lower_error(lowerer, entry->value, "%s must be one value that depends on the coordinates and their first derivatives only", name);
+        lower_error(
+            lowerer, entry->value,
+            "%s must be one value that depends on the coordinates and their first derivatives only",
+            name);
     }
     return energy;
 }
@@ -20,7 +24,8 @@ static ExprId *gradient(Lowerer *lowerer, ExprId value) {
     const Model *model = lowerer->model;
     ExprId *feedback = ARENA_NEW(lowerer->arena, ExprId, model->input_count);
     for (int i = 0; i < model->input_count; i++) {
-        feedback[i] = expr_uses(graph, model->inputs[i].value) & USES_STATE ? model->inputs[i].value : EXPR_NONE;
+        feedback[i] = expr_uses(graph, model->inputs[i].value) & USES_STATE ? model->inputs[i].value
+                                                                            : EXPR_NONE;
     }
     expr_substitute(graph, &value, 1, OP_INPUT, feedback);
     Arena scratch = {0};
@@ -33,7 +38,7 @@ static ExprId *gradient(Lowerer *lowerer, ExprId value) {
     return by_state;
 }
 
-static ExprId *lower_forces(Lowerer *lowerer, const ModelTrees *trees, Extent energy) {
+static ExprId *lower_forces(Lowerer *lowerer, const ModelTrees *trees, OpenDimension energy) {
     ExprId *by_state = ARENA_NEW(lowerer->arena, ExprId, lowerer->model->state_count);
     for (int i = 0; i < trees->entries.forces.count && !lowerer->failed; i++) {
         const Key key = lower_key(lowerer, trees->entries.forces.items[i].key, KEY_PLAIN);
@@ -46,13 +51,16 @@ static ExprId *lower_forces(Lowerer *lowerer, const ModelTrees *trees, Extent en
             spelling_offer(&spelling, trees->coordinates->items[k]->name);
         }
         if (!is_coordinate) {
-            lower_error(lowerer, key.span, "unknown coordinate '%s'%s", key.name, spelling_hint(lowerer->arena, &spelling));
+            lower_error(lowerer, key.span, "unknown coordinate '%s'%s", key.name,
+                        spelling_hint(lowerer->arena, &spelling));
             break;
         }
         const int state = lower_find_state(lowerer, key.name, 0);
         const Value force = lower_in(lowerer, REALM_MOTION, trees->forces[i]);
-        quantity_agree(lowerer, force.extent, extent_product(lowerer, energy, lowerer->state_values[state].extent, -1),
-                       trees->forces[i]->span, "this force and the energy per coordinate");
+        quantity_agree(
+            lowerer, force.dimension,
+            open_dimension_product(lowerer, energy, lowerer->state_values[state].dimension, -1),
+            trees->forces[i]->span, "this force and the energy per coordinate");
         by_state[state] = force.id;
     }
     return by_state;
@@ -65,8 +73,11 @@ void build_lagrange(Lowerer *lowerer, const ModelTrees *trees) {
     const Operand kinetic = lower_energy(lowerer, trees, "kinetic");
     const Operand potential = lower_energy(lowerer, trees, "potential");
     const Operand dissipation = lower_energy(lowerer, trees, "dissipation");
-    const Extent energy = quantity_agree(lowerer, kinetic.value.extent, potential.value.extent, potential.span, "the kinetic and the potential energy");
-    quantity_agree(lowerer, dissipation.value.extent, extent_product(lowerer, energy, extent_of_time(lowerer, 1), -1),
+    const OpenDimension energy =
+        quantity_agree(lowerer, kinetic.value.dimension, potential.value.dimension, potential.span,
+                       "the kinetic and the potential energy");
+    quantity_agree(lowerer, dissipation.value.dimension,
+                   open_dimension_product(lowerer, energy, time_dimension(lowerer, 1), -1),
                    dissipation.span, "the dissipation and an energy per time");
     const ExprId *forces = lower_forces(lowerer, trees, energy);
     if (lowerer->failed) return;
@@ -80,7 +91,10 @@ void build_lagrange(Lowerer *lowerer, const ModelTrees *trees) {
         const Tree *name = trees->coordinates->items[i];
         const int velocity = lower_find_state(lowerer, name->name, 1);
         if (of_kinetic[velocity] == EXPR_ZERO) {
-            lower_error(lowerer, name->span, "the kinetic energy does not depend on %s', so '%s' has no inertia and the mass matrix is singular", name->name, name->name);
+            lower_error(lowerer, name->span,
+                        "the kinetic energy does not depend on %s', so '%s' has no inertia and the "
+                        "mass matrix is singular",
+                        name->name, name->name);
         }
         momenta[i] = expr_sub(graph, of_kinetic[velocity], of_potential[velocity]);
     }
@@ -90,6 +104,7 @@ void build_lagrange(Lowerer *lowerer, const ModelTrees *trees) {
         const ExprId inertial = expr_sub(graph, momenta[i], of_kinetic[q]);
         const ExprId resisting = expr_add(graph, of_potential[q], of_dissipation[q + 1]);
         *ARENA_PUSH(lowerer->arena, model->equations, model->equation_count) =
-            (Equation){expr_sub(graph, expr_add(graph, inertial, resisting), forces[q]), q + 1, trees->coordinates->items[i]->span};
+            (Equation){expr_sub(graph, expr_add(graph, inertial, resisting), forces[q]), q + 1,
+                       trees->coordinates->items[i]->span};
     }
 }

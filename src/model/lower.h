@@ -39,7 +39,11 @@ typedef enum SymbolKind {
 
 typedef enum Progress { PROGRESS_WAITING, PROGRESS_BUSY, PROGRESS_DONE } Progress;
 
-typedef enum Interpolation { INTERPOLATION_LINEAR, INTERPOLATION_SMOOTH, INTERPOLATION_STEP } Interpolation;
+typedef enum Interpolation {
+    INTERPOLATION_LINEAR,
+    INTERPOLATION_SMOOTH,
+    INTERPOLATION_STEP
+} Interpolation;
 typedef enum Outside { OUTSIDE_ERROR, OUTSIDE_HOLD, OUTSIDE_EXTEND } Outside;
 
 enum { CUBIC_TERMS = 4 };
@@ -72,7 +76,7 @@ typedef struct Symbol {
     int order; // a state's highest derivative; its lower ones follow it in the model
     bool used;
     bool mentions_energy;
-    unsigned scanned;       // while states are being found: a bit for each number of primes
+    unsigned scanned; // while states are being found: a bit for each number of primes
     int scanned_side;
     struct Symbol *members; // of a group
     int member_count;
@@ -120,10 +124,10 @@ struct Lowerer {
     ExprId outcome;
 
     Value *state_values;
-    Extent *state_extents;  // what formulas have revealed of each state so far
-    ExprId *state_slopes;   // the time derivative of each state: a state, a rate or zero
-    ExprId *explicit_rates; // f where a state's equation reads x' = f, else EXPR_NONE
-    ExprId *integrands;     // of the INTEGRAL leaves
+    OpenDimension *state_dimensions; // what formulas have revealed of each state so far
+    ExprId *state_slopes;            // the time derivative of each state: a state, a rate or zero
+    ExprId *explicit_rates;          // f where a state's equation reads x' = f, else EXPR_NONE
+    ExprId *integrands;              // of the INTEGRAL leaves
 
     Symbol *current; // the innermost symbol being lowered
     int depth;

@@ -26,7 +26,8 @@ typedef Value (*Combine)(Lowerer *lowerer, Operand a, Operand b, const void *con
 // Combines two values; a group with a value, or with the members of the same name in another.
 Value combine_members(Lowerer *lowerer, Operand a, Operand b, Combine combine, const void *context);
 Value lower_member(Lowerer *lowerer, const Scope *scope, const Tree *tree);
-Value call_defined(Lowerer *lowerer, const Scope *scope, Symbol *function, const Value *arguments, Span span);
+Value call_defined(Lowerer *lowerer, const Scope *scope, Symbol *function, const Value *arguments,
+                   Span span);
 
 // calls.c, loops.c, primes.c
 Value lower_call(Lowerer *lowerer, const Scope *scope, const Tree *call);

@@ -10,11 +10,12 @@ Value value_truth(ExprId id);
 // Another formula of the same kind as `like`.
 Value value_like(Value like, ExprId id);
 // Seconds to a power, in a model that has units.
-Extent extent_of_time(const Lowerer *lowerer, double power);
+OpenDimension time_dimension(const Lowerer *lowerer, double power);
 // a times b to a power.
-Extent extent_product(Lowerer *lowerer, Extent a, Extent b, double power);
+OpenDimension open_dimension_product(Lowerer *lowerer, OpenDimension a, OpenDimension b,
+                                     double power);
 // The dimension that a value has as a factor.
-Extent value_extent(Value value);
+OpenDimension factor_dimension(Value value);
 // The unit to show a value in: as declared, else SI where its dimension is known, else none.
 Unit value_unit(Lowerer *lowerer, Value value);
 
@@ -36,7 +37,8 @@ void quantity_give(Lowerer *lowerer, Value declared, const char *name, Operand g
 // Checks the unit in which a value is to be shown.
 Value quantity_label(Lowerer *lowerer, Operand operand, const Key *key);
 // Checks that two dimensions agree. `what` names the two things.
-Extent quantity_agree(Lowerer *lowerer, Extent a, Extent b, Span span, const char *what);
+OpenDimension quantity_agree(Lowerer *lowerer, OpenDimension a, OpenDimension b, Span span,
+                             const char *what);
 void quantity_need_pure(Lowerer *lowerer, Operand operand, const char *what);
 
 #endif

@@ -21,7 +21,7 @@ typedef struct Unknown {
 typedef struct Search {
     Lowerer *lowerer;
     NameMap by_name;
-    NameMap assigned; // by events
+    NameMap assigned;   // by events
     Unknown **unknowns; // as first met
     int count;
     Unknown **in_side;
@@ -35,7 +35,8 @@ static Unknown *unknown_named(Search *search, const char *name, Span span) {
     Unknown *unknown = names_find(&search->by_name, name);
     if (unknown) return unknown;
     unknown = ARENA_NEW(arena, Unknown, 1);
-    *unknown = (Unknown){.name = name, .span = span, .is_assigned = names_find(&search->assigned, name) != NULL};
+    *unknown = (Unknown){
+        .name = name, .span = span, .is_assigned = names_find(&search->assigned, name) != NULL};
     names_put(arena, &search->by_name, name, unknown);
     *ARENA_PUSH(arena, search->unknowns, search->count) = unknown;
     return unknown;
@@ -66,7 +67,9 @@ static void scan_symbol(Search *search, Symbol *symbol, int primes) {
     const unsigned bit = 1U << (unsigned)primes;
     if (symbol->scanned_side != search->side) symbol->scanned = 0;
     symbol->scanned_side = search->side;
-    if ((symbol->scanned & bit) || symbol->kind == SYMBOL_PARAMETER || symbol->kind == SYMBOL_MEASURE || symbol->kind == SYMBOL_TABLE) return;
+    if ((symbol->scanned & bit) || symbol->kind == SYMBOL_PARAMETER ||
+        symbol->kind == SYMBOL_MEASURE || symbol->kind == SYMBOL_TABLE)
+        return;
     symbol->scanned |= bit;
     const Bound own = {symbol->key.arguments, symbol, NULL};
     if (symbol->tree) scan(search, symbol->tree, primes, own.names ? &own : NULL);
@@ -101,11 +104,15 @@ static void scan(Search *search, const Tree *tree, int primes, const Bound *boun
     // Lowering reports what is wrong with a formula that goes deeper than this.
     if (lowerer->failed || primes > MAX_ORDER || search->depth >= MAX_FORMULA_DEPTH) return;
     if (++lowerer->expansion > MAX_EXPANSION) {
-        lower_error(lowerer, tree->span, "with every definition written out, the equations exceed the limit of %d parts", MAX_EXPANSION);
+        lower_error(lowerer, tree->span,
+                    "with every definition written out, the equations exceed the limit of %d parts",
+                    MAX_EXPANSION);
     }
     search->depth++;
-    if (inner->kind == TREE_NAME && !is_bound(bound, inner->name)) scan_name(search, inner, primes, own > 0);
-    Symbol *function = inner->kind == TREE_CALL ? names_find(&lowerer->functions, inner->name) : NULL;
+    if (inner->kind == TREE_NAME && !is_bound(bound, inner->name))
+        scan_name(search, inner, primes, own > 0);
+    Symbol *function =
+        inner->kind == TREE_CALL ? names_find(&lowerer->functions, inner->name) : NULL;
     if (function) scan_symbol(search, function, primes);
     if (inner->kind == TREE_LOOP) {
         scan(search, inner->items[0], primes, &(Bound){inner->items[1], NULL, bound});
@@ -155,7 +162,9 @@ static uint64_t signature_of(const Search *search, bool algebraic) {
     uint64_t signature = 0;
     for (int i = 0; i < search->in_side_count; i++) {
         const Unknown *unknown = search->in_side[i];
-        const bool wanted = algebraic ? unknown->order == 0 && !unknown->is_assigned : unknown->order > 0 && unknown->side_primes == unknown->order;
+        const bool wanted = algebraic
+                                ? unknown->order == 0 && !unknown->is_assigned
+                                : unknown->order > 0 && unknown->side_primes == unknown->order;
         if (wanted) signature += hash_bytes(unknown->name, strlen(unknown->name), 0);
     }
     return signature;
@@ -177,12 +186,14 @@ static void replace_equations(Search *search, ModelTrees *trees) {
     Arena *arena = search->lowerer->arena;
     EquationTree *equations = trees->equations;
     const int count = trees->equation_count;
-    if (count == 0 || equations[0].entry->key.source == equations[count - 1].entry->key.source) return;
+    if (count == 0 || equations[0].entry->key.source == equations[count - 1].entry->key.source)
+        return;
     NameMap last_with = {0};
     const char **signatures = ARENA_NEW(arena, const char *, count);
     for (int i = 0; i < count; i++) {
         const uint64_t signature = equation_signature(search, &equations[i]);
-        signatures[i] = arena_printf(arena, "%llx", (unsigned long long)(signature != 0 ? signature : (uint64_t)i));
+        signatures[i] = arena_printf(
+            arena, "%llx", (unsigned long long)(signature != 0 ? signature : (uint64_t)i));
         names_put(arena, &last_with, signatures[i], &equations[i]);
     }
     trees->equations = NULL;
@@ -231,8 +242,12 @@ static void choose_algebraic(Search *search, const ModelTrees *trees) {
     for (int demand = 3; demand >= 0; demand--) {
         for (int i = 0; i < search->count && spare > 0; i++) {
             Unknown *unknown = search->unknowns[i];
-            if (unknown->order > 0 || !unknown->in_algebraic_equation || unknown->is_algebraic) continue;
-            const int merit = unknown->is_assigned ? -1 : unknown->has_initial ? 2 : crowded && looks_misspelt(search, unknown) ? 1 : 3;
+            if (unknown->order > 0 || !unknown->in_algebraic_equation || unknown->is_algebraic)
+                continue;
+            const int merit = unknown->is_assigned                         ? -1
+                              : unknown->has_initial                       ? 2
+                              : crowded && looks_misspelt(search, unknown) ? 1
+                                                                           : 3;
             unknown->is_algebraic = merit >= demand;
             spare -= unknown->is_algebraic;
         }
@@ -241,17 +256,24 @@ static void choose_algebraic(Search *search, const ModelTrees *trees) {
 
 static void add_state(Lowerer *lowerer, const Unknown *unknown, StateKind kind) {
     Model *model = lowerer->model;
-    Symbol *symbol = add_symbol(lowerer, SYMBOL_STATE, NULL, (Key){.name = unknown->name, .span = unknown->span});
+    Symbol *symbol = add_symbol(lowerer, SYMBOL_STATE, NULL,
+                                (Key){.name = unknown->name, .span = unknown->span});
     if (model->state_count + unknown->order > MAX_STATES || model->state_count >= MAX_STATES) {
-        lower_error(lowerer, unknown->span, "the model has more than the limit of %d states", MAX_STATES);
+        lower_error(lowerer, unknown->span, "the model has more than the limit of %d states",
+                    MAX_STATES);
     }
     if (!symbol || lowerer->failed) return;
     symbol->index = model->state_count;
     symbol->order = unknown->order;
     symbol->used = kind != STATE_HELD || unknown->is_assigned;
     for (int primes = 0; primes == 0 || primes < unknown->order; primes++) {
-        *ARENA_PUSH(lowerer->arena, model->states, model->state_count) = (State){
-            arena_printf(lowerer->arena, "%s%.*s", unknown->name, primes, "''''''''"), kind, UNIT_NONE, EXPR_ZERO, EXPR_NONE, EXPR_NONE};
+        *ARENA_PUSH(lowerer->arena, model->states, model->state_count) =
+            (State){arena_printf(lowerer->arena, "%s%.*s", unknown->name, primes, "''''''''"),
+                    kind,
+                    UNIT_NONE,
+                    EXPR_ZERO,
+                    EXPR_NONE,
+                    EXPR_NONE};
     }
 }
 
@@ -259,11 +281,13 @@ static void note_coordinates(Search *search, const Tree *coordinates) {
     for (int i = 0; coordinates && i < coordinates->count; i++) {
         const Tree *name = coordinates->items[i];
         if (name->kind != TREE_NAME || name->keyword || name_is_reserved(name->name)) {
-            lower_error(search->lowerer, name->span, "expected the name of a coordinate (and not a reserved word)");
+            lower_error(search->lowerer, name->span,
+                        "expected the name of a coordinate (and not a reserved word)");
             return;
         }
         Unknown *unknown = unknown_named(search, name->name, name->span);
-        if (unknown->is_coordinate) lower_error(search->lowerer, name->span, "duplicate coordinate '%s'", name->name);
+        if (unknown->is_coordinate)
+            lower_error(search->lowerer, name->span, "duplicate coordinate '%s'", name->name);
         unknown->is_coordinate = true;
     }
 }
@@ -273,7 +297,8 @@ static void note_assigned(Search *search, const ModelTrees *trees) {
         const Tree *actions = trees->events[i].actions;
         for (int k = 0; k < actions->count; k += 2) {
             const Tree *target = actions->items[k];
-            if (target->kind == TREE_NAME) names_put(search->lowerer->arena, &search->assigned, target->name, search);
+            if (target->kind == TREE_NAME)
+                names_put(search->lowerer->arena, &search->assigned, target->name, search);
         }
     }
 }

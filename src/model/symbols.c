@@ -1,6 +1,6 @@
 // What names stand for.
-#include "model/parts.h"
 #include "expr/functions.h"
+#include "model/parts.h"
 #include "model/structure.h"
 #include "syntax/characters.h"
 
@@ -9,9 +9,11 @@
 
 const char *symbol_kind_name(SymbolKind kind) {
     static const char *const NAMES[] = {
-        [SYMBOL_PARAMETER] = "a parameter", [SYMBOL_DEFINITION] = "a definition", [SYMBOL_INPUT] = "an input",
-        [SYMBOL_STATE] = "a state", [SYMBOL_MEASURE] = "a measure", [SYMBOL_LOCAL] = "an argument",
-        [SYMBOL_FUNCTION] = "a function", [SYMBOL_GROUP] = "a group", [SYMBOL_TABLE] = "a table"};
+        [SYMBOL_PARAMETER] = "a parameter", [SYMBOL_DEFINITION] = "a definition",
+        [SYMBOL_INPUT] = "an input",        [SYMBOL_STATE] = "a state",
+        [SYMBOL_MEASURE] = "a measure",     [SYMBOL_LOCAL] = "an argument",
+        [SYMBOL_FUNCTION] = "a function",   [SYMBOL_GROUP] = "a group",
+        [SYMBOL_TABLE] = "a table"};
     return NAMES[kind];
 }
 
@@ -20,26 +22,35 @@ void refuse_ambiguous_unit(Lowerer *lowerer, const Tree *number) {
     if (!unit_is_scaled(number->unit) || name_length(text) == 0) return;
     for (const char *at = text; *at != '\0';) {
         const size_t length = name_length(at);
-        const Symbol *symbol = names_find(&lowerer->values, arena_string(lowerer->arena, at, length));
-        if (length > 0 && (!symbol || symbol->kind != SYMBOL_PARAMETER || symbol == lowerer->current)) return;
+        const Symbol *symbol =
+            names_find(&lowerer->values, arena_string(lowerer->arena, at, length));
+        if (length > 0 &&
+            (!symbol || symbol->kind != SYMBOL_PARAMETER || symbol == lowerer->current))
+            return;
         at += length > 0 ? length : character_at(at).size;
     }
     lower_error(lowerer, number->span,
-                "'%s' is both a unit and a parameter: write %.12g [%s] for the unit, or %.12g*%s for the product",
+                "'%s' is both a unit and a parameter: write %.12g [%s] for the unit, or %.12g*%s "
+                "for the product",
                 text, number->number, text, number->number, text);
 }
 
 Value check_realm(Lowerer *lowerer, const Scope *scope, Value value, const char *name, Span span) {
     const unsigned uses = value.group ? 0 : expr_uses(lowerer->graph, value.id);
     if ((uses & USES_MOTION) && scope->realm == REALM_PARAMETERS) {
-        return lower_error(lowerer, span, "'%s' changes with time, but only parameters may be used here", name);
+        return lower_error(lowerer, span,
+                           "'%s' changes with time, but only parameters may be used here", name);
     }
     if ((uses & USES_MOTION) && scope->realm == REALM_RESULTS) {
-        return lower_error(lowerer, span, "'%s' changes with time; say which value is meant, as in final(%s) or max(%s)",
-                           name, name, name);
+        return lower_error(
+            lowerer, span,
+            "'%s' changes with time; say which value is meant, as in final(%s) or max(%s)", name,
+            name, name);
     }
     if ((uses & USES_RESULT) && scope->realm < REALM_RESULTS) {
-        return lower_error(lowerer, span, "'%s' is a result of the run, and can only be used in measures and checks", name);
+        return lower_error(
+            lowerer, span,
+            "'%s' is a result of the run, and can only be used in measures and checks", name);
     }
     return value;
 }
@@ -57,7 +68,8 @@ bool symbol_enter(Lowerer *lowerer, Symbol *symbol, Span used_at) {
     for (int i = 0; link && link != symbol && i < LONGEST_SHOWN; i++, link = link->needs) {
         path = arena_printf(lowerer->arena, "%s -> %s", path, link->name);
     }
-    lower_error(lowerer, used_at, "circular definition: %s -> %s%s", path, link == symbol ? "" : "... -> ", symbol->name);
+    lower_error(lowerer, used_at, "circular definition: %s -> %s%s", path,
+                link == symbol ? "" : "... -> ", symbol->name);
     return false;
 }
 
@@ -106,11 +118,13 @@ static Value lower_parameter(Lowerer *lowerer, const Symbol *symbol) {
 
 static Value lower_definition(Lowerer *lowerer, const Scope *scope, const Symbol *symbol) {
     const Value value = lower_value_or_group(lowerer, scope, symbol->tree);
-    if (value.group && (symbol->key.unit || symbol->kind == SYMBOL_INPUT || symbol->kind == SYMBOL_MEASURE)) {
+    if (value.group &&
+        (symbol->key.unit || symbol->kind == SYMBOL_INPUT || symbol->kind == SYMBOL_MEASURE)) {
         return lower(lowerer, scope, symbol->tree);
     }
     if (symbol->key.unit && value.literal == LITERAL_BARE) {
-        quantity_give(lowerer, value_in_unit(0, symbol->key.unit), symbol->name, (Operand){value, symbol->tree->span});
+        quantity_give(lowerer, value_in_unit(0, symbol->key.unit), symbol->name,
+                      (Operand){value, symbol->tree->span});
     }
     return quantity_label(lowerer, (Operand){value, symbol->tree->span}, &symbol->key);
 }
@@ -120,7 +134,9 @@ static Value lower_input(Lowerer *lowerer, const Scope *scope, const Symbol *sym
     Named *input = &lowerer->model->inputs[symbol->index];
     input->value = value.id;
     if (expr_uses(lowerer->graph, value.id) & USES_RATE) {
-        return lower_error(lowerer, symbol->tree->span, "an input cannot depend on a highest derivative; move '%s' to [define]", symbol->name);
+        return lower_error(lowerer, symbol->tree->span,
+                           "an input cannot depend on a highest derivative; move '%s' to [define]",
+                           symbol->name);
     }
     if (expr_uses(lowerer->graph, value.id) & USES_INPUT) {
         model_expand_inputs(lowerer->model, lowerer->graph, &input->value, 1);
@@ -137,7 +153,8 @@ static Value lower_once(Lowerer *lowerer, const Scope *scope, Symbol *symbol, Sp
     Symbol *outer = lowerer->current;
     if (lowerer->failed || !symbol_enter(lowerer, symbol, used_at)) return (Value){0};
     const int mentions = lowerer->energy_mentions;
-    lowerer->energy_mentions += symbol->kind == SYMBOL_DEFINITION && strcmp(symbol->name, "energy") == 0;
+    lowerer->energy_mentions +=
+        symbol->kind == SYMBOL_DEFINITION && strcmp(symbol->name, "energy") == 0;
     if (symbol->kind == SYMBOL_PARAMETER) {
         symbol->value = lower_parameter(lowerer, symbol);
     } else if (symbol->kind == SYMBOL_INPUT) {
@@ -146,7 +163,8 @@ static Value lower_once(Lowerer *lowerer, const Scope *scope, Symbol *symbol, Sp
         symbol->value = lower_definition(lowerer, scope, symbol);
     }
     symbol->value.literal = LITERAL_NONE;
-    symbol->mentions_energy = symbol->kind != SYMBOL_MEASURE && lowerer->energy_mentions != mentions;
+    symbol->mentions_energy =
+        symbol->kind != SYMBOL_MEASURE && lowerer->energy_mentions != mentions;
     if (symbol->kind == SYMBOL_MEASURE) lowerer->energy_mentions = mentions;
     symbol_leave(lowerer, symbol, outer);
     return symbol->value;
@@ -173,11 +191,14 @@ static Value refuse_name(Lowerer *lowerer, const Scope *scope, const Tree *tree)
     }
     const char *hint = spelling_hint(lowerer->arena, &spelling);
     if (names_find(&lowerer->events, name)) {
-        hint = arena_printf(lowerer->arena, "; for that event write time(%s), count(%s) or outcome == %s", name, name, name);
+        hint = arena_printf(lowerer->arena,
+                            "; for that event write time(%s), count(%s) or outcome == %s", name,
+                            name, name);
     } else if (names_find(&lowerer->functions, name) || function_named(name)) {
         hint = arena_printf(lowerer->arena, "; the function is called as %s(...)", name);
     } else if (strcmp(name, "outcome") == 0) {
-        return lower_error(lowerer, tree->span, "an outcome can only be compared, as in outcome == end");
+        return lower_error(lowerer, tree->span,
+                           "an outcome can only be compared, as in outcome == end");
     } else if (!spelling.best && strcmp(name, "time") == 0) {
         hint = "; time is called t";
     } else if (!spelling.best && scope->realm >= REALM_RESULTS) {
@@ -191,7 +212,8 @@ Value lower_name(Lowerer *lowerer, const Scope *scope, const Tree *tree) {
     const char *name = tree->name;
     for (const Scope *level = scope; level; level = level->outer) {
         for (int i = 0; i < level->local_count; i++) {
-            if (strcmp(level->locals[i].name, name) == 0) return lower_local(lowerer, level, &level->locals[i], tree->span);
+            if (strcmp(level->locals[i].name, name) == 0)
+                return lower_local(lowerer, level, &level->locals[i], tree->span);
         }
     }
     Symbol *symbol = names_find(&lowerer->values, name);
@@ -199,12 +221,14 @@ Value lower_name(Lowerer *lowerer, const Scope *scope, const Tree *tree) {
         return (Value){.id = expr_const(lowerer->graph, M_PI), .literal = LITERAL_IN_SI};
     }
     if (strcmp(name, "t") == 0) {
-        const Value time = {.id = expr_leaf(lowerer->graph, OP_TIME, 0), .extent = extent_of_time(lowerer, 1)};
+        const Value time = {.id = expr_leaf(lowerer->graph, OP_TIME, 0),
+                            .dimension = time_dimension(lowerer, 1)};
         return check_realm(lowerer, scope, time, name, tree->span);
     }
     if (!symbol) return refuse_name(lowerer, scope, tree);
     if (symbol->kind == SYMBOL_MEASURE && scope->realm < REALM_RESULTS) {
-        return lower_error(lowerer, tree->span, "'%s' is a measure, and can only be used in measures and checks", name);
+        return lower_error(lowerer, tree->span,
+                           "'%s' is a measure, and can only be used in measures and checks", name);
     }
     symbol->used = true;
     return check_realm(lowerer, scope, lower_symbol(lowerer, symbol, tree->span), name, tree->span);

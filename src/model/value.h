@@ -6,12 +6,12 @@
 #include "syntax/unit.h"
 
 // A dimension as far as it is known: `base`, times a power of one state's that is still open.
-typedef struct Extent {
+typedef struct OpenDimension {
     bool known;
     Dimension base;
     int open_state;
     float open_power; // 0 if no state is open
-} Extent;
+} OpenDimension;
 
 typedef enum Literal {
     LITERAL_NONE,
@@ -25,10 +25,11 @@ typedef struct Group Group;
 // A zeroed Value is the number 0, of unknown dimension.
 typedef struct Value {
     ExprId id; // SI
-    Extent extent;
+    OpenDimension dimension;
     const Unit *unit; // the unit it was declared in, or NULL
     Literal literal;
     bool unit_inherited; // a state has it only from the parameter that it starts at
+    bool is_argument; // a bare number passed to a function may have any dimension, even as a factor
     bool is_truth;
     bool is_difference; // of two absolute temperatures
     const Group *group; // if it has named members instead of an id

@@ -47,13 +47,19 @@ Axis *reader_add_axis(Reader *reader, Symbol *parameter, AxisKind kind, Span spa
     Study *study = reader->study;
     parameter->index = study->axis_count;
     Axis *axis = ARENA_PUSH(&study->arena, study->axes, study->axis_count);
-    *axis = (Axis){.name = parameter->name, .kind = kind, .unit = UNIT_NONE, .objective = EXPR_NONE, .text = "", .span = span};
+    *axis = (Axis){.name = parameter->name,
+                   .kind = kind,
+                   .unit = UNIT_NONE,
+                   .objective = EXPR_NONE,
+                   .text = "",
+                   .span = span};
     return axis;
 }
 
 void reader_adopt_unit(Reader *reader, Symbol *parameter, const Unit *unit) {
     if (parameter->value.unit || unit->text[0] == '\0') return;
-    parameter->value = value_in_unit(parameter->value.id, arena_copy(reader->lowerer.arena, unit, 1, sizeof(Unit)));
+    parameter->value = value_in_unit(parameter->value.id,
+                                     arena_copy(reader->lowerer.arena, unit, 1, sizeof(Unit)));
 }
 
 void declare_axes(Reader *reader, Entries sweep) {
@@ -62,8 +68,11 @@ void declare_axes(Reader *reader, Entries sweep) {
         const Key key = lower_key(lowerer, sweep.items[i].key, KEY_UNIT | KEY_PRIMES);
         Symbol *parameter = reader_need_parameter(reader, key.name, key.span);
         if (!parameter || parameter_is_fixed(reader, parameter)) continue;
-        if (key.primes > 0) lower_error(lowerer, key.span, "only a parameter can be swept, not its derivative");
-        if (parameter->index >= 0) lower_error(lowerer, key.span, "duplicate axis '%s': it is already a column of the cases", key.name);
+        if (key.primes > 0)
+            lower_error(lowerer, key.span, "only a parameter can be swept, not its derivative");
+        if (parameter->index >= 0)
+            lower_error(lowerer, key.span,
+                        "duplicate axis '%s': it is already a column of the cases", key.name);
         reader_add_axis(reader, parameter, AXIS_VALUES, sweep.items[i].value);
     }
     reader->objectives = ARENA_NEW(lowerer->arena, const Tree *, reader->study->axis_count);
@@ -102,7 +111,10 @@ static void choose_unit(AxisReader *reader, const Tree *list, const Unit *label)
 static double read_value(const AxisReader *reader, const Tree *given, bool is_difference) {
     Lowerer *lowerer = reader->lowerer;
     Tree tree = *given;
-    if (tree.keyword) lower_error(lowerer, tree.span, "unexpected '%s ='; is a bracket or a comma misplaced before it?", tree.keyword);
+    if (tree.keyword)
+        lower_error(lowerer, tree.span,
+                    "unexpected '%s ='; is a bracket or a comma misplaced before it?",
+                    tree.keyword);
     if (tree.kind == TREE_NUMBER && !tree.unit) tree.unit = reader->shared;
     Unit unit = reader->axis->unit;
     Value declared = reader->declared;
@@ -114,25 +126,33 @@ static double read_value(const AxisReader *reader, const Tree *given, bool is_di
         tree.unit = tree.unit ? &units[0] : NULL;
         declared.unit = declared.unit ? &units[1] : NULL;
     }
-    const Value value = lower_given(lowerer, &(Scope){.realm = REALM_PARAMETERS}, &tree, declared, reader->axis->name);
+    const Value value = lower_given(lowerer, &(Scope){.realm = REALM_PARAMETERS}, &tree, declared,
+                                    reader->axis->name);
     if (unit.text[0] != '\0' && (tree.unit || value.literal == LITERAL_BARE)) {
         Value own = value;
         own.unit = tree.unit;
-        quantity_give(lowerer, value_in_unit(EXPR_ZERO, &unit), reader->axis->name, (Operand){own, tree.span});
+        quantity_give(lowerer, value_in_unit(EXPR_ZERO, &unit), reader->axis->name,
+                      (Operand){own, tree.span});
     }
     const Node node = lowerer->graph->nodes[value.id];
     if (node.op != OP_CONST || !isfinite(node.value)) lower_constant(lowerer, &tree);
-    if (tree.unit && tree.unit->factor == unit.factor && tree.unit->offset == unit.offset) return tree.number;
-    return unit_is_scaled(&unit) || tree.unit ? tidy_number(unit_from_si(&unit, node.value)) : node.value;
+    if (tree.unit && tree.unit->factor == unit.factor && tree.unit->offset == unit.offset)
+        return tree.number;
+    return unit_is_scaled(&unit) || tree.unit ? tidy_number(unit_from_si(&unit, node.value))
+                                              : node.value;
 }
 
-static void read_spacing(const AxisReader *reader, Axis *axis, const Tree *call, double a, double b) {
+static void read_spacing(const AxisReader *reader, Axis *axis, const Tree *call, double a,
+                         double b) {
     Lowerer *lowerer = reader->lowerer;
     const Tree *number = call->items[2];
     const double count = lower_constant(lowerer, number);
-    if (number->unit) lower_error(lowerer, number->span, "the number of values has no unit; put it on the ends");
+    if (number->unit)
+        lower_error(lowerer, number->span, "the number of values has no unit; put it on the ends");
     if (count < 1 || count > MAX_AXIS_VALUES || count != floor(count)) {
-        lower_error(lowerer, number->span, "the number of values must be a whole number from 1 to the limit of %.0f", MAX_AXIS_VALUES);
+        lower_error(lowerer, number->span,
+                    "the number of values must be a whole number from 1 to the limit of %.0f",
+                    MAX_AXIS_VALUES);
     }
     if (lowerer->failed) return;
     if (strcmp(call->name, "linspace") == 0) {
@@ -140,13 +160,17 @@ static void read_spacing(const AxisReader *reader, Axis *axis, const Tree *call,
     } else if ((a > 0 && b > 0) || (a < 0 && b < 0)) {
         axis_set_geomspace(axis, a, b, (size_t)count);
     } else {
-        lower_error(lowerer, call->span, "the ends of geomspace must have the same sign, and neither can be zero");
+        lower_error(lowerer, call->span,
+                    "the ends of geomspace must have the same sign, and neither can be zero");
     }
 }
 
-static void read_function(const AxisReader *reader, Axis *axis, const Tree *call, const AxisFunction *function) {
+static void read_function(const AxisReader *reader, Axis *axis, const Tree *call,
+                          const AxisFunction *function) {
     Lowerer *lowerer = reader->lowerer;
-    if (!lower_check_call(lowerer, call, function->arguments, function->arguments, NULL, function->usage)) return;
+    if (!lower_check_call(lowerer, call, function->arguments, function->arguments, NULL,
+                          function->usage))
+        return;
     const double a = read_value(reader, call->items[0], false);
     const double b = read_value(reader, call->items[1], function->kind == AXIS_NORMAL);
     axis->kind = function->kind;
@@ -156,11 +180,13 @@ static void read_function(const AxisReader *reader, Axis *axis, const Tree *call
     if (axis->kind == AXIS_VALUES) {
         read_spacing(reader, axis, call, a, b);
     } else if (axis->kind == AXIS_NORMAL) {
-        if (b < 0) lower_error(lowerer, call->items[1]->span, "a standard deviation cannot be negative");
+        if (b < 0)
+            lower_error(lowerer, call->items[1]->span, "a standard deviation cannot be negative");
     } else if (axis->kind == AXIS_LOGUNIFORM && !(a > 0)) {
         lower_error(lowerer, call->span, "the ends of loguniform must be above zero");
     } else if (axis->kind <= AXIS_LOGUNIFORM ? a > b : a == b) {
-        lower_error(lowerer, call->span, "in %s, a must %s b", function->usage, a == b ? "differ from" : "not lie above");
+        lower_error(lowerer, call->span, "in %s, a must %s b", function->usage,
+                    a == b ? "differ from" : "not lie above");
     }
 }
 
@@ -173,9 +199,14 @@ static void read_range(const AxisReader *reader, Axis *axis, const Tree *range) 
     if (step == 0) lower_error(lowerer, range->span, "a range's step cannot be zero");
     if (lowerer->failed) return;
     const double count = axis_set_range(axis, start, step, end);
-    if (count < 1) lower_error(lowerer, range->span, "this range is empty; it is written start:step:end");
-    if (!(count <= MAX_AXIS_VALUES)) lower_error(lowerer, range->span, "this range has more than the limit of %.0f values", MAX_AXIS_VALUES);
-    if (count == 1 && start != end) lower_warning(lowerer, range->span, "this range has only one value; it is written start:step:end");
+    if (count < 1)
+        lower_error(lowerer, range->span, "this range is empty; it is written start:step:end");
+    if (!(count <= MAX_AXIS_VALUES))
+        lower_error(lowerer, range->span, "this range has more than the limit of %.0f values",
+                    MAX_AXIS_VALUES);
+    if (count == 1 && start != end)
+        lower_warning(lowerer, range->span,
+                      "this range has only one value; it is written start:step:end");
 }
 
 static void refuse_unknown_axis(Lowerer *lowerer, const Tree *call) {
@@ -185,7 +216,8 @@ static void refuse_unknown_axis(Lowerer *lowerer, const Tree *call) {
     }
     if (strcmp(call->name, "logspace") == 0) spelling.best = "geomspace";
     if (spelling.best && !names_find(&lowerer->functions, call->name)) {
-        lower_error(lowerer, call->span, "unknown axis '%s'%s", call->name, spelling_hint(lowerer->arena, &spelling));
+        lower_error(lowerer, call->span, "unknown axis '%s'%s", call->name,
+                    spelling_hint(lowerer->arena, &spelling));
     }
 }
 
@@ -211,12 +243,16 @@ static void refuse_decimal_commas(Lowerer *lowerer, const Tree *list) {
     bool spaced = false;
     for (int i = 1; i < list->count; i++) {
         const char *text = list->span.source->text + list->items[i]->span.offset;
-        const bool touches = text[-1] == ',' && character_is_digit((uint32_t)text[-2]) && character_is_digit((uint32_t)text[0]);
+        const bool touches = text[-1] == ',' && character_is_digit((uint32_t)text[-2]) &&
+                             character_is_digit((uint32_t)text[0]);
         if (touches && !tight) tight = list->items[i];
-        spaced = spaced || text[-1] == ' ' || (touches && text[0] == '0' && character_is_digit((uint32_t)text[1]));
+        spaced = spaced || text[-1] == ' ' ||
+                 (touches && text[0] == '0' && character_is_digit((uint32_t)text[1]));
     }
     if (tight && spaced) {
-        lower_error(lowerer, tight->span, "the comma before this could be a decimal mark; write decimals with a point, as in 1.5, and put a blank after every comma");
+        lower_error(lowerer, tight->span,
+                    "the comma before this could be a decimal mark; write decimals with a point, "
+                    "as in 1.5, and put a blank after every comma");
     }
 }
 
@@ -229,8 +265,11 @@ static void read_list(const AxisReader *reader, const Tree *list) {
     for (int i = 0; i < list->count && !lowerer->failed; i++) {
         const Axis part = read_item(reader, list->items[i]);
         if (list->count == 1) whole = part;
-        if (part.kind != AXIS_VALUES || (part.count > 1 && count + part.count > MAX_STORED_VALUES)) {
-            if (list->count > 1) lower_error(lowerer, list->items[i]->span, "this must be the whole axis, not one item of a list");
+        if (part.kind != AXIS_VALUES ||
+            (part.count > 1 && count + part.count > MAX_STORED_VALUES)) {
+            if (list->count > 1)
+                lower_error(lowerer, list->items[i]->span,
+                            "this must be the whole axis, not one item of a list");
             break;
         }
         for (size_t k = 0; k < part.count && !lowerer->failed; k++) {
@@ -258,7 +297,8 @@ void read_axes(Reader *reader, Entries sweep) {
         choose_unit(&axis_reader, list, key.unit);
         read_list(&axis_reader, list);
         reader_adopt_unit(reader, parameter, &axis->unit);
-        if (!lowerer->failed && axis->kind >= AXIS_BOUNDARY) reader->objectives[parameter->index] = list->items[0]->items[2];
+        if (!lowerer->failed && axis->kind >= AXIS_BOUNDARY)
+            reader->objectives[parameter->index] = list->items[0]->items[2];
     }
 }
 
@@ -271,6 +311,7 @@ void read_objectives(Reader *reader, Entries sweep) {
         const Tree *tree = reader->objectives[i];
         if (!tree) continue;
         reader->owner = arena_printf(lowerer->arena, "the search for '%s'", axis->name);
-        axis->objective = axis->kind == AXIS_BOUNDARY ? lower_condition(lowerer, &scope, tree) : lower(lowerer, &scope, tree).id;
+        axis->objective = axis->kind == AXIS_BOUNDARY ? lower_condition(lowerer, &scope, tree)
+                                                      : lower(lowerer, &scope, tree).id;
     }
 }

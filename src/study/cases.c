@@ -10,12 +10,14 @@
 static bool is_result_column(const Reader *reader, const char *name) {
     static const char *const FIXED[] = {"run", "outcome", "status", "note", NULL};
     const Symbol *symbol = names_find(&reader->lowerer.values, name);
-    return names_index(FIXED, name) >= 0 || strncmp(name, "check:", strlen("check:")) == 0 || (symbol && symbol->kind == SYMBOL_MEASURE);
+    return names_index(FIXED, name) >= 0 || strncmp(name, "check:", strlen("check:")) == 0 ||
+           (symbol && symbol->kind == SYMBOL_MEASURE);
 }
 
 static Symbol *parameter_of(const Reader *reader, const SheetColumn *column) {
     Arena *arena = reader->lowerer.arena;
-    Symbol *symbol = names_find(&reader->lowerer.values, plain_spelling(arena, column->name, strlen(column->name)));
+    Symbol *symbol = names_find(&reader->lowerer.values,
+                                plain_spelling(arena, column->name, strlen(column->name)));
     return symbol && symbol->kind == SYMBOL_PARAMETER ? symbol : NULL;
 }
 
@@ -25,9 +27,11 @@ static bool refuse_column(Reader *reader, const Sheet *sheet, int index) {
     Spelling spelling = {.typed = name};
     spelling_offer(&spelling, "case");
     for (int i = 0; i < lowerer->symbol_count; i++) {
-        if (lowerer->symbols[i]->kind == SYMBOL_PARAMETER) spelling_offer(&spelling, lowerer->symbols[i]->name);
+        if (lowerer->symbols[i]->kind == SYMBOL_PARAMETER)
+            spelling_offer(&spelling, lowerer->symbols[i]->name);
     }
-    return sheet_error(lowerer->diag, sheet, sheet->row_count, index, "unknown column '%s': it is no parameter and no result%s", name,
+    return sheet_error(lowerer->diag, sheet, sheet->row_count, index,
+                       "unknown column '%s': it is no parameter and no result%s", name,
                        spelling_hint(lowerer->arena, &spelling));
 }
 
@@ -35,14 +39,18 @@ static bool declare_column(Reader *reader, const Sheet *sheet, int index, Span s
     const SheetColumn *column = &sheet->columns[index];
     Symbol *parameter = parameter_of(reader, column);
     if (parameter && parameter->index >= 0) {
-        return sheet_error(reader->lowerer.diag, sheet, sheet->row_count, index, "duplicate column '%s'", column->name);
+        return sheet_error(reader->lowerer.diag, sheet, sheet->row_count, index,
+                           "duplicate column '%s'", column->name);
     }
     if (parameter) {
-        if (!parameter_is_fixed(reader, parameter)) reader_add_axis(reader, parameter, AXIS_CASES, span);
+        if (!parameter_is_fixed(reader, parameter))
+            reader_add_axis(reader, parameter, AXIS_CASES, span);
         return true;
     }
-    if (strcasecmp(column->name, "case") != 0) return is_result_column(reader, column->name) || refuse_column(reader, sheet, index);
-    const char **names = reader->study->case_names = ARENA_NEW(reader->lowerer.arena, const char *, sheet->row_count);
+    if (strcasecmp(column->name, "case") != 0)
+        return is_result_column(reader, column->name) || refuse_column(reader, sheet, index);
+    const char **names = reader->study->case_names =
+        ARENA_NEW(reader->lowerer.arena, const char *, sheet->row_count);
     for (size_t row = 0; row < sheet->row_count; row++) {
         names[row] = column->text ? column->text[row] : "";
     }
@@ -63,14 +71,16 @@ const Sheet *declare_cases(Reader *reader) {
     if (!sheet) return NULL;
     reader_add_file(reader, sheet->path, sheet->hash);
     reader->study->case_count = sheet->row_count;
-    if (sheet->row_count == 0) lower_error(lowerer, span, "%s has no rows, so there is nothing to run", sheet->path);
+    if (sheet->row_count == 0)
+        lower_error(lowerer, span, "%s has no rows, so there is nothing to run", sheet->path);
     for (int i = 0; i < sheet->column_count && !lowerer->failed; i++) {
         lowerer->failed = !declare_column(reader, sheet, i, span);
     }
     return sheet;
 }
 
-static bool read_column_unit(Reader *reader, const Sheet *sheet, int index, Symbol *parameter, Unit *unit) {
+static bool read_column_unit(Reader *reader, const Sheet *sheet, int index, Symbol *parameter,
+                             Unit *unit) {
     Lowerer *lowerer = &reader->lowerer;
     const SheetColumn *column = &sheet->columns[index];
     const Value declared = lower_symbol(lowerer, parameter, parameter->key.span);
@@ -81,16 +91,21 @@ static bool read_column_unit(Reader *reader, const Sheet *sheet, int index, Symb
         for (size_t row = 0; row < sheet->row_count && unit_is_scaled(unit); row++) {
             if (column->numbers[row] == 0 && unit->offset == 0) continue;
             return sheet_error(lowerer->diag, sheet, sheet->row_count, index,
-                               "'%s' is in %s, so a bare number could mean two things: name the column '%s [%s]' or '%s [%s]'",
-                               column->name, unit->text, column->name, unit->text, column->name, unit_coherent(lowerer->arena, unit).text);
+                               "'%s' is in %s, so a bare number could mean two things: name the "
+                               "column '%s [%s]' or '%s [%s]'",
+                               column->name, unit->text, column->name, unit->text, column->name,
+                               unit_coherent(lowerer->arena, unit).text);
         }
         return true;
     }
     const char *problem = unit_parse(lowerer->arena, column->unit, unit);
     if (problem) return sheet_error(lowerer->diag, sheet, sheet->row_count, index, "%s", problem);
     if (known.text[0] != '\0' && !unit_may_replace(unit, &known)) {
-        return sheet_error(lowerer->diag, sheet, sheet->row_count, index, "'%s' is in %s, and %s is a unit of another %s", column->name, known.text, unit->text,
-                           dimension_equal(unit->dimension, known.dimension) ? "kind: 1 Hz is 2*pi rad/s" : "dimension");
+        return sheet_error(
+            lowerer->diag, sheet, sheet->row_count, index,
+            "'%s' is in %s, and %s is a unit of another %s", column->name, known.text, unit->text,
+            dimension_equal(unit->dimension, known.dimension) ? "kind: 1 Hz is 2*pi rad/s"
+                                                              : "dimension");
     }
     reader_adopt_unit(reader, parameter, unit);
     return true;
@@ -101,8 +116,10 @@ static bool read_column(Reader *reader, const Sheet *sheet, int index, Symbol *p
     for (size_t row = 0; row < sheet->row_count; row++) {
         if (!isnan(column->numbers[row])) continue;
         const char *text = column->text ? column->text[row] : "";
-        return sheet_error(reader->lowerer.diag, sheet, row, index, "expected a number for '%s', not %s", column->name,
-                           text[0] != '\0' ? arena_printf(reader->lowerer.arena, "'%s'", text) : "an empty cell");
+        return sheet_error(reader->lowerer.diag, sheet, row, index,
+                           "expected a number for '%s', not %s", column->name,
+                           text[0] != '\0' ? arena_printf(reader->lowerer.arena, "'%s'", text)
+                                           : "an empty cell");
     }
     Axis *axis = &reader->study->axes[parameter->index];
     axis->values = column->numbers;
@@ -114,6 +131,7 @@ static bool read_column(Reader *reader, const Sheet *sheet, int index, Symbol *p
 void read_cases(Reader *reader, const Sheet *sheet) {
     for (int i = 0; i < sheet->column_count && !reader->lowerer.failed; i++) {
         Symbol *parameter = parameter_of(reader, &sheet->columns[i]);
-        if (parameter && parameter->index >= 0) reader->lowerer.failed = !read_column(reader, sheet, i, parameter);
+        if (parameter && parameter->index >= 0)
+            reader->lowerer.failed = !read_column(reader, sheet, i, parameter);
     }
 }

@@ -15,7 +15,8 @@ static const char *lower_case(Arena *arena, const char *name) {
 static void merge_entry(Lowerer *lowerer, Entries *merged, NameMap *by_name, Entry entry) {
     Entry *slot = names_find(by_name, entry.name);
     if (slot && slot->key.source == entry.key.source) {
-        lower_error(lowerer, entry.key, "duplicate '%s': it is already given on line %zu", entry.name, span_line(slot->key));
+        lower_error(lowerer, entry.key, "duplicate '%s': it is already given on line %zu",
+                    entry.name, span_line(slot->key));
     }
     if (slot) {
         entry.replaces = arena_copy(lowerer->arena, slot, 1, sizeof(Entry));
@@ -31,7 +32,8 @@ Entries reader_entries(Reader *reader, const char *section) {
     const Document *document = &reader->document;
     int total = 0;
     for (int i = 0; i < document->count; i++) {
-        if (strcmp(document->sections[i].name, section) == 0) total += document->sections[i].entries.count;
+        if (strcmp(document->sections[i].name, section) == 0)
+            total += document->sections[i].entries.count;
     }
     Entries merged = {ARENA_NEW(arena, Entry, total), 0};
     NameMap by_name = {0};
@@ -52,7 +54,9 @@ void reader_check_keys(Reader *reader, Entries entries, const char *const *keys)
         const Entry *entry = &entries.items[i];
         if (names_index(keys, entry->name) >= 0) {
             if (strpbrk(span_text(lowerer->arena, entry->key), "[(")) {
-                lower_error(lowerer, entry->key, "nothing may follow the key '%s'; a unit goes after the value", entry->name);
+                lower_error(lowerer, entry->key,
+                            "nothing may follow the key '%s'; a unit goes after the value",
+                            entry->name);
             }
             continue;
         }
@@ -60,7 +64,8 @@ void reader_check_keys(Reader *reader, Entries entries, const char *const *keys)
         spelling_offer_list(&spelling, keys);
         lower_error(lowerer, entry->key, "unknown key '%s'%s", entry->name,
                     spelling.best ? spelling_hint(lowerer->arena, &spelling)
-                                  : arena_printf(lowerer->arena, "; the keys here are %s", names_joined(lowerer->arena, keys)));
+                                  : arena_printf(lowerer->arena, "; the keys here are %s",
+                                                 names_joined(lowerer->arena, keys)));
     }
 }
 
@@ -71,7 +76,8 @@ int reader_choice(Reader *reader, const Entry *entry, const char *const *words) 
     if (index >= 0) return index;
     Spelling spelling = {.typed = word};
     spelling_offer_list(&spelling, words);
-    lower_error(lowerer, entry->value, "%s is one of %s, not '%s'%s", entry->name, names_joined(lowerer->arena, words), word,
+    lower_error(lowerer, entry->value, "%s is one of %s, not '%s'%s", entry->name,
+                names_joined(lowerer->arena, words), word,
                 spelling_hint(lowerer->arena, &spelling));
     return 0;
 }
@@ -82,7 +88,8 @@ bool reader_yes_or_no(Reader *reader, const Entry *entry) {
 }
 
 double reader_number(Reader *reader, const Entry *entry) {
-    return lower_constant(&reader->lowerer, lower_parse(&reader->lowerer, entry->value, UNITS_LOOSE));
+    return lower_constant(&reader->lowerer,
+                          lower_parse(&reader->lowerer, entry->value, UNITS_LOOSE));
 }
 
 const char *reader_path(Reader *reader, const Entry *entry) {

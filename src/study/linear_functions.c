@@ -134,7 +134,7 @@ static ExprId ask_for_eigenvalue(Reader *reader, const Scope *scope, const Tree 
 
 Value lower_mode(Reader *reader, const Scope *scope, const Tree *call) {
     return (Value){.id = ask_for_eigenvalue(reader, scope, call, QUERY_MODE),
-                   .extent = extent_of_time(&reader->lowerer, -1),
+                   .dimension = time_dimension(&reader->lowerer, -1),
                    .unit = reader->lowerer.has_units ? &UNIT_RADIAN_PER_SECOND : NULL};
 }
 
@@ -144,7 +144,7 @@ Value lower_damping(Reader *reader, const Scope *scope, const Tree *call) {
 
 Value lower_pole(Reader *reader, const Scope *scope, const Tree *call) {
     return (Value){.id = ask_for_eigenvalue(reader, scope, call, QUERY_POLE),
-                   .extent = extent_of_time(&reader->lowerer, -1)};
+                   .dimension = time_dimension(&reader->lowerer, -1)};
 }
 
 Value lower_jacobian(Reader *reader, const Scope *scope, const Tree *call) {
@@ -165,7 +165,8 @@ Value lower_jacobian(Reader *reader, const Scope *scope, const Tree *call) {
                                .output = add_output(reader, call->items[0], of),
                                .column = column};
     return (Value){.id = ask(reader, query),
-                   .extent = extent_product(lowerer, value_extent(of), value_extent(by), -1)};
+                   .dimension = open_dimension_product(lowerer, factor_dimension(of),
+                                                       factor_dimension(by), -1)};
 }
 
 Value lower_linear(Reader *reader, const Scope *scope, const Tree *call) {

@@ -11,9 +11,11 @@
 enum { MAX_MODEL_CHAIN = 16 };
 
 static const Entry *model_entry(const Document *document) {
-    for (const Section *section = document->sections; section && section < document->sections + document->count; section++) {
+    for (const Section *section = document->sections;
+         section && section < document->sections + document->count; section++) {
         for (int i = 0; strcmp(section->name, "study") == 0 && i < section->entries.count; i++) {
-            if (strcasecmp(section->entries.items[i].name, "model") == 0) return &section->entries.items[i];
+            if (strcasecmp(section->entries.items[i].name, "model") == 0)
+                return &section->entries.items[i];
         }
     }
     return NULL;
@@ -32,11 +34,16 @@ static void add_source(Reader *reader, const Source *source, int depth) {
     const Entry *model = override ? override : model_entry(&own);
     const char *path = model ? reader_path(reader, model) : NULL;
     if (model && depth >= MAX_MODEL_CHAIN) {
-        lower_error(lowerer, model->value, "the model files name each other in a circle, or more than %d deep", MAX_MODEL_CHAIN);
+        lower_error(lowerer, model->value,
+                    "the model files name each other in a circle, or more than %d deep",
+                    MAX_MODEL_CHAIN);
     }
-    if (model && !lowerer->failed) add_source(reader, source_read(lowerer->arena, path, model->value, lowerer->diag), depth + 1);
+    if (model && !lowerer->failed)
+        add_source(reader, source_read(lowerer->arena, path, model->value, lowerer->diag),
+                   depth + 1);
     for (int i = 0; i < own.count; i++) {
-        *ARENA_PUSH(lowerer->arena, reader->document.sections, reader->document.count) = own.sections[i];
+        *ARENA_PUSH(lowerer->arena, reader->document.sections, reader->document.count) =
+            own.sections[i];
     }
 }
 
@@ -72,7 +79,8 @@ static Study *study_new(const char *path, const Overrides *overrides, Diagnostic
     const char *slash = strrchr(path, '/');
     const char *file = slash ? slash + 1 : path;
     const char *dot = strrchr(file, '.');
-    study->name = arena_string(arena, file, dot && dot > file ? (size_t)(dot - file) : strlen(file));
+    study->name =
+        arena_string(arena, file, dot && dot > file ? (size_t)(dot - file) : strlen(file));
     study->model = ARENA_NEW(arena, Model, 1);
     Graph *graph = study->model->graph = graph_new();
     *ARENA_PUSH(arena, study->passes, study->pass_count) = (Pass){study->model};
@@ -80,8 +88,12 @@ static Study *study_new(const char *path, const Overrides *overrides, Diagnostic
     Reader *reader = study->reader = ARENA_NEW(arena, Reader, 1);
     reader->study = study;
     reader->overrides = copy_overrides(arena, overrides);
-    reader->lowerer = (Lowerer){.arena = arena, .diag = diag, .graph = graph, .model = study->model,
-                                .hook = measure_function_hook(reader), .outcome = expr_leaf(graph, OP_RESULT, RESULT_OUTCOME)};
+    reader->lowerer = (Lowerer){.arena = arena,
+                                .diag = diag,
+                                .graph = graph,
+                                .model = study->model,
+                                .hook = measure_function_hook(reader),
+                                .outcome = expr_leaf(graph, OP_RESULT, RESULT_OUTCOME)};
     reader_new_results(reader, RESULT_FIRST_FREE);
     reader->result_passes[RESULT_OUTCOME] = 0;
     return study;
@@ -108,7 +120,8 @@ Study *study_load(const char *path, const Overrides *overrides, Diagnostics *dia
     return study_read(study, source_read(&study->arena, study->path, (Span){0}, diag));
 }
 
-Study *study_parse(const char *path, const char *text, size_t length, const Overrides *overrides, Diagnostics *diag) {
+Study *study_parse(const char *path, const char *text, size_t length, const Overrides *overrides,
+                   Diagnostics *diag) {
     Study *study = study_new(path, overrides, diag);
     return study_read(study, source_decode(&study->arena, study->path, text, length, diag));
 }
@@ -120,14 +133,16 @@ void study_free(Study *study) {
     free(study);
 }
 
-Signal *study_add_signals(Study *study, const char *origin, const char *list, int *count, Diagnostics *diag) {
+Signal *study_add_signals(Study *study, const char *origin, const char *list, int *count,
+                          Diagnostics *diag) {
     Reader *reader = study->reader;
     Lowerer *lowerer = &reader->lowerer;
     lowerer->diag = diag;
     lowerer->failed = false;
     reader->for_traces = true;
     reader->owner = "a traced signal";
-    const Tree *trees = lower_parse_list(lowerer, span_of_text(&study->arena, origin, list), UNITS_BRACKETED);
+    const Tree *trees =
+        lower_parse_list(lowerer, span_of_text(&study->arena, origin, list), UNITS_BRACKETED);
     Signal *signals = ARENA_NEW(&study->arena, Signal, trees->count);
     for (int i = 0; i < trees->count; i++) {
         signals[i] = reader_signal(reader, trees->items[i]);

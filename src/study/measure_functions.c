@@ -11,7 +11,8 @@
 static const double NEVER = 1e9;
 
 static Value time_value(const Reader *reader, ExprId id) {
-    return (Value){.id = id, .extent = extent_of_time(&reader->lowerer, 1), .unit = &UNIT_SECOND};
+    return (Value){
+        .id = id, .dimension = time_dimension(&reader->lowerer, 1), .unit = &UNIT_SECOND};
 }
 
 static bool names_event(const Reader *reader, const Tree *tree) {
@@ -26,9 +27,11 @@ static Moment read_moment(Reader *reader, const Scope *scope, const Tree *tree) 
     Lowerer *lowerer = &reader->lowerer;
     if (names_event(reader, tree)) return event_moment(lower_need_event(lowerer, tree), EXPR_ONE);
     if (tree_is_name(tree, "end")) return window_whole_run().until;
-    if (tree_is_name(tree, "start") && !names_find(&lowerer->values, "start")) return window_whole_run().from;
+    if (tree_is_name(tree, "start") && !names_find(&lowerer->values, "start"))
+        return window_whole_run().from;
     const Scope results = scope_of_results(scope);
-    const Value time = lower_given(lowerer, &results, tree, time_value(reader, EXPR_ZERO), "the time");
+    const Value time =
+        lower_given(lowerer, &results, tree, time_value(reader, EXPR_ZERO), "the time");
     return (Moment){MOMENT_TIME, time.id, -1, EXPR_NONE};
 }
 
@@ -39,7 +42,8 @@ Window reader_window(Reader *reader, const Scope *scope, const Tree *call) {
     if (from) window.from = read_moment(reader, scope, from);
     if (until) window.until = read_moment(reader, scope, until);
     if (window.from.kind == MOMENT_TIME && window.until.kind == MOMENT_TIME &&
-        expr_binary(reader->lowerer.graph, OP_LESS, window.until.time, window.from.time) == EXPR_ONE) {
+        expr_binary(reader->lowerer.graph, OP_LESS, window.until.time, window.from.time) ==
+            EXPR_ONE) {
         lower_error(&reader->lowerer, call->span, "this window ends before it starts");
     }
     return window;
@@ -73,12 +77,14 @@ static ExprId value_at_close(Reader *reader, ExprId signal, Window window) {
 static ExprId only_within(Reader *reader, Window window, ExprId time, ExprId value) {
     Graph *graph = reader->lowerer.graph;
     const ExprId opened = expr_binary(graph, OP_LESS_EQUAL, time_at(reader, window.from), time);
-    const ExprId open = expr_binary(graph, OP_LESS_EQUAL, time, value_at_close(reader, expr_leaf(graph, OP_TIME, 0), window));
+    const ExprId open = expr_binary(graph, OP_LESS_EQUAL, time,
+                                    value_at_close(reader, expr_leaf(graph, OP_TIME, 0), window));
     return missing_unless(graph, expr_binary(graph, OP_AND, opened, open), value);
 }
 
 static ExprId count_firings(Reader *reader, int event, Window window) {
-    return expr_leaf(reader->lowerer.graph, OP_RESULT, reader_add_reducer(reader, REDUCE_COUNT, EXPR_ZERO, event, window));
+    return expr_leaf(reader->lowerer.graph, OP_RESULT,
+                     reader_add_reducer(reader, REDUCE_COUNT, EXPR_ZERO, event, window));
 }
 
 // The n-th firing in a window, as a firing of the whole run.
@@ -86,22 +92,31 @@ static Moment read_firing(Reader *reader, const Scope *scope, const Tree *call, 
     Lowerer *lowerer = &reader->lowerer;
     Graph *graph = lowerer->graph;
     const int event = lower_need_event(lowerer, call->items[argument]);
-    const Tree *number = argument + 1 < tree_positional_count(call) ? call->items[argument + 1] : NULL;
+    const Tree *number =
+        argument + 1 < tree_positional_count(call) ? call->items[argument + 1] : NULL;
     const Scope results = scope_of_results(scope);
     const ExprId nth = number ? lower(lowerer, &results, number).id : EXPR_ONE;
     const Node fixed = graph->nodes[nth];
     if (number && fixed.op == OP_CONST && (fixed.value == 0 || fixed.value != floor(fixed.value))) {
-        lower_error(lowerer, number->span, "firings are counted 1, 2, 3 from the first, or -1, -2 from the last");
+        lower_error(lowerer, number->span,
+                    "firings are counted 1, 2, 3 from the first, or -1, -2 from the last");
     }
     const Window window = reader_window(reader, scope, call);
-    if (is_whole_run(window) && fixed.op == OP_CONST && fixed.value >= -1) return event_moment(event, nth);
+    if (is_whole_run(window) && fixed.op == OP_CONST && fixed.value >= -1)
+        return event_moment(event, nth);
 
     const Window whole = window_whole_run();
     const ExprId within = count_firings(reader, event, window);
-    const ExprId before = expr_sub(graph, count_firings(reader, event, whole), count_firings(reader, event, (Window){window.from, whole.until}));
-    const ExprId place = expr_select(graph, expr_binary(graph, OP_LESS, nth, EXPR_ZERO), expr_add(graph, expr_add(graph, within, nth), EXPR_ONE), nth);
-    const ExprId exists = expr_binary(graph, OP_AND, expr_binary(graph, OP_LESS_EQUAL, EXPR_ONE, place), expr_binary(graph, OP_LESS_EQUAL, place, within));
-    return event_moment(event, expr_select(graph, exists, expr_add(graph, before, place), expr_const(graph, NEVER)));
+    const ExprId before =
+        expr_sub(graph, count_firings(reader, event, whole),
+                 count_firings(reader, event, (Window){window.from, whole.until}));
+    const ExprId place = expr_select(graph, expr_binary(graph, OP_LESS, nth, EXPR_ZERO),
+                                     expr_add(graph, expr_add(graph, within, nth), EXPR_ONE), nth);
+    const ExprId exists =
+        expr_binary(graph, OP_AND, expr_binary(graph, OP_LESS_EQUAL, EXPR_ONE, place),
+                    expr_binary(graph, OP_LESS_EQUAL, place, within));
+    return event_moment(event, expr_select(graph, exists, expr_add(graph, before, place),
+                                           expr_const(graph, NEVER)));
 }
 
 // The first argument and the window, which most of the functions below start from.
@@ -142,7 +157,9 @@ static Value lower_at(Reader *reader, const Scope *scope, const Tree *call) {
     }
     const Moment moment = read_moment(reader, scope, call->items[1]);
     const ExprId value = value_at(reader, s.x.id, moment);
-    return sampled(s.x, is_whole_run(s.window) ? value : only_within(reader, s.window, time_at(reader, moment), value));
+    return sampled(s.x, is_whole_run(s.window)
+                            ? value
+                            : only_within(reader, s.window, time_at(reader, moment), value));
 }
 
 static Value lower_time(Reader *reader, const Scope *scope, const Tree *call) {
@@ -155,7 +172,8 @@ static Value lower_count(Reader *reader, const Scope *scope, const Tree *call) {
 }
 
 static ExprId least(Reader *reader, Subject s) {
-    return expr_neg(s.graph, reader_reduce(reader, REDUCE_MAX, expr_neg(s.graph, s.x.id), s.window, 0));
+    return expr_neg(s.graph,
+                    reader_reduce(reader, REDUCE_MAX, expr_neg(s.graph, s.x.id), s.window, 0));
 }
 
 static Value lower_max(Reader *reader, const Scope *scope, const Tree *call) {
@@ -175,14 +193,18 @@ static Value lower_argmax(Reader *reader, const Scope *scope, const Tree *call) 
 
 static Value lower_argmin(Reader *reader, const Scope *scope, const Tree *call) {
     const Subject s = read_subject(reader, scope, call);
-    return time_value(reader, reader_reduce(reader, REDUCE_MAX, expr_neg(s.graph, s.x.id), s.window, 1));
+    return time_value(reader,
+                      reader_reduce(reader, REDUCE_MAX, expr_neg(s.graph, s.x.id), s.window, 1));
 }
 
 static Value lower_integral(Reader *reader, const Scope *scope, const Tree *call) {
     const Subject s = read_subject(reader, scope, call);
-    const ExprId id = scope->realm == REALM_SIGNAL ? reader_running_integral(reader, s.x.id, s.window)
-                                                   : reader_reduce(reader, REDUCE_INTEGRAL, s.x.id, s.window, 0);
-    return (Value){.id = id, .extent = extent_product(&reader->lowerer, s.x.extent, extent_of_time(&reader->lowerer, 1), 1)};
+    const ExprId id = scope->realm == REALM_SIGNAL
+                          ? reader_running_integral(reader, s.x.id, s.window)
+                          : reader_reduce(reader, REDUCE_INTEGRAL, s.x.id, s.window, 0);
+    return (Value){.id = id,
+                   .dimension = open_dimension_product(&reader->lowerer, s.x.dimension,
+                                                       time_dimension(&reader->lowerer, 1), 1)};
 }
 
 // Over a window of no length, the mean is the value there.
@@ -190,7 +212,8 @@ static ExprId mean_of(Reader *reader, ExprId signal, Window window) {
     Graph *graph = reader->lowerer.graph;
     const ExprId area = reader_reduce(reader, REDUCE_INTEGRAL, signal, window, 0);
     const ExprId length = reader_reduce(reader, REDUCE_INTEGRAL, signal, window, 1);
-    return expr_select(graph, expr_binary(graph, OP_LESS, EXPR_ZERO, length), expr_div(graph, area, length), value_at(reader, signal, window.from));
+    return expr_select(graph, expr_binary(graph, OP_LESS, EXPR_ZERO, length),
+                       expr_div(graph, area, length), value_at(reader, signal, window.from));
 }
 
 static Value lower_mean(Reader *reader, const Scope *scope, const Tree *call) {
@@ -208,33 +231,44 @@ static Value lower_settling(Reader *reader, const Scope *scope, const Tree *call
     Lowerer *lowerer = &reader->lowerer;
     const Subject s = read_subject(reader, scope, call);
     const Operand x = {s.x, call->items[0]->span};
-    const Operand target = {reader_lower_signal(reader, scope, call->items[1]), call->items[1]->span};
+    const Operand target = {reader_lower_signal(reader, scope, call->items[1]),
+                            call->items[1]->span};
     const Scope results = scope_of_results(scope);
     const Operand band = {lower_deviation(lowerer, &results, call->items[2]), call->items[2]->span};
-    if (call->items[2]->unit && strcmp(call->items[2]->unit->text, "%") == 0 && !(s.x.unit && strcmp(s.x.unit->text, "%") == 0)) {
-        lower_error(lowerer, band.span, "the band is a distance from the target, not a share of it; multiply it by the target");
+    if (call->items[2]->unit && strcmp(call->items[2]->unit->text, "%") == 0 &&
+        !(s.x.unit && strcmp(s.x.unit->text, "%") == 0)) {
+        lower_error(
+            lowerer, band.span,
+            "the band is a distance from the target, not a share of it; multiply it by the target");
     }
     quantity_match(lowerer, x, target);
     quantity_match_deviation(lowerer, x, band);
     const ExprId distance = expr_unary(s.graph, OP_ABS, expr_sub(s.graph, s.x.id, target.value.id));
-    return time_value(reader, reader_reduce(reader, REDUCE_SETTLE, expr_sub(s.graph, distance, band.value.id), s.window, 0));
+    return time_value(reader,
+                      reader_reduce(reader, REDUCE_SETTLE,
+                                    expr_sub(s.graph, distance, band.value.id), s.window, 0));
 }
 
 static Value lower_period(Reader *reader, const Scope *scope, const Tree *call) {
     const Subject s = read_subject(reader, scope, call);
     const ExprId greatest = reader_reduce(reader, REDUCE_MAX, s.x.id, s.window, 0);
-    const ExprId middle = expr_mul(s.graph, expr_const(s.graph, 0.5), expr_add(s.graph, greatest, least(reader, s)));
-    return time_value(reader, reader_reduce(reader, REDUCE_PERIOD, expr_sub(s.graph, s.x.id, middle), s.window, 0));
+    const ExprId middle =
+        expr_mul(s.graph, expr_const(s.graph, 0.5), expr_add(s.graph, greatest, least(reader, s)));
+    return time_value(reader, reader_reduce(reader, REDUCE_PERIOD,
+                                            expr_sub(s.graph, s.x.id, middle), s.window, 0));
 }
 
 static Value lower_frequency(Reader *reader, const Scope *scope, const Tree *call) {
     const ExprId period = lower_period(reader, scope, call).id;
-    return (Value){.id = expr_div(reader->lowerer.graph, EXPR_ONE, period), .extent = extent_of_time(&reader->lowerer, -1), .unit = &UNIT_HERTZ};
+    return (Value){.id = expr_div(reader->lowerer.graph, EXPR_ONE, period),
+                   .dimension = time_dimension(&reader->lowerer, -1),
+                   .unit = &UNIT_HERTZ};
 }
 
 static Value lower_exists(Reader *reader, const Scope *scope, const Tree *call) {
     const Scope results = scope_of_results(scope);
-    return value_truth(expr_unary(reader->lowerer.graph, OP_EXISTS, lower(&reader->lowerer, &results, call->items[0]).id));
+    return value_truth(expr_unary(reader->lowerer.graph, OP_EXISTS,
+                                  lower(&reader->lowerer, &results, call->items[0]).id));
 }
 
 static const char *const WINDOW[] = {"from", "until", NULL};
@@ -282,7 +316,9 @@ static bool knows(const Tree *call) {
 static Value lower_measure_function(void *context, const Scope *scope, const Tree *call) {
     Reader *reader = context;
     const MeasureFunction *function = measure_function(call);
-    if (!lower_check_call(&reader->lowerer, call, function->least, function->most, function->keywords, function->usage)) return (Value){0};
+    if (!lower_check_call(&reader->lowerer, call, function->least, function->most,
+                          function->keywords, function->usage))
+        return (Value){0};
     return function->lower(reader, scope, call);
 }
 

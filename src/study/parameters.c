@@ -17,22 +17,28 @@ Symbol *reader_need_parameter(Reader *reader, const char *name, Span span) {
     if (symbol && symbol->kind == SYMBOL_PARAMETER) return symbol;
     Spelling spelling = {.typed = name};
     for (int i = 0; i < lowerer->symbol_count; i++) {
-        if (lowerer->symbols[i]->kind == SYMBOL_PARAMETER) spelling_offer(&spelling, lowerer->symbols[i]->name);
+        if (lowerer->symbols[i]->kind == SYMBOL_PARAMETER)
+            spelling_offer(&spelling, lowerer->symbols[i]->name);
     }
     if (symbol) {
-        lower_error(lowerer, span, "'%s' is %s, not a parameter; give it its value through a name from [parameters], and vary that",
+        lower_error(lowerer, span,
+                    "'%s' is %s, not a parameter; give it its value through a name from "
+                    "[parameters], and vary that",
                     name, symbol_kind_name(symbol->kind));
     } else {
-        const bool is_setting = entries_find(reader->settings, name) && span.source && strcmp(span.source->path, SET_ORIGIN) == 0;
+        const bool is_setting = entries_find(reader->settings, name) && span.source &&
+                                strcmp(span.source->path, SET_ORIGIN) == 0;
         lower_error(lowerer, span, "unknown parameter '%s'%s", name,
                     is_setting ? arena_printf(lowerer->arena, "; did you mean 'study.%s'?", name)
-                    : spelling.best ? spelling_hint(lowerer->arena, &spelling) : "; it must be declared in [parameters]");
+                    : spelling.best ? spelling_hint(lowerer->arena, &spelling)
+                                    : "; it must be declared in [parameters]");
     }
     return NULL;
 }
 
 bool parameter_is_fixed(const Reader *reader, const Symbol *parameter) {
-    return reader->overrides.set_count > 0 && strcmp(parameter->key.span.source->path, SET_ORIGIN) == 0;
+    return reader->overrides.set_count > 0 &&
+           strcmp(parameter->key.span.source->path, SET_ORIGIN) == 0;
 }
 
 static void declare_set(Reader *reader, const char *set) {
@@ -45,7 +51,8 @@ static void declare_set(Reader *reader, const char *set) {
     }
     if (strncasecmp(set, "study.", strlen("study.")) == 0) return;
     const Key key = lower_key(lowerer, entry->key, KEY_UNIT | KEY_PRIMES);
-    if (reader_need_parameter(reader, key.name, key.span)) model_declare(lowerer, SYMBOL_PARAMETER, entry);
+    if (reader_need_parameter(reader, key.name, key.span))
+        model_declare(lowerer, SYMBOL_PARAMETER, entry);
     reader->study->design_changed = true;
 }
 
@@ -67,12 +74,16 @@ static SheetLayout find_layout(const Sheet *sheet) {
     static const char *const NAME[] = {"name", "parameter", "symbol", NULL};
     static const char *const VALUE[] = {"value", NULL};
     static const char *const UNIT[] = {"unit", "units", NULL};
-    static const char *const DESCRIPTION[] = {"description", "meaning", "comment", "note", "notes", NULL};
-    SheetLayout layout = {column_named(sheet, NAME), column_named(sheet, VALUE), column_named(sheet, UNIT), column_named(sheet, DESCRIPTION)};
+    static const char *const DESCRIPTION[] = {"description", "meaning", "comment",
+                                              "note",        "notes",   NULL};
+    SheetLayout layout = {column_named(sheet, NAME), column_named(sheet, VALUE),
+                          column_named(sheet, UNIT), column_named(sheet, DESCRIPTION)};
     if (layout.name < 0) layout.name = 0;
     if (layout.value < 0) layout.value = layout.name + 1;
     const int next = layout.value + 1;
-    if (layout.unit < 0 && next < sheet->column_count && next != layout.description && next != layout.name) layout.unit = next;
+    if (layout.unit < 0 && next < sheet->column_count && next != layout.description &&
+        next != layout.name)
+        layout.unit = next;
     return layout;
 }
 
@@ -80,7 +91,8 @@ static const char *cell_text(Arena *arena, const Sheet *sheet, size_t row, int c
     if (column < 0) return "";
     const SheetColumn *cells = &sheet->columns[column];
     char number[NUMBER_TEXT_SIZE];
-    if (!isnan(cells->numbers[row])) return arena_string(arena, number, number_format(cells->numbers[row], number));
+    if (!isnan(cells->numbers[row]))
+        return arena_string(arena, number, number_format(cells->numbers[row], number));
     char *text = arena_printf(arena, "%s", cells->text ? cells->text[row] : "");
     for (char *end = strchr(text, '\n'); end; end = strchr(end, '\n')) {
         *end = ' ';
@@ -89,15 +101,18 @@ static const char *cell_text(Arena *arena, const Sheet *sheet, size_t row, int c
 }
 
 // Writes the row as the entry that it stands for, on the line that it has in the file.
-static bool write_row(Reader *reader, const Sheet *sheet, SheetLayout layout, size_t row, Text *out) {
+static bool write_row(Reader *reader, const Sheet *sheet, SheetLayout layout, size_t row,
+                      Text *out) {
     Arena *arena = reader->lowerer.arena;
     Diagnostics *diag = reader->lowerer.diag;
     const char *name = cell_text(arena, sheet, row, layout.name);
     const char *value = cell_text(arena, sheet, row, layout.value);
     const char *unit = cell_text(arena, sheet, row, layout.unit);
     if (unit[0] == '\0') unit = sheet->columns[layout.value].unit;
-    if (name[0] == '\0' || strpbrk(name, "=#;")) return sheet_error(diag, sheet, row, layout.name, "expected a parameter's name");
-    if (value[0] == '\0') return sheet_error(diag, sheet, row, layout.value, "'%s' has no value", name);
+    if (name[0] == '\0' || strpbrk(name, "=#;"))
+        return sheet_error(diag, sheet, row, layout.name, "expected a parameter's name");
+    if (value[0] == '\0')
+        return sheet_error(diag, sheet, row, layout.value, "'%s' has no value", name);
     const size_t length = strlen(unit);
     const bool bracketed = length >= 2 && unit[0] == '[' && unit[length - 1] == ']';
     if (bracketed) unit = arena_string(arena, unit + 1, length - 2);
@@ -118,7 +133,8 @@ static bool has_name(const Tree *tree) {
     return tree->kind == TREE_NAME;
 }
 
-static void declare_row(Reader *reader, const Sheet *sheet, SheetLayout layout, size_t row, Span line) {
+static void declare_row(Reader *reader, const Sheet *sheet, SheetLayout layout, size_t row,
+                        Span line) {
     Lowerer *lowerer = &reader->lowerer;
     Entry *entry = ARENA_NEW(lowerer->arena, Entry, 1);
     if (!entry_split(lowerer->arena, line, entry)) {
@@ -129,20 +145,25 @@ static void declare_row(Reader *reader, const Sheet *sheet, SheetLayout layout, 
     const Symbol *symbol = model_declare(lowerer, SYMBOL_PARAMETER, entry);
     if (!symbol) return;
     // A spreadsheet's 2024-05-01 or (5) is not the arithmetic that it looks like.
-    const bool is_number = symbol->tree->kind == TREE_NUMBER && line.source->text[entry->value.offset] != '(';
-    if (!is_number && !has_name(symbol->tree)) lower_error(lowerer, entry->value, "expected a number, or a formula of other parameters");
+    const bool is_number =
+        symbol->tree->kind == TREE_NUMBER && line.source->text[entry->value.offset] != '(';
+    if (!is_number && !has_name(symbol->tree))
+        lower_error(lowerer, entry->value, "expected a number, or a formula of other parameters");
 }
 
 static void declare_sheet(Reader *reader, const Entry *entry) {
     Lowerer *lowerer = &reader->lowerer;
     const char *path = reader_path(reader, entry);
-    const Sheet *sheet = lowerer->failed ? NULL : sheet_read(lowerer->arena, path, NULL, entry->value, lowerer->diag);
+    const Sheet *sheet = lowerer->failed
+                             ? NULL
+                             : sheet_read(lowerer->arena, path, NULL, entry->value, lowerer->diag);
     lowerer->failed = !sheet;
     if (!sheet) return;
     reader_add_file(reader, sheet->path, sheet->hash);
     const SheetLayout layout = find_layout(sheet);
     if (layout.value >= sheet->column_count) {
-        lower_error(lowerer, entry->value, "%s needs the columns name and value, and may have unit", sheet->path);
+        lower_error(lowerer, entry->value, "%s needs the columns name and value, and may have unit",
+                    sheet->path);
         return;
     }
     Text text = {0};
@@ -157,7 +178,9 @@ static void declare_sheet(Reader *reader, const Entry *entry) {
     const Span all = span_of_text(lowerer->arena, sheet->path, text_string(&text));
     text_free(&text);
     for (size_t row = 0; row < sheet->row_count && !lowerer->failed; row++) {
-        declare_row(reader, sheet, layout, row, (Span){all.source, offsets[row], strcspn(all.source->text + offsets[row], "\n")});
+        declare_row(
+            reader, sheet, layout, row,
+            (Span){all.source, offsets[row], strcspn(all.source->text + offsets[row], "\n")});
     }
 }
 

@@ -31,7 +31,8 @@ void axis_set_linspace(Axis *axis, double a, double b, size_t count) {
     const double gaps = count > 1 ? (double)(count - 1) : 1;
     const double scale = common_scale(a, b);
     axis->count = count;
-    axis->progression = (Progression){.first = a, .step = b / gaps - a / gaps, .divisor = 1, .last = count > 1 ? b : a};
+    axis->progression = (Progression){
+        .first = a, .step = b / gaps - a / gaps, .divisor = 1, .last = count > 1 ? b : a};
     if (scale == 0 || (fabs(a) + fabs(b) + 1) * scale * gaps >= EXACT_LIMIT) return;
     axis->progression.first = round(a * scale) * gaps;
     axis->progression.step = round(b * scale) - round(a * scale);
@@ -48,7 +49,9 @@ void axis_set_geomspace(Axis *axis, double a, double b, size_t count) {
 double axis_set_range(Axis *axis, double start, double step, double end) {
     const double scale = common_scale(start, step);
     Progression *range = &axis->progression;
-    *range = scale > 0 ? (Progression){.first = round(start * scale), .step = round(step * scale), .divisor = scale}
+    *range = scale > 0 ? (Progression){.first = round(start * scale),
+                                       .step = round(step * scale),
+                                       .divisor = scale}
                        : (Progression){.first = start, .step = step, .divisor = 1};
     const double slack = 4 * DBL_EPSILON * fmax(fabs(start), fabs(end));
     const double gaps = floor((end - start) / step + fmin(slack / fabs(step), 0.25));

@@ -39,16 +39,21 @@ static void check_section(Lowerer *lowerer, const Section *section) {
     if (names_index(names, section->name) < 0) {
         spelling_offer_list(&spelling, names);
         lower_error(lowerer, section->span, "unknown section [%s]%s", section->name,
-                    spelling.best ? arena_printf(lowerer->arena, "; did you mean [%s]?", spelling.best)
-                                  : arena_printf(lowerer->arena, "; the sections are %s", names_joined(lowerer->arena, names)));
+                    spelling.best
+                        ? arena_printf(lowerer->arena, "; did you mean [%s]?", spelling.best)
+                        : arena_printf(lowerer->arena, "; the sections are %s",
+                                       names_joined(lowerer->arena, names)));
     } else if (section->argument.length > 0 && strcmp(section->name, "define") != 0) {
-        lower_error(lowerer, section->argument, "nothing may follow the name in [%s]", section->name);
+        lower_error(lowerer, section->argument, "nothing may follow the name in [%s]",
+                    section->name);
     }
 }
 
 static void declare_section(Lowerer *lowerer, const Section *section) {
-    static const char *const NAMES[] = {"parameters", "define", "inputs", "tables", "measure", NULL};
-    static const SymbolKind KINDS[] = {SYMBOL_PARAMETER, SYMBOL_DEFINITION, SYMBOL_INPUT, SYMBOL_TABLE, SYMBOL_MEASURE};
+    static const char *const NAMES[] = {"parameters", "define",  "inputs",
+                                        "tables",     "measure", NULL};
+    static const SymbolKind KINDS[] = {SYMBOL_PARAMETER, SYMBOL_DEFINITION, SYMBOL_INPUT,
+                                       SYMBOL_TABLE, SYMBOL_MEASURE};
     if (section->argument.length > 0) {
         model_declare_group(lowerer, section);
         return;
@@ -60,7 +65,8 @@ static void declare_section(Lowerer *lowerer, const Section *section) {
 }
 
 static ModelEntries model_entries(Reader *reader) {
-    static const char *const ENERGY_KEYS[] = {"coordinates", "kinetic", "potential", "dissipation", NULL};
+    static const char *const ENERGY_KEYS[] = {"coordinates", "kinetic", "potential", "dissipation",
+                                              NULL};
     ModelEntries entries = {0};
     entries.energy = reader_entries(reader, "energy");
     entries.forces = reader_entries(reader, "forces");
@@ -70,8 +76,10 @@ static ModelEntries model_entries(Reader *reader) {
     reader_check_keys(reader, entries.energy, ENERGY_KEYS);
     for (int i = 0; i < reader->document.count; i++) {
         const Section *section = &reader->document.sections[i];
-        for (int k = 0; strcmp(section->name, "equations") == 0 && k < section->entries.count; k++) {
-            *ARENA_PUSH(reader->lowerer.arena, entries.equations.items, entries.equations.count) = section->entries.items[k];
+        for (int k = 0; strcmp(section->name, "equations") == 0 && k < section->entries.count;
+             k++) {
+            *ARENA_PUSH(reader->lowerer.arena, entries.equations.items, entries.equations.count) =
+                section->entries.items[k];
         }
     }
     return entries;

@@ -8,9 +8,10 @@
 #include <string.h>
 #include <strings.h>
 
-static const char *const KEYS[] = {"title", "model", "start", "stop", "method", "rtol", "atol", "max_step", "step",
-                                   "max_steps", "cases", "parameters", "samples", "sampling", "seed", "sensitivity",
-                                   "audit", "units", NULL};
+static const char *const KEYS[] = {"title",       "model",      "start",    "stop",     "method",
+                                   "rtol",        "atol",       "max_step", "step",     "max_steps",
+                                   "cases",       "parameters", "samples",  "sampling", "seed",
+                                   "sensitivity", "audit",      "units",    NULL};
 static const char PREFIX[] = "study.";
 enum { PREFIX_LENGTH = sizeof PREFIX - 1 };
 
@@ -43,12 +44,14 @@ void gather_settings(Reader *reader) {
     const Entries given = reader_entries(reader, "study");
     for (int i = reader->overrides.set_count - 1; i >= 0; i--) {
         const Entry *entry = setting_of(reader, reader->overrides.sets[i]);
-        if (entry && !entries_find(*settings, entry->name)) *ARENA_PUSH(arena, settings->items, settings->count) = *entry;
+        if (entry && !entries_find(*settings, entry->name))
+            *ARENA_PUSH(arena, settings->items, settings->count) = *entry;
     }
     reader_check_keys(reader, given, KEYS);
     reader_check_keys(reader, *settings, KEYS);
     for (int i = 0; i < given.count && !reader->lowerer.failed; i++) {
-        if (!entries_find(*settings, given.items[i].name)) *ARENA_PUSH(arena, settings->items, settings->count) = given.items[i];
+        if (!entries_find(*settings, given.items[i].name))
+            *ARENA_PUSH(arena, settings->items, settings->count) = given.items[i];
     }
     const Entry *units = entries_find(*settings, "units");
     reader->lowerer.strict_units = units && reader_choice(reader, units, UNITS) == 1;
@@ -56,33 +59,41 @@ void gather_settings(Reader *reader) {
 
 typedef enum Bound { ANY_FINITE, NOT_NEGATIVE, POSITIVE } Bound;
 
-static ExprId read_formula(Reader *reader, const char *key, ExprId otherwise, Value kind, Bound bound) {
+static ExprId read_formula(Reader *reader, const char *key, ExprId otherwise, Value kind,
+                           Bound bound) {
     static const char *const WANTED[] = {"a finite number", "zero or more", "above zero"};
     Lowerer *lowerer = &reader->lowerer;
     Graph *graph = lowerer->graph;
     const Entry *entry = entries_find(reader->settings, key);
     if (!entry) return otherwise;
-    if (otherwise == EXPR_NONE && strcasecmp(span_text(lowerer->arena, entry->value), "none") == 0) return EXPR_NONE;
+    if (otherwise == EXPR_NONE && strcasecmp(span_text(lowerer->arena, entry->value), "none") == 0)
+        return EXPR_NONE;
     const Tree *tree = lower_parse(lowerer, entry->value, UNITS_LOOSE);
     const ExprId id = lower_given(lowerer, &(Scope){.realm = REALM_PARAMETERS}, tree, kind, key).id;
     const Node node = graph->nodes[id];
     if (node.op == OP_CONST) {
-        const bool fits = bound == POSITIVE ? node.value > 0 : bound == ANY_FINITE || node.value >= 0;
-        if (!isfinite(node.value) || !fits) lower_error(lowerer, entry->value, "%s must be %s", key, WANTED[isfinite(node.value) ? bound : ANY_FINITE]);
+        const bool fits =
+            bound == POSITIVE ? node.value > 0 : bound == ANY_FINITE || node.value >= 0;
+        if (!isfinite(node.value) || !fits)
+            lower_error(lowerer, entry->value, "%s must be %s", key,
+                        WANTED[isfinite(node.value) ? bound : ANY_FINITE]);
     } else if (bound != ANY_FINITE) {
         *ARENA_PUSH(lowerer->arena, reader->study->ranges, reader->study->range_count) =
-            (ValidRange){expr_binary(graph, bound == POSITIVE ? OP_LESS : OP_LESS_EQUAL, EXPR_ZERO, id),
-                         arena_printf(lowerer->arena, "%s is %s", key, WANTED[bound]), entry->value};
+            (ValidRange){
+                expr_binary(graph, bound == POSITIVE ? OP_LESS : OP_LESS_EQUAL, EXPR_ZERO, id),
+                arena_printf(lowerer->arena, "%s is %s", key, WANTED[bound]), entry->value};
     }
     return id;
 }
 
-static double read_count(Reader *reader, const char *key, double otherwise, double least, double most) {
+static double read_count(Reader *reader, const char *key, double otherwise, double least,
+                         double most) {
     const Entry *entry = entries_find(reader->settings, key);
     if (!entry) return otherwise;
     const double count = reader_number(reader, entry);
     if (count >= least && count <= most && count == floor(count)) return count;
-    lower_error(&reader->lowerer, entry->value, "%s must be a whole number from %.0f to %.0f", key, least, most);
+    lower_error(&reader->lowerer, entry->value, "%s must be a whole number from %.0f to %.0f", key,
+                least, most);
     return otherwise;
 }
 
@@ -109,9 +120,12 @@ static void check_span_of_time(Reader *reader) {
     } else if (!reader->overrides.stop_optional) {
         Span place = {0};
         for (int i = 0; i < reader->document.count; i++) {
-            if (strcmp(reader->document.sections[i].name, "study") == 0) place = reader->document.sections[i].span;
+            if (strcmp(reader->document.sections[i].name, "study") == 0)
+                place = reader->document.sections[i].span;
         }
-        lower_error(lowerer, place, "%s has no 'stop'; say when a run ends, as in [study] stop = 10 s", reader->study->path);
+        lower_error(lowerer, place,
+                    "%s has no 'stop'; say when a run ends, as in [study] stop = 10 s",
+                    reader->study->path);
     }
 }
 
@@ -124,8 +138,10 @@ static void read_solver(Reader *reader) {
     solver->method_span = method ? method->value : (Span){0};
     solver->start = read_formula(reader, "start", EXPR_ZERO, time, ANY_FINITE);
     solver->stop = read_formula(reader, "stop", solver->start, time, ANY_FINITE);
-    solver->rtol = read_formula(reader, "rtol", expr_const(lowerer->graph, 1e-8), value_pure(EXPR_ZERO), NOT_NEGATIVE);
-    solver->atol = read_formula(reader, "atol", expr_const(lowerer->graph, 1e-10), (Value){0}, NOT_NEGATIVE);
+    solver->rtol = read_formula(reader, "rtol", expr_const(lowerer->graph, 1e-8),
+                                value_pure(EXPR_ZERO), NOT_NEGATIVE);
+    solver->atol =
+        read_formula(reader, "atol", expr_const(lowerer->graph, 1e-10), (Value){0}, NOT_NEGATIVE);
     solver->max_step = read_formula(reader, "max_step", EXPR_NONE, time, POSITIVE);
     solver->step = read_formula(reader, "step", EXPR_NONE, time, POSITIVE);
     solver->max_steps = read_count(reader, "max_steps", 0, 1, 1e15);

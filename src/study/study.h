@@ -39,7 +39,7 @@ typedef struct Axis {
     const char *name;
     AxisKind kind;
     Unit unit;
-    const double *values; // of a list or a column; read them through axis_value()
+    const double *values;    // of a list or a column; read them through axis_value()
     Progression progression; // of a range, whose `values` are NULL if it is long
     size_t count;
     bool logarithmic;

@@ -41,7 +41,8 @@ Span span_join(Span first, Span last) {
 Span span_of_text(Arena *arena, const char *origin, const char *text) {
     Source *source = ARENA_NEW(arena, Source, 1);
     const size_t length = strlen(text);
-    *source = (Source){arena_printf(arena, "%s", origin), arena_string(arena, text, length), length};
+    *source =
+        (Source){arena_printf(arena, "%s", origin), arena_string(arena, text, length), length};
     return (Span){source, 0, length};
 }
 
@@ -81,9 +82,10 @@ const char *span_text(Arena *arena, Span span) {
 }
 
 const char *span_unquoted(Arena *arena, Span span) {
-    const char *text = span.length > 0 && !memchr(span.source->text + span.offset, '\n', span.length)
-                           ? arena_string(arena, span.source->text + span.offset, span.length)
-                           : span_text(arena, span);
+    const char *text =
+        span.length > 0 && !memchr(span.source->text + span.offset, '\n', span.length)
+            ? arena_string(arena, span.source->text + span.offset, span.length)
+            : span_text(arena, span);
     const Character opening = character_at(text);
     if (opening.code != '"' && opening.code != '\'') return text;
     for (size_t at = opening.size; text[at] != '\0';) {
@@ -190,8 +192,10 @@ static bool continues(const DocumentReader *reader, Line line) {
     const char *text = reader->source->text + line.first;
     if (!reader->entry) return false;
     const bool pending = reader->open_brackets > 0 || reader->unfinished;
-    if (text[0] == '[' && reader->source->text[line.last - 1] == ']') return pending && line.indented;
-    const bool is_key = line.equals == line.first + name_length(text) + blank_length(text + name_length(text));
+    if (text[0] == '[' && reader->source->text[line.last - 1] == ']')
+        return pending && line.indented;
+    const bool is_key =
+        line.equals == line.first + name_length(text) + blank_length(text + name_length(text));
     return pending || (is_word(text, CONTINUING) && !is_key) ||
            (line.indented && line.equals == NOWHERE);
 }
@@ -202,14 +206,16 @@ static bool read_header(DocumentReader *reader, Line line) {
     const size_t first = line.first + 1 + blank_length(text + line.first + 1);
     const size_t length = name_length(text + first);
     if (length == 0 || text[line.last - 1] != ']') {
-        return diag_error(reader->diag, whole,
-                          "a section's name stands in brackets on a line of its own, as in [study]");
+        return diag_error(
+            reader->diag, whole,
+            "a section's name stands in brackets on a line of its own, as in [study]");
     }
     char *name = arena_string(reader->arena, text + first, length);
     for (size_t i = 0; i < length; i++) {
         if (name[i] >= 'A' && name[i] <= 'Z') name[i] = (char)(name[i] - 'A' + 'a');
     }
-    reader->section = ARENA_PUSH(reader->arena, reader->document->sections, reader->document->count);
+    reader->section =
+        ARENA_PUSH(reader->arena, reader->document->sections, reader->document->count);
     reader->section->name = name;
     reader->section->span = span_between(reader->source, first, first + length);
     reader->section->argument = trimmed(reader->source, first + length, line.last - 1);
@@ -229,7 +235,8 @@ static bool read_entry(DocumentReader *reader, Line line) {
                           "this entry stands before any section; put a line such as [study] or "
                           "[parameters] above it");
     }
-    if (line.equals == line.first) return diag_error(reader->diag, whole, "nothing stands before '='");
+    if (line.equals == line.first)
+        return diag_error(reader->diag, whole, "nothing stands before '='");
     Entries *entries = &reader->section->entries;
     reader->entry = ARENA_PUSH(reader->arena, entries->items, entries->count);
     fill_entry(reader->arena, reader->source, line, reader->entry);
@@ -258,7 +265,8 @@ static Line reach_equals(const Source *source, Line line) {
         if (next.first == next.last) continue;
         const bool pending = joined.opened > 0 || joined.unfinished;
         if (source->text[next.first] == '[') break;
-        if (!pending && !(next.indented && (next.equals == NOWHERE || next.equals == next.first))) break;
+        if (!pending && !(next.indented && (next.equals == NOWHERE || next.equals == next.first)))
+            break;
         joined.opened += next.opened;
         joined.unfinished = next.unfinished;
         joined.last = next.last;

@@ -97,7 +97,8 @@ Token token_at(Span text, size_t offset) {
     const size_t room = end - offset;
     const char *closing = at[0] == '[' ? memchr(at, ']', room) : NULL;
     const size_t name = name_length(at);
-    if (character_is_digit((uint32_t)at[0]) || (at[0] == '.' && character_is_digit((uint32_t)at[1]))) {
+    if (character_is_digit((uint32_t)at[0]) ||
+        (at[0] == '.' && character_is_digit((uint32_t)at[1]))) {
         token.span.length = read_number(at, room, &token.number);
         token.kind = TOKEN_NUMBER;
     } else if (name > 0) {

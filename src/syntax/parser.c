@@ -99,12 +99,13 @@ static void refuse_token(Parser *parser, const char *expected) {
     if (token.kind == TOKEN_END) {
         refuse(parser, token.span, "expected %s, but the entry ends here", expected);
     } else if (before.kind == TOKEN_NUMBER && starts_unit(token)) {
-        refuse(parser, span_join(before.span, token.span),
-               "there is no implied multiplication: write %s*%s for a product, or %s [%s] for a unit",
-               last, text, last, text);
+        refuse(
+            parser, span_join(before.span, token.span),
+            "there is no implied multiplication: write %s*%s for a product, or %s [%s] for a unit",
+            last, text, last, text);
     } else if (after_value && is_value) {
-        refuse(parser, token.span, "an operator such as '*' or a comma is missing between '%s' and '%s'",
-               last, text);
+        refuse(parser, token.span,
+               "an operator such as '*' or a comma is missing between '%s' and '%s'", last, text);
     } else if (token.kind == TOKEN_ASSIGN && span_line(token.span) > span_line(parser->text)) {
         refuse(parser, token.span,
                "unexpected '='; this line continues the one above, which is not finished");
@@ -174,7 +175,8 @@ static Tree *parse_name(Parser *parser) {
 
 static void close_bracket(Parser *parser, Span opening) {
     if (accept(parser, TOKEN_CLOSE)) return;
-    if (parser->token.kind == TOKEN_END || span_line(parser->token.span) > span_line(parser->previous.span)) {
+    if (parser->token.kind == TOKEN_END ||
+        span_line(parser->token.span) > span_line(parser->previous.span)) {
         refuse(parser, opening, "this '(' is not closed");
     }
     refuse_token(parser, "')'");
@@ -234,11 +236,13 @@ static Tree *parse_power(Parser *parser) {
     Tree *base = parse_postfix(parser);
     if (parser->token.kind != TOKEN_POWER && parser->token.kind != TOKEN_RAISED) return base;
     Tree *tree = wrap(parser, TREE_POWER, base->span, base);
-    add_item(parser, tree, accept(parser, TOKEN_POWER) ? parse_unary(parser) : parse_number(parser));
+    add_item(parser, tree,
+             accept(parser, TOKEN_POWER) ? parse_unary(parser) : parse_number(parser));
     return tree;
 }
 
-// unary = ("-" | "+") unary | power    A sign joins its number, so that -10 [degC] is below freezing.
+// unary = ("-" | "+") unary | power    A sign joins its number, so that -10 [degC] is below
+// freezing.
 static Tree *parse_unary(Parser *parser) {
     descend(parser);
     const Token sign = parser->token;
@@ -317,15 +321,18 @@ static Span loose_unit_span(const Parser *parser, Token first) {
     Span span = first.span;
     Token before = first;
     int depth = 0;
-    for (Token token = token_after(parser->text, first);; token = token_after(parser->text, token)) {
+    for (Token token = token_after(parser->text, first);;
+         token = token_after(parser->text, token)) {
         depth += (token.kind == TOKEN_OPEN) - (token.kind == TOKEN_CLOSE);
-        if (depth < 0 || token.kind == TOKEN_END || token.kind == TOKEN_COMMA || token.kind == TOKEN_COLON) {
+        if (depth < 0 || token.kind == TOKEN_END || token.kind == TOKEN_COMMA ||
+            token.kind == TOKEN_COLON) {
             return span;
         }
         const bool in_power = before.kind == TOKEN_POWER || before.kind == TOKEN_OPEN;
-        const bool arithmetic = token.join == JOIN_PLUS || token.join > JOIN_DIVIDE ||
-                                (token.join == JOIN_MINUS && !in_power) ||
-                                (token.kind == TOKEN_NUMBER && before.join >= JOIN_TIMES && depth == 0);
+        const bool arithmetic =
+            token.join == JOIN_PLUS || token.join > JOIN_DIVIDE ||
+            (token.join == JOIN_MINUS && !in_power) ||
+            (token.kind == TOKEN_NUMBER && before.join >= JOIN_TIMES && depth == 0);
         if (arithmetic) return (Span){0};
         span = span_join(span, token.span);
         before = token;
@@ -367,7 +374,8 @@ static Tree *parse_loop(Parser *parser, Tree *body) {
         add_item(parser, names, parse_name(parser));
     } while (accept(parser, TOKEN_COMMA));
     if (bracketed) close_bracket(parser, opening);
-    if (!accept_word(parser, "in")) refuse(parser, parser->token.span, "expected 'in' after the loop's names");
+    if (!accept_word(parser, "in"))
+        refuse(parser, parser->token.span, "expected 'in' after the loop's names");
     Tree *tree = wrap(parser, TREE_LOOP, body->span, body);
     add_item(parser, tree, names);
     add_item(parser, tree, parse_unary(parser));
@@ -377,7 +385,8 @@ static Tree *parse_loop(Parser *parser, Tree *body) {
 // item = [name "="] (value {":" value} | loop)
 static Tree *parse_item(Parser *parser) {
     const char *keyword = NULL;
-    if (parser->token.kind == TOKEN_NAME && token_after(parser->text, parser->token).kind == TOKEN_ASSIGN) {
+    if (parser->token.kind == TOKEN_NAME &&
+        token_after(parser->text, parser->token).kind == TOKEN_ASSIGN) {
         keyword = parse_name(parser)->name;
         advance(parser);
     }
@@ -395,8 +404,10 @@ static Tree *parse_item(Parser *parser) {
 }
 
 static bool finish(Parser *parser) {
-    if (parser->token.kind == TOKEN_CLOSE) refuse(parser, parser->token.span, "this ')' closes nothing");
-    if (parser->token.kind != TOKEN_END) refuse_token(parser, "an operator or the end of the entry");
+    if (parser->token.kind == TOKEN_CLOSE)
+        refuse(parser, parser->token.span, "this ')' closes nothing");
+    if (parser->token.kind != TOKEN_END)
+        refuse_token(parser, "an operator or the end of the entry");
     return !parser->failed;
 }
 
@@ -429,7 +440,8 @@ bool parse_key(Arena *arena, Span text, Key *key, Diagnostics *diag) {
     const Span opening = parser.token.span;
     if (accept(&parser, TOKEN_OPEN)) {
         Tree *arguments = new_tree(&parser, TREE_LIST, opening);
-        while (parser.token.kind != TOKEN_CLOSE && (arguments->count == 0 || accept(&parser, TOKEN_COMMA))) {
+        while (parser.token.kind != TOKEN_CLOSE &&
+               (arguments->count == 0 || accept(&parser, TOKEN_COMMA))) {
             add_item(&parser, arguments, parse_name(&parser));
         }
         close_bracket(&parser, opening);
@@ -437,7 +449,8 @@ bool parse_key(Arena *arena, Span text, Key *key, Diagnostics *diag) {
     }
     key->unit = parse_bracketed_unit(&parser);
     if (parser.token.kind != TOKEN_END) {
-        refuse(&parser, text, "'%s' is no name: a name has only letters, digits and '_'", span_text(arena, text));
+        refuse(&parser, text, "'%s' is no name: a name has only letters, digits and '_'",
+               span_text(arena, text));
     }
     return !parser.failed;
 }
@@ -465,10 +478,12 @@ static void parse_action(Parser *parser, EventTree *event) {
 bool parse_event(Arena *arena, Span text, EventTree *event, Diagnostics *diag) {
     Parser parser = parser_start(arena, text, UNITS_BRACKETED, diag);
     if (!accept_word(&parser, "when")) {
-        refuse(&parser, parser.token.span, "an event reads 'name = when CONDITION', or 'name = when "
-                                           "CONDITION then ACTION, ...'");
+        refuse(&parser, parser.token.span,
+               "an event reads 'name = when CONDITION', or 'name = when "
+               "CONDITION then ACTION, ...'");
     }
-    *event = (EventTree){.condition = parse_or(&parser), .actions = new_tree(&parser, TREE_LIST, text)};
+    *event =
+        (EventTree){.condition = parse_or(&parser), .actions = new_tree(&parser, TREE_LIST, text)};
     if (accept_word(&parser, "then")) {
         do {
             parse_action(&parser, event);

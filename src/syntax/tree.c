@@ -32,8 +32,8 @@ const Tree *tree_keyword(const Tree *tree, const char *keyword) {
 }
 
 bool name_is_reserved(const char *name) {
-    static const char *const RESERVED[] = {"t",    "pi",   "and",     "or",     "not",  "when",
-                                           "then", "stop", "where",   "end",    "run",  "case",
-                                           "outcome", "status", "note", NULL};
+    static const char *const RESERVED[] = {"t",       "pi",     "and",   "or",  "not", "when",
+                                           "then",    "stop",   "where", "end", "run", "case",
+                                           "outcome", "status", "note",  NULL};
     return names_index(RESERVED, name) >= 0;
 }

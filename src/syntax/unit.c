@@ -22,7 +22,9 @@ typedef struct KnownUnit {
 #define POUND_FORCE (POUND * 9.80665)
 #define INCH 0.0254
 #define UNIT(text, size, may_prefix, ...)                                                          \
-    { .name = (text), .factor = (size), .prefixed = (may_prefix), .dimension = {{__VA_ARGS__}} }
+    {                                                                                              \
+        .name = (text), .factor = (size), .prefixed = (may_prefix), .dimension = { {__VA_ARGS__} } \
+    }
 #define TURN(text, size, may_prefix, kind, seconds)                                                \
     { (text), (size), {{0, 0, (seconds)}}, (may_prefix), (kind), 0 }
 #define SCALE(text, size, zero)                                                                    \
@@ -103,7 +105,7 @@ enum { UNIT_COUNT = sizeof UNITS / sizeof *UNITS };
 static const struct {
     const char *name;
     int decade;
-} PREFIXES[] = {{"", 0},   {"k", 3},  {"m", -3}, {"c", -2},  {"M", 6}, {"G", 9},  {"u", -6},
+} PREFIXES[] = {{"", 0},   {"k", 3},  {"m", -3},  {"c", -2},  {"M", 6}, {"G", 9},  {"u", -6},
                 {"μ", -6}, {"n", -9}, {"p", -12}, {"f", -15}, {"h", 2}, {"d", -1}, {"T", 12}};
 
 const Unit UNIT_NONE = {.text = "", .factor = 1};
@@ -134,7 +136,8 @@ bool unit_is_scaled(const Unit *unit) {
 }
 
 bool unit_may_replace(const Unit *a, const Unit *b) {
-    return dimension_equal(a->dimension, b->dimension) && (a->turning == b->turning || a->turning == TURNING_NONE || b->turning == TURNING_NONE);
+    return dimension_equal(a->dimension, b->dimension) &&
+           (a->turning == b->turning || a->turning == TURNING_NONE || b->turning == TURNING_NONE);
 }
 
 Dimension dimension_product(Dimension a, Dimension b, double power) {
@@ -268,7 +271,8 @@ static double read_unit_number(UnitReader *reader) {
     const double sign = accept(reader, '-') ? -1 : 1;
     double value = 0;
     const size_t used = number_parse(reader->at, strlen(reader->at), &value);
-    if (used == 0 || fabs(value) > MAX_UNIT_POWER) refuse(reader, "a unit's power must be a small number");
+    if (used == 0 || fabs(value) > MAX_UNIT_POWER)
+        refuse(reader, "a unit's power must be a small number");
     reader->at += used;
     return sign * value;
 }
