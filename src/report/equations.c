@@ -243,15 +243,16 @@ Equations equations_describe(const Study *study, size_t longest, Arena *arena) {
                            .algebra = {.arena = &scratch, .longest = longest},
                            .written = study_written_model(study, &scratch)};
     const WrittenModel *written = &describer.written;
-    if (written->model) {
+    describer.equations.left_out = written->failed;
+    if (written->model && !written->failed) {
         describer.translator = translator_new(&describer.algebra, written->model);
         describe_energies(&describer);
         for (int c = 0; c < written->coordinate_count; c++) {
             describe_coordinate(&describer, &written->coordinates[c]);
         }
         describe_solved(&describer);
-        graph_free(written->model->graph);
     }
+    if (written->model) graph_free(written->model->graph);
     for (int i = 0; i < written->equation_count; i++) {
         const WrittenEquation *equation = &written->equations[i];
         keep_or_count(&describer, &describer.equations.motion,

@@ -90,8 +90,11 @@ static void read_design_and_model(Reader *reader) {
     const ModelEntries entries = model_entries(reader);
     const ModelTrees trees = model_declare_states(lowerer, &entries);
     if (lowerer->failed) return;
-    const Entries sweep = reader->overrides.cases ? (Entries){0} : reader_entries(reader, "sweep");
-    const Sheet *cases = declare_cases(reader);
+    const bool as_declared = reader->overrides.as_declared;
+    const bool has_sweep = !as_declared && !reader->overrides.cases;
+    const Entries sweep = has_sweep ? reader_entries(reader, "sweep") : (Entries){0};
+    const Sheet *cases = as_declared ? NULL : declare_cases(reader);
+    reader->study->design_changed |= as_declared;
     declare_axes(reader, sweep);
     if (cases && !lowerer->failed) read_cases(reader, cases);
     if (!lowerer->failed) read_axes(reader, sweep);

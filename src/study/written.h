@@ -20,6 +20,7 @@ typedef struct WrittenModel {
     Model *model; // in which parameter i is the leaf PARAMETER i; NULL without [energy]
     Coordinate *coordinates;
     int coordinate_count;
+    bool failed;                // with names for numbers, the energies pass some limit on size
     WrittenEquation *equations; // those of [equations]
     int equation_count;
 } WrittenModel;
