@@ -1,6 +1,7 @@
 // The sections that a file may have, and the order in which they are read.
 #include "model/build.h"
 #include "study/linear_functions.h"
+#include "study/plot_section.h"
 #include "study/stages.h"
 #include "study/verification_sections.h"
 
@@ -27,6 +28,7 @@ static const SectionKind SECTIONS[] = {
     {"baseline", read_baseline},
     {"trajectory", read_trajectories},
     {"convergence", read_convergence},
+    {"plot", read_plots},
 };
 enum { SECTION_COUNT = sizeof SECTIONS / sizeof *SECTIONS };
 

@@ -1,0 +1,172 @@
+// sweep trace: one run's trajectory.
+#include "report/trace.h"
+
+#include "base/file.h"
+#include "cli/output.h"
+#include "cli/terminal.h"
+#include "report/figures.h"
+#include "report/names.h"
+#include "run/single.h"
+#include "study/reader.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum { DEFAULT_POINTS = 2000, MOST_POINTS = 10000000, LISTED_EVENTS = 12 };
+
+typedef struct Tracing {
+    const Arguments *arguments;
+    Arena arena;
+    Diagnostics diag;
+    Study *study;
+    Solver *solver;
+    const char *folder;
+    Text written; // the files' paths, one a line
+} Tracing;
+
+static bool write_file(void *context, const char *name, const Text *content) {
+    Tracing *tracing = context;
+    const char *path = arena_printf(&tracing->arena, "%s/%s", tracing->folder, name);
+    text_printf(&tracing->written, "wrote %s\n", path);
+    return file_make_folders(tracing->folder, &tracing->diag) &&
+           file_write(path, content->data, content->length, &tracing->diag);
+}
+
+// --set without --run names one run: the parameters that it leaves varying go back to the values
+// that the model declares.
+static Overrides fix_other_axes(Tracing *tracing) {
+    const Study *study = tracing->study;
+    Overrides overrides = tracing->arguments->overrides;
+    const char **sets =
+        ARENA_NEW(&tracing->arena, const char *, overrides.set_count + study->axis_count);
+    memcpy(sets, overrides.sets, sizeof *sets * (size_t)overrides.set_count);
+    overrides.sets = sets;
+    for (const Axis *axis = study->axes; axis < study->axes + study->axis_count; axis++) {
+        if (axis->kind == AXIS_CASES || axis_is_searched(axis)) continue;
+        for (int p = 0; p < study->model->parameter_count; p++) {
+            const Parameter *parameter = &study->model->parameters[p];
+            if (strcmp(parameter->name, axis->name) != 0) continue;
+            sets[overrides.set_count++] =
+                arena_printf(&tracing->arena, "%s=%s", axis->name, parameter->text);
+        }
+    }
+    return overrides;
+}
+
+static bool load(Tracing *tracing) {
+    const Arguments *arguments = tracing->arguments;
+    tracing->study = study_load(arguments->operands[0], &arguments->overrides, &tracing->diag);
+    if (!tracing->study) return false;
+    if (arguments->run > 0 || !tracing->study->design_changed) return true;
+    const Overrides overrides = fix_other_axes(tracing);
+    if (overrides.set_count == arguments->overrides.set_count) return true;
+    study_free(tracing->study);
+    diag_free(&tracing->diag);
+    tracing->diag = (Diagnostics){0};
+    for (int i = arguments->overrides.set_count; i < overrides.set_count; i++) {
+        print_plainly(stdout, overrides.sets[i]);
+        puts(", as declared");
+    }
+    tracing->study = study_load(arguments->operands[0], &overrides, &tracing->diag);
+    return tracing->study != NULL;
+}
+
+static const Row *find_row(Tracing *tracing) {
+    const uint64_t run = tracing->arguments->run;
+    const Design *design = design_new(tracing->study, &tracing->arena, &tracing->diag);
+    if (!design) return NULL;
+    const char *runs = counted(&tracing->arena, design->run_count, "run");
+    if (run > design->run_count) {
+        diag_error(&tracing->diag, (Span){0}, "there is no run %" PRIu64 ": the study has %s", run,
+                   runs);
+        return NULL;
+    }
+    if (run == 0 && design->run_count > 1) {
+        diag_error(&tracing->diag, (Span){0},
+                   "the study has %s: choose one with --run N, or with --set NAME=VALUE", runs);
+        return NULL;
+    }
+    tracing->solver = solver_new(tracing->study, NULL, &tracing->diag);
+    if (!tracing->solver) return NULL;
+    return solve_row(design, tracing->solver, run ? run : 1, &tracing->arena);
+}
+
+__attribute__((format(printf, 2, 3))) static void say(Tracing *tracing, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_plainly(stdout, arena_vprintf(&tracing->arena, format, arguments));
+    va_end(arguments);
+    putchar('\n');
+}
+
+static void print_row(Tracing *tracing, const Row *row, const Trace *trace) {
+    const Study *study = tracing->study;
+    Arena *arena = &tracing->arena;
+    say(tracing, "%s", describe_run(study, row, arena));
+    for (size_t e = 0; e < trace->event_count && e < LISTED_EVENTS; e++) {
+        say(tracing, "  event %s at t = %s", study->model->events[trace->events[e].event].name,
+            figure(arena, trace->events[e].time, 10));
+    }
+    if (trace->event_count > LISTED_EVENTS) {
+        say(tracing, "  and %s", counted(arena, trace->event_count - LISTED_EVENTS, "more event"));
+    }
+    for (int m = 0; m < study->measure_count && row->solved; m++) {
+        const Measure *measure = &study->measures[m];
+        say(tracing, "  %s = %s", measure->name,
+            isnan(row->measures[m])
+                ? "missing"
+                : figure_with_unit(arena, row->measures[m], ALL_DIGITS, measure->unit.text));
+    }
+    for (int c = 0; c < study->check_count; c++) {
+        if (row->checks[c].verdict == VERDICT_NONE) continue;
+        say(tracing, "  check %s: %s", study->checks[c].name,
+            row->checks[c].verdict == VERDICT_PASS ? "pass" : "fail");
+    }
+    if (row->solved) say(tracing, "  outcome: %s", row_outcome_name(study, row));
+    say(tracing, "  status: %s%s%s", status_name(row->status), *row->note ? ": " : "", row->note);
+    fputs(text_string(&tracing->written), stdout);
+}
+
+// Gives the row, or NULL after an error.
+static const Row *trace_run(Tracing *tracing) {
+    const Arguments *arguments = tracing->arguments;
+    TraceOrder order = {.points = arguments->points ? arguments->points : DEFAULT_POINTS};
+    if (order.points < 2 || order.points > MOST_POINTS) {
+        diag_error(&tracing->diag, (Span){0}, "--points must be from 2 to %d", MOST_POINTS);
+        return NULL;
+    }
+    if (!load(tracing)) return NULL;
+    if (arguments->signals) {
+        order.signals = study_add_signals(tracing->study, "--signals", arguments->signals,
+                                          &order.signal_count, &tracing->diag);
+        if (!order.signals) return NULL;
+    }
+    order.row = find_row(tracing);
+    if (!order.row) return NULL;
+    order.study = tracing->study;
+    order.solver = tracing->solver;
+    order.stem =
+        arguments->run ? arena_printf(&tracing->arena, "trace-%" PRIu64, arguments->run) : "trace";
+    tracing->folder = output_folder(arguments, tracing->study->name, false, &tracing->arena);
+    Trace trace = {0};
+    if (can_trace(order.study, order.row) &&
+        !trace_write(&order, &(FileSink){write_file, tracing}, &trace, &tracing->arena)) {
+        return NULL;
+    }
+    print_row(tracing, order.row, &trace);
+    return order.row;
+}
+
+ExitStatus command_trace(const Arguments *arguments) {
+    Tracing tracing = {.arguments = arguments};
+    const Row *row = trace_run(&tracing);
+    ExitStatus status = print_diagnostics(&tracing.diag);
+    if (row && row->status != STATUS_PASS) status = EXIT_FAILED;
+    if (tracing.solver) solver_free(tracing.solver);
+    if (tracing.study) study_free(tracing.study);
+    diag_free(&tracing.diag);
+    text_free(&tracing.written);
+    arena_free(&tracing.arena);
+    return status;
+}
