@@ -76,14 +76,17 @@ Test(sheet, doubtful_marks_follow_the_rest_of_the_table) {
 }
 
 Test(sheet, no_row_is_lost_to_the_search_for_the_header) {
-    expect_summaries(
-        (Example[]){{"0,3.1\n1,4.2\n", "column 1=0|1 column 2=3.1|4.2"},
-                    {"x,y\nn/a,n/a\n1,2\n", "x='n/a'|1 y='n/a'|2"},
-                    {"x,y\n1,2\nx,y\n3,4\n", "x=1|'x'|3 y=2|'y'|4"},
-                    {"name,value\nk,2*m\nm,1\n", "name='k'|'m' value='2*m'|1"},
-                    {"case,m\n#1,2\ntotal,7\nsum,3\n", "case='#1'|'total'|'sum' m=2|7|3"},
-                    {"m,k\n", "m k"},
-                    {0}});
+    expect_summaries((Example[]){
+        {"0,3.1\n1,4.2\n", "column 1=0|1 column 2=3.1|4.2"},
+        {"x,y\nn/a,n/a\n1,2\n", "x='n/a'|1 y='n/a'|2"},
+        {"x,y\n1,2\nx,y\n3,4\n", "x=1|'x'|3 y=2|'y'|4"},
+        {"name,value\nk,2*m\nm,1\n", "name='k'|'m' value='2*m'|1"},
+        {"case,m\n#1,2\ntotal,7\nsum,3\n", "case='#1'|'total'|'sum' m=2|7|3"},
+        {"m,k\n", "m k"},
+        {"name,value,\nm,1,\nk,m*2,soft\nL,2,long\n", "name='m'|'k'|'L' value=1|'m*2'|2"},
+        {"Name;Wert\nk;m*2\nm;1\n", "Name='k'|'m' Wert='m*2'|1"},
+        {"Version,2\nname,value\nm,1\n", "name='m' value=1"},
+        {0}});
 }
 
 Test(sheet, text_is_kept) {
@@ -105,6 +108,8 @@ Test(sheet, what_cannot_be_read_safely_is_named) {
         {"a\tb\n2\t1,250\n", "t.csv:2:2: error: '1,250' is ambiguous"},
         {"m,k\n1,2\n\n0,5,2\n", "t.csv:4:3: error: '2' is in a column that the header in line 1"},
         {"m,k,note\n0,5,2,soft\n", "must be in quotes"},
+        {"name,value,\nm,300,g\n", "t.csv:2:3: error: 'g' is in a column that the header"},
+        {"a,b\n1 kg/,2\n", "a='1 kg/' b=2"},
         {"m,m [kg]\n1,2\n", "t.csv:1:2: error: there is already a column 'm'"},
         {"m [g],k\nkg,-\n1,2\n", "two units, 'g' and 'kg'"},
         {"case,m\n\"a,1\nb,2\n\"c\",3\n", "t.csv:2:1: error: a quote in this row is not closed"},

@@ -31,6 +31,7 @@ typedef struct Reader {
     int position_count;
     Survey *surveys;
     MarkUse marks;
+    bool row_in_percent; // the row being stored has the unit % in a cell
 } Reader;
 
 static int column_of(const Reader *reader, Cell cell) {
@@ -38,14 +39,14 @@ static int column_of(const Reader *reader, Cell cell) {
 }
 
 // Remarks in the margin and the row numbers that pandas writes are left out. Any other cell
-// without a name means that its row is split wrongly.
+// without a name means that its row is split wrongly, or that a value or a unit would be lost.
 static bool check_unnamed(const Reader *reader, size_t row, Cell cell) {
     const GridRow *rows = reader->grid->rows;
     const bool longer = rows[row].width > rows[reader->layout.header].width;
     Numeral numeral;
     const bool number = numeral_read(cell, &numeral) && numeral.suffix[0] == '\0';
     const bool index = cell.position == 0 && numeral.value == floor(numeral.value);
-    if (!longer && (!number || index)) return true;
+    if (!longer && (number ? index : !is_unit(cell.text))) return true;
     const bool commas = longer && reader->grid->separator == ',';
     return place_error(reader->diag, (Place){reader->sheet, rows[row].line, cell.position},
                        "'%.60s' is in a column that the header in line %u does not name%s",
@@ -124,9 +125,8 @@ static bool settle_doubt(Reader *reader, size_t row, int column, Cell cell, Nume
 }
 
 // A workbook stores 5% as 0.05. Under [%], or beside the unit %, what it shows is what is meant.
-static bool counts_in_percent(const SheetColumn *column, Cell cell) {
-    const Cell beside = grid_next(cell);
-    return strcmp(column->unit, "%") == 0 || (beside.text && strcmp(beside.text, "%") == 0);
+static bool counts_in_percent(const Reader *reader, const SheetColumn *column) {
+    return reader->row_in_percent || strcmp(column->unit, "%") == 0;
 }
 
 // A quantity gets a decimal point, and a stored number the digits that a spreadsheet shows.
@@ -159,7 +159,7 @@ static bool store_cell(Reader *reader, size_t row, int index, Cell cell) {
             !settle_doubt(reader, row, index, cell, &numeral)) {
             return false;
         }
-        if (cell.kind == CELL_PERCENTAGE && counts_in_percent(column, cell)) {
+        if (cell.kind == CELL_PERCENTAGE && counts_in_percent(reader, column)) {
             numeral.value = numeral_shift(numeral.value, 2);
         }
         if (bare && isfinite(numeral.value)) column->numbers[row] = numeral.value;
@@ -168,7 +168,16 @@ static bool store_cell(Reader *reader, size_t row, int index, Cell cell) {
     return true;
 }
 
+static bool has_percent_unit(const Grid *grid, size_t row) {
+    Cell cell = grid_first(grid, row);
+    while (cell.text && !(cell.kind == CELL_TYPED && is_among("% [%] ", cell.text))) {
+        cell = grid_next(cell);
+    }
+    return cell.text != NULL;
+}
+
 static bool store_row(Reader *reader, size_t row, size_t grid_row) {
+    reader->row_in_percent = reader->sheet->tab && has_percent_unit(reader->grid, grid_row);
     for (Cell cell = grid_first(reader->grid, grid_row); cell.text; cell = grid_next(cell)) {
         const int column = column_of(reader, cell);
         if (column != UNNAMED && !store_cell(reader, row, column, cell)) return false;

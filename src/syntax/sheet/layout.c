@@ -87,7 +87,8 @@ static int header_merit(const Grid *grid, size_t row, size_t data) {
     for (Cell cell = grid_first(grid, row); cell.text; cell = grid_next(cell)) {
         if (data < grid->row_count && !advance_to(&below, cell.position).text) continue;
         if (!could_be_name(cell.text)) continue;
-        merit += 1 + (cell.text[cell.length - 1] == ']') + 2 * is_among("value unit ", cell.text);
+        merit += 1 + (cell.text[cell.length - 1] == ']') +
+                 2 * is_among("name parameter value unit ", cell.text);
     }
     return merit;
 }
@@ -126,11 +127,20 @@ static size_t next_with_number(const Grid *grid, size_t row) {
     return grid->row_count;
 }
 
+static bool heads_values(const Grid *grid, Layout layout) {
+    Cell cell = layout.has_header ? grid_first(grid, layout.header) : (Cell){0};
+    while (cell.text && !is_among("value ", cell.text)) {
+        cell = grid_next(cell);
+    }
+    return cell.text != NULL;
+}
+
 // Export details such as "Rate,100,Hz" look like data. They give way to a later header only if
-// each starts with a label, and the later table is wider or starts with a number.
+// each starts with a label, and the later table is plainly of another shape.
 Layout layout_find(const Grid *grid) {
     size_t data = next_with_number(grid, 0);
     const Layout first = choose_header(grid, 0, data);
+    if (heads_values(grid, first)) return first;
     int widest = first.has_header ? grid->rows[first.header].filled : 0;
     while (data < grid->row_count && !is_number(grid_first(grid, data))) {
         if (grid->rows[data].filled > widest) widest = grid->rows[data].filled;
@@ -138,10 +148,12 @@ Layout layout_find(const Grid *grid) {
         data = next_with_number(grid, after);
         if (data == after || data == grid->row_count) continue;
         const Layout later = choose_header(grid, after, data);
-        if (later.has_header &&
-            (grid->rows[later.header].filled > widest || is_number(grid_first(grid, data)))) {
+        if (!later.has_header) continue;
+        const bool wider =
+            grid->rows[later.header].filled > widest && grid->rows[data].filled > widest;
+        if (wider || is_number(grid_first(grid, data)) ||
+            (!first.has_header && heads_values(grid, later)))
             return later;
-        }
     }
     return first;
 }
