@@ -49,7 +49,7 @@ static void add_solved_case(Suite *suite, const Study *study, const Findings *fi
         message =
             arena_printf(arena, "%" PRIu64 " of %" PRIu64 " run%s ended in error; first %s: %s",
                          findings->error_runs, findings->runs, plural(findings->runs),
-                         describe_run(study, first, arena), first->note);
+                         cite_run(study, first, arena), first->note);
     }
     add_case(suite, "every run was solved", first ? "error" : NULL, message, "");
 }

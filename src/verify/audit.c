@@ -147,7 +147,7 @@ static void doubt_measure(Auditor *auditor, const Row *row, const Rerun *again, 
                   "chaotic",
                   measure->name,
                   describe_value(row->measures[index], 4, &measure->unit, verifier->arena),
-                  describe_run(verifier->study, row, verifier->arena),
+                  cite_run(verifier->study, row, verifier->arena),
                   describe_value(again->row->measures[index], 4, &measure->unit, verifier->arena),
                   again->method);
 }
@@ -192,7 +192,7 @@ static void compare_verdicts(Auditor *auditor, const Row *row, const Rerun *agai
         auditor->warned[c] = true;
         verifier_warn(verifier, "audit: check '%s' %s in %s, but %s by %s at a tighter tolerance",
                       verifier->study->checks[c].name, first == VERDICT_PASS ? "passes" : "fails",
-                      describe_run(verifier->study, row, verifier->arena),
+                      cite_run(verifier->study, row, verifier->arena),
                       second == VERDICT_PASS ? "passes" : "fails", again->method);
     }
     auditor->audit->verdict_changes += changed;
@@ -217,7 +217,7 @@ static void compare_run(Auditor *auditor, const Row *row, const AuditedRun *audi
     if (!again->row->solved) {
         if (audit->unsolved++ > 0) return;
         verifier_warn(verifier, "audit: %s could not be solved again at a tighter tolerance: %s",
-                      describe_run(study, row, verifier->arena), again->row->note);
+                      cite_run(study, row, verifier->arena), again->row->note);
         return;
     }
     auditor->runs[audit->run_count++] = row->run;
@@ -230,7 +230,7 @@ static void compare_run(Auditor *auditor, const Row *row, const AuditedRun *audi
         verifier_warn(verifier,
                       "audit: the outcome of %s changes from '%s' to '%s' by %s at a tighter "
                       "tolerance",
-                      describe_run(study, row, verifier->arena), row_outcome_name(study, row),
+                      cite_run(study, row, verifier->arena), row_outcome_name(study, row),
                       row_outcome_name(study, again->row), again->method);
     }
     for (int m = 0; m < study->measure_count; m++)

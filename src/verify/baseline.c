@@ -228,7 +228,7 @@ static const Row *row_shown(const Baseline *baseline, const Difference *differen
 static const char *describe_extent(const Baseline *baseline, const Difference *difference,
                                    const char *which, const Row *row) {
     const Verifier *verifier = baseline->verifier;
-    const char *run = describe_run(verifier->study, row, verifier->arena);
+    const char *run = cite_run(verifier->study, row, verifier->arena);
     if (difference->count == 1) return arena_printf(verifier->arena, "in %s", run);
     return arena_printf(verifier->arena, "in %" PRIu64 " of %" PRIu64 " runs, %s in %s",
                         difference->count, verifier->findings->runs, which, run);

@@ -43,7 +43,7 @@ bool baseline_record(Verifier *verifier, const Text *rows, Comparison *compariso
                         "not recorded, and %s is as it was: %" PRIu64
                         " run%s ended in error, first %s",
                         path, findings->error_runs, plural(findings->error_runs),
-                        describe_run(verifier->study, findings->first_error, arena));
+                        cite_run(verifier->study, findings->first_error, arena));
         verifier_warn(verifier, "baseline %s", comparison->message);
         return true;
     }

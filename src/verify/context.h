@@ -18,7 +18,7 @@ __attribute__((format(printf, 2, 3))) void verifier_warn(Verifier *verifier, con
                                                          ...);
 
 // "run 17 (theta0 = 45 deg)"
-const char *describe_run(const Study *study, const Row *row, Arena *arena);
+const char *cite_run(const Study *study, const Row *row, Arena *arena);
 // "1.25 m", from a value in that unit.
 const char *describe_value(double value, int digits, const Unit *unit, Arena *arena);
 // "s" unless there is one.

@@ -36,7 +36,7 @@ const char *describe_parameters(const Study *study, const Row *row, Arena *arena
     return text;
 }
 
-const char *describe_run(const Study *study, const Row *row, Arena *arena) {
+const char *cite_run(const Study *study, const Row *row, Arena *arena) {
     const char *parameters = describe_parameters(study, row, arena);
     const unsigned long long run = row->run;
     if (!*parameters) return arena_printf(arena, "run %llu", run);

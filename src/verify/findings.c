@@ -58,7 +58,7 @@ static bool tally_check(Verifier *verifier, int index) {
     tally->grade = GRADE_FAIL;
     tally->message = arena_printf(
         arena, "failed in %" PRIu64 " of %" PRIu64 " run%s; worst is %s%s", tally->failed,
-        seen->applied, plural(seen->applied), describe_run(study, tally->worst, arena),
+        seen->applied, plural(seen->applied), cite_run(study, tally->worst, arena),
         describe_sides(&study->checks[index], &seen->worst, arena));
     return true;
 }
@@ -119,7 +119,7 @@ static void check_operating_point(Verifier *verifier) {
         if (!row->solved || state_space_find(space, parameters)) continue;
         const char *drift = state_space_drift(space, verifier->arena);
         if (!drift) continue;
-        verifier_warn(verifier, "in %s, %s", describe_run(study, row, verifier->arena), drift);
+        verifier_warn(verifier, "in %s, %s", cite_run(study, row, verifier->arena), drift);
         break;
     }
     state_space_free(space);
