@@ -65,8 +65,8 @@ static bool claim_chunk(Worker *worker) {
 
 static bool open_row(Worker *worker, uint64_t *tag) {
     if (worker->room == 0) return false;
-    const Chunk *last = worker->chunks ? &worker->chunks[worker->current] : NULL;
-    if ((!last || last->issued >= last->runs.count) && !claim_chunk(worker)) return false;
+    const Chunk *last = &worker->chunks[worker->current];
+    if (last->issued >= last->runs.count && !claim_chunk(worker)) return false;
     worker->room--;
     *tag = (uint64_t)worker->current << 32U | worker->chunks[worker->current].issued++;
     return true;
@@ -161,6 +161,7 @@ static void work(const Design *design, Solver *solver, const Depot *depot, uint6
         .room = rows_at_once,
         .delivered_at = clock_seconds(),
     };
+    (void)ARENA_PUSH(&worker.arena, worker.chunks, worker.chunk_count);
     worker.judge = judge_new(design->study, &worker.arena);
     worker.writer.layout = &worker.layout;
     worker.writer.recent = ARENA_NEW(&worker.arena, CsvNumber, design->study->axis_count);
