@@ -47,13 +47,12 @@ target_link_libraries(engine PUBLIC OpenMP::OpenMP_C GSL::gsl ${CSV_LIBRARY} ${S
 target_link_libraries(engine PUBLIC ${MINIZIP_LIBRARY} EXPAT::EXPAT)
 target_include_directories(engine SYSTEM PRIVATE ${XXHASH_FOLDER})
 include(src/report/web/web.cmake)
-include(src/kernel/lanes.cmake OPTIONAL)
+include(src/kernel/lanes.cmake)
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/src/cli/main.c)
-  add_executable(sweep src/cli/main.c)
-  target_link_libraries(sweep PRIVATE engine)
-  include(src/run/mpi/module.cmake)
-endif()
+add_executable(sweep src/cli/main.c)
+target_link_libraries(sweep PRIVATE engine)
+include(src/run/mpi/module.cmake)
+include(src/install.cmake)
 
 add_subdirectory(bench)
 
