@@ -154,6 +154,25 @@ Polynomial polynomial_coefficient(Algebra *algebra, Polynomial polynomial, const
     return (Polynomial){terms, count};
 }
 
+static int compare_terms(const void *left, const void *right) {
+    const Term *a = left;
+    const Term *b = right;
+    for (int i = 0; i < a->count && i < b->count; i++) {
+        const Factor f = a->factors[i];
+        const Factor g = b->factors[i];
+        if (f.atom != g.atom) return precedes(f.atom, g.atom) ? -1 : 1;
+        if (f.power != g.power) return f.power - g.power;
+    }
+    return a->count - b->count;
+}
+
+Polynomial polynomial_sorted(Algebra *algebra, Polynomial polynomial) {
+    Term *terms =
+        arena_copy(algebra->arena, polynomial.terms, (size_t)polynomial.count, sizeof(Term));
+    qsort(terms, (size_t)polynomial.count, sizeof(Term), compare_terms);
+    return (Polynomial){terms, polynomial.count};
+}
+
 // One side of a fraction.
 typedef struct Product {
     Formula formula;

@@ -57,6 +57,8 @@ Polynomial polynomial_of_atom(Algebra *algebra, const Atom *atom);
 // a + factor*b
 Polynomial polynomial_add(Algebra *algebra, Polynomial a, double factor, Polynomial b);
 Polynomial polynomial_multiply(Algebra *algebra, Polynomial a, Polynomial b);
+// With the terms in the order of their atoms, so that equal sums read the same.
+Polynomial polynomial_sorted(Algebra *algebra, Polynomial polynomial);
 unsigned polynomial_uses(Polynomial polynomial);
 // The terms that have, or that lack, an atom with one of these uses.
 Polynomial polynomial_select(Algebra *algebra, Polynomial polynomial, unsigned uses, bool having);

@@ -174,6 +174,7 @@ static Term factor_out(Algebra *algebra, Polynomial polynomial, bool collect_res
     if (collect_rest) rest = tidy_collected(algebra, rest);
     if (rest.count == 1) return term_product(algebra, common, rest.terms[0], 1);
     const unsigned uses = polynomial_uses(rest);
+    if (!(uses & USES_MOTION)) rest = polynomial_sorted(algebra, rest);
     const Atom sum = {.formula = polynomial_write(algebra, rest),
                       .is_sum = true,
                       .rank = rank_of_compound(uses),
@@ -189,7 +190,8 @@ static bool has_rank(Term term, Rank first, Rank last) {
     return !terms_agree(term, (Term){0}, first, last);
 }
 
-// Joins the terms that agree in the atoms of these ranks, and have some.
+// Joins the terms that agree in the atoms of these ranks. Those that have none are joined only if
+// they are constants with something in common.
 static Polynomial join_agreeing(Algebra *algebra, Polynomial polynomial, Rank first, Rank last) {
     algebra->effort -= (long)polynomial.count * polynomial.count / 2;
     if (algebra->effort < 0 || polynomial.count < 2) return polynomial;
@@ -199,14 +201,20 @@ static Polynomial join_agreeing(Algebra *algebra, Polynomial polynomial, Rank fi
     int count = 0;
     for (int i = 0; i < polynomial.count; i++) {
         if (taken[i]) continue;
-        alike[0] = polynomial.terms[i];
-        int alike_count = 1;
-        for (int j = i + 1; j < polynomial.count && has_rank(alike[0], first, last); j++) {
-            if (!terms_agree(alike[0], polynomial.terms[j], first, last)) continue;
-            alike[alike_count++] = polynomial.terms[j];
+        Polynomial group = {alike, 0};
+        const bool shares = has_rank(polynomial.terms[i], first, last);
+        const int end = shares || first > RANK_CONSTANT ? polynomial.count : i + 1;
+        for (int j = i; j < end; j++) {
+            if (!terms_agree(polynomial.terms[i], polynomial.terms[j], first, last)) continue;
+            alike[group.count++] = polynomial.terms[j];
             taken[j] = true;
         }
-        joined[count++] = factor_out(algebra, (Polynomial){alike, alike_count}, false);
+        if (shares || tidy_common_factor(algebra, group).count > 0) {
+            joined[count++] = factor_out(algebra, group, false);
+        } else {
+            memcpy(&joined[count], alike, (size_t)group.count * sizeof *alike);
+            count += group.count;
+        }
     }
     return (Polynomial){joined, count};
 }

@@ -12,7 +12,9 @@ enum {
     LARGEST_SOLVED = 3,    // coupled coordinates
     MOST_SOLVED = 12,
     LONGEST_SOLVED = 400,
-    // Energies and equations are in the coordinates themselves, unless names save this much.
+    // A formula is written in the coordinates themselves, unless it is then longer than this and
+    // several times what it is with the names of definitions.
+    SHORT_FORMULA = 80,
     NAMED_HANDICAP = 3,
 };
 
@@ -90,7 +92,7 @@ static Formula write_best(Describer *describer, ExprId id, bool equals_zero) {
         const Formula formula =
             polynomial_write(algebra, tidy_collected(algebra, in_order(describer, polynomial)));
         const size_t length = strlen(formula.text);
-        const size_t score = length * (style & STYLE_NAMED ? NAMED_HANDICAP : 1);
+        const size_t score = style & STYLE_NAMED ? SHORT_FORMULA + NAMED_HANDICAP * length : length;
         if (algebra->effort < 0 || length > algebra->longest || score > best_score) continue;
         best = formula;
         best_score = score;
