@@ -5,7 +5,7 @@
 
 static const Tree *parse_model_formula(Lowerer *lowerer, Span text, UnitStyle style) {
     const Tree *tree = lower_parse(lowerer, text, style);
-    lowerer->has_units = lowerer->has_units || tree_has_units(tree);
+    note_units(lowerer, tree);
     return tree;
 }
 
@@ -228,7 +228,8 @@ static void list_names(Lowerer *lowerer) {
     Model *model = lowerer->model;
     for (int i = 0; i < lowerer->symbol_count; i++) {
         const Symbol *symbol = lowerer->symbols[i];
-        const Unit unit = value_unit(lowerer, symbol->value);
+        const Unit unit =
+            symbol->given_unit ? *symbol->given_unit : value_unit(lowerer, symbol->value);
         if (symbol->kind == SYMBOL_PARAMETER) {
             *ARENA_PUSH(lowerer->arena, model->parameters, model->parameter_count) = (Parameter){
                 symbol->name, description_of(symbol),

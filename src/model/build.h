@@ -42,10 +42,10 @@ void model_check_unused(Lowerer *lowerer);
 ExprId model_guard_tables(Lowerer *lowerer, ExprId value);
 // That the first column of a table increases, where that depends on the run; else EXPR_ONE.
 ExprId model_table_order(Lowerer *lowerer, const Table *table);
-// Whether any number in the tree has a unit with a dimension.
-bool tree_has_units(const Tree *tree);
 
 // The stages of the two above, in files of their own.
+// Notes whether a formula of the model has units.
+void note_units(Lowerer *lowerer, const Tree *tree);
 void find_states(Lowerer *lowerer, ModelTrees *trees);
 void build_equations(Lowerer *lowerer, const ModelTrees *trees);
 void build_lagrange(Lowerer *lowerer, const ModelTrees *trees);

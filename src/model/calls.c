@@ -20,6 +20,10 @@ static Value choose(Lowerer *lowerer, Operand then, Operand otherwise, const voi
 }
 
 static Value lower_if(Lowerer *lowerer, const Scope *scope, const Tree *call) {
+    if (call->count > 0 && call->items[0]->keyword) {
+        return lower_error(lowerer, call->span, "write '==' to compare '%s'",
+                           call->items[0]->keyword);
+    }
     if (!lower_check_call(lowerer, call, 3, 3, NULL, "if(condition, a, b)")) return (Value){0};
     const ExprId condition = lower(lowerer, scope, call->items[0]).id;
     const Operand then = {lower_value_or_group(lowerer, scope, call->items[1]),

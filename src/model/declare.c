@@ -5,12 +5,17 @@
 
 #include <string.h>
 
-bool tree_has_units(const Tree *tree) {
-    if (tree->unit && !dimension_is_pure(tree->unit->dimension)) return true;
+static void note_unit(Lowerer *lowerer, const Unit *unit) {
+    if (!unit || dimension_is_pure(unit->dimension)) return;
+    lowerer->has_units = true;
+    if (unit->dimension.power[BASE_S] != 0) lowerer->has_unit_of_time = true;
+}
+
+void note_units(Lowerer *lowerer, const Tree *tree) {
+    note_unit(lowerer, tree->unit);
     for (int i = 0; i < tree->count; i++) {
-        if (tree_has_units(tree->items[i])) return true;
+        note_units(lowerer, tree->items[i]);
     }
-    return false;
 }
 
 static bool may_replace(SymbolKind old, SymbolKind kind) {
@@ -93,9 +98,9 @@ Symbol *model_declare(Lowerer *lowerer, SymbolKind kind, const Entry *entry) {
     Symbol *symbol = add_symbol(lowerer, key.arguments ? SYMBOL_FUNCTION : kind, entry, key);
     if (!symbol) return NULL;
     symbol->tree = parse_declaration(lowerer, kind, entry);
-    const bool labelled = key.unit && !dimension_is_pure(key.unit->dimension);
-    if (kind != SYMBOL_MEASURE && (labelled || (symbol->tree && tree_has_units(symbol->tree))))
-        lowerer->has_units = true;
+    if (kind == SYMBOL_MEASURE) return symbol;
+    note_unit(lowerer, key.unit);
+    if (symbol->tree) note_units(lowerer, symbol->tree);
     return symbol;
 }
 
@@ -123,7 +128,7 @@ void model_declare_group(Lowerer *lowerer, const Section *section) {
         member->entry = entry;
         member->tree = lower_parse(lowerer, entry->value, UNITS_BRACKETED);
         add_local_name(lowerer, &names, member->name, member->key.span);
-        lowerer->has_units = lowerer->has_units || tree_has_units(member->tree);
+        note_units(lowerer, member->tree);
     }
 }
 
@@ -147,7 +152,10 @@ static void check_unused_parameter(Lowerer *lowerer, const Symbol *symbol) {
         const bool earlier_file = other->key.span.source != symbol->key.span.source;
         if (other->kind == SYMBOL_PARAMETER && earlier_file) spelling_offer(&spelling, other->name);
     }
-    if (spelling.best || symbol->index >= 0) {
+    if (spelling.best && symbol->from_sheet) {
+        lower_error(lowerer, symbol->key.span, "unknown parameter '%s'%s", symbol->name,
+                    spelling_hint(lowerer->arena, &spelling));
+    } else if (spelling.best || symbol->index >= 0 || symbol->from_sheet) {
         lower_warning(lowerer, symbol->key.span, "nothing uses the parameter '%s'%s", symbol->name,
                       spelling_hint(lowerer->arena, &spelling));
     }

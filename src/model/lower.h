@@ -72,9 +72,11 @@ typedef struct Symbol {
     struct Symbol *needs;    // while busy, the symbol that it is waiting for
     Progress progress;
     Value value;
-    int index; // of a state, an input, or a parameter's axis (-1 if it has none)
-    int order; // a state's highest derivative; its lower ones follow it in the model
+    int index;              // of a state, an input, or a parameter's axis (-1 if it has none)
+    const Unit *given_unit; // of a parameter's latest value; `value` has the first declaration's
+    int order;              // a state's highest derivative; its lower ones follow it in the model
     bool used;
+    bool from_sheet;
     bool mentions_energy;
     unsigned scanned; // while states are being found: a bit for each number of primes
     int scanned_side;
@@ -108,7 +110,9 @@ struct Lowerer {
     Model *model;
     bool failed;
     bool strict_units;
-    bool has_units; // without any, time has no dimension either
+    // Time is in seconds only if a unit of the model involves time, or if the model has some unit
+    // and so has the study's `stop`. Otherwise x' = -x would be a mistake.
+    bool has_units, has_unit_of_time, stop_has_unit;
 
     NameMap values;    // of Symbol
     NameMap functions; // of Symbol: functions, groups and tables

@@ -33,7 +33,9 @@ OpenDimension factor_dimension(Value value) {
 }
 
 OpenDimension time_dimension(const Lowerer *lowerer, double power) {
-    return (OpenDimension){.known = lowerer->has_units, .base = {{[BASE_S] = (float)power}}};
+    const bool in_seconds =
+        lowerer->has_unit_of_time || (lowerer->has_units && lowerer->stop_has_unit);
+    return (OpenDimension){.known = in_seconds, .base = {{[BASE_S] = (float)power}}};
 }
 
 // Puts in what has been learnt of the open state since.

@@ -9,7 +9,7 @@ Value value_pure(ExprId id);
 Value value_truth(ExprId id);
 // Another formula of the same kind as `like`.
 Value value_like(Value like, ExprId id);
-// Seconds to a power, in a model that has units.
+// Seconds to a power, where time is known to be in seconds.
 OpenDimension time_dimension(const Lowerer *lowerer, double power);
 // a times b to a power.
 OpenDimension open_dimension_product(Lowerer *lowerer, OpenDimension a, OpenDimension b,

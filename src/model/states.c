@@ -258,6 +258,11 @@ static void add_state(Lowerer *lowerer, const Unknown *unknown, StateKind kind) 
     Model *model = lowerer->model;
     Symbol *symbol = add_symbol(lowerer, SYMBOL_STATE, NULL,
                                 (Key){.name = unknown->name, .span = unknown->span});
+    if (unknown->is_coordinate && unknown->order > 2) {
+        lower_error(lowerer, unknown->span,
+                    "'%s' is a coordinate, so no equation can have its third derivative",
+                    unknown->name);
+    }
     if (model->state_count + unknown->order > MAX_STATES || model->state_count >= MAX_STATES) {
         lower_error(lowerer, unknown->span, "the model has more than the limit of %d states",
                     MAX_STATES);

@@ -105,8 +105,15 @@ static Value lower_declaration(Lowerer *lowerer, const Symbol *symbol) {
     return labelled;
 }
 
-static Value lower_parameter(Lowerer *lowerer, const Symbol *symbol) {
+static Value lower_parameter(Lowerer *lowerer, Symbol *symbol) {
     Value value = lower_declaration(lowerer, symbol);
+    symbol->given_unit = value.unit;
+    // The model's formulas were written for its own declaration, whatever unit replaces it.
+    const Symbol *first = symbol;
+    while (first->replaces && first->replaces->kind == SYMBOL_PARAMETER) {
+        first = first->replaces;
+    }
+    if (first != symbol) value.unit = overridden_value(lowerer, first).unit;
     const Node node = lowerer->graph->nodes[value.id];
     if (symbol->index >= 0) {
         value.id = expr_leaf(lowerer->graph, OP_PARAMETER, symbol->index);
@@ -227,8 +234,11 @@ Value lower_name(Lowerer *lowerer, const Scope *scope, const Tree *tree) {
     }
     if (!symbol) return refuse_name(lowerer, scope, tree);
     if (symbol->kind == SYMBOL_MEASURE && scope->realm < REALM_RESULTS) {
-        return lower_error(lowerer, tree->span,
-                           "'%s' is a measure, and can only be used in measures and checks", name);
+        return lower_error(
+            lowerer, tree->span,
+            "'%s' is a measure, and can only be used in measures and checks. If the model has a "
+            "'%s' too, the measure is a duplicate and needs another name",
+            name, name);
     }
     symbol->used = true;
     return check_realm(lowerer, scope, lower_symbol(lowerer, symbol, tree->span), name, tree->span);

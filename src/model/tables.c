@@ -174,6 +174,12 @@ static const Tree *read_file(Lowerer *lowerer, Table *table, Span path) {
         text.source ? lower_parse_list(lowerer, text, UNITS_BRACKETED) : &NO_OPTIONS;
     if (path.length == 0)
         lower_error(lowerer, path, "expected the name of a file, or rows such as (0, 1), (2, 5)");
+    const char *comma = strrchr(span_text(lowerer->arena, path), ',');
+    if (comma && !strchr(comma, '.')) {
+        lower_error(lowerer, path,
+                    "an option after the file has a name, as in 'outside = hold' or 'interpolation "
+                    "= smooth'");
+    }
     if (!lower_check_call(lowerer, options, 0, 0, OPTIONS, "a table")) return options;
     const char *file =
         path_beside(lowerer->arena, path.source->path, span_unquoted(lowerer->arena, path));

@@ -28,7 +28,7 @@ typedef struct Value {
     OpenDimension dimension;
     const Unit *unit; // the unit it was declared in, or NULL
     Literal literal;
-    bool unit_inherited; // a state has it only from the parameter that it starts at
+    bool unit_inherited; // as a state from its starting value: a bare number then only warns
     bool is_argument; // a bare number passed to a function may have any dimension, even as a factor
     bool is_truth;
     bool is_difference; // of two absolute temperatures

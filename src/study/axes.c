@@ -56,12 +56,6 @@ Axis *reader_add_axis(Reader *reader, Symbol *parameter, AxisKind kind, Span spa
     return axis;
 }
 
-void reader_adopt_unit(Reader *reader, Symbol *parameter, const Unit *unit) {
-    if (parameter->value.unit || unit->text[0] == '\0') return;
-    parameter->value = value_in_unit(parameter->value.id,
-                                     arena_copy(reader->lowerer.arena, unit, 1, sizeof(Unit)));
-}
-
 void declare_axes(Reader *reader, Entries sweep) {
     Lowerer *lowerer = &reader->lowerer;
     for (int i = 0; i < sweep.count; i++) {
@@ -290,13 +284,13 @@ void read_axes(Reader *reader, Entries sweep) {
         if (parameter->index < 0) continue;
         Axis *axis = &reader->study->axes[parameter->index];
         const Tree *list = lower_parse_list(lowerer, entry->value, UNITS_LOOSE);
-        AxisReader axis_reader = {lowerer, axis, lower_symbol(lowerer, parameter, key.span), NULL};
+        AxisReader axis_reader = {lowerer, axis, parameter_as_given(reader, parameter), NULL};
         if (lowerer->failed) return;
         if (list->count == 1 && list->items[0]->kind == TREE_LIST) list = list->items[0];
         axis->text = span_text(lowerer->arena, entry->value);
         choose_unit(&axis_reader, list, key.unit);
         read_list(&axis_reader, list);
-        reader_adopt_unit(reader, parameter, &axis->unit);
+
         if (!lowerer->failed && axis->kind >= AXIS_BOUNDARY)
             reader->objectives[parameter->index] = list->items[0]->items[2];
     }

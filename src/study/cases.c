@@ -83,7 +83,7 @@ static bool read_column_unit(Reader *reader, const Sheet *sheet, int index, Symb
                              Unit *unit) {
     Lowerer *lowerer = &reader->lowerer;
     const SheetColumn *column = &sheet->columns[index];
-    const Value declared = lower_symbol(lowerer, parameter, parameter->key.span);
+    const Value declared = parameter_as_given(reader, parameter);
     const Unit known = value_unit(lowerer, declared);
     *unit = declared.unit ? *declared.unit : UNIT_NONE;
     if (lowerer->failed) return false;
@@ -107,7 +107,7 @@ static bool read_column_unit(Reader *reader, const Sheet *sheet, int index, Symb
             dimension_equal(unit->dimension, known.dimension) ? "kind: 1 Hz is 2*pi rad/s"
                                                               : "dimension");
     }
-    reader_adopt_unit(reader, parameter, unit);
+
     return true;
 }
 

@@ -26,12 +26,12 @@ Symbol *reader_need_parameter(Reader *reader, const char *name, Span span) {
                     "[parameters], and vary that",
                     name, symbol_kind_name(symbol->kind));
     } else {
-        const bool is_setting = entries_find(reader->settings, name) && span.source &&
-                                strcmp(span.source->path, SET_ORIGIN) == 0;
+        const bool is_setting =
+            is_setting_key(name) && span.source && strcmp(span.source->path, SET_ORIGIN) == 0;
         lower_error(lowerer, span, "unknown parameter '%s'%s", name,
                     is_setting ? arena_printf(lowerer->arena, "; did you mean 'study.%s'?", name)
                     : spelling.best ? spelling_hint(lowerer->arena, &spelling)
-                                    : "; it must be declared in [parameters]");
+                                    : "; only a name from [parameters] can be set or swept");
     }
     return NULL;
 }
@@ -39,6 +39,27 @@ Symbol *reader_need_parameter(Reader *reader, const char *name, Span span) {
 bool parameter_is_fixed(const Reader *reader, const Symbol *parameter) {
     return reader->overrides.set_count > 0 &&
            strcmp(parameter->key.span.source->path, SET_ORIGIN) == 0;
+}
+
+Value parameter_as_given(Reader *reader, Symbol *parameter) {
+    Value value = lower_symbol(&reader->lowerer, parameter, parameter->key.span);
+    value.unit = parameter->given_unit;
+    return value;
+}
+
+void adopt_study_units(Reader *reader) {
+    for (int i = 0; i < reader->lowerer.symbol_count; i++) {
+        Symbol *symbol = reader->lowerer.symbols[i];
+        if (symbol->kind != SYMBOL_PARAMETER || parameter_is_fixed(reader, symbol)) continue;
+        const Unit *unit =
+            symbol->index >= 0 ? &reader->study->axes[symbol->index].unit : symbol->given_unit;
+        const Unit *declared = symbol->value.unit;
+        if (!unit || unit->text[0] == '\0' ||
+            (declared && (unit_is_scaled(declared) || !unit_is_scaled(unit))))
+            continue;
+        symbol->value = value_in_unit(symbol->value.id, unit);
+        symbol->value.unit_inherited = declared != NULL;
+    }
 }
 
 static void declare_set(Reader *reader, const char *set) {
@@ -50,7 +71,9 @@ static void declare_set(Reader *reader, const char *set) {
         return;
     }
     if (strncasecmp(set, "study.", strlen("study.")) == 0) return;
-    const Key key = lower_key(lowerer, entry->key, KEY_UNIT | KEY_PRIMES);
+    const Key key = is_setting_key(entry->name)
+                        ? (Key){.name = entry->name, .span = entry->key}
+                        : lower_key(lowerer, entry->key, KEY_UNIT | KEY_PRIMES);
     if (reader_need_parameter(reader, key.name, key.span))
         model_declare(lowerer, SYMBOL_PARAMETER, entry);
     reader->study->design_changed = true;
@@ -142,8 +165,9 @@ static void declare_row(Reader *reader, const Sheet *sheet, SheetLayout layout, 
         return;
     }
     entry->comment = cell_text(lowerer->arena, sheet, row, layout.description);
-    const Symbol *symbol = model_declare(lowerer, SYMBOL_PARAMETER, entry);
+    Symbol *symbol = model_declare(lowerer, SYMBOL_PARAMETER, entry);
     if (!symbol) return;
+    symbol->from_sheet = true;
     // A spreadsheet's 2024-05-01 or (5) is not the arithmetic that it looks like.
     const bool is_number =
         symbol->tree->kind == TREE_NUMBER && line.source->text[entry->value.offset] != '(';

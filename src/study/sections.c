@@ -102,6 +102,7 @@ static void read_design_and_model(Reader *reader) {
     if (!lowerer->failed) read_axes(reader, sweep);
     if (!lowerer->failed) read_settings(reader);
     if (!lowerer->failed) model_build(lowerer, &trees, reader->study->solver.rtol);
+    if (!lowerer->failed) adopt_study_units(reader);
 }
 
 void read_sections(Reader *reader) {

@@ -29,6 +29,10 @@ static Entry *setting_of(Reader *reader, const char *set) {
     return entry;
 }
 
+bool is_setting_key(const char *name) {
+    return names_index(KEYS, name) >= 0;
+}
+
 const Entry *setting_override(Reader *reader, const char *key) {
     for (int i = reader->overrides.set_count - 1; i >= 0; i--) {
         const Entry *entry = setting_of(reader, reader->overrides.sets[i]);
@@ -53,6 +57,9 @@ void gather_settings(Reader *reader) {
         if (!entries_find(*settings, given.items[i].name))
             *ARENA_PUSH(arena, settings->items, settings->count) = given.items[i];
     }
+    const Entry *stop = entries_find(*settings, "stop");
+    reader->lowerer.stop_has_unit =
+        stop && lower_parse(&reader->lowerer, stop->value, UNITS_LOOSE)->unit;
     const Entry *units = entries_find(*settings, "units");
     reader->lowerer.strict_units = units && reader_choice(reader, units, UNITS) == 1;
 }

@@ -10,6 +10,7 @@ void read_sections(Reader *reader);
 // settings.c: [study]
 void gather_settings(Reader *reader);
 void read_settings(Reader *reader);
+bool is_setting_key(const char *name);
 // The value that --set gives `key` of [study], or NULL.
 const Entry *setting_override(Reader *reader, const char *key);
 
@@ -18,6 +19,10 @@ void declare_overrides(Reader *reader);
 // NULL, after an error, if `name` is no parameter.
 Symbol *reader_need_parameter(Reader *reader, const char *name, Span span);
 bool parameter_is_fixed(const Reader *reader, const Symbol *parameter);
+// Its value, in the unit in which it was last given.
+Value parameter_as_given(Reader *reader, Symbol *parameter);
+// From here on, formulas know parameters by the units that the study gives them.
+void adopt_study_units(Reader *reader);
 
 // cases.c, axes.c: first which parameters vary, then how.
 const Sheet *declare_cases(Reader *reader);
@@ -25,8 +30,7 @@ void declare_axes(Reader *reader, Entries sweep);
 void read_cases(Reader *reader, const Sheet *sheet);
 void read_axes(Reader *reader, Entries sweep);
 Axis *reader_add_axis(Reader *reader, Symbol *parameter, AxisKind kind, Span span);
-// Gives a parameter declared without a unit that of its axis.
-void reader_adopt_unit(Reader *reader, Symbol *parameter, const Unit *unit);
+
 void read_objectives(Reader *reader, Entries sweep);
 
 // progression.c: these fill in the axis's progression and count.
