@@ -131,7 +131,10 @@ ModelTrees model_declare_states(Lowerer *lowerer, const ModelEntries *entries) {
 static Value replaced_initial(Lowerer *lowerer, const Entry *entry, Value state) {
     if (!entry->replaces) return state;
     const Tree *tree = lower_parse(lowerer, entry->replaces->value, UNITS_LOOSE);
-    return tree->kind == TREE_NUMBER && tree->unit ? value_in_unit(state.id, tree->unit) : state;
+    const Symbol *symbol =
+        tree->kind == TREE_NAME ? names_find(&lowerer->values, tree->name) : NULL;
+    const Unit *unit = symbol ? symbol->value.unit : tree->unit;
+    return unit ? value_in_unit(state.id, unit) : state;
 }
 
 static void lower_initial(Lowerer *lowerer, const Entry *entry, const Tree *formula) {

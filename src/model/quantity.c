@@ -139,9 +139,8 @@ static bool is_absolute(Value value) {
 
 static const char *quoted(Lowerer *lowerer, Span span) {
     enum { LONGEST_QUOTED = 60 };
-    const char *text = span_text(lowerer->arena, span);
-    return strlen(text) > LONGEST_QUOTED ? "the other side"
-                                         : arena_printf(lowerer->arena, "'%s'", text);
+    if (span.length > LONGEST_QUOTED) return "the other side";
+    return arena_printf(lowerer->arena, "'%s'", span_text(lowerer->arena, span));
 }
 
 static bool is_ambiguous_for(Value bare, Value other) {

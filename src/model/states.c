@@ -219,37 +219,40 @@ static void mark_algebraic_equations(Search *search, const ModelTrees *trees) {
     }
 }
 
-static bool looks_misspelt(const Search *search, const Unknown *unknown) {
+enum { BEST_MERIT = 3 };
+
+// How much a name looks like an algebraic unknown; below 0 if it cannot be one.
+static int algebraic_merit(const Search *search, const Unknown *unknown, bool crowded) {
+    if (unknown->order > 0 || unknown->is_assigned) return -1;
+    // Such as a constraint's force. It cannot be solved for, which pairing the equations explains.
+    if (!unknown->in_algebraic_equation) return unknown->has_initial ? -1 : 0;
+    if (unknown->has_initial) return 2;
     Spelling spelling = {.typed = unknown->name};
-    spelling_offer_map(&spelling, &search->lowerer->values);
-    return spelling.best && strlen(unknown->name) > 2;
+    if (crowded && strlen(unknown->name) > 2)
+        spelling_offer_map(&spelling, &search->lowerer->values);
+    return spelling.best ? 1 : BEST_MERIT;
 }
 
 // Each equation beyond those for the derivatives determines one algebraic unknown. Where there are
-// more names than equations, those least like an unknown are left over, to be reported as unknown.
+// more names than equations, those least like an unknown are left over: held, or reported.
 static void choose_algebraic(Search *search, const ModelTrees *trees) {
+    enum { MOST_SPELLINGS_COMPARED = 200 };
     int spare = trees->equation_count;
-    int candidates = 0;
     for (int i = 0; i < search->count; i++) {
         spare -= search->unknowns[i]->order > 0 && !search->unknowns[i]->is_coordinate;
     }
     if (spare <= 0) return;
     mark_algebraic_equations(search, trees);
+    int candidates = 0;
     for (int i = 0; i < search->count; i++) {
-        candidates += search->unknowns[i]->in_algebraic_equation && search->unknowns[i]->order == 0;
+        candidates += algebraic_merit(search, search->unknowns[i], false) > 0;
     }
-    const bool crowded = candidates > spare && candidates < 200;
-    for (int demand = 3; demand >= 0; demand--) {
+    const bool crowded = candidates > spare && candidates < MOST_SPELLINGS_COMPARED;
+    for (int merit = BEST_MERIT; merit >= 0; merit--) {
         for (int i = 0; i < search->count && spare > 0; i++) {
-            Unknown *unknown = search->unknowns[i];
-            if (unknown->order > 0 || !unknown->in_algebraic_equation || unknown->is_algebraic)
-                continue;
-            const int merit = unknown->is_assigned                         ? -1
-                              : unknown->has_initial                       ? 2
-                              : crowded && looks_misspelt(search, unknown) ? 1
-                                                                           : 3;
-            unknown->is_algebraic = merit >= demand;
-            spare -= unknown->is_algebraic;
+            if (algebraic_merit(search, search->unknowns[i], crowded) != merit) continue;
+            search->unknowns[i]->is_algebraic = true;
+            spare--;
         }
     }
 }

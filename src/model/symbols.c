@@ -186,16 +186,40 @@ Value lower_local(Lowerer *lowerer, const Scope *owner, Symbol *local, Span used
     return lower_once(lowerer, owner, local, used_at);
 }
 
+static Symbol *find_local(const Scope *scope, const char *name, const Scope **owner) {
+    *owner = scope;
+    for (int i = 0; i < scope->local_count; i++) {
+        if (strcmp(scope->locals[i].name, name) == 0) return &scope->locals[i];
+    }
+    return scope->outer ? find_local(scope->outer, name, owner) : NULL;
+}
+
+static void offer_locals(Spelling *spelling, const Scope *scope) {
+    for (int i = 0; i < scope->local_count; i++) {
+        spelling_offer(spelling, scope->locals[i].name);
+    }
+    if (scope->outer) offer_locals(spelling, scope->outer);
+}
+
+static const char *habit_hint(const char *name) {
+    static const char *const HABITS[][2] = {
+        {"time", "; time is called t"},
+        {"dt", "; a time derivative is written with a prime, as in x'"},
+        {"e", "; Euler's number is exp(1)"},
+        {"true", "; write 1"},
+        {"false", "; write 0"}};
+    for (size_t i = 0; i < sizeof HABITS / sizeof *HABITS; i++) {
+        if (strcmp(name, HABITS[i][0]) == 0) return HABITS[i][1];
+    }
+    return NULL;
+}
+
 static Value refuse_name(Lowerer *lowerer, const Scope *scope, const Tree *tree) {
     const char *name = tree->name;
     Spelling spelling = {.typed = name};
     spelling_offer(&spelling, "pi");
     spelling_offer_map(&spelling, &lowerer->values);
-    for (const Scope *level = scope; level; level = level->outer) {
-        for (int i = 0; i < level->local_count; i++) {
-            spelling_offer(&spelling, level->locals[i].name);
-        }
-    }
+    offer_locals(&spelling, scope);
     const char *hint = spelling_hint(lowerer->arena, &spelling);
     if (names_find(&lowerer->events, name)) {
         hint = arena_printf(lowerer->arena,
@@ -206,8 +230,8 @@ static Value refuse_name(Lowerer *lowerer, const Scope *scope, const Tree *tree)
     } else if (strcmp(name, "outcome") == 0) {
         return lower_error(lowerer, tree->span,
                            "an outcome can only be compared, as in outcome == end");
-    } else if (!spelling.best && strcmp(name, "time") == 0) {
-        hint = "; time is called t";
+    } else if (habit_hint(name)) {
+        hint = arena_printf(lowerer->arena, "%s%s", habit_hint(name), hint);
     } else if (!spelling.best && scope->realm >= REALM_RESULTS) {
         spelling_offer_map(&spelling, &lowerer->events);
         hint = spelling_hint(lowerer->arena, &spelling);
@@ -217,12 +241,9 @@ static Value refuse_name(Lowerer *lowerer, const Scope *scope, const Tree *tree)
 
 Value lower_name(Lowerer *lowerer, const Scope *scope, const Tree *tree) {
     const char *name = tree->name;
-    for (const Scope *level = scope; level; level = level->outer) {
-        for (int i = 0; i < level->local_count; i++) {
-            if (strcmp(level->locals[i].name, name) == 0)
-                return lower_local(lowerer, level, &level->locals[i], tree->span);
-        }
-    }
+    const Scope *owner = NULL;
+    Symbol *local = find_local(scope, name, &owner);
+    if (local) return lower_local(lowerer, owner, local, tree->span);
     Symbol *symbol = names_find(&lowerer->values, name);
     if (!symbol && (strcmp(name, "pi") == 0 || strcmp(name, "π") == 0)) {
         return (Value){.id = expr_const(lowerer->graph, M_PI), .literal = LITERAL_IN_SI};

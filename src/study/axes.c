@@ -287,6 +287,11 @@ void read_axes(Reader *reader, Entries sweep) {
         AxisReader axis_reader = {lowerer, axis, parameter_as_given(reader, parameter), NULL};
         if (lowerer->failed) return;
         if (list->count == 1 && list->items[0]->kind == TREE_LIST) list = list->items[0];
+        if (entry->semicolon.source) {
+            lower_warning(lowerer, entry->semicolon,
+                          "';' starts a comment, so this is no part of the axis; separate values "
+                          "with commas");
+        }
         axis->text = span_text(lowerer->arena, entry->value);
         choose_unit(&axis_reader, list, key.unit);
         read_list(&axis_reader, list);

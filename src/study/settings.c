@@ -182,7 +182,10 @@ void read_settings(Reader *reader) {
     read_solver(reader);
     study->samples = (size_t)read_count(reader, "samples", 1024, 1, 1e9);
     study->seed = read_seed(reader);
-    study->audit = (long)read_count(reader, "audit", -1, 0, 1e9);
+    const Entry *audit = entries_find(reader->settings, "audit");
+    const bool no_audit =
+        audit && strcasecmp(span_text(reader->lowerer.arena, audit->value), "no") == 0;
+    study->audit = no_audit ? 0 : (long)read_count(reader, "audit", -1, 0, 1e9);
     const Entry *sampling = entries_find(reader->settings, "sampling");
     if (sampling) study->sampling = (Sampling)reader_choice(reader, sampling, SAMPLINGS);
     const Entry *sensitivity = entries_find(reader->settings, "sensitivity");

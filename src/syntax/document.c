@@ -156,8 +156,10 @@ bool entry_split(Arena *arena, Span line, Entry *entry) {
     return true;
 }
 
-static bool reads_like_an_action(const char *text) {
+static bool reads_like_an_item(const char *text) {
     size_t at = blank_length(text);
+    const size_t number = strspn(text + at, "0123456789.-");
+    if (number > 0) return strchr("\n;", text[at + number + blank_length(text + at + number)]);
     const size_t name = name_length(text + at);
     const bool stop = name == 4 && strncmp(text + at, "stop", 4) == 0;
     at += name;
@@ -177,7 +179,7 @@ static void take_line_end(DocumentReader *reader, Line line) {
     if (reader->entry->comment[0] == '\0') {
         reader->entry->comment = arena_string(reader->arena, text + comment.offset, comment.length);
     }
-    if (text[line.comment] == ';' && reads_like_an_action(text + line.comment + 1)) {
+    if (text[line.comment] == ';' && reads_like_an_item(text + line.comment + 1)) {
         reader->entry->semicolon = span_between(reader->source, line.comment, line.end);
     }
 }
@@ -227,8 +229,7 @@ static bool read_entry(DocumentReader *reader, Line line) {
     const Span whole = span_between(reader->source, line.first, line.last);
     if (line.equals == NOWHERE) {
         return diag_error(reader->diag, whole, "expected 'name = value'%s",
-                          reader->entry ? "; to continue the line above, indent this one"
-                                        : " under a section such as [study]");
+                          reader->entry ? "; to continue the line above, indent this one" : "");
     }
     if (!reader->section) {
         return diag_error(reader->diag, whole,

@@ -10,7 +10,7 @@ typedef struct Entry {
     Span key, value;
     const char *name;    // the key, without blanks at its ends or a [unit] or (arguments) after it
     const char *comment; // the trailing comment, or ""
-    Span semicolon;      // a comment that starts with ';' and reads like an assignment
+    Span semicolon;      // a comment that starts with ';' and reads like an action or a number
     const struct Entry *replaces; // the model's entry of the same name, once files are merged
 } Entry;
 

@@ -1,20 +1,10 @@
 // One function for each rule of the grammar. After an error the parser sees only the end of the
 // text, so every rule finishes at once.
-#include "syntax/characters.h"
+#include "syntax/parser.h"
+
 #include "syntax/document.h"
-#include "syntax/lexer.h"
 
 #include <math.h>
-
-typedef struct Parser {
-    Arena *arena;
-    Diagnostics *diag;
-    Span text;
-    UnitStyle style;
-    Token token, previous;
-    int depth;
-    bool failed;
-} Parser;
 
 static Tree *parse_or(Parser *parser);
 static Tree *parse_unary(Parser *parser);
@@ -23,17 +13,6 @@ static Tree *parse_item(Parser *parser);
 static Parser parser_start(Arena *arena, Span text, UnitStyle style, Diagnostics *diag) {
     const Token first = token_at(text, text.offset);
     return (Parser){arena, diag, text, style, first, {.span = first.span}, 0, false};
-}
-
-__attribute__((format(printf, 3, 4))) static void refuse(Parser *parser, Span span,
-                                                         const char *format, ...) {
-    if (parser->failed) return;
-    va_list arguments;
-    va_start(arguments, format);
-    diag_error(parser->diag, span, "%s", arena_vprintf(parser->arena, format, arguments));
-    va_end(arguments);
-    parser->failed = true;
-    parser->token = (Token){.kind = TOKEN_END, .span = {span.source, span.offset, 0}};
 }
 
 static Token advance(Parser *parser) {
@@ -50,68 +29,6 @@ static bool accept(Parser *parser, TokenKind kind) {
 
 static bool accept_word(Parser *parser, const char *word) {
     return token_is(parser->token, word) && accept(parser, TOKEN_NAME);
-}
-
-static bool is_grammar_word(Token token) {
-    return token_is(token, "when") || token_is(token, "then") || token_is(token, "where") ||
-           token_is(token, "not");
-}
-
-static bool starts_unit(Token token) {
-    if (token.kind == TOKEN_NAME) return !is_grammar_word(token) && !token_is(token, "for");
-    if (token.kind != TOKEN_OTHER) return false;
-    const uint32_t code = character_at(token.span.source->text + token.span.offset).code;
-    return code == '%' || code == CODE_DEGREE;
-}
-
-// What people write here from habits of other languages.
-static const char *advice_for(Token token) {
-    static const char *const ADVICE[][2] = {
-        {"&", "; write 'and'"},
-        {"|", "; write 'or', or abs(x) for an absolute value"},
-        {"!", "; write 'not'"},
-        {"~", "; write 'not' or '!='"},
-        {"%", "; write mod(a, b) for a remainder"},
-        {"=", "; write '==' to compare"},
-        {";", "; separate with commas, and put a blank before a comment"},
-        {"#", "; put a blank before a comment"},
-        {"?", "; write if(condition, a, b)"},
-        {",", "; decimals are written with a point, as in 1.5"},
-        {"[", "; its ']' is missing"},
-        {"{", "; only round brackets group"},
-    };
-    for (size_t i = 0; i < sizeof ADVICE / sizeof *ADVICE; i++) {
-        if (token_is(token, ADVICE[i][0])) return ADVICE[i][1];
-    }
-    return token.kind == TOKEN_UNIT ? "; square brackets hold only the unit of a number" : "";
-}
-
-static void refuse_token(Parser *parser, const char *expected) {
-    const Token token = parser->token;
-    const Token before = parser->previous;
-    const char *text = span_text(parser->arena, token.span);
-    const char *last = span_text(parser->arena, before.span);
-    const bool after_value = before.kind == TOKEN_NUMBER || before.kind == TOKEN_CLOSE ||
-                             before.kind == TOKEN_PRIME || before.kind == TOKEN_UNIT ||
-                             (before.kind == TOKEN_NAME && !is_grammar_word(before));
-    const bool is_value = token.kind == TOKEN_NUMBER || token.kind == TOKEN_OPEN ||
-                          (token.kind == TOKEN_NAME && !is_grammar_word(token));
-    if (token.kind == TOKEN_END) {
-        refuse(parser, token.span, "expected %s, but the entry ends here", expected);
-    } else if (before.kind == TOKEN_NUMBER && starts_unit(token)) {
-        refuse(
-            parser, span_join(before.span, token.span),
-            "there is no implied multiplication: write %s*%s for a product, or %s [%s] for a unit",
-            last, text, last, text);
-    } else if (after_value && is_value) {
-        refuse(parser, token.span,
-               "an operator such as '*' or a comma is missing between '%s' and '%s'", last, text);
-    } else if (token.kind == TOKEN_ASSIGN && span_line(token.span) > span_line(parser->text)) {
-        refuse(parser, token.span,
-               "unexpected '='; this line continues the one above, which is not finished");
-    } else {
-        refuse(parser, token.span, "expected %s, not '%s'%s", expected, text, advice_for(token));
-    }
 }
 
 static Tree *new_tree(Parser *parser, TreeKind kind, Span span) {
@@ -134,16 +51,17 @@ static Tree *wrap(Parser *parser, TreeKind kind, Span start, Tree *item) {
 
 static void descend(Parser *parser) {
     if (++parser->depth > MAX_BRACKET_DEPTH) {
-        refuse(parser, parser->token.span,
-               "this formula is nested more than %d deep; name some of its parts in [define]",
-               MAX_BRACKET_DEPTH);
+        parser_refuse(
+            parser, parser->token.span,
+            "this formula is nested more than %d deep; name some of its parts in [define]",
+            MAX_BRACKET_DEPTH);
     }
 }
 
 static const Unit *read_unit(Parser *parser, Span span) {
     Unit *unit = ARENA_NEW(parser->arena, Unit, 1);
     const char *problem = unit_parse(parser->arena, span_text(parser->arena, span), unit);
-    if (problem) refuse(parser, span, "%s", problem);
+    if (problem) parser_refuse(parser, span, "%s", problem);
     return unit;
 }
 
@@ -156,7 +74,7 @@ static const Unit *parse_bracketed_unit(Parser *parser) {
 static Tree *parse_number(Parser *parser) {
     Tree *tree = new_tree(parser, TREE_NUMBER, parser->token.span);
     tree->number = advance(parser).number;
-    if (isinf(tree->number)) refuse(parser, tree->span, "this number is too large");
+    if (isinf(tree->number)) parser_refuse(parser, tree->span, "this number is too large");
     tree->unit = parse_bracketed_unit(parser);
     tree->span = span_join(tree->span, parser->previous.span);
     return tree;
@@ -168,7 +86,7 @@ static Tree *parse_name(Parser *parser) {
     if (parser->token.kind == TOKEN_NAME) {
         tree->name = token_name(parser->arena, advance(parser));
     } else {
-        refuse_token(parser, "a name");
+        parser_refuse_token(parser, "a name");
     }
     return tree;
 }
@@ -177,9 +95,9 @@ static void close_bracket(Parser *parser, Span opening) {
     if (accept(parser, TOKEN_CLOSE)) return;
     if (parser->token.kind == TOKEN_END ||
         span_line(parser->token.span) > span_line(parser->previous.span)) {
-        refuse(parser, opening, "this '(' is not closed");
+        parser_refuse(parser, opening, "this '(' is not closed");
     }
-    refuse_token(parser, "')'");
+    parser_refuse_token(parser, "')'");
 }
 
 // items = item {"," item}
@@ -187,7 +105,7 @@ static void parse_items(Parser *parser, Tree *tree) {
     do {
         Tree *item = parse_item(parser);
         if (item->keyword && tree_keyword(tree, item->keyword)) {
-            refuse(parser, item->span, "'%s' is given twice", item->keyword);
+            parser_refuse(parser, item->span, "'%s' is given twice", item->keyword);
         }
         add_item(parser, tree, item);
     } while (accept(parser, TOKEN_COMMA));
@@ -196,11 +114,11 @@ static void parse_items(Parser *parser, Tree *tree) {
 // atom = number [unit] | name | name "(" [items] ")" | "(" items ")"
 static Tree *parse_atom(Parser *parser) {
     if (parser->token.kind == TOKEN_NUMBER) return parse_number(parser);
-    const bool named = parser->token.kind == TOKEN_NAME && !is_grammar_word(parser->token);
+    const bool named = parser->token.kind == TOKEN_NAME && !token_is_grammar_word(parser->token);
     Tree *tree = named ? parse_name(parser) : new_tree(parser, TREE_LIST, parser->token.span);
     const Span opening = parser->token.span;
     if (!accept(parser, TOKEN_OPEN)) {
-        if (!named) refuse_token(parser, "a number, a name or '('");
+        if (!named) parser_refuse_token(parser, "a number, a name or '('");
         return tree;
     }
     if (named) tree->kind = TREE_CALL;
@@ -299,7 +217,7 @@ static Tree *parse_not(Parser *parser) {
     }
     Tree *tree = parse_chain(parser, TREE_COMPARE, JOIN_LESS, JOIN_UNEQUAL, parse_sum);
     if (tree->kind == TREE_COMPARE && tree->count > 2) {
-        refuse(parser, tree->span, "comparisons do not chain; write a < x and x < b");
+        parser_refuse(parser, tree->span, "comparisons do not chain; write a < x and x < b");
     }
     return tree;
 }
@@ -317,7 +235,7 @@ static Tree *parse_or(Parser *parser) {
 // The tokens from `first` to the end of the item, if a unit could consist of them; else nothing.
 static Span loose_unit_span(const Parser *parser, Token first) {
     const bool per = token_is(first, "1") && token_after(parser->text, first).join == JOIN_DIVIDE;
-    if (!starts_unit(first) && !per) return (Span){0};
+    if (!token_starts_unit(first) && !per) return (Span){0};
     Span span = first.span;
     Token before = first;
     int depth = 0;
@@ -350,12 +268,12 @@ static Tree *parse_value(Parser *parser) {
 
     Tree *tree = new_tree(parser, TREE_NUMBER, span_join(first.span, unit_span));
     tree->number = first.join == JOIN_MINUS ? 0 - number.number : number.number;
-    if (isinf(tree->number)) refuse(parser, number.span, "this number is too large");
+    if (isinf(tree->number)) parser_refuse(parser, number.span, "this number is too large");
     Unit *unit = ARENA_NEW(parser->arena, Unit, 1);
     const char *problem = unit_parse(parser->arena, span_text(parser->arena, unit_span), unit);
     if (problem) {
-        refuse(parser, unit_span, "%s (for a product, write %s*%s)", problem,
-               span_text(parser->arena, number.span), span_text(parser->arena, unit_span));
+        parser_refuse(parser, unit_span, "%s (for a product, write %s*%s)", problem,
+                      span_text(parser->arena, number.span), span_text(parser->arena, unit_span));
         return tree;
     }
     tree->unit = unit;
@@ -375,7 +293,7 @@ static Tree *parse_loop(Parser *parser, Tree *body) {
     } while (accept(parser, TOKEN_COMMA));
     if (bracketed) close_bracket(parser, opening);
     if (!accept_word(parser, "in"))
-        refuse(parser, parser->token.span, "expected 'in' after the loop's names");
+        parser_refuse(parser, parser->token.span, "expected 'in' after the loop's names");
     Tree *tree = wrap(parser, TREE_LOOP, body->span, body);
     add_item(parser, tree, names);
     add_item(parser, tree, parse_unary(parser));
@@ -405,9 +323,9 @@ static Tree *parse_item(Parser *parser) {
 
 static bool finish(Parser *parser) {
     if (parser->token.kind == TOKEN_CLOSE)
-        refuse(parser, parser->token.span, "this ')' closes nothing");
+        parser_refuse(parser, parser->token.span, "this ')' closes nothing");
     if (parser->token.kind != TOKEN_END)
-        refuse_token(parser, "an operator or the end of the entry");
+        parser_refuse_token(parser, "an operator or the end of the entry");
     return !parser->failed;
 }
 
@@ -449,8 +367,8 @@ bool parse_key(Arena *arena, Span text, Key *key, Diagnostics *diag) {
     }
     key->unit = parse_bracketed_unit(&parser);
     if (parser.token.kind != TOKEN_END) {
-        refuse(&parser, text, "'%s' is no name: a name has only letters, digits and '_'",
-               span_text(arena, text));
+        parser_refuse(&parser, text, "'%s' is no name: a name has only letters, digits and '_'",
+                      span_text(arena, text));
     }
     return !parser.failed;
 }
@@ -470,7 +388,7 @@ static void parse_action(Parser *parser, EventTree *event) {
     }
     add_item(parser, event->actions, parse_postfix(parser));
     if (!accept(parser, TOKEN_ASSIGN)) {
-        refuse(parser, parser->previous.span, "an action is 'stop' or 'state = formula'");
+        parser_refuse(parser, parser->previous.span, "an action is 'stop' or 'state = formula'");
     }
     add_item(parser, event->actions, parse_or(parser));
 }
@@ -478,9 +396,9 @@ static void parse_action(Parser *parser, EventTree *event) {
 bool parse_event(Arena *arena, Span text, EventTree *event, Diagnostics *diag) {
     Parser parser = parser_start(arena, text, UNITS_BRACKETED, diag);
     if (!accept_word(&parser, "when")) {
-        refuse(&parser, parser.token.span,
-               "an event reads 'name = when CONDITION', or 'name = when "
-               "CONDITION then ACTION, ...'");
+        parser_refuse(&parser, parser.token.span,
+                      "an event reads 'name = when CONDITION', or 'name = when "
+                      "CONDITION then ACTION, ...'");
     }
     *event =
         (EventTree){.condition = parse_or(&parser), .actions = new_tree(&parser, TREE_LIST, text)};

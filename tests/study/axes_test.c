@@ -96,4 +96,7 @@ Test(axes, bad_ones_are_refused) {
         {MODEL "T = 0, 10\n", "0 [degC]"},
     };
     EXPECT_REFUSED(INPUTS);
+    static const BadInput DOUBTFUL[] = {{MODEL "k = 1 ; 2 ; 3\n", "no part of the axis"},
+                                        {MODEL "k = 0:10:0.5\n", "only one value"}};
+    EXPECT_WARNED(DOUBTFUL);
 }

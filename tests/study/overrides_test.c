@@ -6,7 +6,7 @@
 #define MODEL                                                                                      \
     "[parameters]\nk = 4 # stiffness\na = 10 deg\nw = sqrt(k)\n[equations]\n2*x'' + k*x = 0\ny' "  \
     "= a\n"                                                                                        \
-    "[initial]\nx = 1\n[measure]\ntop = max(x)\n[study]\nstop = 1\n"
+    "[initial]\nx = 1\ny = a\n[measure]\ntop = max(x)\n[study]\nstop = 1\n"
 
 static Loaded load_with(const char *text, const char *set, const char *cases) {
     return load_text(text, &(Overrides){.sets = &set,
@@ -45,6 +45,7 @@ Test(models, mistakes_in_overriding_are_caught) {
     static const BadInput REFUSED[] = {
         {"[study]\nmodel = base.ini\n[parameters]\na = 30\n", "30 [deg] or 30 [rad]"},
         {"[study]\nmodel = base.ini\n[measure]\nk = 1\n", "base.ini:2"},
+        {"[study]\nmodel = base.ini\n[initial]\ny = 30\n", "30 [deg] or 30 [rad]"},
         {"[study]\nmodel = loop.ini\n", "in a circle"},
         {"[study]\nmodel = absent.ini\n", "s.ini:2:9"},
     };
