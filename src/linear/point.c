@@ -1,5 +1,6 @@
 #include "linear/point.h"
 
+#include <float.h>
 #include <gsl/gsl_linalg.h>
 #include <math.h>
 #include <string.h>
@@ -167,11 +168,21 @@ static bool trim_advance(Trim *trim, bool polish) {
     return false;
 }
 
+// States that belong at zero are left at the rounding of the last step.
+static void trim_clear_residues(OperatingPoint *point) {
+    for (int i = 0; i < point->model->equation_count; i++) {
+        double *state = &point->states[point->moving[i]];
+        if (fabs(*state) < DBL_EPSILON * SMALL_STATE) *state = 0;
+    }
+    point_evaluate(point);
+}
+
 static int trim_iterate(Trim *trim) {
     for (int i = 0; i < TRIM_ITERATIONS; i++) {
         const bool near = point_worst_imbalance(trim->point, TRIM_TOLERANCE, trim->work->data) < 0;
         if (!trim_advance(trim, near) || near) break;
     }
+    trim_clear_residues(trim->point);
     return point_worst_imbalance(trim->point, 10 * TRIM_TOLERANCE, trim->work->data);
 }
 

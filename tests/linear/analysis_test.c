@@ -126,3 +126,14 @@ Test(analysis, misuse_is_refused_with_its_cause) {
         EXPECT_CONTAINS(finished.err, cases[i][1]);
     }
 }
+
+// The values come from iterating the statics of the two axles.
+Test(analysis, trim_finds_the_cars_sag) {
+    expect_quiet_pass(test_printf(
+        "[study]\nmodel = %s\nstop = 0 s\n[parameters]\nv_set = 0 m/s\nv_out = 0 m/s\n"
+        "[linearize]\nQ_B = Q_0\nT_B = T_amb\nu2 = 0.068 [m]\nu3 = 0.01 [m]\nu4 = 0.01 [m]\n"
+        "trim = yes\n[check]\n"
+        "height = close(jacobian(u2^2/2, u2), 0.0689888288 [m], rtol = 1e-9)\n"
+        "pitch = close(jacobian(phi^2/2, phi), -1.97387763e-4, rtol = 1e-8)\n",
+        source_path("studies/models/rc_car.ini")));
+}
