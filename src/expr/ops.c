@@ -222,6 +222,11 @@ static ExprId slope_select(const Chain *n) {
     return expr_select(n->graph, n->a, n->db, n->dc);
 }
 
+static double unless_nan(double a, double b) { return isnan(a) ? b : a; }
+static ExprId slope_unless_nan(const Chain *n) {
+    return expr_binary(n->graph, OP_UNLESS_NAN, n->da, n->db);
+}
+
 static ExprId slope_sum(const Chain *n) {
     return expr_binary(n->graph, OP_SUM, n->a, n->db);
 }
@@ -268,6 +273,7 @@ const OpRule OP_RULES[OP_COUNT] = {
     [OP_OR] = {.binary = either},
     [OP_SELECT] = {.slope = slope_select},
     [OP_EXISTS] = {.unary = exists},
+    [OP_UNLESS_NAN] = {.binary = unless_nan, .slope = slope_unless_nan},
     [OP_SUM] = {.slope = slope_sum},
     [OP_LEAST] = {.slope = slope_least},
 };

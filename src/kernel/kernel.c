@@ -39,6 +39,9 @@ Kernel *kernel_new(Arena *arena, Tape tape, const Target *target, KernelPolicy p
     kernel->data = (KernelData){literals, tape.columns, target->library};
     kernel->tape = tape;
     kernel->target = target;
+    for (int i = 0; i < 3 * tape.length; i++) {
+        kernel->uses_time = kernel->uses_time || tape.code[i / 3].in[i % 3].space == SPACE_TIME;
+    }
     kernel->policy = tape.length > LONGEST_COMPILED_TAPE ? KERNEL_INTERPRET : policy;
     return kernel;
 }

@@ -19,6 +19,7 @@ typedef struct Kernel {
     KernelData data;
     Tape tape;
     const Target *target;
+    bool uses_time;
     KernelPolicy policy;
     void *library;
     pthread_t builder;

@@ -22,6 +22,16 @@ typedef struct SolverFacts {
 
 SolverFacts solver_facts(const Solver *solver);
 
+// The work of all calls of solver_run that have returned.
+typedef struct SolverCounters {
+    uint64_t lane_steps;    // taken by runs, rejected ones included
+    uint64_t offered_steps; // the same with idle lanes counted
+    uint64_t evaluations;
+    uint64_t operations; // arithmetic in the runs' evaluations and stage sums; a multiply-add is two
+} SolverCounters;
+
+SolverCounters solver_counters(const Solver *solver);
+
 typedef struct Solution {
     uint64_t tag;
     const double *parameters; // SI, one for each axis

@@ -16,8 +16,8 @@
 
 #define LANES_INLINE static inline __attribute__((always_inline, unused))
 
-typedef double Lanes __attribute__((vector_size(8 * LANE_WIDTH), may_alias));
-typedef long Mask __attribute__((vector_size(8 * LANE_WIDTH), may_alias)); // all ones or all zeros
+typedef double Lanes __attribute__((vector_size(8 * LANE_WIDTH)));
+typedef long Mask __attribute__((vector_size(8 * LANE_WIDTH))); // all ones or all zeros
 typedef unsigned long Bits __attribute__((vector_size(8 * LANE_WIDTH)));
 typedef long long WideMask __attribute__((vector_size(8 * LANE_WIDTH)));
 
@@ -71,7 +71,7 @@ LANES_INLINE Lanes lanes_sqrt(Lanes x) {
 #if defined(__AVX512F__) && defined(__clang__)
     return __builtin_ia32_sqrtpd512(x, 4);
 #elif defined(__AVX512F__)
-    return __builtin_ia32_sqrtpd512_mask(x, x, 0xFF, 4);
+    return __builtin_ia32_sqrtpd512_mask(x, x, -1, 4);
 #elif defined(__AVX2__)
     return __builtin_ia32_sqrtpd256(x);
 #else

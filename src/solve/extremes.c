@@ -1,0 +1,75 @@
+#include "solve/extremes.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { DEEPEST_ZOOM = 30, MOST_PIECES = 1 << 16, NOISE_DEPTH = 2, WIDEST_ZOOM = 3 };
+
+typedef struct Climb {
+    const Lane *lane;
+    Channel channel;
+    double sign;
+    Peak *best;
+    double rtol;
+    double noise; // NaN until it is needed
+    int pieces;
+} Climb;
+
+static void offer(const Climb *climb, double value, double time) {
+    if (climb->sign * value > climb->best->value) *climb->best = (Peak){climb->sign * value, time};
+}
+
+static double allowance(Climb *climb, const Piece *piece, int depth) {
+    const double relative = climb->rtol * fmax(fabs(climb->best->value), 1e-3 * (piece->high - piece->low));
+    if (depth < NOISE_DEPTH || piece->tail <= relative) return relative;
+    if (isnan(climb->noise)) climb->noise = probe_noise(climb->lane, climb->channel, piece->time[PROBE_POINTS / 2]);
+    return fmax(relative, 1e-3 * climb->noise);
+}
+
+static bool may_rise_above(const Climb *climb, const Piece *piece, int gap, double margin) {
+    const double a = climb->sign * piece->value[gap];
+    const double b = climb->sign * piece->value[gap + 1];
+    const double room = climb->best->value + margin - (a > b ? a : b);
+    return room < 0.25 * (piece->high - piece->low) + 4 * piece->tail && piece_slack(piece, gap) > room;
+}
+
+static void climb_polynomial(const Climb *climb, const Piece *piece) {
+    const Series slope = series_derivative(&piece->series);
+    for (int gap = 0; gap < PIECE_GAPS; gap++) {
+        if (!may_rise_above(climb, piece, gap, 0)) continue;
+        const double ends[2] = {series_value(&slope, piece->time[gap]), series_value(&slope, piece->time[gap + 1])};
+        if (!(climb->sign * ends[0] > 0 && climb->sign * ends[1] <= 0)) continue;
+        const double time = series_root(&slope, 0, &piece->time[gap], ends);
+        offer(climb, series_value(&piece->series, time), time);
+    }
+}
+
+static void climb_piece(Climb *climb, double from, double until, int depth) {
+    Piece piece;
+    probe_piece(climb->lane, climb->channel, from, until, &piece);
+    if (isnan(piece.tail)) *climb->best = (Peak){NAN, NAN};
+    for (int point = 0; point < PROBE_POINTS; point++) {
+        offer(climb, piece.value[point], piece.time[point]);
+    }
+    const bool limited = fmax(-piece.low, piece.high) >= PROBE_LIMIT;
+    if (isnan(climb->best->value) || piece.time[1] <= from || (limited && depth > 1)) return;
+    const double margin = allowance(climb, &piece, depth);
+    if (piece.tail <= margin && !limited) {
+        climb_polynomial(climb, &piece);
+        return;
+    }
+    for (int gap = 0; gap < PIECE_GAPS && depth < DEEPEST_ZOOM; gap++) {
+        const int first = gap;
+        if (!may_rise_above(climb, &piece, gap, margin) || ++climb->pieces > MOST_PIECES) continue;
+        while (gap + 1 < PIECE_GAPS && gap + 1 - first < WIDEST_ZOOM && may_rise_above(climb, &piece, gap + 1, margin)) {
+            gap++;
+        }
+        climb_piece(climb, piece.time[first], piece.time[gap + 1], depth + 1);
+    }
+}
+
+void climb(const Lane *lane, Channel channel, double sign, double from, double until, Peak *best) {
+    const double rtol = fmax(0.01 * *lane_slot(lane, RUN_RTOL), 16 * DBL_EPSILON);
+    Climb state = {lane, channel, sign, best, rtol, NAN, 0};
+    climb_piece(&state, from, until, 0);
+}

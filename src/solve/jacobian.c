@@ -1,0 +1,92 @@
+// The matrix of an implicit step. Residuals are differentiated with the rates held fixed, so no
+// derivative passes through the solve with the mass matrix.
+#include "kernel/cheapen.h"
+#include "solve/problem.h"
+
+static ExprId one_for_time(Graph *graph, ExprId leaf, void *context) {
+    (void)graph, (void)leaf, (void)context;
+    return EXPR_ONE;
+}
+
+static Partials without_identity_rows(Partials mass, Arena *arena) {
+    Partials rest = {0};
+    for (int i = 0; i < mass.count; i++) {
+        const Partial entry = mass.entries[i];
+        const bool alone = (i == 0 || mass.entries[i - 1].root != entry.root) &&
+                           (i + 1 == mass.count || mass.entries[i + 1].root != entry.root);
+        if (!alone || entry.value != EXPR_ONE) *ARENA_PUSH(arena, rest.entries, rest.count) = entry;
+    }
+    return rest;
+}
+
+static void keep_constraint_slopes(Problem *problem, Partials slopes) {
+    Arena *arena = problem->frame.arena;
+    int *place = ARENA_NEW(arena, int, problem->size);
+    for (int k = 0; k < problem->algebraic_count; k++) {
+        place[problem->algebraic[k]] = k + 1;
+    }
+    Partials *kept = &problem->constraint_slopes;
+    for (int i = 0; i < slopes.count; i++) {
+        const Partial slope = slopes.entries[i];
+        if (place[slope.root] == 0 || place[slope.index] == 0) continue;
+        *ARENA_PUSH(arena, kept->entries, kept->count) = (Partial){place[slope.root] - 1, place[slope.index] - 1, slope.value};
+    }
+}
+
+static ExprId *list_outputs(Problem *problem, Arena *scratch, Partials slopes, const ExprId *by_time) {
+    Graph *graph = problem->graph;
+    const Jacobian *jacobian = &problem->jacobian;
+    ExprId *outputs = ARENA_NEW(scratch, ExprId, jacobian->outputs);
+    for (int i = 0; i < slopes.count; i++) {
+        outputs[sparse_entry(&jacobian->pattern, slopes.entries[i].root, slopes.entries[i].index)] = slopes.entries[i].value;
+    }
+    const ExprId shift = expr_leaf(graph, OP_MODE, RUN_SHIFT);
+    for (int i = 0; i < problem->system.mass.count; i++) {
+        const Partial mass = problem->system.mass.entries[i];
+        ExprId *entry = &outputs[sparse_entry(&jacobian->pattern, mass.root, mass.index)];
+        *entry = expr_add(graph, *entry, expr_mul(graph, mass.value, shift));
+    }
+    for (int i = 0; i < jacobian->mass.count; i++) {
+        outputs[jacobian->mass_output + i] = jacobian->mass.entries[i].value;
+    }
+    for (int i = 0; jacobian->time_output >= 0 && i < problem->size; i++) {
+        outputs[jacobian->time_output + i] = expr_neg(graph, by_time[i]);
+    }
+    return outputs;
+}
+
+void problem_build_jacobian(Problem *problem, const ExprId *residuals) {
+    Graph *graph = problem->graph;
+    Arena *arena = problem->frame.arena;
+    Arena scratch = {0};
+    const int size = problem->size;
+    const Partials slopes = expr_partials(graph, &scratch, residuals, size, OP_STATE);
+    keep_constraint_slopes(problem, slopes);
+    ExprId *by_time = arena_copy(&scratch, residuals, (size_t)size, sizeof(ExprId));
+    expr_differentiate(graph, by_time, size, USES_TIME, one_for_time, NULL);
+    bool timed = false;
+    for (int i = 0; i < size; i++) {
+        timed = timed || by_time[i] != EXPR_ZERO;
+    }
+
+    Partials all = {0};
+    for (int i = 0; i < slopes.count + problem->system.mass.count; i++) {
+        *ARENA_PUSH(&scratch, all.entries, all.count) = i < slopes.count ? slopes.entries[i] : problem->system.mass.entries[i - slopes.count];
+    }
+    Jacobian *jacobian = &problem->jacobian;
+    jacobian->pattern = sparse_analyse(arena, size, all.entries, all.count);
+    jacobian->mass = without_identity_rows(problem->system.mass, arena);
+    jacobian->mass_output = jacobian->pattern.start[size];
+    jacobian->time_output = timed ? jacobian->mass_output + jacobian->mass.count : -1;
+    jacobian->outputs = jacobian->mass_output + jacobian->mass.count + (timed ? size : 0);
+
+    ExprId *formulas = list_outputs(problem, &scratch, slopes, by_time);
+    expr_substitute(graph, formulas, jacobian->outputs, OP_RATE, problem->rates);
+    cheapen(graph, formulas, jacobian->outputs, CHEAPEN_TOGETHER);
+    Bindings outputs = {ARENA_NEW(&scratch, Binding, jacobian->outputs), jacobian->outputs};
+    for (int i = 0; i < outputs.count; i++) {
+        outputs.items[i] = (Binding){formulas[i], i};
+    }
+    jacobian->kernel = problem_kernel(problem, outputs, (Bindings){0});
+    arena_free(&scratch);
+}

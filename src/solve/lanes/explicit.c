@@ -1,0 +1,113 @@
+// Explicit Runge-Kutta steps, from any tableau.
+#include "solve/lanes/common.h"
+
+// The pool's combinations: one for each stage, then these.
+enum { RESULT_TERMS = MOST_STAGES, ERROR_TERMS, NODE_TERMS, ALL_TERMS = NODE_TERMS + MOST_NODES };
+
+static void prepare(Pool *pool) {
+    const Tableau *tableau = pool->method->tableau;
+    Combination *terms = pool->combinations = ARENA_NEW(pool->formulas->arena, Combination, ALL_TERMS);
+    for (int stage = 1; stage < tableau->stages; stage++) {
+        terms[stage] = combination_of(pool, tableau->a[stage], stage);
+    }
+    terms[RESULT_TERMS] = combination_of(pool, tableau->b, tableau->step_stages);
+    if (tableau->error) terms[ERROR_TERMS] = combination_of(pool, tableau->error, tableau->step_stages);
+    for (int node = 1; node + 1 < pool->nodes.count; node++) {
+        terms[NODE_TERMS + node] = combination_of(pool, tableau->dense[node - 1], tableau->stages);
+    }
+}
+
+// Where a stage's point is kept. The last two stay apart, for the estimate of stiffness.
+static Lanes *point_of(const Pool *pool, int stage) {
+    return stage == pool->method->tableau->end_stage ? last_node(pool) : as_lanes(pool->work[stage % 2]);
+}
+
+static void add_stages(Pool *pool, int terms, Lanes *out) {
+    combine(pool, &pool->combinations[terms], as_lanes(pool->y[0]), as_lanes(pool->spans), out);
+}
+
+static void estimate_error(Pool *pool) {
+    const Tableau *tableau = pool->method->tableau;
+    Lanes *slope_error = as_lanes(pool->work[2]);
+    combine(pool, &pool->combinations[ERROR_TERMS], NULL, NULL, slope_error);
+    const int *twins = tableau->twin_stages;
+    const Lanes *points[] = {point_of(pool, twins[0]), point_of(pool, twins[1])};
+    const Lanes *slopes[] = {stage_of(pool, twins[0]), stage_of(pool, twins[1])};
+    const Lanes *from = as_lanes(pool->y[0]);
+    const Lanes *to = last_node(pool);
+    const int size = pool->size;
+    const double share_of_state = error_share(pool);
+    const double per_limit = 1 / tableau->stability;
+    for (int v = 0; v < pool->vectors; v++) {
+        const Lanes *record = record_of(pool, v);
+        const Lanes span = as_lanes(pool->span)[v];
+        Lanes error = lanes_of(0);
+        Lanes distance = lanes_of(1e-100);
+        Lanes response = lanes_of(0);
+        for (int state = 0, i = v * size; state < size; state++, i++) {
+            const Lanes weight = weight_of(pool, record, state, from[i], to[i]);
+            // The zero turns an infinite result into NaN.
+            const Lanes share = lanes_fma(to[i], lanes_of(0), slope_error[i] * span) * weight;
+            const Lanes apart = (points[1][i] - points[0][i]) * weight;
+            const Lanes change = (slopes[1][i] - slopes[0][i]) * weight;
+            error = lanes_fma(share, share, error);
+            distance = lanes_fma(apart, apart, distance);
+            response = lanes_fma(change, change, response);
+        }
+        const Lanes reach = span * per_limit;
+        as_lanes(pool->error)[v] = error * share_of_state;
+        as_lanes(pool->misfit)[v] = reach * reach * response / distance;
+    }
+}
+
+static void attempt(Pool *pool) {
+    const Tableau *tableau = pool->method->tableau;
+    refresh_slopes(pool);
+    plan_step(pool);
+    for (int stage = 1; stage < tableau->step_stages; stage++) {
+        Lanes *point = point_of(pool, stage);
+        add_stages(pool, stage == tableau->end_stage ? RESULT_TERMS : stage, point);
+        evaluate_rates(pool, tableau->c[stage], point, stage_of(pool, stage));
+    }
+    if (tableau->end_stage >= tableau->step_stages) add_stages(pool, RESULT_TERMS, last_node(pool));
+    if (tableau->error) {
+        estimate_error(pool);
+    } else {
+        require_finite(pool);
+    }
+}
+
+// A stage that only the interpolant needs may leave the model's domain where the step did not,
+// as at a root that reaches zero. The step is then very short, and a straight line serves.
+static void mend_nodes(Pool *pool) {
+    LaneSet lost = 0;
+    for (int v = 0; v < pool->vectors; v++) {
+        Lanes zero = lanes_of(0);
+        for (int i = v * pool->size; i < (v + 1) * pool->size; i++) {
+            zero = lanes_fma(as_lanes(pool->y[1])[i], lanes_of(0), zero);
+        }
+        lost |= set_of(lanes_nan(zero), v);
+    }
+    straighten_nodes(pool, lost & pool->accepted);
+}
+
+static void fill_nodes(Pool *pool) {
+    const Tableau *tableau = pool->method->tableau;
+    for (int stage = tableau->step_stages; stage < tableau->stages; stage++) {
+        Lanes *point = point_of(pool, stage);
+        if (stage != tableau->end_stage) add_stages(pool, stage, point);
+        evaluate_rates(pool, tableau->c[stage], point, stage_of(pool, stage));
+    }
+    for (int node = 1; node + 1 < pool->nodes.count; node++) {
+        add_stages(pool, NODE_TERMS + node, as_lanes(pool->y[node]));
+    }
+    if (tableau->stages > tableau->step_stages) mend_nodes(pool);
+}
+
+static void carry_over(Pool *pool, bool nodes_filled) {
+    const Tableau *tableau = pool->method->tableau;
+    const bool known = nodes_filled || tableau->end_stage < tableau->step_stages;
+    carry_slopes(pool, known ? stage_of(pool, tableau->end_stage) : NULL);
+}
+
+const Stepper EXPLICIT_STEPPER = {prepare, attempt, fill_nodes, carry_over};

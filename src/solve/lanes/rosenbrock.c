@@ -1,0 +1,207 @@
+// Rosenbrock steps for M y' = f with algebraic rows; see the form in tableau.h.
+#include "solve/dense_lu.h"
+#include "solve/lanes/common.h"
+
+// The pool's first stage is the slope at the start; the method's k_i is stage i + 1.
+enum { POINT_TERMS = 0, COUPLING_TERMS = MOST_STAGES, NODE_TERMS = 2 * MOST_STAGES, SLOPE_TERMS = NODE_TERMS + MOST_NODES, ALL_TERMS };
+
+// The interpolant is checked at this node, and may be out by this many tolerances.
+enum { CHECKED_NODE = 1 };
+static const double DENSE_ALLOWANCE = 2;
+
+static Combination terms_of(const Pool *pool, const double *weights, int count) {
+    StageWeights shifted = {0};
+    for (int j = 0; j < count; j++) {
+        shifted[j + 1] = weights[j];
+    }
+    return combination_of(pool, shifted, count + 1);
+}
+
+// The interpolant's rise to the share s of the step or, if `slope`, minus its derivative by s.
+static Combination interpolant(const Pool *pool, double s, bool slope) {
+    const Rosenbrock *method = pool->method->rosenbrock;
+    const int last = method->stages - 1;
+    StageWeights weights = {0};
+    for (int j = 0; j <= last; j++) {
+        const double result = j == last ? 1 : method->a[last][j];
+        const double bend = method->dense[0][j] + s * (method->dense[1][j] + s * method->dense[2][j]);
+        const double bend_slope = method->dense[1][j] + 2 * s * method->dense[2][j];
+        weights[j] = slope ? -(result + (1 - 2 * s) * bend + s * (1 - s) * bend_slope) : s * (result + (1 - s) * bend);
+    }
+    return terms_of(pool, weights, method->stages);
+}
+
+static void prepare(Pool *pool) {
+    const Rosenbrock *method = pool->method->rosenbrock;
+    Combination *terms = pool->combinations = ARENA_NEW(pool->formulas->arena, Combination, ALL_TERMS);
+    for (int i = 1; i < method->stages; i++) {
+        terms[POINT_TERMS + i] = terms_of(pool, method->a[i], i);
+        terms[COUPLING_TERMS + i] = terms_of(pool, method->coupling[i], i);
+    }
+    for (int node = 1; node + 1 < pool->nodes.count; node++) {
+        terms[NODE_TERMS + node] = interpolant(pool, pool->nodes.at[node], false);
+    }
+    terms[SLOPE_TERMS] = interpolant(pool, pool->nodes.at[CHECKED_NODE], true);
+}
+
+// `spans` becomes 1/h for a differential state and 0 for an algebraic one.
+static void build_matrix(Pool *pool) {
+    const Problem *problem = pool->problem;
+    for (int v = 0; v < pool->vectors; v++) {
+        const Lanes inverse = 1.0 / as_lanes(pool->span)[v];
+        record_of(pool, v)[RUN_SHIFT] = inverse * (1 / pool->method->rosenbrock->gamma);
+        Lanes *scales = as_lanes(pool->spans) + v * pool->size;
+        for (int i = 0; i < pool->size; i++) {
+            scales[i] = inverse;
+        }
+        for (int k = 0; k < problem->algebraic_count; k++) {
+            scales[problem->algebraic[k]] = lanes_of(0);
+        }
+    }
+    call_kernel(pool, problem->jacobian.kernel, pool->active, pool->begin, as_lanes(pool->y[0]), as_lanes(pool->matrix), problem->jacobian.outputs);
+}
+
+// M*rates + share*h*df/dt, which is `rates` itself for most models.
+static const Lanes *right_side(const Pool *pool, const Lanes *rates, double share) {
+    const Jacobian *jacobian = &pool->problem->jacobian;
+    const bool timed = jacobian->time_output >= 0 && share != 0;
+    if (jacobian->mass.count == 0 && !timed) return rates;
+    const Partial *mass = jacobian->mass.entries;
+    for (int v = 0; v < pool->vectors; v++) {
+        const Lanes *matrix = as_lanes(pool->matrix) + v * jacobian->outputs;
+        const Lanes *in = rates + v * pool->size;
+        Lanes *out = as_lanes(pool->work[2]) + v * pool->size;
+        for (int i = 0; i < pool->size; i++) {
+            out[i] = in[i];
+        }
+        for (int e = 0; e < jacobian->mass.count; e++) {
+            const Lanes before = e > 0 && mass[e - 1].root == mass[e].root ? out[mass[e].root] : lanes_of(0);
+            out[mass[e].root] = lanes_fma(matrix[jacobian->mass_output + e], in[mass[e].index], before);
+        }
+        for (int i = 0; timed && i < pool->size; i++) {
+            const Lanes slope = matrix[jacobian->time_output + i];
+            const Lanes finite = lanes_choose(lanes_nan(slope * 0.0), lanes_of(0), slope);
+            out[i] = lanes_fma(share * as_lanes(pool->span)[v], finite, out[i]);
+        }
+    }
+    return as_lanes(pool->work[2]);
+}
+
+static void solve(Pool *pool, const Lanes *rhs, Lanes *x, bool is_first) {
+    solve_factorised(pool, rhs, x);
+    if (is_first) pool->poor_pivots = check_solution(pool, rhs, x);
+    for (LaneSet lanes = pool->poor_pivots; lanes;) {
+        const Lane lane = pool_lane(pool, take_lane(&lanes));
+        if (is_first) dense_factorise(&lane);
+        dense_solve(&lane, (const double *)rhs, (double *)x);
+    }
+}
+
+// A stiffly accurate method can stride over a fast state's whole motion and still end on it, so
+// its estimate says nothing about the inside of the step. The interpolant's defect, solved with
+// the step's matrix, does.
+static const Lanes *interpolant_error(Pool *pool) {
+    Lanes *node = as_lanes(pool->y[CHECKED_NODE]);
+    Lanes *defect = as_lanes(pool->work[1]);
+    combine(pool, &pool->combinations[NODE_TERMS + CHECKED_NODE], as_lanes(pool->y[0]), NULL, node);
+    evaluate_rates(pool, pool->nodes.at[CHECKED_NODE], node, defect);
+    combine(pool, &pool->combinations[SLOPE_TERMS], defect, as_lanes(pool->spans), defect);
+    solve(pool, right_side(pool, defect, 0), as_lanes(pool->work[0]), false);
+    return as_lanes(pool->work[0]);
+}
+
+// Completes the step, and leaves each state's weight in work[1].
+static void estimate_error(Pool *pool) {
+    const Lanes *inside = interpolant_error(pool);
+    const Lanes *at_end = stage_of(pool, pool->method->rosenbrock->stages);
+    const Lanes *from = as_lanes(pool->y[0]);
+    Lanes *to = last_node(pool);
+    Lanes *weights = as_lanes(pool->work[1]);
+    pool->unconverged = 0;
+    for (int v = 0; v < pool->vectors; v++) {
+        const Lanes *record = record_of(pool, v);
+        Lanes error = lanes_of(0);
+        Lanes inner = lanes_of(0);
+        for (int state = 0, i = v * pool->size; state < pool->size; state++, i++) {
+            to[i] += at_end[i];
+            weights[i] = weight_of(pool, record, state, from[i], to[i]);
+            const Lanes share = lanes_fma(to[i], lanes_of(0), at_end[i]) * weights[i];
+            error = lanes_fma(share, share, error);
+            inner = lanes_fma(inside[i] * weights[i], inside[i] * weights[i], inner);
+        }
+        // A transient that is faster than the clock can resolve is crossed in a straight line.
+        const Mask instant = (Mask)(as_lanes(pool->span)[v] < 64 * SHORTEST_STEP * lanes_abs(record[RUN_TIME]));
+        inner = lanes_choose(instant, lanes_of(0), inner * (1 / (DENSE_ALLOWANCE * DENSE_ALLOWANCE)));
+        pool->unconverged |= set_of(instant, v);
+        as_lanes(pool->error)[v] = lanes_taint(error, lanes_higher(error, inner)) * error_share(pool);
+    }
+}
+
+// One round of the power method a step, by differences, measured in tolerances.
+static void estimate_stiffness(Pool *pool) {
+    const Problem *problem = pool->problem;
+    const Lanes *weights = as_lanes(pool->work[1]);
+    Lanes *nearby = as_lanes(pool->work[0]);
+    Lanes *response = as_lanes(pool->work[2]);
+    for (int v = 0; v < pool->vectors; v++) {
+        const Lanes *record = record_of(pool, v);
+        for (int state = 0, i = v * pool->size; state < pool->size; state++, i++) {
+            const Lanes y = as_lanes(pool->y[0])[i];
+            const Lanes tolerance = lanes_fma(lanes_abs(y), record[problem->rtol + state], record[problem->atol + state]);
+            // The constant keeps every mode present.
+            nearby[i] = lanes_fma(record[problem->direction + state] + 0.01 * (1 + state % 3), tolerance, y);
+        }
+    }
+    evaluate_rates(pool, 0, nearby, response);
+    for (int v = 0; v < pool->vectors; v++) {
+        Lanes *record = record_of(pool, v);
+        Lanes *direction = record + problem->direction;
+        Lanes radius = lanes_of(1e-100);
+        for (int state = 0, i = v * pool->size; state < pool->size; state++, i++) {
+            const Lanes change = (response[i] - stage_of(pool, 0)[i]) * weights[i];
+            direction[state] = lanes_choose(lanes_nan(change * 0.0), lanes_of(0), change);
+            radius = lanes_higher(lanes_abs(direction[state]), radius);
+        }
+        const Lanes inverse = 1.0 / radius;
+        for (int state = 0; state < pool->size; state++) {
+            direction[state] *= inverse;
+        }
+        // For an oscillation, two rounds' estimates are too high and too low by the same factor.
+        const Lanes reach = as_lanes(pool->span)[v] * (1 / problem->methods[0]->tableau->stability);
+        as_lanes(pool->misfit)[v] = (reach * radius) * (reach * record[RUN_RADIUS]);
+        record[RUN_RADIUS] = radius;
+    }
+}
+
+static void attempt(Pool *pool) {
+    const Rosenbrock *method = pool->method->rosenbrock;
+    refresh_slopes(pool);
+    plan_step(pool);
+    build_matrix(pool);
+    factorise(pool);
+    solve(pool, right_side(pool, stage_of(pool, 0), method->d[0]), stage_of(pool, 1), true);
+    Lanes *point = last_node(pool);
+    Lanes *rates = as_lanes(pool->work[1]);
+    for (int i = 1; i < method->stages; i++) {
+        combine(pool, &pool->combinations[POINT_TERMS + i], as_lanes(pool->y[0]), NULL, point);
+        evaluate_rates(pool, method->c[i], point, rates);
+        combine(pool, &pool->combinations[COUPLING_TERMS + i], rates, as_lanes(pool->spans), rates);
+        solve(pool, right_side(pool, rates, method->d[i]), stage_of(pool, i + 1), false);
+    }
+    estimate_error(pool);
+    if (pool->problem->methods[1]) estimate_stiffness(pool);
+}
+
+static void fill_nodes(Pool *pool) {
+    for (int node = CHECKED_NODE + 1; node + 1 < pool->nodes.count; node++) {
+        combine(pool, &pool->combinations[NODE_TERMS + node], as_lanes(pool->y[0]), NULL, as_lanes(pool->y[node]));
+    }
+    straighten_nodes(pool, pool->unconverged & pool->accepted);
+}
+
+static void carry_over(Pool *pool, bool nodes_filled) {
+    (void)nodes_filled;
+    carry_slopes(pool, NULL);
+}
+
+const Stepper ROSENBROCK_STEPPER = {prepare, attempt, fill_nodes, carry_over};

@@ -1,0 +1,69 @@
+#include "solve/method.h"
+
+#include <stddef.h>
+#include <strings.h>
+
+// For GSL the controller sizes the stretch that one polynomial spans; GSL chooses its own steps.
+#define GSL_STEPPER(stepper, its_order, jacobian) \
+    { "gsl:" stepper, FAMILY_GSL, its_order, 9, .needs_jacobian = (jacobian), .controller = {0.8, 0.125, 0} }
+
+const Method METHODS[] = {
+    {"tsit5", FAMILY_EXPLICIT, 5, 5, .controller = {0.9, 0.17, 0.04}, .tableau = &TSIT5},
+    {"vern7", FAMILY_EXPLICIT, 7, 9, .controller = {0.85, 0.13, 0.02}, .tableau = &VERN7},
+    {"vern8", FAMILY_EXPLICIT, 8, 9, .controller = {0.85, 0.115, 0.02}, .tableau = &VERN8},
+    {"vern9", FAMILY_EXPLICIT, 9, 9, .controller = {0.85, 0.1, 0.015}, .tableau = &VERN9},
+    {"rodas5p", FAMILY_ROSENBROCK, 5, 5, .needs_jacobian = true, .controller = {0.85, 0.2, 0}, .rosenbrock = &RODAS5P},
+    {"rk4", FAMILY_EXPLICIT, 4, 5, .fixed_step = true, .tableau = &RK4},
+    {"gauss4", FAMILY_COLLOCATION, 4, 5, .fixed_step = true, .tableau = &GAUSS4},
+    {"midpoint", FAMILY_COLLOCATION, 2, 5, .fixed_step = true, .tableau = &MIDPOINT},
+    GSL_STEPPER("rk2", 2, false),
+    GSL_STEPPER("rk4", 4, false),
+    GSL_STEPPER("rkf45", 5, false),
+    GSL_STEPPER("rkck", 5, false),
+    GSL_STEPPER("rk8pd", 8, false),
+    GSL_STEPPER("msadams", 12, false),
+    GSL_STEPPER("rk1imp", 1, true),
+    GSL_STEPPER("rk2imp", 2, true),
+    GSL_STEPPER("rk4imp", 4, true),
+    GSL_STEPPER("bsimp", 12, true),
+    GSL_STEPPER("msbdf", 5, true),
+};
+
+const int METHOD_COUNT = (int)(sizeof METHODS / sizeof *METHODS);
+
+const Method *method_named(const char *name) {
+    for (int i = 0; i < METHOD_COUNT; i++) {
+        if (strcasecmp(METHODS[i].name, name) == 0) return &METHODS[i];
+    }
+    return NULL;
+}
+
+// The limits are where the work-precision lines cross. A kink costs a high order its advantage.
+const Method *method_for_tolerance(double rtol, bool has_kinks) {
+    if (has_kinks) return method_named(rtol >= 1e-8 ? "tsit5" : "vern7");
+    return method_named(rtol >= 1e-4 ? "tsit5" : rtol >= 1e-7 ? "vern7" : "vern9");
+}
+
+const Method *method_for_stiffness(void) {
+    return method_named("rodas5p");
+}
+
+int method_evaluations(const Method *method, bool with_dense_output) {
+    if (method->rosenbrock) return method->rosenbrock->stages + 1;
+    const Tableau *tableau = method->tableau;
+    if (method->family != FAMILY_EXPLICIT) return 0;
+    return with_dense_output || tableau->end_stage < tableau->step_stages ? tableau->stages - 1 : tableau->step_stages;
+}
+
+int method_terms(const Method *method) {
+    if (method->rosenbrock) return method->rosenbrock->stages * (method->rosenbrock->stages + 1);
+    const Tableau *tableau = method->tableau;
+    int terms = 0;
+    for (int j = 0; tableau && j < tableau->step_stages; j++) {
+        terms += 1 + (tableau->b[j] != 0) + (tableau->error && tableau->error[j] != 0);
+        for (int i = 0; i < tableau->step_stages; i++) {
+            terms += tableau->a[i][j] != 0;
+        }
+    }
+    return terms;
+}

@@ -1,0 +1,310 @@
+#include "solve/problem.h"
+
+#include "expr/evaluate.h"
+#include "kernel/cheapen.h"
+#include "model/structure.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+// No step is longer than this share of the run, however still the solution seems.
+static const double LONGEST_STEP = 0.125;
+static const double DEFAULT_MAX_STEPS = 2e7;
+static const double FIRST_PATIENCE = 16;
+
+static void number_states(Problem *problem, Arena *arena) {
+    const Model *model = problem->model;
+    problem->state_of = ARENA_NEW(arena, int, model->state_count);
+    problem->leaf_of = ARENA_NEW(arena, ExprId, model->state_count);
+    int modes = RUN_SLOTS;
+    for (int i = 0; i < model->state_count; i++) {
+        if (model->states[i].kind == STATE_HELD) {
+            problem->leaf_of[i] = expr_leaf(problem->graph, OP_MODE, modes++);
+            continue;
+        }
+        if (model->states[i].kind == STATE_ALGEBRAIC) {
+            *ARENA_PUSH(arena, problem->algebraic, problem->algebraic_count) = problem->size;
+        }
+        problem->leaf_of[i] = expr_leaf(problem->graph, OP_STATE, problem->size);
+        problem->state_of[problem->size++] = i;
+    }
+    problem->guards = (Switches){.arena = arena, .first_mode = modes};
+}
+
+static ExprId adopt_leaf(Graph *graph, ExprId original, ExprId rebuilt, void *context) {
+    const Problem *problem = context;
+    const Node node = graph->nodes[original];
+    if (node.op != OP_STATE && node.op != OP_RATE) return rebuilt;
+    const ExprId leaf = problem->leaf_of[node.index];
+    if (node.op == OP_STATE) return leaf;
+    if (graph->nodes[leaf].op == OP_MODE) return EXPR_ZERO;
+    const int state = graph->nodes[leaf].index;
+    return problem->plain_rates ? problem->plain_rates[state] : expr_leaf(graph, OP_RATE, state);
+}
+
+void problem_adopt(const Problem *problem, ExprId *roots, int count) {
+    model_expand_inputs(problem->model, problem->graph, roots, count);
+    expr_rewrite(problem->graph, roots, count, USES_STATE | USES_RATE, adopt_leaf, (void *)problem);
+}
+
+Kernel *problem_kernel(Problem *problem, Bindings outputs, Bindings given) {
+    const Tape tape = tape_build(problem->graph, &problem->frame, outputs, given);
+    Kernel *kernel = kernel_new(problem->frame.arena, tape, problem->target, problem->policy);
+    if (kernel->tape.register_count > problem->most_registers) problem->most_registers = kernel->tape.register_count;
+    return kernel;
+}
+
+static ExprId plain_rate_of_leaf(Graph *graph, ExprId leaf, void *context) {
+    const ExprId *rates = context;
+    return graph->nodes[leaf].op == OP_TIME ? EXPR_ONE : rates[graph->nodes[leaf].index];
+}
+
+// The rate of an algebraic state is that which keeps its equations true.
+static void add_algebraic_rates(Problem *problem, Arena *arena, ExprId *rates, const ExprId *residuals) {
+    Graph *graph = problem->graph;
+    ExprId *rows = ARENA_NEW(arena, ExprId, problem->size);
+    for (int k = 0; k < problem->algebraic_count; k++) {
+        const int state = problem->algebraic[k];
+        rates[state] = expr_leaf(graph, OP_RATE, state);
+        rows[state] = residuals[state];
+    }
+    expr_differentiate(graph, rows, problem->size, USES_TIME | USES_STATE, plain_rate_of_leaf, rates);
+    const MassSystem system = mass_system(graph, arena, rows, problem->size);
+    const ExprId *solved = mass_solve(graph, arena, &system, ARENA_NEW(arena, bool, problem->size));
+    for (int k = 0; k < problem->algebraic_count; k++) {
+        rates[problem->algebraic[k]] = solved[problem->algebraic[k]];
+    }
+}
+
+// Gives the residuals by state, with their switches locked.
+static ExprId *solve_for_rates(Problem *problem, Arena *arena, const int *equation_of) {
+    Graph *graph = problem->graph;
+    const int size = problem->size;
+    ExprId *residuals = ARENA_NEW(arena, ExprId, size);
+    bool *definite = ARENA_NEW(arena, bool, size);
+    for (int i = 0; i < size; i++) {
+        const Equation *equation = &problem->model->equations[equation_of[problem->state_of[i]]];
+        residuals[i] = equation->residual;
+        definite[i] = equation->definite_in >= 0;
+    }
+    problem_adopt(problem, residuals, size);
+    problem->system = mass_system(graph, arena, residuals, size);
+    problem->rates = mass_solve(graph, arena, &problem->system, definite);
+    ExprId *plain = arena_copy(arena, problem->rates, (size_t)size, sizeof(ExprId));
+    if (problem->algebraic_count > 0) add_algebraic_rates(problem, arena, plain, residuals);
+    problem->plain_rates = plain;
+    problem->plain_forces = problem->system.forces;
+
+    switches_lock(&problem->guards, graph, residuals, size, LOCK_EQUATIONS);
+    if (problem->guards.count > 0) {
+        problem->system = mass_system(graph, arena, residuals, size);
+        problem->rates = mass_solve(graph, arena, &problem->system, definite);
+    }
+    return residuals;
+}
+
+static void build_trigger(Problem *problem, Arena *arena, Trigger *trigger, const Event *event) {
+    *trigger = (Trigger){event, event->condition, ARENA_NEW(arena, ExprId, event->action_count), NULL, 0};
+    for (int i = 0; i < event->action_count; i++) {
+        trigger->values[i] = event->actions[i].value;
+    }
+    problem_adopt(problem, trigger->values, event->action_count);
+    problem_adopt(problem, &trigger->condition, 1);
+    switches_lock(&problem->guards, problem->graph, &trigger->condition, 1, LOCK_CONDITIONS);
+    const ExprList nodes = expr_reachable(problem->graph, arena, &trigger->condition, 1, USES_MODE);
+    for (int i = 0; i < nodes.count; i++) {
+        const Node *node = &problem->graph->nodes[nodes.ids[i]];
+        if (node->op != OP_MODE || node->index < problem->guards.first_mode) continue;
+        *ARENA_PUSH(arena, trigger->switches, trigger->switch_count) = node->index - problem->guards.first_mode;
+    }
+}
+
+static void build_conditions(Problem *problem, Arena *arena) {
+    const Model *model = problem->model;
+    problem->triggers = ARENA_NEW(arena, Trigger, model->event_count);
+    for (int i = 0; i < model->event_count; i++) {
+        build_trigger(problem, arena, &problem->triggers[i], &model->events[i]);
+    }
+    problem->requirements = ARENA_NEW(arena, ExprId, model->requirement_count);
+    for (int i = 0; i < model->requirement_count; i++) {
+        problem->requirements[i] = model->requirements[i].condition;
+    }
+    problem_adopt(problem, problem->requirements, model->requirement_count);
+    switches_lock(&problem->guards, problem->graph, problem->requirements, model->requirement_count, LOCK_CONDITIONS);
+    problem->switch_count = problem->guards.count;
+
+    ExprId *rates = ARENA_NEW(arena, ExprId, problem->switch_count);
+    for (int i = 0; i < problem->switch_count; i++) {
+        rates[i] = problem->guards.items[i].signal;
+        if (expr_uses(problem->graph, rates[i]) & USES_MODE) problem->has_nested_switches = true;
+    }
+    expr_differentiate(problem->graph, rates, problem->switch_count, USES_TIME | USES_STATE, plain_rate_of_leaf,
+                       problem->algebraic_count > 0 ? problem->plain_rates : problem->rates);
+    for (int i = 0; i < problem->switch_count; i++) {
+        problem->guards.items[i].rate = rates[i];
+    }
+}
+
+static void adopt_origins(Problem *problem, Arena *arena) {
+    const Model *model = problem->model;
+    ExprId *nodes = ARENA_NEW(arena, ExprId, model->origin_count);
+    for (int i = 0; i < model->origin_count; i++) {
+        nodes[i] = model->origins[i].node;
+    }
+    problem_adopt(problem, nodes, model->origin_count);
+    problem->origins = ARENA_NEW(arena, Origin, model->origin_count);
+    for (int i = 0; i < model->origin_count; i++) {
+        problem->origins[i] = (Origin){nodes[i], model->origins[i].span};
+    }
+}
+
+static bool has_kinks(const Problem *problem, Arena *arena) {
+    const ExprList nodes = expr_reachable(problem->graph, arena, problem->system.forces, problem->size, USES_STATE);
+    for (int i = 0; i < nodes.count; i++) {
+        if (is_kink(problem->graph->nodes[nodes.ids[i]].op)) return true;
+    }
+    return false;
+}
+
+static bool refuse_method(const SolverSettings *settings, Diagnostics *diag) {
+    Text names = {0};
+    for (int i = 0; i < METHOD_COUNT; i++) {
+        text_printf(&names, ", %s", METHODS[i].name);
+    }
+    diag_error(diag, settings->method_span, "unknown method '%s'; choose from auto%s", settings->method, text_string(&names));
+    text_free(&names);
+    return false;
+}
+
+static bool choose_methods(Problem *problem, const Setup *setup, Diagnostics *diag) {
+    const SolverSettings *settings = setup->settings;
+    if (!settings->method || strcasecmp(settings->method, "auto") == 0) {
+        const bool known = expr_is_const(problem->graph, settings->rtol);
+        const double rtol = known ? problem->graph->nodes[settings->rtol].value : 1e-8;
+        problem->methods[0] = method_for_stiffness();
+        if (problem->algebraic_count > 0) return true;
+        problem->methods[0] = method_for_tolerance(rtol * settings->tolerance_scale, has_kinks(problem, setup->arena));
+        problem->methods[1] = problem->size > 0 ? method_for_stiffness() : NULL;
+        return true;
+    }
+    const Method *method = problem->methods[0] = method_named(settings->method);
+    if (!method) return refuse_method(settings, diag);
+    if (problem->algebraic_count > 0 && method->family != FAMILY_ROSENBROCK) {
+        return diag_error(diag, settings->method_span, "%s cannot solve algebraic equations; use auto or rodas5p", method->name);
+    }
+    if (method->fixed_step && settings->step == EXPR_NONE) {
+        return diag_error(diag, settings->method_span, "%s takes fixed steps; give their size, as in 'step = 0.01'", method->name);
+    }
+    if (problem->size == 0) problem->methods[0] = method_named(method->fixed_step ? "rk4" : "tsit5");
+    return true;
+}
+
+static ExprId scaled(Graph *graph, ExprId value, double factor) {
+    return expr_mul(graph, value, expr_const(graph, factor));
+}
+
+static void describe_run(Problem *problem, const SolverSettings *settings) {
+    Graph *graph = problem->graph;
+    const bool fixed = problem->methods[0]->fixed_step;
+    ExprId longest = scaled(graph, expr_sub(graph, settings->stop, settings->start), LONGEST_STEP);
+    if (settings->max_step != EXPR_NONE) longest = expr_binary(graph, OP_MIN, longest, settings->max_step);
+    ExprId *slots = problem->frame.contents;
+    slots[RUN_TIME] = slots[RUN_START] = settings->start;
+    slots[RUN_STOP] = settings->stop;
+    slots[RUN_MAX_STEP] = fixed ? scaled(graph, settings->step, settings->step_scale) : longest;
+    slots[RUN_GROWTH] = expr_const(graph, 5);
+    slots[RUN_PATIENCE] = expr_const(graph, FIRST_PATIENCE);
+    slots[RUN_NEXT_MOMENT] = expr_const(graph, INFINITY);
+    slots[RUN_RTOL] = scaled(graph, settings->rtol, settings->tolerance_scale);
+    problem->max_steps = settings->max_steps > 0 ? settings->max_steps : fixed ? 1e10 : DEFAULT_MAX_STEPS;
+}
+
+static ExprId tolerance(Graph *graph, ExprId own, ExprId general, double scale, double least) {
+    const ExprId wanted = scaled(graph, own != EXPR_NONE ? own : general, scale);
+    return expr_binary(graph, OP_MAX, wanted, expr_const(graph, least));
+}
+
+static void describe_states(Problem *problem, const Setup *setup) {
+    const SolverSettings *settings = setup->settings;
+    Graph *graph = problem->graph;
+    Frame *frame = &problem->frame;
+    problem->atol = frame_reserve(frame, problem->size);
+    problem->rtol = frame_reserve(frame, problem->size);
+    problem->direction = frame_reserve(frame, problem->methods[1] ? problem->size : 0);
+    problem->initial_states = ARENA_NEW(setup->arena, ExprId, problem->size);
+    for (int i = 0; i < problem->model->state_count; i++) {
+        const State *state = &problem->model->states[i];
+        const ExprId initial = state->initial == EXPR_NONE ? EXPR_ZERO : state->initial;
+        const int index = graph->nodes[problem->leaf_of[i]].index;
+        if (state->kind == STATE_HELD) {
+            frame->contents[index] = initial;
+            continue;
+        }
+        problem->initial_states[index] = initial;
+        frame->contents[problem->atol + index] = tolerance(graph, state->atol, settings->atol, settings->tolerance_scale, 1e-290);
+        frame->contents[problem->rtol + index] = tolerance(graph, state->rtol, settings->rtol, settings->tolerance_scale, 4 * DBL_EPSILON);
+    }
+}
+
+static void build_rate_kernel(Problem *problem, Arena *arena) {
+    ExprId *rates = arena_copy(arena, problem->rates, (size_t)problem->size, sizeof(ExprId));
+    cheapen(problem->graph, rates, problem->size, CHEAPEN_TOGETHER);
+    Bindings outputs = {ARENA_NEW(arena, Binding, problem->size), problem->size};
+    for (int i = 0; i < problem->size; i++) {
+        outputs.items[i] = (Binding){rates[i], i};
+    }
+    problem->rate_kernel = problem_kernel(problem, outputs, (Bindings){0});
+}
+
+Problem *problem_new(const Setup *setup, int pass, Diagnostics *diag) {
+    Arena *arena = setup->arena;
+    Problem *problem = ARENA_NEW(arena, Problem, 1);
+    *problem = (Problem){.study = setup->study, .model = setup->study->passes[pass].model, .graph = setup->graph,
+                         .target = setup->target, .policy = setup->policy};
+    const int *equation_of = model_pair_equations(problem->model, problem->graph, arena, diag);
+    if (!equation_of) return NULL;
+    number_states(problem, arena);
+    const ExprId *residuals = solve_for_rates(problem, arena, equation_of);
+    if (!choose_methods(problem, setup, diag)) return NULL;
+    build_conditions(problem, arena);
+    adopt_origins(problem, arena);
+
+    problem->frame = frame_new(arena, problem->guards.first_mode + problem->switch_count);
+    describe_run(problem, setup->settings);
+    describe_states(problem, setup);
+    build_rate_kernel(problem, arena);
+    if (problem->methods[0]->needs_jacobian || problem->methods[1]) problem_build_jacobian(problem, residuals);
+    problem_build_watches(problem, pass, NULL, 0);
+    return problem;
+}
+
+Problem *problem_for_trace(const Problem *problem, Arena *arena, int pass, const Signal *signals, int count) {
+    Problem *copy = arena_copy(arena, problem, 1, sizeof(Problem));
+    copy->graph = graph_copy(problem->graph);
+    copy->policy = KERNEL_INTERPRET;
+    copy->frame = frame_new(arena, problem->frame.size);
+    memcpy(copy->frame.contents, problem->frame.contents, (size_t)problem->frame.size * sizeof(ExprId));
+    copy->guards = (Switches){.arena = arena, .first_mode = problem->guards.first_mode};
+    for (int i = 0; i < problem->switch_count; i++) {
+        *ARENA_PUSH(arena, copy->guards.items, copy->guards.count) = problem->guards.items[i];
+    }
+    Reducer *recorders = ARENA_NEW(arena, Reducer, count);
+    int recorder_count = 0;
+    for (int i = 0; i < count; i++) {
+        if (signals[i].pass != pass) continue;
+        recorders[recorder_count++] = (Reducer){.kind = REDUCE_RECORD, .signal = signals[i].value, .until.kind = MOMENT_END,
+                                                .pass = pass, .result = i, .owner = signals[i].name};
+    }
+    problem_build_watches(copy, pass, recorders, recorder_count);
+    return copy;
+}
+
+void problem_close(Problem *problem) {
+    kernel_close(problem->rate_kernel);
+    kernel_close(problem->jacobian.kernel);
+    for (int level = 0; level < problem->level_count; level++) {
+        kernel_close(problem->sample_kernels[level]);
+    }
+}

@@ -1,0 +1,27 @@
+// Collects the points of a trace.
+#ifndef SWEEP_SOLVE_RECORDER_H
+#define SWEEP_SOLVE_RECORDER_H
+
+#include "solve/pool.h"
+#include "solve/solver.h"
+
+typedef struct Track {
+    double *times, *values;
+    size_t count;
+} Track;
+
+struct Recorder {
+    Arena *arena;
+    const double *times; // to sample at; NULL for the solver's own
+    size_t count;
+    Track *tracks;  // by signal
+    TracedEvent *events;
+    size_t event_count;
+};
+
+// The watch's result is the index of its signal.
+void record_step(const Lane *lane, const Watch *watch);
+void record_moment(const Lane *lane, const Watch *watch, double value);
+void record_event(const Lane *lane, int event);
+
+#endif

@@ -1,0 +1,17 @@
+// Reducers, one lane at a time: all that the screens in lanes/screen.c leave undone.
+#ifndef SWEEP_SOLVE_REDUCERS_H
+#define SWEEP_SOLVE_REDUCERS_H
+
+#include "solve/pool.h"
+
+void reducers_begin(const Lane *lane);
+// Takes in the lane's step.
+void reducer_examine(const Lane *lane, const Watch *watch);
+// Takes the values that are wanted at times within the lane's step.
+void reducers_take_moments(const Lane *lane);
+// An event fires at the lane's present time; its actions are still to come.
+void reducers_note_event(const Lane *lane, int event);
+// The run has ended, at the lane's present time.
+void reducers_finish(const Lane *lane);
+
+#endif

@@ -1,0 +1,153 @@
+#include "solve/solver.h"
+
+#include "solve/recorder.h"
+#include "solve/worker.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct Solver {
+    Arena arena;
+    const Study *study;
+    SolverSettings settings;
+    Graph *graph;
+    Problem **problems; // by pass
+    const char *method;
+    atomic_uint_fast64_t lane_steps, offered_steps, evaluations, operations;
+};
+
+static bool build_problems(Solver *solver, Diagnostics *diag) {
+    Setup setup = {&solver->arena, solver->study, &solver->settings, solver->graph, target_choose(diag), KERNEL_ADAPTIVE};
+    if (!setup.target || !kernel_choose_policy(&setup.policy, diag)) return false;
+    for (int pass = 0; pass < solver->study->pass_count; pass++) {
+        solver->problems[pass] = problem_new(&setup, pass, diag);
+        if (!solver->problems[pass]) return false;
+    }
+    const Method *const *methods = solver->problems[0]->methods;
+    solver->method = methods[1] ? arena_printf(&solver->arena, "auto (%s, %s)", methods[0]->name, methods[1]->name) : methods[0]->name;
+    return true;
+}
+
+Solver *solver_new(const Study *study, const SolverSettings *settings, Diagnostics *diag) {
+    Solver *solver = heap_resize(NULL, 1, sizeof(Solver));
+    *solver = (Solver){.study = study, .settings = settings ? *settings : study->solver, .graph = graph_copy(study->model->graph)};
+    solver->problems = ARENA_NEW(&solver->arena, Problem *, study->pass_count);
+    if (build_problems(solver, diag)) return solver;
+    solver_free(solver);
+    return NULL;
+}
+
+void solver_free(Solver *solver) {
+    if (!solver) return;
+    for (int pass = 0; pass < solver->study->pass_count && solver->problems[pass]; pass++) {
+        problem_close(solver->problems[pass]);
+    }
+    graph_free(solver->graph);
+    arena_free(&solver->arena);
+    free(solver);
+}
+
+SolverFacts solver_facts(const Solver *solver) {
+    const Problem *problem = solver->problems[0];
+    return (SolverFacts){.method = solver->method, .order = problem->methods[0]->order, .fixed_step = problem->methods[0]->fixed_step,
+                         .instruction_set = problem->target->name, .arithmetic = problem->target->fused ? "fused" : "unfused",
+                         .kernel = atomic_load(&problem->rate_kernel->code) ? "compiled" : "interpreted"};
+}
+
+SolverCounters solver_counters(const Solver *solver) {
+    return (SolverCounters){solver->lane_steps, solver->offered_steps, solver->evaluations, solver->operations};
+}
+
+void solver_run(Solver *solver, const Feed *feed) {
+    const SolverCounters counted = work_through(solver->study, solver->problems, feed, NULL);
+    solver->lane_steps += counted.lane_steps;
+    solver->offered_steps += counted.offered_steps;
+    solver->evaluations += counted.evaluations;
+    solver->operations += counted.operations;
+}
+
+typedef struct Tracing {
+    const Study *study;
+    const TraceRequest *request;
+    Arena *arena;
+    Trace trace;
+    bool given;
+} Tracing;
+
+static bool give_traced_run(void *context, double *parameters, uint64_t *tag) {
+    Tracing *tracing = context;
+    for (int i = 0; i < tracing->study->axis_count; i++) {
+        parameters[i] = tracing->request->parameters[i];
+    }
+    *tag = 0;
+    const bool first = !tracing->given;
+    tracing->given = true;
+    return first;
+}
+
+static void keep_traced_run(void *context, const Solution *solution) {
+    Tracing *tracing = context;
+    tracing->trace.results = arena_copy(tracing->arena, solution->results, (size_t)tracing->study->result_count, sizeof(double));
+    if (solution->failure) tracing->trace.failure = arena_string(tracing->arena, solution->failure, strlen(solution->failure));
+}
+
+// Signals of one pass share their times. Those of another pass are interpolated to the same.
+static double *values_at(const Track *track, const Trace *trace, Arena *arena) {
+    double *values = ARENA_NEW(arena, double, trace->count);
+    size_t k = 0;
+    for (size_t i = 0; i < trace->count; i++) {
+        const double time = trace->times[i];
+        while (k < track->count && track->times[k] < time) {
+            k++;
+        }
+        if (k < track->count && track->times[k] == time) {
+            values[i] = track->values[k];
+            k += k + 1 < track->count && track->times[k + 1] == time;
+        } else if (k > 0 && k < track->count) {
+            const double share = (time - track->times[k - 1]) / (track->times[k] - track->times[k - 1]);
+            values[i] = track->values[k - 1] + share * (track->values[k] - track->values[k - 1]);
+        } else {
+            values[i] = NAN;
+        }
+    }
+    return values;
+}
+
+static void gather_trace(Trace *trace, const Recorder *recorder, const TraceRequest *request, Arena *arena) {
+    const double *times = request->times;
+    trace->count = times ? request->count : 0;
+    // The last pass may have states of its own, and so the finest steps.
+    for (int i = 0, pass = -1; !request->times && i < request->signal_count; i++) {
+        if (request->signals[i].pass <= pass || recorder->tracks[i].count == 0) continue;
+        pass = request->signals[i].pass;
+        times = recorder->tracks[i].times;
+        trace->count = recorder->tracks[i].count;
+    }
+    trace->times = arena_copy(arena, times, trace->count, sizeof(double));
+    trace->values = ARENA_NEW(arena, double *, request->signal_count);
+    for (int i = 0; i < request->signal_count; i++) {
+        trace->values[i] = values_at(&recorder->tracks[i], trace, arena);
+    }
+    trace->event_count = recorder->event_count;
+    trace->events = arena_copy(arena, recorder->events, recorder->event_count, sizeof(TracedEvent));
+}
+
+Trace solver_trace(Solver *solver, const TraceRequest *request, Arena *arena) {
+    const Study *study = solver->study;
+    Arena scratch = {0};
+    Problem **problems = ARENA_NEW(&scratch, Problem *, study->pass_count);
+    for (int pass = 0; pass < study->pass_count; pass++) {
+        problems[pass] = problem_for_trace(solver->problems[pass], &scratch, pass, request->signals, request->signal_count);
+    }
+    Recorder recorder = {.arena = &scratch, .times = request->times, .count = request->count, .tracks = ARENA_NEW(&scratch, Track, request->signal_count)};
+    if (!request->times && request->count == 0) recorder.count = 1000;
+    Tracing tracing = {.study = study, .request = request, .arena = arena};
+    work_through(study, problems, &(Feed){give_traced_run, keep_traced_run, NULL, &tracing}, &recorder);
+    gather_trace(&tracing.trace, &recorder, request, arena);
+    for (int pass = 0; pass < study->pass_count; pass++) {
+        graph_free(problems[pass]->graph);
+    }
+    arena_free(&scratch);
+    return tracing.trace;
+}

@@ -1,0 +1,116 @@
+#include "solve/sparse.h"
+
+// The off-diagonal non-zeros of a row or a column.
+typedef struct Line {
+    int *items;
+    int count;
+    int remaining; // those not yet eliminated
+} Line;
+
+typedef struct Elimination {
+    Arena arena;
+    Line *rows, *columns;
+    int *rank;     // -1 until eliminated
+    int *mark;
+} Elimination;
+
+static void add_entry(Elimination *e, int row, int column) {
+    *ARENA_PUSH(&e->arena, e->rows[row].items, e->rows[row].count) = column;
+    *ARENA_PUSH(&e->arena, e->columns[column].items, e->columns[column].count) = row;
+    e->rows[row].remaining++;
+    e->columns[column].remaining++;
+}
+
+static bool has_entry(const Line *line, int item) {
+    for (int i = line->count - 1; i >= 0; i--) {
+        if (line->items[i] == item) return true;
+    }
+    return false;
+}
+
+// The search starts after the last pivot and ends at one that fills nothing in, so a chain is linear.
+static int cheapest_pivot(const Elimination *e, int size, int after) {
+    int best = -1;
+    long least = 0;
+    for (int n = 1; n <= size && (best < 0 || least > 1); n++) {
+        const int i = (after + n) % size;
+        const long cost = (long)e->rows[i].remaining * e->columns[i].remaining;
+        if (e->rank[i] < 0 && (best < 0 || cost < least)) {
+            best = i;
+            least = cost;
+        }
+    }
+    return best;
+}
+
+static void eliminate(Elimination *e, int pivot) {
+    const Line *upper = &e->rows[pivot];
+    for (int j = 0; j < upper->count; j++) {
+        e->columns[upper->items[j]].remaining--;
+    }
+    for (int i = 0; i < e->columns[pivot].count; i++) {
+        const int row = e->columns[pivot].items[i];
+        if (e->rank[row] >= 0) continue;
+        e->rows[row].remaining--;
+        e->mark[row] = row + 1;
+        for (int j = 0; j < e->rows[row].count; j++) {
+            e->mark[e->rows[row].items[j]] = row + 1;
+        }
+        for (int j = 0; j < upper->count; j++) {
+            const int column = upper->items[j];
+            if (e->rank[column] < 0 && e->mark[column] != row + 1) add_entry(e, row, column);
+        }
+    }
+}
+
+// Going through the columns in order leaves each row sorted.
+static void lay_out(SparsePattern *pattern, Elimination *e, Arena *arena) {
+    const int size = pattern->size;
+    for (int k = 0; k < size; k++) {
+        pattern->start[k + 1] = pattern->start[k] + e->rows[pattern->order[k]].count + 1;
+    }
+    pattern->column = ARENA_NEW(arena, int, pattern->start[size]);
+    int *next = arena_copy(&e->arena, pattern->start, (size_t)size, sizeof(int));
+    for (int k = 0; k < size; k++) {
+        const int column = pattern->order[k];
+        pattern->diagonal[k] = next[k];
+        pattern->column[next[k]++] = column;
+        for (int i = 0; i < e->columns[column].count; i++) {
+            pattern->column[next[pattern->rank[e->columns[column].items[i]]]++] = column;
+        }
+    }
+}
+
+SparsePattern sparse_analyse(Arena *arena, int size, const Partial *entries, int count) {
+    SparsePattern pattern = {size, ARENA_NEW(arena, int, size), ARENA_NEW(arena, int, size),
+                             ARENA_NEW(arena, int, size + 1), ARENA_NEW(arena, int, size), NULL};
+    Elimination e = {.rank = pattern.rank};
+    e.rows = ARENA_NEW(&e.arena, Line, size);
+    e.columns = ARENA_NEW(&e.arena, Line, size);
+    e.mark = ARENA_NEW(&e.arena, int, size);
+    for (int i = 0; i < count; i++) {
+        const int row = entries[i].root;
+        const int column = entries[i].index;
+        if (row != column && !has_entry(&e.rows[row], column)) add_entry(&e, row, column);
+    }
+    for (int i = 0; i < size; i++) {
+        e.rank[i] = -1;
+    }
+    for (int k = 0, pivot = -1; k < size; k++) {
+        pivot = cheapest_pivot(&e, size, pivot);
+        pattern.order[k] = pivot;
+        e.rank[pivot] = k;
+        eliminate(&e, pivot);
+    }
+    lay_out(&pattern, &e, arena);
+    arena_free(&e.arena);
+    return pattern;
+}
+
+int sparse_entry(const SparsePattern *pattern, int row, int column) {
+    int entry = pattern->start[pattern->rank[row]];
+    while (pattern->column[entry] != column) {
+        entry++;
+    }
+    return entry;
+}

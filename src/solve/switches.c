@@ -1,0 +1,171 @@
+#include "solve/switches.h"
+
+#include "expr/walk.h"
+
+typedef struct Locker {
+    Switches *switches;
+    Locking how;
+    ExprList values; // nodes that are more than the bounds of a loop
+} Locker;
+
+bool is_kink(Op op) {
+    return op == OP_ABS || op == OP_MIN || op == OP_MAX;
+}
+
+// Jumps inside a loop differ from row to row, and are left to the step control.
+static bool moves(const Node *node) {
+    return (node->uses & (USES_TIME | USES_STATE)) && !(node->uses & (USES_ROW | USES_INTEGRAL | USES_RATE));
+}
+
+static bool follows_the_clock(const Node *node) {
+    return !(node->uses & USES_STATE);
+}
+
+// x, for an exponent of the form -c*x^2.
+static ExprId centre_of_pulse(const Graph *graph, ExprId id) {
+    for (;;) {
+        const Node *node = &graph->nodes[id];
+        const bool first_moves = expr_uses(graph, node->operand[0]) & USES_MOTION;
+        const bool second_moves = expr_uses(graph, node->operand[1]) & USES_MOTION;
+        if (node->op == OP_POW && !second_moves) return node->operand[0];
+        if (node->op == OP_MUL && node->operand[0] == node->operand[1]) return node->operand[0];
+        const bool scales = node->op == OP_NEG || node->op == OP_MUL || (node->op == OP_DIV && first_moves);
+        if (!scales || first_moves == second_moves) return EXPR_NONE;
+        id = node->operand[first_moves ? 0 : 1];
+    }
+}
+
+// The switch behind a node, with no signal if there is none.
+static Switch switch_of(Graph *graph, ExprId id) {
+    const Node node = graph->nodes[id];
+    const ExprId a = node.operand[0];
+    const ExprId b = node.operand[1];
+    switch (node.op) {
+    case OP_LESS:
+    case OP_MIN:
+    case OP_MAX: return (Switch){.kind = SWITCH_SIGN, .signal = expr_sub(graph, a, b)};
+    case OP_LESS_EQUAL: return (Switch){.kind = SWITCH_SIGN, .signal = expr_sub(graph, b, a)};
+    case OP_ABS: return (Switch){.kind = SWITCH_SIGN, .signal = a};
+    case OP_FLOOR: return (Switch){.kind = SWITCH_FLOOR, .signal = a};
+    case OP_FIND: return (Switch){.kind = SWITCH_FIND, .signal = a, .column = node.index};
+    case OP_EXP: return (Switch){.kind = SWITCH_SIGN, .signal = centre_of_pulse(graph, a), .landmark = true};
+    default: return (Switch){.signal = EXPR_NONE};
+    }
+}
+
+static int index_of(Switches *switches, Switch wanted, bool may_add) {
+    for (int i = 0; i < switches->count; i++) {
+        const Switch *known = &switches->items[i];
+        if (known->kind == wanted.kind && known->signal == wanted.signal &&
+            known->column == wanted.column && known->landmark == wanted.landmark) {
+            return i;
+        }
+    }
+    if (!may_add) return -1;
+    *ARENA_PUSH(switches->arena, switches->items, switches->count) = wanted;
+    return switches->count - 1;
+}
+
+static ExprId in_terms_of_mode(Graph *graph, ExprId id, ExprId mode) {
+    const Node node = graph->nodes[id];
+    const ExprId a = node.operand[0];
+    switch (node.op) {
+    case OP_LESS: return expr_sub(graph, EXPR_ONE, mode);
+    case OP_MIN: return expr_select(graph, mode, node.operand[1], a);
+    case OP_MAX: return expr_select(graph, mode, a, node.operand[1]);
+    case OP_ABS: return expr_select(graph, mode, a, expr_neg(graph, a));
+    case OP_EXP: return id;
+    default: return mode;
+    }
+}
+
+static bool has_limited_domain(const Node *node) {
+    return node->op == OP_SQRT || node->op == OP_LOG || node->op == OP_LOG10 || node->op == OP_ASIN ||
+           node->op == OP_ACOS || node->op == OP_POW;
+}
+
+static bool is_whole_power(const Graph *graph, const Node *node) {
+    const Node *exponent = &graph->nodes[node->operand[1]];
+    return exponent->op == OP_CONST && __builtin_floor(exponent->value) == exponent->value;
+}
+
+// A step runs a little past its switch, where a formula that the switch protects, as in
+// if(x > 0, sqrt(x), 0), is NaN. There the formula is taken as written, without its mode.
+static ExprId with_fallback(Graph *graph, ExprId original, ExprId locked) {
+    Arena arena = {0};
+    const ExprList nodes = expr_reachable(graph, &arena, &locked, 1, USES_TIME | USES_STATE);
+    bool risky = false;
+    for (int i = 0; i < nodes.count && !risky; i++) {
+        const Node *node = &graph->nodes[nodes.ids[i]];
+        risky = has_limited_domain(node) && !(node->op == OP_POW && is_whole_power(graph, node));
+    }
+    arena_free(&arena);
+    return risky ? expr_binary(graph, OP_UNLESS_NAN, locked, original) : locked;
+}
+
+static bool is_worth_locking(const Locker *locker, const Node *node, ExprId original) {
+    if (is_kink(node->op)) return follows_the_clock(node);
+    if (node->op != OP_FIND) return true;
+    return expr_position(locker->values, original) >= 0 && (locker->how != LOCK_CONDITIONS || follows_the_clock(node));
+}
+
+static ExprId lock_node(Graph *graph, ExprId original, ExprId id, void *context) {
+    const Locker *locker = context;
+    const Node node = graph->nodes[id];
+    if (!moves(&node)) return id;
+    if (id != original && (node.op == OP_SELECT || has_limited_domain(&node))) {
+        const bool protects = node.op == OP_SELECT ? node.operand[0] != graph->nodes[original].operand[0]
+                                                   : follows_the_clock(&node);
+        return protects ? with_fallback(graph, original, id) : id;
+    }
+    if (!is_worth_locking(locker, &node, original)) return id;
+    Switch wanted = switch_of(graph, id);
+    if (wanted.signal == EXPR_NONE) return id;
+    wanted.origin = original;
+    wanted.in_equations = locker->how == LOCK_EQUATIONS;
+    const int index = index_of(locker->switches, wanted, locker->how != LOCK_KNOWN);
+    if (index < 0) return id;
+    return in_terms_of_mode(graph, id, expr_leaf(graph, OP_MODE, locker->switches->first_mode + index));
+}
+
+// The moving nodes that `roots` reach without passing through the bounds of a loop.
+static ExprList value_nodes(const Graph *graph, Arena *arena, const ExprId *roots, int count) {
+    ExprList all = expr_reachable(graph, arena, roots, count, USES_TIME | USES_STATE);
+    bool *reached = ARENA_NEW(arena, bool, all.count + 1) + 1;
+    for (int i = 0; i < count; i++) {
+        reached[expr_position(all, roots[i])] = true;
+    }
+    for (int i = all.count - 1; i >= 0; i--) {
+        const Node *node = &graph->nodes[all.ids[i]];
+        for (int k = 0; k < 3 && reached[i] && node->op != OP_ROW; k++) {
+            reached[expr_position(all, node->operand[k])] = true;
+        }
+    }
+    ExprList values = {all.ids, 0};
+    for (int i = 0; i < all.count; i++) {
+        if (reached[i]) values.ids[values.count++] = all.ids[i];
+    }
+    return values;
+}
+
+void switches_lock(Switches *switches, Graph *graph, ExprId *roots, int count, Locking how) {
+    Arena arena = {0};
+    Locker locker = {switches, how, value_nodes(graph, &arena, roots, count)};
+    expr_rewrite(graph, roots, count, USES_TIME | USES_STATE, lock_node, &locker);
+    arena_free(&arena);
+}
+
+int *switches_in_signal(Switches *guards, Graph *graph, ExprId signal, const ExprList *kinks_in_equations, int *count) {
+    Arena arena = {0};
+    const ExprList nodes = value_nodes(graph, &arena, &signal, 1);
+    int *indices = NULL;
+    for (int i = 0; i < nodes.count; i++) {
+        const Node node = graph->nodes[nodes.ids[i]];
+        const bool unseen = kinks_in_equations && expr_position(*kinks_in_equations, nodes.ids[i]) < 0;
+        if (!moves(&node) || (is_kink(node.op) && !follows_the_clock(&node) && !unseen)) continue;
+        const Switch guard = switch_of(graph, nodes.ids[i]);
+        if (guard.signal != EXPR_NONE) *ARENA_PUSH(guards->arena, indices, *count) = index_of(guards, guard, true);
+    }
+    arena_free(&arena);
+    return indices;
+}

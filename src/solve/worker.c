@@ -1,0 +1,268 @@
+#include "solve/worker.h"
+
+#include "linear/analysis.h"
+#include "solve/notes.h"
+#include "solve/reducers.h"
+#include "solve/step.h"
+
+enum {
+    TURNS_BEFORE_SERVED = 64, // a pool with few runs waits this long for more to join them
+    WORK_BETWEEN_CALLS = 1 << 17, // of keep_going, in instructions
+};
+
+typedef struct Queue {
+    Job *first, *last;
+    int count;
+} Queue;
+
+// Where runs of one pass wait for, and are advanced by, one method.
+typedef struct Station {
+    const Problem *problem;
+    const Method *method;
+    Formulas *formulas;
+    Pool *pool; // made when first needed
+    Queue waiting;
+    int runs; // in the pool
+    int room;
+    int turns_waited;
+} Station;
+
+typedef struct Worker {
+    Arena arena;
+    const Study *study;
+    const Feed *feed;
+    Recorder *recorder;
+    LinearAnalysis *linear;
+    Station *stations; // two for each pass
+    int station_count;
+    Job *spare;
+    Job **all_jobs;
+    int job_count;
+    bool feed_is_dry;
+    SolverCounters counters;
+} Worker;
+
+static void enqueue(Queue *queue, Job *job) {
+    job->next = NULL;
+    *(queue->count++ == 0 ? &queue->first : &queue->last->next) = job;
+    queue->last = job;
+}
+
+static Job *dequeue(Queue *queue) {
+    Job *job = queue->first;
+    queue->first = job->next;
+    queue->count--;
+    return job;
+}
+
+static Job *new_job(Worker *worker) {
+    int events = 0;
+    int switches = 0;
+    int saved = 0;
+    for (int i = 0; i < worker->station_count; i += 2) {
+        const Problem *problem = worker->stations[i].problem;
+        if (problem->model->event_count > events) events = problem->model->event_count;
+        if (problem->switch_count > switches) switches = problem->switch_count;
+        if (problem->frame.size + problem->size > saved) saved = problem->frame.size + problem->size;
+    }
+    Arena *arena = &worker->arena;
+    Job *job = ARENA_NEW(arena, Job, 1);
+    *job = (Job){.parameters = ARENA_NEW(arena, double, worker->study->axis_count),
+                 .results = ARENA_NEW(arena, double, worker->study->result_count + 1),
+                 .saved = ARENA_NEW(arena, double, saved), .holds = ARENA_NEW(arena, bool, events),
+                 .firings = ARENA_NEW(arena, double, events), .tripwires = ARENA_NEW(arena, Tripwire, switches),
+                 .recorder = worker->recorder};
+    *ARENA_PUSH(arena, worker->all_jobs, worker->job_count) = job;
+    return job;
+}
+
+static void forget_results(const Worker *worker, Job *job) {
+    const double missing = missing_value();
+    for (int i = 0; i < worker->study->result_count; i++) {
+        job->results[i] = missing;
+    }
+}
+
+static void deliver(Worker *worker, Job *job) {
+    if (has_failed(job)) forget_results(worker, job);
+    const Solution solution = {job->tag, job->parameters, job->results, has_failed(job) ? job->failure.data : NULL,
+                               (uint64_t)job->steps, (uint64_t)job->stiff_steps, (uint64_t)job->evaluations};
+    worker->counters.evaluations += solution.evaluations;
+    worker->feed->done(worker->feed->context, &solution);
+    worker->feed_is_dry = false;
+    job->next = worker->spare;
+    worker->spare = job;
+}
+
+static void take_from_feed(Worker *worker) {
+    Job *job = worker->spare ? worker->spare : new_job(worker);
+    worker->spare = job;
+    worker->feed_is_dry = !worker->feed->next(worker->feed->context, job->parameters, &job->tag);
+    if (worker->feed_is_dry) return;
+    worker->spare = job->next;
+    job->pass = 0;
+    job->started = false;
+    job->steps = job->stiff_steps = job->evaluations = 0;
+    text_clear(&job->failure);
+    forget_results(worker, job);
+    const char *failure = worker->linear ? linear_analysis_run(worker->linear, job->parameters, job->results) : NULL;
+    if (failure) {
+        text_add(&job->failure, failure);
+        deliver(worker, job);
+    } else {
+        enqueue(&worker->stations[0].waiting, job);
+    }
+}
+
+static void leave(Station *station, const Lane *lane) {
+    Job *job = lane->job;
+    const double steps = *lane_slot(lane, RUN_STEPS) - job->steps_on_entry;
+    job->steps += steps;
+    job->stiff_steps += station->method->needs_jacobian ? steps : 0;
+    job->evaluations += steps * method_evaluations(station->method, station->problem->level_count > 0);
+    pool_remove(lane->pool, lane->index);
+    station->runs--;
+}
+
+static void end_pass(Worker *worker, Station *station, const Lane *lane) {
+    Job *job = lane->job;
+    if (!has_failed(job)) reducers_finish(lane);
+    leave(station, lane);
+    job->started = false;
+    if (has_failed(job) || ++job->pass == worker->study->pass_count) {
+        deliver(worker, job);
+    } else {
+        enqueue(&worker->stations[2 * job->pass].waiting, job);
+    }
+}
+
+// Each return to the explicit method doubles the evidence that the next change takes.
+static void change_method(Worker *worker, Station *station, const Lane *lane) {
+    const int index = (int)(station - worker->stations);
+    *lane_slot(lane, RUN_MISFIT) = 0;
+    *lane_slot(lane, RUN_LOG_ERROR) = 0;
+    if (index % 2 == 1) *lane_slot(lane, RUN_PATIENCE) *= 2;
+    lane_save(lane, lane->job->saved);
+    leave(station, lane);
+    enqueue(&worker->stations[index ^ 1].waiting, lane->job);
+}
+
+static void admit(Worker *worker, Station *station) {
+    if (!station->pool) {
+        station->pool = pool_new(station->problem, station->method, station->formulas, worker->recorder ? 1 : MOST_LANES);
+        station->room = station->method->family == FAMILY_GSL ? 1 : station->pool->capacity;
+    }
+    Job *job = dequeue(&station->waiting);
+    station->runs++;
+    if (job->started) {
+        job->steps_on_entry = job->saved[RUN_STEPS];
+        pool_add(station->pool, job, job->saved);
+        return;
+    }
+    job->started = true;
+    job->steps_on_entry = 0;
+    Lane lane;
+    if (!begin_run(station->pool, job, &lane)) end_pass(worker, station, &lane);
+}
+
+// New runs are taken only while no pool has a full load waiting, which bounds the runs in flight.
+// Gives whether more could be taken right away.
+static bool fill_pools(Worker *worker) {
+    Station *entrance = &worker->stations[0];
+    bool backlog = false;
+    for (int i = worker->station_count - 1; i >= 0; i--) {
+        Station *station = &worker->stations[i];
+        while (station->waiting.count > 0 && station->runs < station->room) {
+            admit(worker, station);
+        }
+        backlog = backlog || station->waiting.count > 0;
+    }
+    for (int tries = 0; tries < MOST_LANES; tries++) {
+        if (backlog || worker->feed_is_dry || entrance->runs == entrance->room) return false;
+        take_from_feed(worker);
+        if (entrance->waiting.count > 0) admit(worker, entrance);
+    }
+    return true;
+}
+
+// The fullest pool, since a step costs nearly the same however few of its lanes are in use.
+static Station *choose_station(Worker *worker) {
+    Station *best = NULL;
+    int best_score = 0;
+    for (int i = 0; i < worker->station_count; i++) {
+        Station *station = &worker->stations[i];
+        if (station->runs == 0) continue;
+        const bool overdue = ++station->turns_waited > TURNS_BEFORE_SERVED;
+        const int score = overdue ? 2 * MOST_LANES : station->runs == station->room ? MOST_LANES : station->runs;
+        if (score >= best_score) {
+            best = station;
+            best_score = score;
+        }
+    }
+    if (best) best->turns_waited = 0;
+    return best;
+}
+
+static void step_station(Worker *worker, Station *station) {
+    Pool *pool = station->pool;
+    if (station->runs != pool->count) pool_pack(pool);
+    Departures departures = pool_step(pool);
+    while (departures.ended) {
+        const Lane lane = pool_lane(pool, take_lane(&departures.ended));
+        end_pass(worker, station, &lane);
+    }
+    while (departures.changing) {
+        const Lane lane = pool_lane(pool, take_lane(&departures.changing));
+        change_method(worker, station, &lane);
+    }
+}
+
+static void open_stations(Worker *worker, Problem *const *problems) {
+    worker->station_count = 2 * worker->study->pass_count;
+    worker->stations = ARENA_NEW(&worker->arena, Station, worker->station_count);
+    for (int i = 0; i < worker->station_count; i++) {
+        const Problem *problem = problems[i / 2];
+        Formulas *formulas = i % 2 ? worker->stations[i - 1].formulas : formulas_new(problem, &worker->arena);
+        worker->stations[i] = (Station){.problem = problem, .method = problem->methods[i % 2], .formulas = formulas, .room = 1};
+    }
+}
+
+static void close_stations(Worker *worker) {
+    for (int i = 0; i < worker->station_count; i++) {
+        const Station *station = &worker->stations[i];
+        if (!station->pool) continue;
+        const int evaluations = method_evaluations(station->method, station->problem->level_count > 0);
+        const int operations = evaluations * tape_arithmetic(&station->problem->rate_kernel->tape) +
+                               2 * station->problem->size * method_terms(station->method);
+        worker->counters.lane_steps += station->pool->lane_steps;
+        worker->counters.offered_steps += station->pool->offered_steps;
+        worker->counters.operations += station->pool->lane_steps * (uint64_t)operations;
+        pool_close(station->pool);
+    }
+    for (int i = 0; i < worker->job_count; i++) {
+        text_free(&worker->all_jobs[i]->failure);
+    }
+}
+
+SolverCounters work_through(const Study *study, Problem *const *problems, const Feed *feed, Recorder *recorder) {
+    Worker worker = {.study = study, .feed = feed, .recorder = recorder, .linear = linear_analysis_new(study)};
+    open_stations(&worker, problems);
+    const int work_of_a_turn = 100 + problems[0]->rate_kernel->tape.length;
+    for (int work = 0;; work += work_of_a_turn) {
+        const bool more = fill_pools(&worker);
+        Station *station = choose_station(&worker);
+        bool waiting = false;
+        for (int i = 0; !station && i < worker.station_count; i++) {
+            waiting = waiting || worker.stations[i].waiting.count > 0;
+        }
+        if (!station && !more && !waiting && worker.feed_is_dry) break;
+        if (station) step_station(&worker, station);
+        if (work < WORK_BETWEEN_CALLS) continue;
+        work = 0;
+        if (feed->keep_going && !feed->keep_going(feed->context)) break;
+    }
+    close_stations(&worker);
+    if (worker.linear) linear_analysis_free(worker.linear);
+    arena_free(&worker.arena);
+    return worker.counters;
+}
