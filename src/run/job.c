@@ -133,7 +133,7 @@ void job_retire_journal(Job *job) {
     if (!job->journal) return;
     unlink(spare_path(job));
     if (job->execution.shard.count == 0) unlink(job->journal->path);
-    journal_close(job->journal);
+    job->retired = job->journal;
     job->journal = NULL;
 }
 
@@ -143,6 +143,7 @@ void job_free(Job *job) {
         unlink(job->journal->path);
     }
     journal_close(job->journal);
+    journal_close(job->retired);
     for (int i = 0; i < job->shard_count; i++)
         journal_close(job->shards[i]);
     folder_close(job->folder);

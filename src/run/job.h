@@ -16,6 +16,7 @@ typedef struct Job {
     Folder *folder;
     Rows rows;
     Journal *journal; // that this job writes
+    Journal *retired; // still open, since the summary reads rows
     Journal **shards; // that it merges
     int shard_count;
 } Job;
