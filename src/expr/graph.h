@@ -59,8 +59,8 @@ typedef enum Op {
     OP_NOT,
     OP_AND,
     OP_OR,
-    OP_SELECT, // a ? b : c; the side not taken may be NaN or missing
-    OP_EXISTS, // 0 if a is missing, else 1
+    OP_SELECT,     // a ? b : c; the side not taken may be NaN or missing
+    OP_EXISTS,     // 0 if a is missing, else 1
     OP_UNLESS_NAN, // a, or b where a is NaN; made by the solver
 
     // Tables; `index` names a column.

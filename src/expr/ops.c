@@ -222,7 +222,9 @@ static ExprId slope_select(const Chain *n) {
     return expr_select(n->graph, n->a, n->db, n->dc);
 }
 
-static double unless_nan(double a, double b) { return isnan(a) ? b : a; }
+static double unless_nan(double a, double b) {
+    return isnan(a) ? b : a;
+}
 static ExprId slope_unless_nan(const Chain *n) {
     return expr_binary(n->graph, OP_UNLESS_NAN, n->da, n->db);
 }

@@ -7,11 +7,12 @@
 // X(NAME, function in lanes/vector.h, operands)
 #define TAPE_ARITHMETIC(X)                                                                         \
     X(COPY, copy, 1)                                                                               \
-    X(NEG, neg, 1) X(ABS, abs, 1) X(SQRT, sqrt, 1) X(EXP, exp, 1) X(TANH, tanh, 1)                 \
-        X(FLOOR, floor, 1) X(ADD, add, 2) X(SUB, sub, 2) X(MUL, mul, 2) X(DIV, div, 2)             \
-            X(LOWER, lower, 2) X(HIGHER, higher, 2) X(BELOW, below, 2) X(AT_MOST, at_most, 2)      \
-                X(SAME, same, 2) X(TAINT, taint, 2) X(FMA, fma, 3) X(FMS, fms, 3) X(FNMA, fnma, 3) \
-                    X(BLEND, blend, 3)
+    X(NEG, neg, 1)                                                                                 \
+    X(ABS, abs, 1)                                                                                 \
+    X(SQRT, sqrt, 1) X(EXP, exp, 1) X(TANH, tanh, 1) X(FLOOR, floor, 1) X(ADD, add, 2)             \
+        X(SUB, sub, 2) X(MUL, mul, 2) X(DIV, div, 2) X(LOWER, lower, 2) X(HIGHER, higher, 2)       \
+            X(BELOW, below, 2) X(AT_MOST, at_most, 2) X(SAME, same, 2) X(TAINT, taint, 2)          \
+                X(FMA, fma, 3) X(FMS, fms, 3) X(FNMA, fnma, 3) X(BLEND, blend, 3)
 
 typedef enum TapeOp {
     TAPE_SINCOS, // to = sin(in[0]), in[2] = cos(in[0])

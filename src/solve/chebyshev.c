@@ -11,7 +11,8 @@ const Chebyshev *chebyshev_new(Arena *arena) {
         chebyshev->at[PIECE_GAPS - j] = 1 - chebyshev->at[j];
         for (int k = 0; k < PROBE_POINTS; k++) {
             const double edges = (j == 0 ? 0.5 : 1) * (k == 0 || k == PIECE_GAPS ? 0.5 : 1);
-            chebyshev->transform[k % 2][j][k / 2] = edges * 2 / PIECE_GAPS * cos(M_PI * j * k / PIECE_GAPS);
+            chebyshev->transform[k % 2][j][k / 2] =
+                edges * 2 / PIECE_GAPS * cos(M_PI * j * k / PIECE_GAPS);
         }
     }
     return chebyshev;
@@ -57,7 +58,8 @@ double piece_slack(const Piece *piece, int gap) {
     double least = INFINITY;
     double most = -INFINITY;
     for (int j = first; j < first + 3; j++) {
-        const double rise = (piece->value[j + 1] - piece->value[j]) * (width / (piece->time[j + 1] - piece->time[j]));
+        const double rise = (piece->value[j + 1] - piece->value[j]) *
+                            (width / (piece->time[j + 1] - piece->time[j]));
         least = rise < least ? rise : least;
         most = rise > most ? rise : most;
     }
@@ -106,7 +108,8 @@ Series series_integral(const Series *series) {
 }
 
 // The secant method, kept inside its bracket.
-double series_root(const Series *series, double level, const double time[2], const double value[2]) {
+double series_root(const Series *series, double level, const double time[2],
+                   const double value[2]) {
     enum { MOST_ROUNDS = 40 };
     double bracket[2] = {time[0], time[1]};
     double t[2] = {time[0], time[1]};

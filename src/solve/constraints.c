@@ -17,7 +17,8 @@ typedef struct Newton {
 
 static void evaluate(const Newton *newton, double share) {
     for (int k = 0; k < newton->problem->algebraic_count; k++) {
-        newton->formulas->states[newton->problem->algebraic[k]] = newton->point[k] + (share == 0 ? 0 : share * newton->step[k]);
+        newton->formulas->states[newton->problem->algebraic[k]] =
+            newton->point[k] + (share == 0 ? 0 : share * newton->step[k]);
     }
     evaluator_run(newton->formulas->constraints, &newton->leaves, newton->values);
 }
@@ -36,7 +37,8 @@ static double find_step(const Newton *newton, double *step) {
     for (int k = 0; k < problem->algebraic_count; k++) {
         const int state = problem->algebraic[k];
         const double rtol = fmax(*lane_slot(newton->lane, problem->rtol + state), 1e-13);
-        sum += fabs(step[k]) / (*lane_slot(newton->lane, problem->atol + state) + rtol * fabs(newton->point[k]));
+        sum += fabs(step[k]) /
+               (*lane_slot(newton->lane, problem->atol + state) + rtol * fabs(newton->point[k]));
     }
     return sum;
 }
@@ -49,7 +51,8 @@ static bool iterate(const Newton *newton) {
         evaluate(newton, 0);
         double *matrix = dense_system_clear(newton->formulas->newton);
         for (int i = 0; i < slopes->count; i++) {
-            matrix[slopes->entries[i].root * count + slopes->entries[i].index] = newton->values[count + i];
+            matrix[slopes->entries[i].root * count + slopes->entries[i].index] =
+                newton->values[count + i];
         }
         dense_system_factorise(newton->formulas->newton);
         const double length = find_step(newton, newton->step);
@@ -77,13 +80,16 @@ bool satisfy_constraints(const Lane *lane) {
     const int count = problem->algebraic_count;
     if (!formulas->newton) {
         formulas->newton = dense_system_new(formulas->arena, count);
-        formulas->newton_work = ARENA_NEW(formulas->arena, double, 4 * count + problem->constraint_slopes.count);
+        formulas->newton_work =
+            ARENA_NEW(formulas->arena, double, 4 * count + problem->constraint_slopes.count);
     }
     double *work = formulas->newton_work;
-    const Newton newton = {lane, problem, formulas, lane_leaves(lane), work, work + count, work + 2 * count, work + 3 * count};
+    const Newton newton = {lane, problem,      formulas,         lane_leaves(lane),
+                           work, work + count, work + 2 * count, work + 3 * count};
     for (size_t attempt = 0; attempt < sizeof NUDGES / sizeof *NUDGES; attempt++) {
         for (int k = 0; k < count; k++) {
-            newton.point[k] = *lane_state(lane, 0, problem->algebraic[k]) + NUDGES[attempt] * (1 + 0.1 * k);
+            newton.point[k] =
+                *lane_state(lane, 0, problem->algebraic[k]) + NUDGES[attempt] * (1 + 0.1 * k);
         }
         if (!iterate(&newton)) continue;
         for (int k = 0; k < count; k++) {

@@ -54,7 +54,8 @@ bool dense_system_solve(const DenseSystem *system, double *x) {
         x[i] = system->singular ? NAN : x[i] * system->row_scales[i];
     }
     if (system->singular) return false;
-    gsl_matrix_const_view view = gsl_matrix_const_view_array(system->matrix, system->size, system->size);
+    gsl_matrix_const_view view =
+        gsl_matrix_const_view_array(system->matrix, system->size, system->size);
     gsl_vector_view vector = gsl_vector_view_array(x, system->size);
     return gsl_linalg_LU_svx(&view.matrix, &system->permutation, &vector.vector) == 0;
 }
@@ -72,7 +73,8 @@ void dense_factorise(const Lane *lane) {
             // A derivative that has overflowed, as that of 1/(1 + exp(1000)) does, is left out.
             const double value = *lane_entry(lane, pool->matrix, jacobian->outputs, e);
             const double without = e == pattern->diagonal[k] ? *lane_slot(lane, RUN_SHIFT) : 0;
-            matrix[pattern->order[k] * pool->size + pattern->column[e]] = isfinite(value) ? value : without;
+            matrix[pattern->order[k] * pool->size + pattern->column[e]] =
+                isfinite(value) ? value : without;
         }
     }
     dense_system_factorise(*system);
@@ -82,7 +84,8 @@ void dense_solve(const Lane *lane, const double *rhs, double *x) {
     Pool *pool = lane->pool;
     double *vector = pool->formulas->states;
     for (int i = 0; i < pool->size; i++) {
-        vector[i] = pool->size > LARGEST_DENSE ? NAN : *lane_entry(lane, (double *)rhs, pool->size, i);
+        vector[i] =
+            pool->size > LARGEST_DENSE ? NAN : *lane_entry(lane, (double *)rhs, pool->size, i);
     }
     if (pool->size <= LARGEST_DENSE) dense_system_solve(pool->dense[lane->index], vector);
     for (int i = 0; i < pool->size; i++) {

@@ -9,7 +9,7 @@
 #include <math.h>
 
 enum {
-    MOST_ROUNDS = 100,       // of events that set one another off at one instant
+    MOST_ROUNDS = 100, // of events that set one another off at one instant
     MOST_RAPID_CUTS = 200,
     MOST_REFIRINGS = 8,
     CUTS_BETWEEN_CHATTER_TESTS = 16,
@@ -29,7 +29,8 @@ static double signal_of(const Lane *lane, int index) {
 
 static double rate_of(const Lane *lane, int index, const Leaves *leaves) {
     double rate = NAN;
-    lane_evaluate(lane, &lane->pool->formulas->switch_rates[index], &lane->pool->problem->guards.items[index].rate, 1, leaves, &rate);
+    lane_evaluate(lane, &lane->pool->formulas->switch_rates[index],
+                  &lane->pool->problem->guards.items[index].rate, 1, leaves, &rate);
     return rate;
 }
 
@@ -50,7 +51,8 @@ static int take_modes(const Lane *lane) {
     if (problem->switch_count > 0) probe_present(lane);
     for (int i = 0; i < problem->switch_count; i++) {
         Bounds bounds;
-        const double mode = guard_mode(lane, &problem->guards.items[i], signal_of(lane, i), &bounds);
+        const double mode =
+            guard_mode(lane, &problem->guards.items[i], signal_of(lane, i), &bounds);
         lane_set_bounds(lane, problem->guards.items[i].bounds, bounds);
         if (differ(mode, *mode_of(lane, i))) changed = i;
         *mode_of(lane, i) = mode;
@@ -63,13 +65,16 @@ static bool settle(const Lane *lane) {
     const Problem *problem = lane->pool->problem;
     lane_disturb(lane);
     int changed = take_modes(lane);
-    if (problem->algebraic_count == 0 && (changed < 0 || !problem->has_nested_switches)) return true;
+    if (problem->algebraic_count == 0 && (changed < 0 || !problem->has_nested_switches))
+        return true;
     for (int round = 0; round <= problem->switch_count + 2; round++) {
         const bool consistent = problem->algebraic_count == 0 || satisfy_constraints(lane);
         changed = take_modes(lane);
         if (changed >= 0) continue;
         if (consistent) return true;
-        fail_run(lane, "the algebraic equations have no solution for %s near its value at t = %.9g. Give a better guess in [initial], or check that they determine it",
+        fail_run(lane,
+                 "the algebraic equations have no solution for %s near its value at t = %.9g. Give "
+                 "a better guess in [initial], or check that they determine it",
                  state_name(problem, problem->algebraic[0]), *lane_slot(lane, RUN_TIME));
         return false;
     }
@@ -83,11 +88,15 @@ static const double *conditions_now(const Lane *lane, const Leaves *leaves) {
     double *values = lane->pool->formulas->values;
     evaluator_run(lane->pool->formulas->conditions, leaves, values);
     for (int i = 0; i < model->requirement_count; i++) {
-        if (values[model->event_count + i] == 0) fail_run(lane, "at t = %.9g, %s", leaves->time, model->requirements[i].note);
+        if (values[model->event_count + i] == 0)
+            fail_run(lane, "at t = %.9g, %s", leaves->time, model->requirements[i].note);
     }
     for (int i = 0; i < model->event_count; i++) {
         if (isnan(values[i])) {
-            fail_run(lane, "the condition of event '%s' is not a number (NaN) at t = %.9g. Keep its arguments in range with max() or if()", model->events[i].name, leaves->time);
+            fail_run(lane,
+                     "the condition of event '%s' is not a number (NaN) at t = %.9g. Keep its "
+                     "arguments in range with max() or if()",
+                     model->events[i].name, leaves->time);
         }
     }
     return has_failed(lane->job) ? NULL : values;
@@ -97,13 +106,19 @@ static bool states_are_finite(const Lane *lane, const char *event) {
     const Problem *problem = lane->pool->problem;
     for (int i = 0; i < problem->model->state_count; i++) {
         const Node *leaf = &problem->graph->nodes[problem->leaf_of[i]];
-        const double value = leaf->op == OP_MODE ? *lane_slot(lane, leaf->index) : *lane_state(lane, 0, leaf->index);
+        const double value =
+            leaf->op == OP_MODE ? *lane_slot(lane, leaf->index) : *lane_state(lane, 0, leaf->index);
         if (isfinite(value)) continue;
         const char *fault = isnan(value) ? "not a number (NaN)" : "infinite";
         const char *name = problem->model->states[i].name;
         const double now = *lane_slot(lane, RUN_TIME);
-        if (event) fail_run(lane, "event '%s' makes %s %s at t = %.9g. Check its actions", event, name, fault, now);
-        fail_run(lane, "the initial value of %s is %s, at t = %.9g. Check its formula for these parameters", name, fault, now);
+        if (event)
+            fail_run(lane, "event '%s' makes %s %s at t = %.9g. Check its actions", event, name,
+                     fault, now);
+        fail_run(
+            lane,
+            "the initial value of %s is %s, at t = %.9g. Check its formula for these parameters",
+            name, fault, now);
         return false;
     }
     return true;
@@ -114,10 +129,13 @@ static void act(const Lane *lane, int event) {
     const Trigger *trigger = &problem->triggers[event];
     Formulas *formulas = lane->pool->formulas;
     const Leaves leaves = lane_leaves(lane);
-    lane_evaluate(lane, &formulas->actions[event], trigger->values, trigger->event->action_count, &leaves, formulas->values);
+    lane_evaluate(lane, &formulas->actions[event], trigger->values, trigger->event->action_count,
+                  &leaves, formulas->values);
     for (int i = 0; i < trigger->event->action_count; i++) {
-        const Node *leaf = &problem->graph->nodes[problem->leaf_of[trigger->event->actions[i].state]];
-        *(leaf->op == OP_MODE ? lane_slot(lane, leaf->index) : lane_state(lane, 0, leaf->index)) = formulas->values[i];
+        const Node *leaf =
+            &problem->graph->nodes[problem->leaf_of[trigger->event->actions[i].state]];
+        *(leaf->op == OP_MODE ? lane_slot(lane, leaf->index) : lane_state(lane, 0, leaf->index)) =
+            formulas->values[i];
     }
     lane->job->cuts.changed = true;
 }
@@ -128,7 +146,8 @@ static int crossed_switch(const Lane *lane, int event) {
     const Trigger *trigger = &problem->triggers[event];
     for (int k = 0; k < trigger->switch_count; k++) {
         const int index = trigger->switches[k];
-        const bool crossed = differ(*mode_of(lane, index), lane->pool->formulas->modes_before[index]);
+        const bool crossed =
+            differ(*mode_of(lane, index), lane->pool->formulas->modes_before[index]);
         if (crossed && problem->guards.items[index].kind == SWITCH_SIGN) return index;
     }
     return -1;
@@ -141,8 +160,10 @@ static bool act_and_settle(const Lane *lane, int event) {
     const double depth = index < 0 ? NAN : fabs(signal_of(lane, index));
     const double approach = index < 0 ? NAN : deepening(lane, index);
     act(lane, event);
-    if (!states_are_finite(lane, lane->pool->problem->model->events[event].name) || !settle(lane)) return false;
-    if (index < 0 || *mode_of(lane, index) != mode || fabs(signal_of(lane, index)) > depth) return true;
+    if (!states_are_finite(lane, lane->pool->problem->model->events[event].name) || !settle(lane))
+        return false;
+    if (index < 0 || *mode_of(lane, index) != mode || fabs(signal_of(lane, index)) > depth)
+        return true;
     const double retreat = deepening(lane, index);
     if (retreat <= 0 && retreat != approach) {
         lane->job->tripwires[index] = (Tripwire){event, retreat < 0, signal_of(lane, index)};
@@ -178,7 +199,8 @@ static bool fire_events(const Lane *lane) {
         const double *conditions = conditions_now(lane, &leaves);
         if (!conditions) return false;
         for (int event = 0; event < events; event++) {
-            lane->pool->formulas->pending[event] = conditions[event] != 0 && !lane->job->holds[event];
+            lane->pool->formulas->pending[event] =
+                conditions[event] != 0 && !lane->job->holds[event];
             lane->job->holds[event] = conditions[event] != 0;
         }
         bool acted = false;
@@ -194,7 +216,8 @@ static void lay_tripwires(const Lane *lane) {
     for (int i = 0; i < problem->switch_count; i++) {
         const Tripwire *wire = &lane->job->tripwires[i];
         if (wire->event < 0) continue;
-        const Bounds bounds = wire->depth < 0 ? (Bounds){wire->depth, 0} : (Bounds){0, nextafter(wire->depth, INFINITY)};
+        const Bounds bounds = wire->depth < 0 ? (Bounds){wire->depth, 0}
+                                              : (Bounds){0, nextafter(wire->depth, INFINITY)};
         lane_set_bounds(lane, problem->guards.items[i].bounds, bounds);
     }
 }
@@ -232,7 +255,8 @@ static bool starts_to_fall(const Lane *lane, int index) {
     const double rate = rate_of(lane, index, &leaves);
     if (rate != 0) return rate < 0;
     const double lead = 1e-8 * (*lane_slot(lane, RUN_STOP) - leaves.time);
-    lane_evaluate(lane, &formulas->rates, problem->plain_rates, problem->size, &leaves, formulas->values);
+    lane_evaluate(lane, &formulas->rates, problem->plain_rates, problem->size, &leaves,
+                  formulas->values);
     for (int i = 0; i < problem->size; i++) {
         formulas->states[i] += lead * formulas->values[i];
     }
@@ -255,7 +279,8 @@ static void note_what_held(const Lane *lane) {
     }
     if (!any_holds) return;
     for (int i = 0; i < problem->switch_count; i++) {
-        const bool on_edge = signal_of(lane, i) == lane_bounds(lane, problem->guards.items[i].bounds).lower;
+        const bool on_edge =
+            signal_of(lane, i) == lane_bounds(lane, problem->guards.items[i].bounds).lower;
         if (on_edge) formulas->modes_before[i] -= starts_to_fall(lane, i);
     }
     leaves = lane_leaves(lane);
@@ -265,7 +290,8 @@ static void note_what_held(const Lane *lane) {
     evaluator_run(formulas->conditions, &leaves, formulas->values);
     for (int event = 0; event < events; event++) {
         const Event *own = &problem->model->events[event];
-        if ((own->stops || own->action_count > 0) && formulas->values[event] != 0) lane->job->holds[event] = false;
+        if ((own->stops || own->action_count > 0) && formulas->values[event] != 0)
+            lane->job->holds[event] = false;
     }
 }
 
@@ -273,7 +299,8 @@ bool events_at_start(const Lane *lane) {
     const Problem *problem = lane->pool->problem;
     const Model *model = problem->model;
     Job *job = lane->job;
-    job->cuts = (CutHistory){.last_time = *lane_slot(lane, RUN_TIME), .last_event = -1, .last_switch = -1};
+    job->cuts =
+        (CutHistory){.last_time = *lane_slot(lane, RUN_TIME), .last_event = -1, .last_switch = -1};
     for (int i = 0; i < problem->switch_count; i++) {
         job->tripwires[i].event = -1;
     }
@@ -297,27 +324,33 @@ static bool keep_history(const Lane *lane, bool tripped, bool fired) {
     const double now = *lane_slot(lane, RUN_TIME);
     const double interval = now - cuts->last_time;
     const double elapsed = now - *lane_slot(lane, RUN_START);
-    const bool hurried = interval <= RAPID * elapsed + 1e-14 * fabs(now) + 1e-20 * *lane_slot(lane, RUN_MAX_STEP);
+    const bool hurried =
+        interval <= RAPID * elapsed + 1e-14 * fabs(now) + 1e-20 * *lane_slot(lane, RUN_MAX_STEP);
     cuts->rapid = hurried ? cuts->rapid + 1 : 0;
-    cuts->refired = tripped ? cuts->refired + 1 : interval > LEISURELY * elapsed ? 0 : cuts->refired;
+    cuts->refired = tripped                          ? cuts->refired + 1
+                    : interval > LEISURELY * elapsed ? 0
+                                                     : cuts->refired;
     cuts->in_a_row = *lane_slot(lane, RUN_STEPS) - cuts->last_steps <= 4 ? cuts->in_a_row + 1 : 0;
     cuts->last_time = now;
     cuts->last_steps = *lane_slot(lane, RUN_STEPS);
     cuts->total++;
-    const bool test_chatter = cuts->in_a_row >= CUTS_BETWEEN_CHATTER_TESTS && cuts->in_a_row % CUTS_BETWEEN_CHATTER_TESTS < 3;
+    const bool test_chatter = cuts->in_a_row >= CUTS_BETWEEN_CHATTER_TESTS &&
+                              cuts->in_a_row % CUTS_BETWEEN_CHATTER_TESTS < 3;
     for (int i = 0; i < problem->switch_count; i++) {
         const Switch *own = &problem->guards.items[i];
         const double change = *mode_of(lane, i) - lane->pool->formulas->modes_before[i];
         if (change == 0) continue;
         cuts->last_switch = i;
         cuts->changed = cuts->changed || (own->in_equations && !own->landmark);
-        if (!test_chatter || fired || !own->in_equations || interval > LEISURELY * elapsed) continue;
+        if (!test_chatter || fired || !own->in_equations || interval > LEISURELY * elapsed)
+            continue;
         const Leaves leaves = lane_leaves(lane);
         if (change * rate_of(lane, i, &leaves) < 0) explain_chatter(lane, i);
     }
     if (cuts->refired > MOST_REFIRINGS || cuts->rapid > MOST_RAPID_CUTS) {
         if (fired) explain_pile_up(lane, cuts->last_event);
-        if (cuts->rapid > 2 * MOST_RAPID_CUTS) explain_chatter(lane, cuts->last_switch < 0 ? 0 : cuts->last_switch);
+        if (cuts->rapid > 2 * MOST_RAPID_CUTS)
+            explain_chatter(lane, cuts->last_switch < 0 ? 0 : cuts->last_switch);
     }
     return !has_failed(lane->job);
 }

@@ -20,9 +20,11 @@ static void offer(const Climb *climb, double value, double time) {
 }
 
 static double allowance(Climb *climb, const Piece *piece, int depth) {
-    const double relative = climb->rtol * fmax(fabs(climb->best->value), 1e-3 * (piece->high - piece->low));
+    const double relative =
+        climb->rtol * fmax(fabs(climb->best->value), 1e-3 * (piece->high - piece->low));
     if (depth < NOISE_DEPTH || piece->tail <= relative) return relative;
-    if (isnan(climb->noise)) climb->noise = probe_noise(climb->lane, climb->channel, piece->time[PROBE_POINTS / 2]);
+    if (isnan(climb->noise))
+        climb->noise = probe_noise(climb->lane, climb->channel, piece->time[PROBE_POINTS / 2]);
     return fmax(relative, 1e-3 * climb->noise);
 }
 
@@ -30,14 +32,16 @@ static bool may_rise_above(const Climb *climb, const Piece *piece, int gap, doub
     const double a = climb->sign * piece->value[gap];
     const double b = climb->sign * piece->value[gap + 1];
     const double room = climb->best->value + margin - (a > b ? a : b);
-    return room < 0.25 * (piece->high - piece->low) + 4 * piece->tail && piece_slack(piece, gap) > room;
+    return room < 0.25 * (piece->high - piece->low) + 4 * piece->tail &&
+           piece_slack(piece, gap) > room;
 }
 
 static void climb_polynomial(const Climb *climb, const Piece *piece) {
     const Series slope = series_derivative(&piece->series);
     for (int gap = 0; gap < PIECE_GAPS; gap++) {
         if (!may_rise_above(climb, piece, gap, 0)) continue;
-        const double ends[2] = {series_value(&slope, piece->time[gap]), series_value(&slope, piece->time[gap + 1])};
+        const double ends[2] = {series_value(&slope, piece->time[gap]),
+                                series_value(&slope, piece->time[gap + 1])};
         if (!(climb->sign * ends[0] > 0 && climb->sign * ends[1] <= 0)) continue;
         const double time = series_root(&slope, 0, &piece->time[gap], ends);
         offer(climb, series_value(&piece->series, time), time);
@@ -61,7 +65,8 @@ static void climb_piece(Climb *climb, double from, double until, int depth) {
     for (int gap = 0; gap < PIECE_GAPS && depth < DEEPEST_ZOOM; gap++) {
         const int first = gap;
         if (!may_rise_above(climb, &piece, gap, margin) || ++climb->pieces > MOST_PIECES) continue;
-        while (gap + 1 < PIECE_GAPS && gap + 1 - first < WIDEST_ZOOM && may_rise_above(climb, &piece, gap + 1, margin)) {
+        while (gap + 1 < PIECE_GAPS && gap + 1 - first < WIDEST_ZOOM &&
+               may_rise_above(climb, &piece, gap + 1, margin)) {
             gap++;
         }
         climb_piece(climb, piece.time[first], piece.time[gap + 1], depth + 1);

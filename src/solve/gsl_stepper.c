@@ -24,9 +24,10 @@ struct GslState {
 
 static const gsl_odeiv2_step_type *stepper_named(const char *name) {
     const gsl_odeiv2_step_type *const types[] = {
-        gsl_odeiv2_step_rk2, gsl_odeiv2_step_rk4, gsl_odeiv2_step_rkf45, gsl_odeiv2_step_rkck,
-        gsl_odeiv2_step_rk8pd, gsl_odeiv2_step_msadams, gsl_odeiv2_step_rk1imp, gsl_odeiv2_step_rk2imp,
-        gsl_odeiv2_step_rk4imp, gsl_odeiv2_step_bsimp, gsl_odeiv2_step_msbdf};
+        gsl_odeiv2_step_rk2,    gsl_odeiv2_step_rk4,    gsl_odeiv2_step_rkf45,
+        gsl_odeiv2_step_rkck,   gsl_odeiv2_step_rk8pd,  gsl_odeiv2_step_msadams,
+        gsl_odeiv2_step_rk1imp, gsl_odeiv2_step_rk2imp, gsl_odeiv2_step_rk4imp,
+        gsl_odeiv2_step_bsimp,  gsl_odeiv2_step_msbdf};
     size_t i = 0;
     while (strcmp(types[i]->name, name + strlen("gsl:")) != 0) {
         i++;
@@ -35,14 +36,23 @@ static const gsl_odeiv2_step_type *stepper_named(const char *name) {
 }
 
 // The pool's one run is in its first lane.
-static void call(Pool *pool, Kernel *kernel, double t, const double *y, double *out, int out_stride) {
+static void call(Pool *pool, Kernel *kernel, double t, const double *y, double *out,
+                 int out_stride) {
     for (int place = 0; place < pool->width; place++) {
         pool->stage_time[place] = t;
     }
     for (int i = 0; i < pool->size; i++) {
         pool->work[0][i * pool->width] = y[i];
     }
-    KernelCall call = {1, pool->record_size, pool->size, out_stride, pool->record, pool->stage_time, pool->work[0], NULL, pool->scratch};
+    KernelCall call = {1,
+                       pool->record_size,
+                       pool->size,
+                       out_stride,
+                       pool->record,
+                       pool->stage_time,
+                       pool->work[0],
+                       NULL,
+                       pool->scratch};
     call.out = out;
     kernel_call(kernel, &call);
 }
@@ -77,7 +87,8 @@ static void divide_by_mass(GslState *gsl, double *dfdy, double *dfdt) {
         mass[jacobian->mass.entries[e].root * (size + 1)] = 0;
     }
     for (int e = 0; e < jacobian->mass.count; e++) {
-        mass[jacobian->mass.entries[e].root * size + jacobian->mass.entries[e].index] = output(pool, jacobian->mass_output + e);
+        mass[jacobian->mass.entries[e].root * size + jacobian->mass.entries[e].index] =
+            output(pool, jacobian->mass_output + e);
     }
     dense_system_factorise(gsl->mass);
     dense_system_solve(gsl->mass, dfdt);
@@ -113,8 +124,10 @@ static int jacobian(double t, const double y[], double *dfdy, double dfdt[], voi
 static GslState *make_state(Pool *pool) {
     Arena *arena = pool->formulas->arena;
     GslState *gsl = ARENA_NEW(arena, GslState, 1);
-    *gsl = (GslState){.pool = pool, .system = {rates, jacobian, (size_t)pool->size, gsl},
-                      .y = ARENA_NEW(arena, double, pool->size), .atol = ARENA_NEW(arena, double, pool->size),
+    *gsl = (GslState){.pool = pool,
+                      .system = {rates, jacobian, (size_t)pool->size, gsl},
+                      .y = ARENA_NEW(arena, double, pool->size),
+                      .atol = ARENA_NEW(arena, double, pool->size),
                       .column = ARENA_NEW(arena, double, pool->size)};
     if (pool->method->needs_jacobian) gsl->mass = dense_system_new(arena, pool->size);
     return gsl;
@@ -131,7 +144,8 @@ static void prepare_driver(GslState *gsl, const Lane *lane, bool disturbed) {
             gsl->atol[i] = *lane_slot(lane, pool->problem->atol + i);
             rtol = fmin(rtol, *lane_slot(lane, pool->problem->rtol + i));
         }
-        gsl->driver = gsl_odeiv2_driver_alloc_scaled_new(&gsl->system, stepper_named(pool->method->name), first_step, 1, rtol, 1, 0, gsl->atol);
+        gsl->driver = gsl_odeiv2_driver_alloc_scaled_new(
+            &gsl->system, stepper_named(pool->method->name), first_step, 1, rtol, 1, 0, gsl->atol);
         if (gsl->driver) gsl_odeiv2_driver_set_nmax(gsl->driver, MOST_STEPS_TO_A_NODE);
     } else if (gsl->driver && (disturbed || gsl->reached != pool->begin[0])) {
         gsl_odeiv2_driver_reset_hstart(gsl->driver, first_step);
@@ -145,15 +159,18 @@ static double tail_error(const Lane *lane) {
         double tail = 0;
         double size = fabs(*lane_state(lane, 0, i));
         for (int node = 1; node < pool->nodes.count; node++) {
-            tail += pool->nodes.tail[node - 1] * (*lane_state(lane, node, i) - *lane_state(lane, node - 1, i));
+            tail += pool->nodes.tail[node - 1] *
+                    (*lane_state(lane, node, i) - *lane_state(lane, node - 1, i));
             size = fmax(size, fabs(*lane_state(lane, node, i)));
         }
-        const double tolerance = *lane_slot(lane, pool->problem->atol + i) + *lane_slot(lane, pool->problem->rtol + i) * size;
+        const double tolerance = *lane_slot(lane, pool->problem->atol + i) +
+                                 *lane_slot(lane, pool->problem->rtol + i) * size;
         if (!isfinite(tail)) return NAN;
         worst = fmax(worst, fabs(tail) / (TAIL_ALLOWANCE * tolerance));
     }
     // A transient that is faster than the clock can resolve is let through.
-    return pool->span[0] < 1e3 * DBL_EPSILON * fabs(pool->begin[0]) ? fmin(worst, 1) : worst * worst;
+    return pool->span[0] < 1e3 * DBL_EPSILON * fabs(pool->begin[0]) ? fmin(worst, 1)
+                                                                    : worst * worst;
 }
 
 void gsl_stepper_attempt(Pool *pool, bool disturbed) {
@@ -168,7 +185,8 @@ void gsl_stepper_attempt(Pool *pool, bool disturbed) {
     bool sound = gsl->driver != NULL;
     for (int node = 1; node < pool->nodes.count && sound; node++) {
         const bool inner = node + 1 < pool->nodes.count;
-        const double goal = inner ? pool->begin[0] + pool->nodes.at[node] * pool->span[0] : pool->end[0];
+        const double goal =
+            inner ? pool->begin[0] + pool->nodes.at[node] * pool->span[0] : pool->end[0];
         if (goal > t) {
             sound = gsl_odeiv2_driver_apply(gsl->driver, &t, goal, gsl->y) == GSL_SUCCESS;
             *lane_slot(&lane, RUN_STEPS) += (double)gsl->driver->n;

@@ -29,16 +29,19 @@ static void keep_constraint_slopes(Problem *problem, Partials slopes) {
     for (int i = 0; i < slopes.count; i++) {
         const Partial slope = slopes.entries[i];
         if (place[slope.root] == 0 || place[slope.index] == 0) continue;
-        *ARENA_PUSH(arena, kept->entries, kept->count) = (Partial){place[slope.root] - 1, place[slope.index] - 1, slope.value};
+        *ARENA_PUSH(arena, kept->entries, kept->count) =
+            (Partial){place[slope.root] - 1, place[slope.index] - 1, slope.value};
     }
 }
 
-static ExprId *list_outputs(Problem *problem, Arena *scratch, Partials slopes, const ExprId *by_time) {
+static ExprId *list_outputs(Problem *problem, Arena *scratch, Partials slopes,
+                            const ExprId *by_time) {
     Graph *graph = problem->graph;
     const Jacobian *jacobian = &problem->jacobian;
     ExprId *outputs = ARENA_NEW(scratch, ExprId, jacobian->outputs);
     for (int i = 0; i < slopes.count; i++) {
-        outputs[sparse_entry(&jacobian->pattern, slopes.entries[i].root, slopes.entries[i].index)] = slopes.entries[i].value;
+        outputs[sparse_entry(&jacobian->pattern, slopes.entries[i].root, slopes.entries[i].index)] =
+            slopes.entries[i].value;
     }
     const ExprId shift = expr_leaf(graph, OP_MODE, RUN_SHIFT);
     for (int i = 0; i < problem->system.mass.count; i++) {
@@ -71,7 +74,8 @@ void problem_build_jacobian(Problem *problem, const ExprId *residuals) {
 
     Partials all = {0};
     for (int i = 0; i < slopes.count + problem->system.mass.count; i++) {
-        *ARENA_PUSH(&scratch, all.entries, all.count) = i < slopes.count ? slopes.entries[i] : problem->system.mass.entries[i - slopes.count];
+        *ARENA_PUSH(&scratch, all.entries, all.count) =
+            i < slopes.count ? slopes.entries[i] : problem->system.mass.entries[i - slopes.count];
     }
     Jacobian *jacobian = &problem->jacobian;
     jacobian->pattern = sparse_analyse(arena, size, all.entries, all.count);

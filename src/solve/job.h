@@ -10,7 +10,7 @@
 // Left on a switch whose event has just turned the motion back, as a bounce does. If the signal
 // then goes deeper without having come back out, the event fires again: nothing falls through.
 typedef struct Tripwire {
-    int event; // -1 if there is none
+    int event;    // -1 if there is none
     bool lasting; // it outlives the next cut
     double depth;
 } Tripwire;
@@ -36,10 +36,10 @@ typedef struct Job {
     double *results;
     double *saved; // its record and states, while it waits for another method
     int pass;
-    bool started;  // in the present pass
+    bool started; // in the present pass
 
-    bool *holds;      // by event: its condition
-    double *firings;  // by event
+    bool *holds;         // by event: its condition
+    double *firings;     // by event
     Tripwire *tripwires; // by switch
     CutHistory cuts;
     double stuck_at; // when one method last gave up and the other took over

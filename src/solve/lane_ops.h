@@ -9,7 +9,7 @@ typedef struct Stepper {
     void (*prepare)(Pool *pool); // once; may be NULL
     // Plans a step in every lane and tries it: fills in the last node, and `error` if it adapts.
     void (*attempt)(Pool *pool);
-    void (*fill_nodes)(Pool *pool); // the inner ones; NULL if `attempt` does
+    void (*fill_nodes)(Pool *pool);                    // the inner ones; NULL if `attempt` does
     void (*carry_over)(Pool *pool, bool nodes_filled); // to the next step; may be NULL
 } Stepper;
 

@@ -94,7 +94,8 @@ static void find_asymmetry(Solve *solve, Partials mass) {
     for (int i = 0; i <= leaves; i++) {
         point[i] = 0.2 + 0.6 * fmod((i + 1) * M_SQRT2, 1);
     }
-    const Leaves at = {.parameter = point + 1, .result = point, .time = 0.7, .state = point, .mode = point};
+    const Leaves at = {
+        .parameter = point + 1, .result = point, .time = 0.7, .state = point, .mode = point};
     double *values = ARENA_NEW(&solve->arena, double, 2 * mass.count);
     evaluator_run(evaluator_new(solve->graph, &solve->arena, pairs, 2 * mass.count), &at, values);
     for (int i = 0; i < mass.count; i++) {
@@ -105,7 +106,9 @@ static void find_asymmetry(Solve *solve, Partials mass) {
 
 static void find_blocks(Solve *solve, const MassSystem *system, const bool *definite) {
     for (int i = 0; i < system->size; i++) {
-        solve->rows[i] = (Row){.force = system->forces[i], .leader = i, .block = {.definite = true, .symmetric = true}};
+        solve->rows[i] = (Row){.force = system->forces[i],
+                               .leader = i,
+                               .block = {.definite = true, .symmetric = true}};
     }
     for (int i = 0; i < system->mass.count; i++) {
         const Partial entry = system->mass.entries[i];
@@ -140,7 +143,8 @@ static void solve_pair(Solve *solve, const Block *block, ExprId *rates) {
     const int j = block->members[1];
     const ExprId main = expr_mul(g, get(solve, i, i), get(solve, j, j));
     const ExprId determinant = expr_sub(g, main, expr_mul(g, get(solve, i, j), get(solve, j, i)));
-    const ExprId inverse = expr_div(g, EXPR_ONE, checked_pivot(g, determinant, main, block->definite));
+    const ExprId inverse =
+        expr_div(g, EXPR_ONE, checked_pivot(g, determinant, main, block->definite));
     for (int k = 0; k < 2; k++) {
         const int own = block->members[k];
         const int other = block->members[1 - k];
@@ -155,7 +159,8 @@ static void solve_pair(Solve *solve, const Block *block, ExprId *rates) {
 static void exchange_if_larger(Solve *solve, int pivot, int other) {
     Graph *g = solve->graph;
     const ExprId own_size = expr_unary(g, OP_ABS, get(solve, pivot, pivot));
-    const ExprId larger = expr_binary(g, OP_LESS, own_size, expr_unary(g, OP_ABS, get(solve, other, pivot)));
+    const ExprId larger =
+        expr_binary(g, OP_LESS, own_size, expr_unary(g, OP_ABS, get(solve, other, pivot)));
     if (larger == EXPR_ZERO) return;
     Row *a = &solve->rows[pivot];
     Row *b = &solve->rows[other];
@@ -183,11 +188,13 @@ static void subtract_row(Solve *solve, int pivot, int other) {
     for (int i = 0; i < row->count; i++) {
         const Partial entry = row->entries[i];
         if (solve->rows[entry.index].done || (mirrored && entry.index < other)) continue;
-        const ExprId value = expr_sub(g, get(solve, other, entry.index), expr_mul(g, factor, entry.value));
+        const ExprId value =
+            expr_sub(g, get(solve, other, entry.index), expr_mul(g, factor, entry.value));
         set(solve, other, entry.index, value);
         if (mirrored) set(solve, entry.index, other, value);
     }
-    solve->rows[other].force = expr_sub(g, solve->rows[other].force, expr_mul(g, factor, row->force));
+    solve->rows[other].force =
+        expr_sub(g, solve->rows[other].force, expr_mul(g, factor, row->force));
 }
 
 static void eliminate(Solve *solve, int pivot) {
@@ -198,7 +205,8 @@ static void eliminate(Solve *solve, int pivot) {
         const int other = row->users[i];
         if (other != pivot && !solve->rows[other].done) exchange_if_larger(solve, pivot, other);
     }
-    const ExprId size = checked_pivot(solve->graph, get(solve, pivot, pivot), row->first_diagonal, block->definite);
+    const ExprId size =
+        checked_pivot(solve->graph, get(solve, pivot, pivot), row->first_diagonal, block->definite);
     row->inverse_pivot = expr_div(solve->graph, EXPR_ONE, size);
     row->done = true;
     for (int i = 0; i < row->user_count; i++) {
@@ -206,7 +214,8 @@ static void eliminate(Solve *solve, int pivot) {
     }
 }
 
-static ExprId substitute_back(const Solve *solve, const SparsePattern *pattern, int pivot, const ExprId *rates) {
+static ExprId substitute_back(const Solve *solve, const SparsePattern *pattern, int pivot,
+                              const ExprId *rates) {
     const Row *row = &solve->rows[pivot];
     ExprId sum = row->force;
     for (int i = row->count - 1; i >= 0; i--) {
@@ -221,7 +230,8 @@ ExprId *mass_solve(Graph *graph, Arena *arena, const MassSystem *system, const b
     Solve solve = {.graph = graph};
     solve.rows = ARENA_NEW(&solve.arena, Row, system->size);
     find_blocks(&solve, system, definite);
-    const SparsePattern pattern = sparse_analyse(&solve.arena, system->size, system->mass.entries, system->mass.count);
+    const SparsePattern pattern =
+        sparse_analyse(&solve.arena, system->size, system->mass.entries, system->mass.count);
     ExprId *rates = arena_copy(arena, system->forces, (size_t)system->size, sizeof(ExprId));
     for (int k = 0; k < system->size; k++) {
         const int pivot = pattern.order[k];

@@ -4,15 +4,22 @@
 #include <strings.h>
 
 // For GSL the controller sizes the stretch that one polynomial spans; GSL chooses its own steps.
-#define GSL_STEPPER(stepper, its_order, jacobian) \
-    { "gsl:" stepper, FAMILY_GSL, its_order, 9, .needs_jacobian = (jacobian), .controller = {0.8, 0.125, 0} }
+#define GSL_STEPPER(stepper, its_order, jacobian)                                                  \
+    {                                                                                              \
+        "gsl:" stepper, FAMILY_GSL, its_order, 9, .needs_jacobian = (jacobian), .controller = {    \
+            0.8,                                                                                   \
+            0.125,                                                                                 \
+            0                                                                                      \
+        }                                                                                          \
+    }
 
 const Method METHODS[] = {
     {"tsit5", FAMILY_EXPLICIT, 5, 5, .controller = {0.9, 0.17, 0.04}, .tableau = &TSIT5},
     {"vern7", FAMILY_EXPLICIT, 7, 9, .controller = {0.85, 0.13, 0.02}, .tableau = &VERN7},
     {"vern8", FAMILY_EXPLICIT, 8, 9, .controller = {0.85, 0.115, 0.02}, .tableau = &VERN8},
     {"vern9", FAMILY_EXPLICIT, 9, 9, .controller = {0.85, 0.1, 0.015}, .tableau = &VERN9},
-    {"rodas5p", FAMILY_ROSENBROCK, 5, 5, .needs_jacobian = true, .controller = {0.85, 0.2, 0}, .rosenbrock = &RODAS5P},
+    {"rodas5p", FAMILY_ROSENBROCK, 5, 5, .needs_jacobian = true, .controller = {0.85, 0.2, 0},
+     .rosenbrock = &RODAS5P},
     {"rk4", FAMILY_EXPLICIT, 4, 5, .fixed_step = true, .tableau = &RK4},
     {"gauss4", FAMILY_COLLOCATION, 4, 5, .fixed_step = true, .tableau = &GAUSS4},
     {"midpoint", FAMILY_COLLOCATION, 2, 5, .fixed_step = true, .tableau = &MIDPOINT},
@@ -52,7 +59,8 @@ int method_evaluations(const Method *method, bool with_dense_output) {
     if (method->rosenbrock) return method->rosenbrock->stages + 1;
     const Tableau *tableau = method->tableau;
     if (method->family != FAMILY_EXPLICIT) return 0;
-    return with_dense_output || tableau->end_stage < tableau->step_stages ? tableau->stages - 1 : tableau->step_stages;
+    return with_dense_output || tableau->end_stage < tableau->step_stages ? tableau->stages - 1
+                                                                          : tableau->step_stages;
 }
 
 int method_terms(const Method *method) {

@@ -6,7 +6,13 @@
 
 #include <stdbool.h>
 
-typedef enum Family { FAMILY_EXPLICIT, FAMILY_ROSENBROCK, FAMILY_COLLOCATION, FAMILY_GSL, FAMILY_COUNT } Family;
+typedef enum Family {
+    FAMILY_EXPLICIT,
+    FAMILY_ROSENBROCK,
+    FAMILY_COLLOCATION,
+    FAMILY_GSL,
+    FAMILY_COUNT
+} Family;
 
 // The next step is h * safety * error^-now * previous_error^before.
 typedef struct Controller {

@@ -33,7 +33,8 @@ static void add_weights(Nodes *nodes) {
 
 Nodes nodes_make(int count) {
     static const double FIVE[] = {0, SECOND_OF_FIVE_NODES, 0.5};
-    static const double NINE[] = {0, 0.05012100229426992, 0.16140686024463113, 0.3184412680869109, 0.5};
+    static const double NINE[] = {0, 0.05012100229426992, 0.16140686024463113, 0.3184412680869109,
+                                  0.5};
     Nodes nodes = {.count = count};
     for (int j = 0; j <= count / 2; j++) {
         nodes.at[j] = count == 5 ? FIVE[j] : NINE[j];

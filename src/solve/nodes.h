@@ -8,9 +8,9 @@ enum { MOST_NODES = 9 };
 
 typedef struct Nodes {
     int count;
-    double at[MOST_NODES];                  // as shares of the step
-    double inverse_gap[MOST_NODES];         // to the next node
-    double lagrange[MOST_NODES];            // 1/prod(at[j] - at[k])
+    double at[MOST_NODES];                   // as shares of the step
+    double inverse_gap[MOST_NODES];          // to the next node
+    double lagrange[MOST_NODES];             // 1/prod(at[j] - at[k])
     double integral[MOST_NODES][MOST_NODES]; // weights for the integral up to each node
     double tail[MOST_NODES]; // the highest Legendre coefficient, from the rise over each gap
 } Nodes;

@@ -37,8 +37,9 @@ static const char *quote(Arena *arena, Span span) {
         length--;
     }
     const char *slash = strrchr(span.source->path, '/');
-    return arena_printf(arena, "'%.*s%s' (%s:%zu)", (int)length, text, length < span.length ? "..." : "",
-                        slash ? slash + 1 : span.source->path, span_line(span));
+    return arena_printf(arena, "'%.*s%s' (%s:%zu)", (int)length, text,
+                        length < span.length ? "..." : "", slash ? slash + 1 : span.source->path,
+                        span_line(span));
 }
 
 // Where a node was written, or else the smallest written formula that contains it.
@@ -48,7 +49,9 @@ static Span origin_of(const Problem *problem, Arena *arena, ExprId id) {
         const Origin *origin = &problem->origins[i];
         if (origin->node == id) return origin->span;
         if (origin->node < id || (best.source && origin->span.length >= best.length)) continue;
-        if (expr_position(expr_reachable(problem->graph, arena, &origin->node, 1, USES_MOTION), id) >= 0) best = origin->span;
+        if (expr_position(expr_reachable(problem->graph, arena, &origin->node, 1, USES_MOTION),
+                          id) >= 0)
+            best = origin->span;
     }
     return best;
 }
@@ -56,14 +59,19 @@ static Span origin_of(const Problem *problem, Arena *arena, ExprId id) {
 void explain_chatter(const Lane *lane, int switch_index) {
     const Problem *problem = lane->pool->problem;
     Arena arena = {0};
-    fail_run(lane, "%s chatters from t = %.9g on: each side of the switch drives the motion to the other. "
-                   "Smooth it, as tanh(x/width) does for sign(x), or let an event hold the state there",
-             quote(&arena, origin_of(problem, &arena, problem->guards.items[switch_index].origin)), now(lane));
+    fail_run(
+        lane,
+        "%s chatters from t = %.9g on: each side of the switch drives the motion to the other. "
+        "Smooth it, as tanh(x/width) does for sign(x), or let an event hold the state there",
+        quote(&arena, origin_of(problem, &arena, problem->guards.items[switch_index].origin)),
+        now(lane));
     arena_free(&arena);
 }
 
 void explain_pile_up(const Lane *lane, int event) {
-    fail_run(lane, "the firings of event '%s' pile up at t = %.9g. End them with another event, such as one that stops the run when the motion has died down",
+    fail_run(lane,
+             "the firings of event '%s' pile up at t = %.9g. End them with another event, such as "
+             "one that stops the run when the motion has died down",
              lane->pool->problem->model->events[event].name, now(lane));
 }
 
@@ -103,8 +111,11 @@ static ExprId source_of_fault(const Inspection *in, ExprId id) {
         const Node *node = &graph->nodes[id];
         ExprId inner = EXPR_NONE;
         for (int k = 2; k >= 0 && !op_closes_loop(node->op); k--) {
-            const bool untaken = node->op == OP_SELECT && k == (value_of(in, node->operand[0]) != 0 ? 2 : 1);
-            if (node->operand[k] != EXPR_NONE && !untaken && !isfinite(value_of(in, node->operand[k]))) inner = node->operand[k];
+            const bool untaken =
+                node->op == OP_SELECT && k == (value_of(in, node->operand[0]) != 0 ? 2 : 1);
+            if (node->operand[k] != EXPR_NONE && !untaken &&
+                !isfinite(value_of(in, node->operand[k])))
+                inner = node->operand[k];
         }
         if (inner == EXPR_NONE) return id;
         id = inner;
@@ -116,7 +127,9 @@ static bool explain_bad_formula(Inspection *in) {
     for (int i = 0; i < problem->size; i++) {
         if (isfinite(value_of(in, problem->plain_forces[i]))) continue;
         const ExprId source = source_of_fault(in, problem->plain_forces[i]);
-        fail_run(in->lane, "%s in the equation of %s is %s at t = %.9g. Check its parameters, or keep its argument in range with max() or an event",
+        fail_run(in->lane,
+                 "%s in the equation of %s is %s at t = %.9g. Check its parameters, or keep its "
+                 "argument in range with max() or an event",
                  quote(&in->arena, origin_of(problem, &in->arena, source)), state_name(problem, i),
                  isnan(value_of(in, source)) ? "not a number (NaN)" : "infinite", now(in->lane));
         return true;
@@ -130,7 +143,8 @@ static int fastest_state(const Inspection *in) {
     int fastest = 0;
     double most = -1;
     for (int i = 0; i < problem->size; i++) {
-        const double size = fabs(in->leaves.state[i]) + *lane_slot(in->lane, problem->atol + i) / *lane_slot(in->lane, problem->rtol + i);
+        const double size = fabs(in->leaves.state[i]) + *lane_slot(in->lane, problem->atol + i) /
+                                                            *lane_slot(in->lane, problem->rtol + i);
         const double speed = fabs(value_of(in, problem->plain_rates[i])) / size;
         if (!isfinite(speed)) return i;
         if (speed > most) fastest = i;
@@ -170,14 +184,19 @@ static bool is_singular(const Inspection *in, int state) {
     if (!isfinite(rate)) return true;
     bool mass_moves = false;
     for (int i = 0; i < problem->system.mass.count; i++) {
-        mass_moves = mass_moves || (expr_uses(problem->graph, problem->system.mass.entries[i].value) & USES_MOTION);
+        mass_moves =
+            mass_moves ||
+            (expr_uses(problem->graph, problem->system.mass.entries[i].value) & USES_MOTION);
     }
     double force = 0;
     for (int i = 0; i < problem->size; i++) {
-        if (problem->plain_forces[i] != problem->plain_rates[i]) force = fmax(force, fabs(value_of(in, problem->plain_forces[i])));
+        if (problem->plain_forces[i] != problem->plain_rates[i])
+            force = fmax(force, fabs(value_of(in, problem->plain_forces[i])));
     }
     const bool algebraic = problem->model->states[problem->state_of[state]].kind == STATE_ALGEBRAIC;
-    return algebraic || (mass_moves && problem->plain_forces[state] != problem->plain_rates[state] && fabs(rate) > 1e5 * force);
+    return algebraic ||
+           (mass_moves && problem->plain_forces[state] != problem->plain_rates[state] &&
+            fabs(rate) > 1e5 * force);
 }
 
 static void explain_fast_state(Inspection *in) {
@@ -186,19 +205,32 @@ static void explain_fast_state(Inspection *in) {
     const int state = fastest_state(in);
     const char *name = state_name(problem, state);
     const double value = in->leaves.state[state];
-    const double growth = value_of(in, problem->plain_rates[state]) / value * (now(lane) - *lane_slot(lane, RUN_START));
+    const double growth = value_of(in, problem->plain_rates[state]) / value *
+                          (now(lane) - *lane_slot(lane, RUN_START));
     const bool overflows = fabs(value) > 1e100;
     if (!overflows && explain_bad_formula(in)) return;
     if (!overflows && is_singular(in, state)) {
-        fail_run(lane, "the %s singular at t = %.9g, so nothing determines the rate of %s. Check for a vanishing mass, or equations that say the same",
-                 problem->algebraic_count > 0 ? "equations are" : "mass matrix is", now(lane), name);
+        fail_run(lane,
+                 "the %s singular at t = %.9g, so nothing determines the rate of %s. Check for a "
+                 "vanishing mass, or equations that say the same",
+                 problem->algebraic_count > 0 ? "equations are" : "mass matrix is", now(lane),
+                 name);
     } else if (lane->pool->method->fixed_step && (overflows || !explain_bad_formula_ahead(in))) {
-        fail_run(lane, "the step from t = %.9g %s, with %s = %.3g. Use a shorter step, or method = auto", now(lane),
-                 lane->pool->unconverged & lane_bit(lane->index) ? "does not converge" : "blows up", name, value);
+        fail_run(lane,
+                 "the step from t = %.9g %s, with %s = %.3g. Use a shorter step, or method = auto",
+                 now(lane),
+                 lane->pool->unconverged & lane_bit(lane->index) ? "does not converge" : "blows up",
+                 name, value);
     } else if (overflows || growth > 1e6) {
-        fail_run(lane, "%s blows up at t = %.9g, where it has reached %.3g. Check the signs in its equation, or stop the run with an event", name, now(lane), value);
+        fail_run(lane,
+                 "%s blows up at t = %.9g, where it has reached %.3g. Check the signs in its "
+                 "equation, or stop the run with an event",
+                 name, now(lane), value);
     } else if (!explain_bad_formula_ahead(in)) {
-        fail_run(lane, "no step is short enough at t = %.9g, where %s = %.6g changes fastest. Look for a division by zero there, or loosen rtol and atol", now(lane), name, value);
+        fail_run(lane,
+                 "no step is short enough at t = %.9g, where %s = %.6g changes fastest. Look for a "
+                 "division by zero there, or loosen rtol and atol",
+                 now(lane), name, value);
     }
 }
 
@@ -215,12 +247,19 @@ void explain_too_many_steps(const Lane *lane) {
     Inspection in = inspect(lane);
     const char *cause = "the steps are short";
     if ((double)cuts->total > problem->max_steps / 4 && cuts->last_switch >= 0) {
-        const Span span = origin_of(problem, &in.arena, problem->guards.items[cuts->last_switch].origin);
+        const Span span =
+            origin_of(problem, &in.arena, problem->guards.items[cuts->last_switch].origin);
         cause = arena_printf(&in.arena, "%s keeps switching", quote(&in.arena, span));
     } else if (problem->size > 0) {
-        cause = arena_printf(&in.arena, "%s changes fastest", state_name(problem, fastest_state(&in)));
+        cause =
+            arena_printf(&in.arena, "%s changes fastest", state_name(problem, fastest_state(&in)));
     }
-    fail_run(lane, "too many steps: %.0f reached only t = %.9g, where %s. Raise max_steps, loosen rtol, or shorten the run%s",
-             problem->max_steps, now(lane), cause, problem->methods[1] || problem->algebraic_count ? "" : "; if the model is stiff, use method = auto");
+    fail_run(lane,
+             "too many steps: %.0f reached only t = %.9g, where %s. Raise max_steps, loosen rtol, "
+             "or shorten the run%s",
+             problem->max_steps, now(lane), cause,
+             problem->methods[1] || problem->algebraic_count
+                 ? ""
+                 : "; if the model is stiff, use method = auto");
     arena_free(&in.arena);
 }

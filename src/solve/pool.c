@@ -4,7 +4,6 @@
 #include "solve/gsl_stepper.h"
 #include "solve/lane_ops.h"
 
-
 // A pool that overflows the first-level cache runs with fewer lanes.
 enum { CACHE_BYTES = 48 * 1024, FEWEST_VECTORS = 2 };
 
@@ -31,7 +30,8 @@ Formulas *formulas_new(const Problem *problem, Arena *arena) {
         most_values = larger(most_values, model->events[i].action_count);
     }
     for (int i = 0; i < problem->algebraic_count; i++) {
-        *ARENA_PUSH(arena, constraints.ids, constraints.count) = problem->rates[problem->algebraic[i]];
+        *ARENA_PUSH(arena, constraints.ids, constraints.count) =
+            problem->rates[problem->algebraic[i]];
     }
     for (int i = 0; i < problem->constraint_slopes.count; i++) {
         *ARENA_PUSH(arena, slopes.ids, slopes.count) = problem->constraint_slopes.entries[i].value;
@@ -41,8 +41,10 @@ Formulas *formulas_new(const Problem *problem, Arena *arena) {
     Formulas *formulas = ARENA_NEW(arena, Formulas, 1);
     *formulas = (Formulas){
         .arena = arena,
-        .beginning = joined(graph, arena, record, (ExprList){problem->initial_states, problem->size}),
-        .conditions = joined(graph, arena, conditions, (ExprList){problem->requirements, model->requirement_count}),
+        .beginning =
+            joined(graph, arena, record, (ExprList){problem->initial_states, problem->size}),
+        .conditions = joined(graph, arena, conditions,
+                             (ExprList){problem->requirements, model->requirement_count}),
         .constraints = joined(graph, arena, constraints, slopes),
         .actions = ARENA_NEW(arena, Evaluator *, model->event_count),
         .signals = ARENA_NEW(arena, Evaluator *, problem->watch_count),
@@ -66,11 +68,14 @@ static int stage_count(const Method *method) {
 static int choose_capacity(const Problem *problem, const Method *method, int most_runs) {
     if (method->family == FAMILY_GSL) return problem->target->width;
     const int stages = method->tableau ? method->tableau->step_stages : stage_count(method);
-    const int slots = problem->kernel_slots + problem->size * (stages + 4) + problem->sample_count * method->nodes +
+    const int slots = problem->kernel_slots + problem->size * (stages + 4) +
+                      problem->sample_count * method->nodes +
                       (method->rosenbrock ? 2 * problem->jacobian.outputs : 0);
     const int width = problem->target->width;
     int lanes = MOST_LANES;
-    while (lanes > width && (lanes / 2 >= most_runs || (lanes > FEWEST_VECTORS * width && lanes * slots * (int)sizeof(double) > CACHE_BYTES))) {
+    while (lanes > width &&
+           (lanes / 2 >= most_runs || (lanes > FEWEST_VECTORS * width &&
+                                       lanes * slots * (int)sizeof(double) > CACHE_BYTES))) {
         lanes /= 2;
     }
     return lanes;
@@ -78,7 +83,8 @@ static int choose_capacity(const Problem *problem, const Method *method, int mos
 
 static double *vectors(const Pool *pool, int count) {
     // The extra ones pad the last group, and make the arena align the block.
-    return ARENA_NEW(pool->formulas->arena, double, (size_t)(count + VECTOR_GROUP) * (size_t)pool->width);
+    return ARENA_NEW(pool->formulas->arena, double,
+                     (size_t)(count + VECTOR_GROUP) * (size_t)pool->width);
 }
 
 static void make_probe(Pool *pool) {
@@ -89,17 +95,25 @@ static void make_probe(Pool *pool) {
     probe->times = vectors(pool, probe->vectors);
     probe->states = vectors(pool, probe->vectors * pool->size);
     probe->samples = vectors(pool, probe->vectors * pool->sample_count);
-    probe->running = ARENA_NEW(pool->formulas->arena, double, pool->problem->level_count * pool->problem->watch_count * PROBE_POINTS);
+    probe->running =
+        ARENA_NEW(pool->formulas->arena, double,
+                  pool->problem->level_count * pool->problem->watch_count * PROBE_POINTS);
     if (pool->sample_count > 0) probe->chebyshev = chebyshev_new(pool->formulas->arena);
 }
 
 Pool *pool_new(const Problem *problem, const Method *method, Formulas *formulas, int most_runs) {
     Arena *arena = formulas->arena;
     Pool *pool = ARENA_NEW(arena, Pool, 1);
-    *pool = (Pool){.problem = problem, .method = method, .ops = lane_ops_for(problem->target), .formulas = formulas,
-                   .nodes = nodes_make(method->nodes), .width = problem->target->width,
-                   .capacity = choose_capacity(problem, method, most_runs), .size = problem->size,
-                   .record_size = problem->frame.size, .sample_count = problem->sample_count};
+    *pool = (Pool){.problem = problem,
+                   .method = method,
+                   .ops = lane_ops_for(problem->target),
+                   .formulas = formulas,
+                   .nodes = nodes_make(method->nodes),
+                   .width = problem->target->width,
+                   .capacity = choose_capacity(problem, method, most_runs),
+                   .size = problem->size,
+                   .record_size = problem->frame.size,
+                   .sample_count = problem->sample_count};
     const int count = pool->capacity / pool->width;
     pool->block = (count * pool->size + VECTOR_GROUP - 1) / VECTOR_GROUP * VECTOR_GROUP;
     pool->record = vectors(pool, count * pool->record_size);
@@ -107,7 +121,8 @@ Pool *pool_new(const Problem *problem, const Method *method, Formulas *formulas,
         pool->y[node] = vectors(pool, pool->block);
     }
     pool->samples = vectors(pool, method->nodes * count * pool->sample_count);
-    double **rows[] = {&pool->begin, &pool->end, &pool->span, &pool->error, &pool->misfit, &pool->stage_time};
+    double **rows[] = {&pool->begin, &pool->end,    &pool->span,
+                       &pool->error, &pool->misfit, &pool->stage_time};
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
         *rows[i] = vectors(pool, count);
     }
@@ -173,7 +188,9 @@ void pool_remove(Pool *pool, int index) {
 
 void pool_pack(Pool *pool) {
     const int count = __builtin_popcount(pool->active);
-    for (LaneSet stragglers = (LaneSet)((uint64_t)pool->active >> (unsigned)count << (unsigned)count); stragglers;) {
+    for (LaneSet stragglers =
+             (LaneSet)((uint64_t)pool->active >> (unsigned)count << (unsigned)count);
+         stragglers;) {
         const Lane lane = pool_lane(pool, take_lane(&stragglers));
         lane_save(&lane, pool->formulas->record);
         pool_add(pool, lane.job, pool->formulas->record);
@@ -203,13 +220,21 @@ Leaves lane_leaves(const Lane *lane) {
     for (int i = 0; i < problem->watch_count; i++) {
         const Watch *watch = &problem->watches[i];
         if (watch->running < 0) continue;
-        formulas->integrals[watch->reducer - problem->study->reducers] = *lane_slot(lane, watch->tally + TALLY_VALUE);
+        formulas->integrals[watch->reducer - problem->study->reducers] =
+            *lane_slot(lane, watch->tally + TALLY_VALUE);
     }
-    return (Leaves){.parameter = lane->job->parameters, .result = lane->job->results, .time = *lane_slot(lane, RUN_TIME),
-                    .state = formulas->states, .integral = formulas->integrals, .mode = formulas->record};
+    return (Leaves){.parameter = lane->job->parameters,
+                    .result = lane->job->results,
+                    .time = *lane_slot(lane, RUN_TIME),
+                    .state = formulas->states,
+                    .integral = formulas->integrals,
+                    .mode = formulas->record};
 }
 
-void lane_evaluate(const Lane *lane, Evaluator **evaluator, const ExprId *roots, int count, const Leaves *leaves, double *values) {
-    if (!*evaluator) *evaluator = evaluator_new(lane->pool->problem->graph, lane->pool->formulas->arena, roots, count);
+void lane_evaluate(const Lane *lane, Evaluator **evaluator, const ExprId *roots, int count,
+                   const Leaves *leaves, double *values) {
+    if (!*evaluator)
+        *evaluator =
+            evaluator_new(lane->pool->problem->graph, lane->pool->formulas->arena, roots, count);
     evaluator_run(*evaluator, leaves, values);
 }

@@ -30,17 +30,17 @@ typedef struct DenseSystem DenseSystem;
 // The formulas that are evaluated for one run at a time. A thread's pools for a problem share them.
 typedef struct Formulas {
     Arena *arena;
-    Evaluator *beginning;  // the record, then the states
-    Evaluator *conditions; // of events, then requirements
+    Evaluator *beginning;   // the record, then the states
+    Evaluator *conditions;  // of events, then requirements
     Evaluator *constraints; // algebraic rows, then their slopes
-    Evaluator **actions;   // by event; like those below, made when first needed
-    Evaluator **signals;   // by watch
+    Evaluator **actions;    // by event; like those below, made when first needed
+    Evaluator **signals;    // by watch
     Evaluator **switch_rates;
     Evaluator *rates;
-    Evaluator **firing_numbers; // by watch, for its two edges
+    Evaluator **firing_numbers;                   // by watch, for its two edges
     double *record, *states, *integrals, *values; // working space
-    double *modes_before; // by switch: before the present cut
-    bool *pending; // by event
+    double *modes_before;                         // by switch: before the present cut
+    bool *pending;                                // by event
     DenseSystem *newton;
     double *newton_work;
 } Formulas;
@@ -50,7 +50,7 @@ typedef struct Probe {
     int lane; // whose frame is loaded; -1 for none
     int vectors;
     double *frame, *times, *states, *samples;
-    double *running; // integrals, by level and watch
+    double *running;    // integrals, by level and watch
     double from, until; // the stretch whose samples are at hand, at `level`; -1 for none
     int level;
     const Chebyshev *chebyshev;
@@ -87,7 +87,7 @@ typedef struct Pool {
     LaneSet active;
     LaneSet stale_slopes, stale_samples; // where those of the last step's end cannot be used
     LaneSet accepted, stuck, finished, due, leaving; // what the step control found
-    LaneSet cut; // where a switch ends the step early
+    LaneSet cut;                                     // where a switch ends the step early
     LaneSet unconverged, poor_pivots;
     LaneSet *broken; // by guard: where a measure's signal jumps within the step
     uint64_t lane_steps, offered_steps;
@@ -107,7 +107,12 @@ typedef struct Lane {
 POOL_INLINE Lane pool_lane(Pool *pool, int index) {
     const int vector = index >> __builtin_ctz((unsigned)pool->width);
     const int place = index & (pool->width - 1);
-    return (Lane){pool, index, vector, place, pool->record + vector * pool->record_size * pool->width + place, pool->jobs[index]};
+    return (Lane){pool,
+                  index,
+                  vector,
+                  place,
+                  pool->record + vector * pool->record_size * pool->width + place,
+                  pool->jobs[index]};
 }
 
 POOL_INLINE double *lane_slot(const Lane *lane, int slot) {
@@ -159,6 +164,7 @@ void lane_disturb(const Lane *lane);
 // The lane's present moment, for formulas. Valid until the next call.
 Leaves lane_leaves(const Lane *lane);
 // Evaluates `roots` through `*evaluator`, which is made if it is NULL.
-void lane_evaluate(const Lane *lane, Evaluator **evaluator, const ExprId *roots, int count, const Leaves *leaves, double *values);
+void lane_evaluate(const Lane *lane, Evaluator **evaluator, const ExprId *roots, int count,
+                   const Leaves *leaves, double *values);
 
 #endif

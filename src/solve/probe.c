@@ -26,7 +26,11 @@ static void run_kernel(const Lane *lane, int level, int vectors) {
     Probe *probe = &pool->probe;
     if (probe->lane != lane->index) pool->ops->load_probe(lane);
     probe->lane = lane->index;
-    const KernelCall call = {vectors, 0, pool->size, pool->sample_count, probe->frame, probe->times, probe->states, probe->samples, pool->scratch};
+    const KernelCall call = {vectors,       0,
+                             pool->size,    pool->sample_count,
+                             probe->frame,  probe->times,
+                             probe->states, probe->samples,
+                             pool->scratch};
     kernel_call(pool->problem->sample_kernels[level], &call);
 }
 
@@ -42,10 +46,12 @@ static void shake_states(const Lane *lane) {
     Pool *pool = lane->pool;
     for (int i = 0; i < pool->size; i++) {
         const unsigned signs = (unsigned)(i + 1) * 2654435761U >> 9U;
-        const double tolerance = *lane_slot(lane, pool->problem->atol + i) +
-                                 *lane_slot(lane, pool->problem->rtol + i) * fabs(probe_state(pool, 0, i));
+        const double tolerance =
+            *lane_slot(lane, pool->problem->atol + i) +
+            *lane_slot(lane, pool->problem->rtol + i) * fabs(probe_state(pool, 0, i));
         for (int point = 1; point < PROBE_POINTS; point++) {
-            *entry(pool, pool->probe.states, pool->size, point, i) += signs >> (unsigned)point & 1U ? tolerance : -tolerance;
+            *entry(pool, pool->probe.states, pool->size, point, i) +=
+                signs >> (unsigned)point & 1U ? tolerance : -tolerance;
         }
     }
 }
@@ -57,14 +63,16 @@ static void sample_at(const Lane *lane, int level, const double times[PROBE_POIN
     double *running = pool->probe.running + level * problem->watch_count * PROBE_POINTS;
     for (int i = 0; level > 0 && i < problem->watch_count; i++) {
         const Watch *watch = &problem->watches[i];
-        if (watch->running >= 0 && watch->level < level) running_integral(lane, watch, times, running + i * PROBE_POINTS);
+        if (watch->running >= 0 && watch->level < level)
+            running_integral(lane, watch, times, running + i * PROBE_POINTS);
     }
     probe_states(lane, times);
     if (shaken) shake_states(lane);
     for (int i = 0; level > 0 && i < problem->watch_count; i++) {
         const Watch *watch = &problem->watches[i];
         for (int point = 0; watch->running >= 0 && point < PROBE_POINTS; point++) {
-            *entry(pool, pool->probe.samples, pool->sample_count, point, watch->running) = running[i * PROBE_POINTS + point];
+            *entry(pool, pool->probe.samples, pool->sample_count, point, watch->running) =
+                running[i * PROBE_POINTS + point];
         }
     }
     run_kernel(lane, 0, pool->probe.vectors);
@@ -77,7 +85,8 @@ static void read_channel(const Pool *pool, Channel channel, double values[PROBE_
     }
 }
 
-void probe_values(const Lane *lane, Channel channel, const double times[PROBE_POINTS], double values[PROBE_POINTS]) {
+void probe_values(const Lane *lane, Channel channel, const double times[PROBE_POINTS],
+                  double values[PROBE_POINTS]) {
     sample_at(lane, channel.level, times, false);
     read_channel(lane->pool, channel, values);
 }
@@ -88,7 +97,8 @@ void probe_piece(const Lane *lane, Channel channel, double from, double until, P
         piece->time[point] = from + probe->chebyshev->at[point] * (until - from);
     }
     piece->time[PIECE_GAPS] = until;
-    const bool at_hand = probe->lane == lane->index && probe->level == channel.level && probe->from == from && probe->until == until;
+    const bool at_hand = probe->lane == lane->index && probe->level == channel.level &&
+                         probe->from == from && probe->until == until;
     if (!at_hand) sample_at(lane, channel.level, piece->time, false);
     probe->from = from;
     probe->until = until;

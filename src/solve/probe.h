@@ -14,7 +14,8 @@ typedef struct Channel {
 } Channel;
 
 // `times` never decrease, and lie within the step.
-void probe_values(const Lane *lane, Channel channel, const double times[PROBE_POINTS], double values[PROBE_POINTS]);
+void probe_values(const Lane *lane, Channel channel, const double times[PROBE_POINTS],
+                  double values[PROBE_POINTS]);
 void probe_piece(const Lane *lane, Channel channel, double from, double until, Piece *piece);
 // How much the signal changes at `time` when the states move by their tolerances.
 double probe_noise(const Lane *lane, Channel channel, double time);

@@ -52,7 +52,8 @@ void problem_adopt(const Problem *problem, ExprId *roots, int count) {
 Kernel *problem_kernel(Problem *problem, Bindings outputs, Bindings given) {
     const Tape tape = tape_build(problem->graph, &problem->frame, outputs, given);
     Kernel *kernel = kernel_new(problem->frame.arena, tape, problem->target, problem->policy);
-    if (kernel->tape.register_count > problem->most_registers) problem->most_registers = kernel->tape.register_count;
+    if (kernel->tape.register_count > problem->most_registers)
+        problem->most_registers = kernel->tape.register_count;
     return kernel;
 }
 
@@ -62,7 +63,8 @@ static ExprId plain_rate_of_leaf(Graph *graph, ExprId leaf, void *context) {
 }
 
 // The rate of an algebraic state is that which keeps its equations true.
-static void add_algebraic_rates(Problem *problem, Arena *arena, ExprId *rates, const ExprId *residuals) {
+static void add_algebraic_rates(Problem *problem, Arena *arena, ExprId *rates,
+                                const ExprId *residuals) {
     Graph *graph = problem->graph;
     ExprId *rows = ARENA_NEW(arena, ExprId, problem->size);
     for (int k = 0; k < problem->algebraic_count; k++) {
@@ -70,7 +72,8 @@ static void add_algebraic_rates(Problem *problem, Arena *arena, ExprId *rates, c
         rates[state] = expr_leaf(graph, OP_RATE, state);
         rows[state] = residuals[state];
     }
-    expr_differentiate(graph, rows, problem->size, USES_TIME | USES_STATE, plain_rate_of_leaf, rates);
+    expr_differentiate(graph, rows, problem->size, USES_TIME | USES_STATE, plain_rate_of_leaf,
+                       rates);
     const MassSystem system = mass_system(graph, arena, rows, problem->size);
     const ExprId *solved = mass_solve(graph, arena, &system, ARENA_NEW(arena, bool, problem->size));
     for (int k = 0; k < problem->algebraic_count; k++) {
@@ -106,7 +109,8 @@ static ExprId *solve_for_rates(Problem *problem, Arena *arena, const int *equati
 }
 
 static void build_trigger(Problem *problem, Arena *arena, Trigger *trigger, const Event *event) {
-    *trigger = (Trigger){event, event->condition, ARENA_NEW(arena, ExprId, event->action_count), NULL, 0};
+    *trigger =
+        (Trigger){event, event->condition, ARENA_NEW(arena, ExprId, event->action_count), NULL, 0};
     for (int i = 0; i < event->action_count; i++) {
         trigger->values[i] = event->actions[i].value;
     }
@@ -117,7 +121,8 @@ static void build_trigger(Problem *problem, Arena *arena, Trigger *trigger, cons
     for (int i = 0; i < nodes.count; i++) {
         const Node *node = &problem->graph->nodes[nodes.ids[i]];
         if (node->op != OP_MODE || node->index < problem->guards.first_mode) continue;
-        *ARENA_PUSH(arena, trigger->switches, trigger->switch_count) = node->index - problem->guards.first_mode;
+        *ARENA_PUSH(arena, trigger->switches, trigger->switch_count) =
+            node->index - problem->guards.first_mode;
     }
 }
 
@@ -132,7 +137,8 @@ static void build_conditions(Problem *problem, Arena *arena) {
         problem->requirements[i] = model->requirements[i].condition;
     }
     problem_adopt(problem, problem->requirements, model->requirement_count);
-    switches_lock(&problem->guards, problem->graph, problem->requirements, model->requirement_count, LOCK_CONDITIONS);
+    switches_lock(&problem->guards, problem->graph, problem->requirements, model->requirement_count,
+                  LOCK_CONDITIONS);
     problem->switch_count = problem->guards.count;
 
     ExprId *rates = ARENA_NEW(arena, ExprId, problem->switch_count);
@@ -140,7 +146,8 @@ static void build_conditions(Problem *problem, Arena *arena) {
         rates[i] = problem->guards.items[i].signal;
         if (expr_uses(problem->graph, rates[i]) & USES_MODE) problem->has_nested_switches = true;
     }
-    expr_differentiate(problem->graph, rates, problem->switch_count, USES_TIME | USES_STATE, plain_rate_of_leaf,
+    expr_differentiate(problem->graph, rates, problem->switch_count, USES_TIME | USES_STATE,
+                       plain_rate_of_leaf,
                        problem->algebraic_count > 0 ? problem->plain_rates : problem->rates);
     for (int i = 0; i < problem->switch_count; i++) {
         problem->guards.items[i].rate = rates[i];
@@ -161,7 +168,8 @@ static void adopt_origins(Problem *problem, Arena *arena) {
 }
 
 static bool has_kinks(const Problem *problem, Arena *arena) {
-    const ExprList nodes = expr_reachable(problem->graph, arena, problem->system.forces, problem->size, USES_STATE);
+    const ExprList nodes =
+        expr_reachable(problem->graph, arena, problem->system.forces, problem->size, USES_STATE);
     for (int i = 0; i < nodes.count; i++) {
         if (is_kink(problem->graph->nodes[nodes.ids[i]].op)) return true;
     }
@@ -173,7 +181,8 @@ static bool refuse_method(const SolverSettings *settings, Diagnostics *diag) {
     for (int i = 0; i < METHOD_COUNT; i++) {
         text_printf(&names, ", %s", METHODS[i].name);
     }
-    diag_error(diag, settings->method_span, "unknown method '%s'; choose from auto%s", settings->method, text_string(&names));
+    diag_error(diag, settings->method_span, "unknown method '%s'; choose from auto%s",
+               settings->method, text_string(&names));
     text_free(&names);
     return false;
 }
@@ -185,19 +194,24 @@ static bool choose_methods(Problem *problem, const Setup *setup, Diagnostics *di
         const double rtol = known ? problem->graph->nodes[settings->rtol].value : 1e-8;
         problem->methods[0] = method_for_stiffness();
         if (problem->algebraic_count > 0) return true;
-        problem->methods[0] = method_for_tolerance(rtol * settings->tolerance_scale, has_kinks(problem, setup->arena));
+        problem->methods[0] = method_for_tolerance(rtol * settings->tolerance_scale,
+                                                   has_kinks(problem, setup->arena));
         problem->methods[1] = problem->size > 0 ? method_for_stiffness() : NULL;
         return true;
     }
     const Method *method = problem->methods[0] = method_named(settings->method);
     if (!method) return refuse_method(settings, diag);
     if (problem->algebraic_count > 0 && method->family != FAMILY_ROSENBROCK) {
-        return diag_error(diag, settings->method_span, "%s cannot solve algebraic equations; use auto or rodas5p", method->name);
+        return diag_error(diag, settings->method_span,
+                          "%s cannot solve algebraic equations; use auto or rodas5p", method->name);
     }
     if (method->fixed_step && settings->step == EXPR_NONE) {
-        return diag_error(diag, settings->method_span, "%s takes fixed steps; give their size, as in 'step = 0.01'", method->name);
+        return diag_error(diag, settings->method_span,
+                          "%s takes fixed steps; give their size, as in 'step = 0.01'",
+                          method->name);
     }
-    if (problem->size == 0) problem->methods[0] = method_named(method->fixed_step ? "rk4" : "tsit5");
+    if (problem->size == 0)
+        problem->methods[0] = method_named(method->fixed_step ? "rk4" : "tsit5");
     return true;
 }
 
@@ -209,7 +223,8 @@ static void describe_run(Problem *problem, const SolverSettings *settings) {
     Graph *graph = problem->graph;
     const bool fixed = problem->methods[0]->fixed_step;
     ExprId longest = scaled(graph, expr_sub(graph, settings->stop, settings->start), LONGEST_STEP);
-    if (settings->max_step != EXPR_NONE) longest = expr_binary(graph, OP_MIN, longest, settings->max_step);
+    if (settings->max_step != EXPR_NONE)
+        longest = expr_binary(graph, OP_MIN, longest, settings->max_step);
     ExprId *slots = problem->frame.contents;
     slots[RUN_TIME] = slots[RUN_START] = settings->start;
     slots[RUN_STOP] = settings->stop;
@@ -218,7 +233,9 @@ static void describe_run(Problem *problem, const SolverSettings *settings) {
     slots[RUN_PATIENCE] = expr_const(graph, FIRST_PATIENCE);
     slots[RUN_NEXT_MOMENT] = expr_const(graph, INFINITY);
     slots[RUN_RTOL] = scaled(graph, settings->rtol, settings->tolerance_scale);
-    problem->max_steps = settings->max_steps > 0 ? settings->max_steps : fixed ? 1e10 : DEFAULT_MAX_STEPS;
+    problem->max_steps = settings->max_steps > 0 ? settings->max_steps
+                         : fixed                 ? 1e10
+                                                 : DEFAULT_MAX_STEPS;
 }
 
 static ExprId tolerance(Graph *graph, ExprId own, ExprId general, double scale, double least) {
@@ -243,8 +260,10 @@ static void describe_states(Problem *problem, const Setup *setup) {
             continue;
         }
         problem->initial_states[index] = initial;
-        frame->contents[problem->atol + index] = tolerance(graph, state->atol, settings->atol, settings->tolerance_scale, 1e-290);
-        frame->contents[problem->rtol + index] = tolerance(graph, state->rtol, settings->rtol, settings->tolerance_scale, 4 * DBL_EPSILON);
+        frame->contents[problem->atol + index] =
+            tolerance(graph, state->atol, settings->atol, settings->tolerance_scale, 1e-290);
+        frame->contents[problem->rtol + index] = tolerance(
+            graph, state->rtol, settings->rtol, settings->tolerance_scale, 4 * DBL_EPSILON);
     }
 }
 
@@ -261,8 +280,11 @@ static void build_rate_kernel(Problem *problem, Arena *arena) {
 Problem *problem_new(const Setup *setup, int pass, Diagnostics *diag) {
     Arena *arena = setup->arena;
     Problem *problem = ARENA_NEW(arena, Problem, 1);
-    *problem = (Problem){.study = setup->study, .model = setup->study->passes[pass].model, .graph = setup->graph,
-                         .target = setup->target, .policy = setup->policy};
+    *problem = (Problem){.study = setup->study,
+                         .model = setup->study->passes[pass].model,
+                         .graph = setup->graph,
+                         .target = setup->target,
+                         .policy = setup->policy};
     const int *equation_of = model_pair_equations(problem->model, problem->graph, arena, diag);
     if (!equation_of) return NULL;
     number_states(problem, arena);
@@ -275,17 +297,20 @@ Problem *problem_new(const Setup *setup, int pass, Diagnostics *diag) {
     describe_run(problem, setup->settings);
     describe_states(problem, setup);
     build_rate_kernel(problem, arena);
-    if (problem->methods[0]->needs_jacobian || problem->methods[1]) problem_build_jacobian(problem, residuals);
+    if (problem->methods[0]->needs_jacobian || problem->methods[1])
+        problem_build_jacobian(problem, residuals);
     problem_build_watches(problem, pass, NULL, 0);
     return problem;
 }
 
-Problem *problem_for_trace(const Problem *problem, Arena *arena, int pass, const Signal *signals, int count) {
+Problem *problem_for_trace(const Problem *problem, Arena *arena, int pass, const Signal *signals,
+                           int count) {
     Problem *copy = arena_copy(arena, problem, 1, sizeof(Problem));
     copy->graph = graph_copy(problem->graph);
     copy->policy = KERNEL_INTERPRET;
     copy->frame = frame_new(arena, problem->frame.size);
-    memcpy(copy->frame.contents, problem->frame.contents, (size_t)problem->frame.size * sizeof(ExprId));
+    memcpy(copy->frame.contents, problem->frame.contents,
+           (size_t)problem->frame.size * sizeof(ExprId));
     copy->guards = (Switches){.arena = arena, .first_mode = problem->guards.first_mode};
     for (int i = 0; i < problem->switch_count; i++) {
         *ARENA_PUSH(arena, copy->guards.items, copy->guards.count) = problem->guards.items[i];
@@ -294,8 +319,12 @@ Problem *problem_for_trace(const Problem *problem, Arena *arena, int pass, const
     int recorder_count = 0;
     for (int i = 0; i < count; i++) {
         if (signals[i].pass != pass) continue;
-        recorders[recorder_count++] = (Reducer){.kind = REDUCE_RECORD, .signal = signals[i].value, .until.kind = MOMENT_END,
-                                                .pass = pass, .result = i, .owner = signals[i].name};
+        recorders[recorder_count++] = (Reducer){.kind = REDUCE_RECORD,
+                                                .signal = signals[i].value,
+                                                .until.kind = MOMENT_END,
+                                                .pass = pass,
+                                                .result = i,
+                                                .owner = signals[i].name};
     }
     problem_build_watches(copy, pass, recorders, recorder_count);
     return copy;

@@ -32,7 +32,7 @@ typedef struct Watch {
 typedef struct Jacobian {
     Kernel *kernel;
     SparsePattern pattern;
-    Partials mass; // without the rows that are rows of the identity, or empty
+    Partials mass;                // without the rows that are rows of the identity, or empty
     int mass_output, time_output; // the latter is -1 if time does not appear
     int outputs;
 } Jacobian;
@@ -54,8 +54,8 @@ typedef struct Problem {
     const Method *methods[2]; // the second is NULL unless runs may change over
     double max_steps;
 
-    int size;      // states that are not held
-    int *state_of; // their indices in the model
+    int size;        // states that are not held
+    int *state_of;   // their indices in the model
     ExprId *leaf_of; // by the model's state: a STATE or a MODE leaf
     int *algebraic;
     int algebraic_count;
@@ -100,7 +100,8 @@ typedef struct Setup {
 // NULL after an error.
 Problem *problem_new(const Setup *setup, int pass, Diagnostics *diag);
 // The same problem with reducers that record `signals`. It shares the kernels that take steps.
-Problem *problem_for_trace(const Problem *problem, Arena *arena, int pass, const Signal *signals, int count);
+Problem *problem_for_trace(const Problem *problem, Arena *arena, int pass, const Signal *signals,
+                           int count);
 void problem_close(Problem *problem);
 
 // For the files that build a problem.

@@ -21,7 +21,8 @@ typedef struct Sweep {
 
 static void fill_until(Sweep *sweep, double time, const Series *rise) {
     for (; sweep->done < PROBE_POINTS && sweep->times[sweep->done] <= time; sweep->done++) {
-        sweep->values[sweep->done] = sweep->sum + (rise ? series_value(rise, sweep->times[sweep->done]) : 0);
+        sweep->values[sweep->done] =
+            sweep->sum + (rise ? series_value(rise, sweep->times[sweep->done]) : 0);
     }
 }
 
@@ -30,9 +31,13 @@ static bool is_resolved(Sweep *sweep, const Piece *piece, int depth) {
     const double size = fmax(fabs(piece->low), fabs(piece->high)) * width;
     if (depth == 0) sweep->expected_size = 0.01 * size;
     const double rtol = fmax(0.05 * *lane_slot(sweep->lane, RUN_RTOL), 2e-15);
-    if (!(piece->tail * width > rtol * (sweep->size + fmin(sweep->expected_size, 1e3 * size) + size))) return true;
+    if (!(piece->tail * width >
+          rtol * (sweep->size + fmin(sweep->expected_size, 1e3 * size) + size)))
+        return true;
     if (depth < NOISE_DEPTH) return false;
-    if (isnan(sweep->noise)) sweep->noise = probe_noise(sweep->lane, watch_channel(sweep->watch), piece->time[PROBE_POINTS / 2]);
+    if (isnan(sweep->noise))
+        sweep->noise =
+            probe_noise(sweep->lane, watch_channel(sweep->watch), piece->time[PROBE_POINTS / 2]);
     return piece->tail <= 0.01 * sweep->noise || piece->time[1] <= piece->time[0] ||
            (depth > 8 && piece->tail <= 1e-15 && piece->tail > 1e-3 * (piece->high - piece->low));
 }
@@ -54,7 +59,9 @@ static void sweep_over(Sweep *sweep, double from, double until, int depth) {
         sweep_over(sweep, from, middle, depth + 1);
         sweep_over(sweep, middle, until, depth + 1);
     } else {
-        fail_run(sweep->lane, "the integral in %s does not settle near t = %.9g; if its formula only changes quickly, set max_step",
+        fail_run(sweep->lane,
+                 "the integral in %s does not settle near t = %.9g; if its formula only changes "
+                 "quickly, set max_step",
                  sweep->watch->reducer->owner, from);
         sweep->sum = NAN;
     }
@@ -77,9 +84,15 @@ void integrate_step(const Lane *lane, const Watch *watch) {
     double values[PROBE_POINTS];
     for (int k = 0; k < PROBE_POINTS; k++) {
         const bool inner = k + 1 < pool->nodes.count;
-        times[k] = inner ? pool->begin[lane->index] + pool->nodes.at[k] * pool->span[lane->index] : pool->end[lane->index];
+        times[k] = inner ? pool->begin[lane->index] + pool->nodes.at[k] * pool->span[lane->index]
+                         : pool->end[lane->index];
     }
-    Sweep sweep = {lane, watch, times, values, watch->running < 0 ? PROBE_POINTS : 0, .sum = *watch_slot(lane, watch, TALLY_VALUE)};
+    Sweep sweep = {lane,
+                   watch,
+                   times,
+                   values,
+                   watch->running < 0 ? PROBE_POINTS : 0,
+                   .sum = *watch_slot(lane, watch, TALLY_VALUE)};
     sweep_step(&sweep);
     *watch_slot(lane, watch, TALLY_VALUE) = sweep.sum;
     *watch_slot(lane, watch, TALLY_OTHER) = sweep.size;
@@ -89,7 +102,8 @@ void integrate_step(const Lane *lane, const Watch *watch) {
     }
 }
 
-void running_integral(const Lane *lane, const Watch *watch, const double times[PROBE_POINTS], double values[PROBE_POINTS]) {
+void running_integral(const Lane *lane, const Watch *watch, const double times[PROBE_POINTS],
+                      double values[PROBE_POINTS]) {
     Sweep sweep = {lane, watch, times, .sum = *lane_sample(lane, 0, watch->running)};
     sweep.values = values;
     sweep_step(&sweep);

@@ -8,6 +8,7 @@
 void integrate_step(const Lane *lane, const Watch *watch);
 
 // The integral from the start of its window to each of `times`, once the step has been added.
-void running_integral(const Lane *lane, const Watch *watch, const double times[PROBE_POINTS], double values[PROBE_POINTS]);
+void running_integral(const Lane *lane, const Watch *watch, const double times[PROBE_POINTS],
+                      double values[PROBE_POINTS]);
 
 #endif

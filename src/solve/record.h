@@ -10,11 +10,11 @@ enum {
     RUN_STOP,
     RUN_MAX_STEP, // or the fixed step
     RUN_STEPS,
-    RUN_LOG_ERROR, // of the last accepted step
-    RUN_GROWTH,    // the most by which the next step may grow, as a power of two
-    RUN_MISFIT,    // evidence that the other method of `auto` would do better
-    RUN_PATIENCE,  // how much of that it takes to change
-    RUN_RADIUS,    // the last estimate of the Jacobian's spectral radius
+    RUN_LOG_ERROR,   // of the last accepted step
+    RUN_GROWTH,      // the most by which the next step may grow, as a power of two
+    RUN_MISFIT,      // evidence that the other method of `auto` would do better
+    RUN_PATIENCE,    // how much of that it takes to change
+    RUN_RADIUS,      // the last estimate of the Jacobian's spectral radius
     RUN_NEXT_MOMENT, // the earliest time at which a value is still wanted
     RUN_RTOL,
     RUN_SHIFT, // 1/(gamma h), for the matrix of a Rosenbrock step

@@ -10,10 +10,12 @@ enum { MOST_EXCESS = 8 };
 static void add_point(Recorder *recorder, Track *track, double time, double value) {
     track->times = arena_grow(recorder->arena, track->times, track->count, sizeof(double));
     track->times[track->count] = time;
-    *ARENA_PUSH(recorder->arena, track->values, track->count) = fabs(value) >= PROBE_LIMIT ? value * INFINITY : value;
+    *ARENA_PUSH(recorder->arena, track->values, track->count) =
+        fabs(value) >= PROBE_LIMIT ? value * INFINITY : value;
 }
 
-static void add_points(const Lane *lane, const Watch *watch, double times[PROBE_POINTS], int count) {
+static void add_points(const Lane *lane, const Watch *watch, double times[PROBE_POINTS],
+                       int count) {
     Recorder *recorder = lane->job->recorder;
     double values[PROBE_POINTS];
     for (int k = count; k < PROBE_POINTS; k++) {
@@ -27,13 +29,16 @@ static void add_points(const Lane *lane, const Watch *watch, double times[PROBE_
 
 static void record_given_times(const Lane *lane, const Watch *watch, Track *track) {
     Recorder *recorder = lane->job->recorder;
-    while (track->count < recorder->count && recorder->times[track->count] < lane->pool->begin[lane->index]) {
+    while (track->count < recorder->count &&
+           recorder->times[track->count] < lane->pool->begin[lane->index]) {
         add_point(recorder, track, recorder->times[track->count], NAN);
     }
     for (;;) {
         double times[PROBE_POINTS];
         int count = 0;
-        for (size_t i = track->count; count < PROBE_POINTS && i < recorder->count && recorder->times[i] <= lane->pool->end[lane->index]; i++) {
+        for (size_t i = track->count; count < PROBE_POINTS && i < recorder->count &&
+                                      recorder->times[i] <= lane->pool->end[lane->index];
+             i++) {
             times[count++] = recorder->times[i];
         }
         if (count == 0) return;
@@ -47,7 +52,8 @@ static void fill_in(const Lane *lane, const Watch *watch, size_t parts) {
         double times[PROBE_POINTS];
         int count = 0;
         for (; count < PROBE_POINTS && part < parts; part++) {
-            times[count++] = pool->begin[lane->index] + pool->span[lane->index] * (double)part / (double)parts;
+            times[count++] =
+                pool->begin[lane->index] + pool->span[lane->index] * (double)part / (double)parts;
         }
         add_points(lane, watch, times, count);
     }
@@ -73,7 +79,8 @@ void record_step(const Lane *lane, const Watch *watch) {
     const double span = *lane_slot(lane, RUN_STOP) - *lane_slot(lane, RUN_START);
     const double spacing = fmin(span, fmax(3 * elapsed, 0.02 * span)) / (double)recorder->count * 2;
     fill_in(lane, watch, (size_t)ceil(pool->span[lane->index] / spacing));
-    const bool is_edge = end >= *lane_slot(lane, RUN_STOP) || (has_room && (pool->cut & lane_bit(lane->index)));
+    const bool is_edge =
+        end >= *lane_slot(lane, RUN_STOP) || (has_room && (pool->cut & lane_bit(lane->index)));
     if (is_edge || end - track->times[track->count - 1] >= spacing / 2) {
         add_point(recorder, track, end, *lane_sample(lane, pool->nodes.count - 1, watch->sample));
     }
@@ -84,12 +91,15 @@ void record_moment(const Lane *lane, const Watch *watch, double value) {
     Track *track = &recorder->tracks[watch->reducer->result];
     const double now = *lane_slot(lane, RUN_TIME);
     if (!recorder->times) add_point(recorder, track, now, value);
-    while (recorder->times && track->count < recorder->count && recorder->times[track->count] <= now) {
-        add_point(recorder, track, recorder->times[track->count], recorder->times[track->count] == now ? value : NAN);
+    while (recorder->times && track->count < recorder->count &&
+           recorder->times[track->count] <= now) {
+        add_point(recorder, track, recorder->times[track->count],
+                  recorder->times[track->count] == now ? value : NAN);
     }
 }
 
 void record_event(const Lane *lane, int event) {
     Recorder *recorder = lane->job->recorder;
-    *ARENA_PUSH(recorder->arena, recorder->events, recorder->event_count) = (TracedEvent){event, *lane_slot(lane, RUN_TIME)};
+    *ARENA_PUSH(recorder->arena, recorder->events, recorder->event_count) =
+        (TracedEvent){event, *lane_slot(lane, RUN_TIME)};
 }

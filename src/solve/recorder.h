@@ -14,7 +14,7 @@ struct Recorder {
     Arena *arena;
     const double *times; // to sample at; NULL for the solver's own
     size_t count;
-    Track *tracks;  // by signal
+    Track *tracks; // by signal
     TracedEvent *events;
     size_t event_count;
 };

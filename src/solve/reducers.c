@@ -30,7 +30,8 @@ typedef struct ReducerRule {
 static double signal_at(const Lane *lane, const Watch *watch, const Leaves *leaves) {
     const Pool *pool = lane->pool;
     double value = NAN;
-    lane_evaluate(lane, &pool->formulas->signals[watch - pool->problem->watches], &watch->signal, 1, leaves, &value);
+    lane_evaluate(lane, &pool->formulas->signals[watch - pool->problem->watches], &watch->signal, 1,
+                  leaves, &value);
     return value;
 }
 
@@ -57,8 +58,9 @@ static void take_max(const Lane *lane, const Watch *watch, double from, double u
 // The run's last moment may follow an action or a switch, or be all there is of the window.
 static bool sees_last_moment(const Ending *ending) {
     const double now = *lane_slot(ending->lane, RUN_TIME);
-    return ending->from == now || (tally(ending, TALLY_UNTIL) > now && ending->lane->job->cuts.last_time == now &&
-                                   ending->lane->job->cuts.changed);
+    return ending->from == now ||
+           (tally(ending, TALLY_UNTIL) > now && ending->lane->job->cuts.last_time == now &&
+            ending->lane->job->cuts.changed);
 }
 
 static void finish_max(const Ending *ending) {
@@ -87,7 +89,8 @@ static void take_drift(const Lane *lane, const Watch *watch, double from, double
         climb(lane, channel, sign, from, until, &sides[side]);
     }
     const double reach = fmax(sides[0].value - *origin, sides[1].value + *origin);
-    const bool lost = isnan(piece.tail + sides[0].value + sides[1].value) || fabs(*origin) >= PROBE_LIMIT;
+    const bool lost =
+        isnan(piece.tail + sides[0].value + sides[1].value) || fabs(*origin) >= PROBE_LIMIT;
     *drift = lost ? NAN : fmax(*drift, reach);
 }
 
@@ -124,7 +127,6 @@ static void note_crossing(const Lane *lane, const void *context, double time, do
     *count += 1;
 }
 
-
 static void take_crossings(const Lane *lane, const Watch *watch, double from, double until) {
     Bounds bounds = lane_bounds(lane, watch->tally + TALLY_BOUNDS);
     if (bounds.lower == bounds.upper) {
@@ -133,7 +135,8 @@ static void take_crossings(const Lane *lane, const Watch *watch, double from, do
         bounds = bounds_of_sign(piece.value[0]);
         if (isnan(piece.value[0])) *watch_slot(lane, watch, TALLY_VALUE) = NAN;
     }
-    bounds = each_sign_change(lane, watch_channel(watch), bounds, from, until, note_crossing, watch);
+    bounds =
+        each_sign_change(lane, watch_channel(watch), bounds, from, until, note_crossing, watch);
     lane_set_bounds(lane, watch->tally + TALLY_BOUNDS, bounds);
 }
 
@@ -160,7 +163,8 @@ static void finish_count(const Ending *ending) {
 }
 
 static void finish_record(const Ending *ending) {
-    if (sees_last_moment(ending)) record_moment(ending->lane, ending->watch, signal_now(ending->lane, ending->watch));
+    if (sees_last_moment(ending))
+        record_moment(ending->lane, ending->watch, signal_now(ending->lane, ending->watch));
 }
 
 static const ReducerRule RULES[REDUCER_KIND_COUNT] = {
@@ -197,7 +201,8 @@ static void take_moment(const Lane *lane, const Watch *watch, const Leaves *leav
 }
 
 static bool awaits_time(const Lane *lane, const Watch *watch) {
-    return watch->reducer->kind == REDUCE_AT && watch->reducer->from.kind == MOMENT_TIME && !isnan(*watch_slot(lane, watch, TALLY_FROM));
+    return watch->reducer->kind == REDUCE_AT && watch->reducer->from.kind == MOMENT_TIME &&
+           !isnan(*watch_slot(lane, watch, TALLY_FROM));
 }
 
 static void schedule_moments(const Lane *lane) {
@@ -239,7 +244,9 @@ void reducers_begin(const Lane *lane) {
         const Watch *watch = &problem->watches[i];
         if (!can_be_taken(lane, watch)) close_window(lane, watch);
         timed = timed || awaits_time(lane, watch);
-        if (watch->reducer->kind != REDUCE_AT || *watch_slot(lane, watch, TALLY_FROM) != *lane_slot(lane, RUN_START)) continue;
+        if (watch->reducer->kind != REDUCE_AT ||
+            *watch_slot(lane, watch, TALLY_FROM) != *lane_slot(lane, RUN_START))
+            continue;
         const Leaves leaves = lane_leaves(lane);
         take_moment(lane, watch, &leaves);
         close_window(lane, watch);
@@ -275,7 +282,8 @@ void reducers_take_moments(const Lane *lane) {
         const Watch *watch = &problem->watches[i];
         const double time = *watch_slot(lane, watch, TALLY_FROM);
         if (!awaits_time(lane, watch) || time > lane->pool->end[lane->index]) continue;
-        const Leaves leaves = leaves_within_step(lane, time, expr_uses(problem->graph, watch->signal) & USES_INTEGRAL);
+        const Leaves leaves = leaves_within_step(
+            lane, time, expr_uses(problem->graph, watch->signal) & USES_INTEGRAL);
         take_moment(lane, watch, &leaves);
         close_window(lane, watch);
     }
@@ -285,14 +293,19 @@ void reducers_take_moments(const Lane *lane) {
 // Which firing the edge waits for; NaN if it does not wait for this event.
 static double awaited_firing(const Lane *lane, const Watch *watch, int edge, int event) {
     const Moment *moment = edge == TALLY_FROM ? &watch->reducer->from : &watch->reducer->until;
-    if (moment->kind != MOMENT_EVENT || moment->event != event || *watch_slot(lane, watch, edge) != INFINITY) return NAN;
+    if (moment->kind != MOMENT_EVENT || moment->event != event ||
+        *watch_slot(lane, watch, edge) != INFINITY)
+        return NAN;
     if (moment->nth == EXPR_NONE || moment->nth == EXPR_ZERO) return 1;
     const Pool *pool = lane->pool;
     const Leaves leaves = {.parameter = lane->job->parameters, .result = lane->job->results};
     double nth = NAN;
-    lane_evaluate(lane, &pool->formulas->firing_numbers[2 * (watch - pool->problem->watches) + edge], &moment->nth, 1, &leaves, &nth);
+    lane_evaluate(lane,
+                  &pool->formulas->firing_numbers[2 * (watch - pool->problem->watches) + edge],
+                  &moment->nth, 1, &leaves, &nth);
     if (!is_missing(nth) && (nth != floor(nth) || nth == 0 || nth < -1)) {
-        fail_run(lane, "%s asks for firing number %g; firings count from 1, and -1 is the last", watch->reducer->owner, nth);
+        fail_run(lane, "%s asks for firing number %g; firings count from 1, and -1 is the last",
+                 watch->reducer->owner, nth);
     }
     return nth;
 }
@@ -312,7 +325,8 @@ void reducers_note_event(const Lane *lane, int event) {
         }
         double *from = watch_slot(lane, watch, TALLY_FROM);
         double *until = watch_slot(lane, watch, TALLY_UNTIL);
-        if (*from <= now && awaited_firing(lane, watch, TALLY_UNTIL, event) <= firings) *until = now;
+        if (*from <= now && awaited_firing(lane, watch, TALLY_UNTIL, event) <= firings)
+            *until = now;
         if (opening == firings) *from = now;
         if (watch->reducer->kind == REDUCE_COUNT && watch->reducer->event == event) {
             *watch_slot(lane, watch, TALLY_VALUE) += *from <= now && now <= *until;
@@ -333,7 +347,9 @@ void reducers_finish(const Lane *lane) {
             continue;
         }
         const Ending ending = {lane, watch, reducer->from.kind == MOMENT_END ? leaves.time : from,
-                               until == INFINITY ? leaves.time : until, &lane->job->results[reducer->result]};
-        if (!isnan(from) && ending.from <= ending.until && ending.until <= leaves.time) RULES[reducer->kind].finish(&ending);
+                               until == INFINITY ? leaves.time : until,
+                               &lane->job->results[reducer->result]};
+        if (!isnan(from) && ending.from <= ending.until && ending.until <= leaves.time)
+            RULES[reducer->kind].finish(&ending);
     }
 }

@@ -42,7 +42,8 @@ double guard_mode(const Lane *lane, const Switch *guard, double value, Bounds *b
         return whole;
     }
     int reached = 0;
-    for (int size = lane->pool->problem->graph->columns[guard->column].count + 1; size > 1; size -= size / 2) {
+    for (int size = lane->pool->problem->graph->columns[guard->column].count + 1; size > 1;
+         size -= size / 2) {
         reached += guard_cell(lane, guard, reached + size / 2 - 1) <= value ? size / 2 : 0;
     }
     *bounds = (Bounds){guard_cell(lane, guard, reached - 1), guard_cell(lane, guard, reached)};
@@ -65,12 +66,14 @@ static double level_crossed(Bounds bounds, double outside) {
 }
 
 // Points that crowd round a good guess, or are evenly spread if there is none.
-static void place_points(const double time[2], double guess, double grain, double points[PROBE_POINTS]) {
+static void place_points(const double time[2], double guess, double grain,
+                         double points[PROBE_POINTS]) {
     static const double SPREAD[PROBE_POINTS / 2] = {0, 0, 0, 1e-12, 1e-9, 1e-6, 1e-3, 0.05};
     const double width = time[1] - time[0];
     for (int k = 0; k < PROBE_POINTS; k++) {
         const int rank = k < PROBE_POINTS / 2 ? PROBE_POINTS / 2 - 1 - k : k - PROBE_POINTS / 2;
-        const double offset = SPREAD[rank] * width + (k < PROBE_POINTS / 2 ? rank + 1 : rank) * grain;
+        const double offset =
+            SPREAD[rank] * width + (k < PROBE_POINTS / 2 ? rank + 1 : rank) * grain;
         double point = k < PROBE_POINTS / 2 ? guess - offset : guess + offset;
         if (isnan(guess)) point = time[0] + width * (k + 1) / (PROBE_POINTS + 1);
         points[k] = point < time[0] ? time[0] : point > time[1] ? time[1] : point;
@@ -94,7 +97,8 @@ static Crossing narrow(const Search *search, double time[2], double value[2], do
             value[outside] = values[k];
             if (outside) break;
         }
-        const double share = (level_crossed(search->bounds, value[1]) - value[0]) / (value[1] - value[0]);
+        const double share =
+            (level_crossed(search->bounds, value[1]) - value[0]) / (value[1] - value[0]);
         const bool converging = time[1] - time[0] < 0.07 * width && share >= 0 && share <= 1;
         guess = converging ? time[0] + share * (time[1] - time[0]) : NAN;
     }
@@ -114,8 +118,10 @@ static Crossing locate(const Search *search, const Piece *piece, int gap) {
     double time[2] = {piece->time[gap], piece->time[gap + 1]};
     double value[2] = {piece->value[gap], piece->value[gap + 1]};
     if (isnan(piece->tail)) return narrow(search, time, value, NAN);
-    const double guess = series_root(&piece->series, level_crossed(search->bounds, value[1]), time, value);
-    const double allowed = fmax(0.01 * *lane_slot(search->lane, RUN_RTOL), 1e-14) * (piece->high - piece->low);
+    const double guess =
+        series_root(&piece->series, level_crossed(search->bounds, value[1]), time, value);
+    const double allowed =
+        fmax(0.01 * *lane_slot(search->lane, RUN_RTOL), 1e-14) * (piece->high - piece->low);
     if (search->report && piece->tail <= allowed) return (Crossing){guess, guess, value[1]};
     return narrow(search, time, value, guess);
 }
@@ -137,7 +143,8 @@ static bool scan(Search *search, double from, double until, int depth) {
     if (depth == 0) {
         const double size = fmax(fabs(piece.low), fabs(piece.high));
         const double range = size < PROBE_LIMIT ? piece.high - piece.low : 0;
-        search->smallest_slack = SMALLEST_EXCURSION * range + (size < PROBE_LIMIT ? 8 * DBL_EPSILON * size : 0);
+        search->smallest_slack =
+            SMALLEST_EXCURSION * range + (size < PROBE_LIMIT ? 8 * DBL_EPSILON * size : 0);
     }
     // A signal too wild to follow further has its step cut here, and is taken up again afresh.
     const bool exhausted = ++search->pieces > MOST_PIECES;
@@ -154,15 +161,18 @@ static bool scan(Search *search, double from, double until, int depth) {
     return false;
 }
 
-bool first_crossing(const Lane *lane, Channel channel, Bounds bounds, double from, double until, Crossing *crossing) {
+bool first_crossing(const Lane *lane, Channel channel, Bounds bounds, double from, double until,
+                    Crossing *crossing) {
     Search search = {.lane = lane, .channel = channel, .bounds = bounds};
     const bool found = scan(&search, from, until, 0);
     *crossing = search.found;
     return found;
 }
 
-Bounds each_sign_change(const Lane *lane, Channel channel, Bounds bounds, double from, double until, SignChange report, const void *context) {
-    Search search = {.lane = lane, .channel = channel, .bounds = bounds, .report = report, .context = context};
+Bounds each_sign_change(const Lane *lane, Channel channel, Bounds bounds, double from, double until,
+                        SignChange report, const void *context) {
+    Search search = {
+        .lane = lane, .channel = channel, .bounds = bounds, .report = report, .context = context};
     scan(&search, from, until, 0);
     return search.bounds;
 }

@@ -24,11 +24,13 @@ typedef struct Crossing {
 } Crossing;
 
 // The first crossing from `from` to `until`. False if there is none.
-bool first_crossing(const Lane *lane, Channel channel, Bounds bounds, double from, double until, Crossing *crossing);
+bool first_crossing(const Lane *lane, Channel channel, Bounds bounds, double from, double until,
+                    Crossing *crossing);
 
 // Reports every change of sign in order, starting from `bounds`, only as exactly as the tolerance
 // asks. Gives the bounds that hold at the end.
 typedef void (*SignChange)(const Lane *lane, const void *context, double time, double value);
-Bounds each_sign_change(const Lane *lane, Channel channel, Bounds bounds, double from, double until, SignChange report, const void *context);
+Bounds each_sign_change(const Lane *lane, Channel channel, Bounds bounds, double from, double until,
+                        SignChange report, const void *context);
 
 #endif

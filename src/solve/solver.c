@@ -18,20 +18,25 @@ struct Solver {
 };
 
 static bool build_problems(Solver *solver, Diagnostics *diag) {
-    Setup setup = {&solver->arena, solver->study, &solver->settings, solver->graph, target_choose(diag), KERNEL_ADAPTIVE};
+    Setup setup = {&solver->arena, solver->study,       &solver->settings,
+                   solver->graph,  target_choose(diag), KERNEL_ADAPTIVE};
     if (!setup.target || !kernel_choose_policy(&setup.policy, diag)) return false;
     for (int pass = 0; pass < solver->study->pass_count; pass++) {
         solver->problems[pass] = problem_new(&setup, pass, diag);
         if (!solver->problems[pass]) return false;
     }
     const Method *const *methods = solver->problems[0]->methods;
-    solver->method = methods[1] ? arena_printf(&solver->arena, "auto (%s, %s)", methods[0]->name, methods[1]->name) : methods[0]->name;
+    solver->method = methods[1] ? arena_printf(&solver->arena, "auto (%s, %s)", methods[0]->name,
+                                               methods[1]->name)
+                                : methods[0]->name;
     return true;
 }
 
 Solver *solver_new(const Study *study, const SolverSettings *settings, Diagnostics *diag) {
     Solver *solver = heap_resize(NULL, 1, sizeof(Solver));
-    *solver = (Solver){.study = study, .settings = settings ? *settings : study->solver, .graph = graph_copy(study->model->graph)};
+    *solver = (Solver){.study = study,
+                       .settings = settings ? *settings : study->solver,
+                       .graph = graph_copy(study->model->graph)};
     solver->problems = ARENA_NEW(&solver->arena, Problem *, study->pass_count);
     if (build_problems(solver, diag)) return solver;
     solver_free(solver);
@@ -50,13 +55,18 @@ void solver_free(Solver *solver) {
 
 SolverFacts solver_facts(const Solver *solver) {
     const Problem *problem = solver->problems[0];
-    return (SolverFacts){.method = solver->method, .order = problem->methods[0]->order, .fixed_step = problem->methods[0]->fixed_step,
-                         .instruction_set = problem->target->name, .arithmetic = problem->target->fused ? "fused" : "unfused",
-                         .kernel = atomic_load(&problem->rate_kernel->code) ? "compiled" : "interpreted"};
+    return (SolverFacts){.method = solver->method,
+                         .order = problem->methods[0]->order,
+                         .fixed_step = problem->methods[0]->fixed_step,
+                         .instruction_set = problem->target->name,
+                         .arithmetic = problem->target->fused ? "fused" : "unfused",
+                         .kernel =
+                             atomic_load(&problem->rate_kernel->code) ? "compiled" : "interpreted"};
 }
 
 SolverCounters solver_counters(const Solver *solver) {
-    return (SolverCounters){solver->lane_steps, solver->offered_steps, solver->evaluations, solver->operations};
+    return (SolverCounters){solver->lane_steps, solver->offered_steps, solver->evaluations,
+                            solver->operations};
 }
 
 void solver_run(Solver *solver, const Feed *feed) {
@@ -88,8 +98,11 @@ static bool give_traced_run(void *context, double *parameters, uint64_t *tag) {
 
 static void keep_traced_run(void *context, const Solution *solution) {
     Tracing *tracing = context;
-    tracing->trace.results = arena_copy(tracing->arena, solution->results, (size_t)tracing->study->result_count, sizeof(double));
-    if (solution->failure) tracing->trace.failure = arena_string(tracing->arena, solution->failure, strlen(solution->failure));
+    tracing->trace.results = arena_copy(tracing->arena, solution->results,
+                                        (size_t)tracing->study->result_count, sizeof(double));
+    if (solution->failure)
+        tracing->trace.failure =
+            arena_string(tracing->arena, solution->failure, strlen(solution->failure));
 }
 
 // Signals of one pass share their times. Those of another pass are interpolated to the same.
@@ -105,7 +118,8 @@ static double *values_at(const Track *track, const Trace *trace, Arena *arena) {
             values[i] = track->values[k];
             k += k + 1 < track->count && track->times[k + 1] == time;
         } else if (k > 0 && k < track->count) {
-            const double share = (time - track->times[k - 1]) / (track->times[k] - track->times[k - 1]);
+            const double share =
+                (time - track->times[k - 1]) / (track->times[k] - track->times[k - 1]);
             values[i] = track->values[k - 1] + share * (track->values[k] - track->values[k - 1]);
         } else {
             values[i] = NAN;
@@ -114,7 +128,8 @@ static double *values_at(const Track *track, const Trace *trace, Arena *arena) {
     return values;
 }
 
-static void gather_trace(Trace *trace, const Recorder *recorder, const TraceRequest *request, Arena *arena) {
+static void gather_trace(Trace *trace, const Recorder *recorder, const TraceRequest *request,
+                         Arena *arena) {
     const double *times = request->times;
     trace->count = times ? request->count : 0;
     // The last pass may have states of its own, and so the finest steps.
@@ -138,12 +153,17 @@ Trace solver_trace(Solver *solver, const TraceRequest *request, Arena *arena) {
     Arena scratch = {0};
     Problem **problems = ARENA_NEW(&scratch, Problem *, study->pass_count);
     for (int pass = 0; pass < study->pass_count; pass++) {
-        problems[pass] = problem_for_trace(solver->problems[pass], &scratch, pass, request->signals, request->signal_count);
+        problems[pass] = problem_for_trace(solver->problems[pass], &scratch, pass, request->signals,
+                                           request->signal_count);
     }
-    Recorder recorder = {.arena = &scratch, .times = request->times, .count = request->count, .tracks = ARENA_NEW(&scratch, Track, request->signal_count)};
+    Recorder recorder = {.arena = &scratch,
+                         .times = request->times,
+                         .count = request->count,
+                         .tracks = ARENA_NEW(&scratch, Track, request->signal_count)};
     if (!request->times && request->count == 0) recorder.count = 1000;
     Tracing tracing = {.study = study, .request = request, .arena = arena};
-    work_through(study, problems, &(Feed){give_traced_run, keep_traced_run, NULL, &tracing}, &recorder);
+    work_through(study, problems, &(Feed){give_traced_run, keep_traced_run, NULL, &tracing},
+                 &recorder);
     gather_trace(&tracing.trace, &recorder, request, arena);
     for (int pass = 0; pass < study->pass_count; pass++) {
         graph_free(problems[pass]->graph);

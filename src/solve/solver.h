@@ -27,7 +27,8 @@ typedef struct SolverCounters {
     uint64_t lane_steps;    // taken by runs, rejected ones included
     uint64_t offered_steps; // the same with idle lanes counted
     uint64_t evaluations;
-    uint64_t operations; // arithmetic in the runs' evaluations and stage sums; a multiply-add is two
+    uint64_t
+        operations; // arithmetic in the runs' evaluations and stage sums; a multiply-add is two
 } SolverCounters;
 
 SolverCounters solver_counters(const Solver *solver);

@@ -10,7 +10,7 @@ typedef struct Line {
 typedef struct Elimination {
     Arena arena;
     Line *rows, *columns;
-    int *rank;     // -1 until eliminated
+    int *rank; // -1 until eliminated
     int *mark;
 } Elimination;
 
@@ -28,7 +28,8 @@ static bool has_entry(const Line *line, int item) {
     return false;
 }
 
-// The search starts after the last pivot and ends at one that fills nothing in, so a chain is linear.
+// The search starts after the last pivot and ends at one that fills nothing in, so a chain is
+// linear.
 static int cheapest_pivot(const Elimination *e, int size, int after) {
     int best = -1;
     long least = 0;
@@ -82,8 +83,12 @@ static void lay_out(SparsePattern *pattern, Elimination *e, Arena *arena) {
 }
 
 SparsePattern sparse_analyse(Arena *arena, int size, const Partial *entries, int count) {
-    SparsePattern pattern = {size, ARENA_NEW(arena, int, size), ARENA_NEW(arena, int, size),
-                             ARENA_NEW(arena, int, size + 1), ARENA_NEW(arena, int, size), NULL};
+    SparsePattern pattern = {size,
+                             ARENA_NEW(arena, int, size),
+                             ARENA_NEW(arena, int, size),
+                             ARENA_NEW(arena, int, size + 1),
+                             ARENA_NEW(arena, int, size),
+                             NULL};
     Elimination e = {.rank = pattern.rank};
     e.rows = ARENA_NEW(&e.arena, Line, size);
     e.columns = ARENA_NEW(&e.arena, Line, size);

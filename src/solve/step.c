@@ -18,9 +18,13 @@ static bool has_sound_settings(const Lane *lane) {
     const double start = *lane_slot(lane, RUN_START);
     const double stop = *lane_slot(lane, RUN_STOP);
     if (!(stop >= start) || !isfinite(stop - start)) {
-        fail_run(lane, "the run starts at t = %g and stops at t = %g; stop must be finite, and not before start", start, stop);
+        fail_run(lane,
+                 "the run starts at t = %g and stops at t = %g; stop must be finite, and not "
+                 "before start",
+                 start, stop);
     } else if (stop > start && !(*lane_slot(lane, RUN_MAX_STEP) > 0)) {
-        fail_run(lane, "the step is limited to %g; step and max_step must be positive", *lane_slot(lane, RUN_MAX_STEP));
+        fail_run(lane, "the step is limited to %g; step and max_step must be positive",
+                 *lane_slot(lane, RUN_MAX_STEP));
     } else if (!(*lane_slot(lane, RUN_RTOL) >= 0)) {
         fail_run(lane, "rtol is %g; it must not be negative", *lane_slot(lane, RUN_RTOL));
     }
@@ -33,7 +37,8 @@ bool begin_run(Pool *pool, Job *job, Lane *lane) {
     *lane = pool_add(pool, job, pool->formulas->record);
     job->stuck_at = NAN;
     if (job->pass == 0) job->results[RESULT_OUTCOME] = -1;
-    return has_sound_settings(lane) && events_at_start(lane) && *lane_slot(lane, RUN_STOP) > *lane_slot(lane, RUN_START);
+    return has_sound_settings(lane) && events_at_start(lane) &&
+           *lane_slot(lane, RUN_STOP) > *lane_slot(lane, RUN_START);
 }
 
 // Makes the lane's step end at `time`. Its nodes move, and keep their polynomial.
@@ -66,7 +71,8 @@ static bool cut_at_first_switch(const Lane *lane) {
         const Switch *own = &pool->problem->guards.items[i];
         Crossing crossing;
         if (!(pool->broken[i] & lane_bit(lane->index)) ||
-            !first_crossing(lane, (Channel){own->sample, 0}, lane_bounds(lane, own->bounds), begin, end, &crossing)) {
+            !first_crossing(lane, (Channel){own->sample, 0}, lane_bounds(lane, own->bounds), begin,
+                            end, &crossing)) {
             continue;
         }
         const double instant = SAME_INSTANT * fabs(crossing.outside);
@@ -79,7 +85,8 @@ static bool cut_at_first_switch(const Lane *lane) {
     }
     if (!first) return false;
     const bool retry = first->landmark && first->in_equations && !pool->method->fixed_step;
-    if (retry && latest - begin < NEAR_LANDMARK * (end - begin) && latest - begin > 1e-9 * (end - begin) + 1e-12 * fabs(begin)) {
+    if (retry && latest - begin < NEAR_LANDMARK * (end - begin) &&
+        latest - begin > 1e-9 * (end - begin) + 1e-12 * fabs(begin)) {
         pool->accepted &= ~lane_bit(lane->index);
         pool->stale_slopes |= lane_bit(lane->index);
         *lane_slot(lane, RUN_STEP) = (latest - begin) * (1 + 1e-6);
@@ -94,7 +101,8 @@ static LaneSet screen_guards(Pool *pool, int first, int end) {
     LaneSet any = 0;
     for (int i = first; i < end; i++) {
         const Switch *guard = &pool->problem->guards.items[i];
-        pool->broken[i] = pool->ops->screen_guard(pool, guard->sample, guard->bounds, pool->accepted);
+        pool->broken[i] =
+            pool->ops->screen_guard(pool, guard->sample, guard->bounds, pool->accepted);
         any |= pool->broken[i];
     }
     return any;
@@ -118,7 +126,8 @@ static void renew_guards_of_measures(Pool *pool) {
         for (LaneSet lanes = pool->broken[i]; lanes;) {
             const Lane lane = pool_lane(pool, take_lane(&lanes));
             Bounds bounds;
-            guard_mode(&lane, guard, *lane_sample(&lane, pool->nodes.count - 1, guard->sample), &bounds);
+            guard_mode(&lane, guard, *lane_sample(&lane, pool->nodes.count - 1, guard->sample),
+                       &bounds);
             lane_set_bounds(&lane, guard->bounds, bounds);
         }
     }
@@ -154,7 +163,8 @@ static void handle_stuck(const Lane *lane, Departures *departures) {
     const double now = *lane_slot(lane, RUN_TIME);
     if (*lane_slot(lane, RUN_STEPS) >= pool->problem->max_steps) {
         explain_too_many_steps(lane);
-    } else if (pool->problem->methods[1] && !pool->method->rosenbrock && lane->job->stuck_at != now) {
+    } else if (pool->problem->methods[1] && !pool->method->rosenbrock &&
+               lane->job->stuck_at != now) {
         lane->job->stuck_at = now;
         *lane_slot(lane, RUN_STEP) = 0;
         departures->changing |= lane_bit(lane->index);
@@ -188,7 +198,8 @@ Departures pool_step(Pool *pool) {
     Departures departures = {pool->finished, pool->leaving};
     for (examined |= pool->cut; examined;) {
         const Lane lane = pool_lane(pool, take_lane(&examined));
-        const bool goes_on = !has_failed(lane.job) && (!(pool->cut & lane_bit(lane.index)) || events_at_cut(&lane));
+        const bool goes_on =
+            !has_failed(lane.job) && (!(pool->cut & lane_bit(lane.index)) || events_at_cut(&lane));
         if (!goes_on) departures.ended |= lane_bit(lane.index);
     }
     for (LaneSet lanes = pool->stuck & ~departures.ended; lanes;) {

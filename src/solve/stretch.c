@@ -19,7 +19,8 @@ Stretches stretches_of(const Lane *lane, const Watch *watch, double until) {
     const double first = opens > begin ? opens : begin;
     const double last = closes < until ? closes : until;
     // A step that only touches the window may belong to the other side of an action.
-    const bool more = !isnan(opens + closes) && (first < last || (first == last && opens == closes));
+    const bool more =
+        !isnan(opens + closes) && (first < last || (first == last && opens == closes));
     return (Stretches){.lane = lane, .watch = watch, .next = first, .last = last, .more = more};
 }
 
@@ -39,7 +40,8 @@ bool stretches_next(Stretches *stretches) {
         Crossing crossing;
         probe_piece(lane, channel, stretches->from, stretches->next, &piece);
         guard_mode(lane, guard, piece.value[0], &bounds);
-        if (first_crossing(lane, channel, bounds, stretches->from, stretches->next, &crossing) && crossing.outside > stretches->from) {
+        if (first_crossing(lane, channel, bounds, stretches->from, stretches->next, &crossing) &&
+            crossing.outside > stretches->from) {
             stretches->until = crossing.inside;
             stretches->next = crossing.outside;
             stretches->more = true;

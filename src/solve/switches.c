@@ -14,7 +14,8 @@ bool is_kink(Op op) {
 
 // Jumps inside a loop differ from row to row, and are left to the step control.
 static bool moves(const Node *node) {
-    return (node->uses & (USES_TIME | USES_STATE)) && !(node->uses & (USES_ROW | USES_INTEGRAL | USES_RATE));
+    return (node->uses & (USES_TIME | USES_STATE)) &&
+           !(node->uses & (USES_ROW | USES_INTEGRAL | USES_RATE));
 }
 
 static bool follows_the_clock(const Node *node) {
@@ -29,7 +30,8 @@ static ExprId centre_of_pulse(const Graph *graph, ExprId id) {
         const bool second_moves = expr_uses(graph, node->operand[1]) & USES_MOTION;
         if (node->op == OP_POW && !second_moves) return node->operand[0];
         if (node->op == OP_MUL && node->operand[0] == node->operand[1]) return node->operand[0];
-        const bool scales = node->op == OP_NEG || node->op == OP_MUL || (node->op == OP_DIV && first_moves);
+        const bool scales =
+            node->op == OP_NEG || node->op == OP_MUL || (node->op == OP_DIV && first_moves);
         if (!scales || first_moves == second_moves) return EXPR_NONE;
         id = node->operand[first_moves ? 0 : 1];
     }
@@ -48,7 +50,8 @@ static Switch switch_of(Graph *graph, ExprId id) {
     case OP_ABS: return (Switch){.kind = SWITCH_SIGN, .signal = a};
     case OP_FLOOR: return (Switch){.kind = SWITCH_FLOOR, .signal = a};
     case OP_FIND: return (Switch){.kind = SWITCH_FIND, .signal = a, .column = node.index};
-    case OP_EXP: return (Switch){.kind = SWITCH_SIGN, .signal = centre_of_pulse(graph, a), .landmark = true};
+    case OP_EXP:
+        return (Switch){.kind = SWITCH_SIGN, .signal = centre_of_pulse(graph, a), .landmark = true};
     default: return (Switch){.signal = EXPR_NONE};
     }
 }
@@ -80,8 +83,8 @@ static ExprId in_terms_of_mode(Graph *graph, ExprId id, ExprId mode) {
 }
 
 static bool has_limited_domain(const Node *node) {
-    return node->op == OP_SQRT || node->op == OP_LOG || node->op == OP_LOG10 || node->op == OP_ASIN ||
-           node->op == OP_ACOS || node->op == OP_POW;
+    return node->op == OP_SQRT || node->op == OP_LOG || node->op == OP_LOG10 ||
+           node->op == OP_ASIN || node->op == OP_ACOS || node->op == OP_POW;
 }
 
 static bool is_whole_power(const Graph *graph, const Node *node) {
@@ -106,7 +109,8 @@ static ExprId with_fallback(Graph *graph, ExprId original, ExprId locked) {
 static bool is_worth_locking(const Locker *locker, const Node *node, ExprId original) {
     if (is_kink(node->op)) return follows_the_clock(node);
     if (node->op != OP_FIND) return true;
-    return expr_position(locker->values, original) >= 0 && (locker->how != LOCK_CONDITIONS || follows_the_clock(node));
+    return expr_position(locker->values, original) >= 0 &&
+           (locker->how != LOCK_CONDITIONS || follows_the_clock(node));
 }
 
 static ExprId lock_node(Graph *graph, ExprId original, ExprId id, void *context) {
@@ -114,8 +118,9 @@ static ExprId lock_node(Graph *graph, ExprId original, ExprId id, void *context)
     const Node node = graph->nodes[id];
     if (!moves(&node)) return id;
     if (id != original && (node.op == OP_SELECT || has_limited_domain(&node))) {
-        const bool protects = node.op == OP_SELECT ? node.operand[0] != graph->nodes[original].operand[0]
-                                                   : follows_the_clock(&node);
+        const bool protects = node.op == OP_SELECT
+                                  ? node.operand[0] != graph->nodes[original].operand[0]
+                                  : follows_the_clock(&node);
         return protects ? with_fallback(graph, original, id) : id;
     }
     if (!is_worth_locking(locker, &node, original)) return id;
@@ -125,7 +130,8 @@ static ExprId lock_node(Graph *graph, ExprId original, ExprId id, void *context)
     wanted.in_equations = locker->how == LOCK_EQUATIONS;
     const int index = index_of(locker->switches, wanted, locker->how != LOCK_KNOWN);
     if (index < 0) return id;
-    return in_terms_of_mode(graph, id, expr_leaf(graph, OP_MODE, locker->switches->first_mode + index));
+    return in_terms_of_mode(graph, id,
+                            expr_leaf(graph, OP_MODE, locker->switches->first_mode + index));
 }
 
 // The moving nodes that `roots` reach without passing through the bounds of a loop.
@@ -155,16 +161,19 @@ void switches_lock(Switches *switches, Graph *graph, ExprId *roots, int count, L
     arena_free(&arena);
 }
 
-int *switches_in_signal(Switches *guards, Graph *graph, ExprId signal, const ExprList *kinks_in_equations, int *count) {
+int *switches_in_signal(Switches *guards, Graph *graph, ExprId signal,
+                        const ExprList *kinks_in_equations, int *count) {
     Arena arena = {0};
     const ExprList nodes = value_nodes(graph, &arena, &signal, 1);
     int *indices = NULL;
     for (int i = 0; i < nodes.count; i++) {
         const Node node = graph->nodes[nodes.ids[i]];
-        const bool unseen = kinks_in_equations && expr_position(*kinks_in_equations, nodes.ids[i]) < 0;
+        const bool unseen =
+            kinks_in_equations && expr_position(*kinks_in_equations, nodes.ids[i]) < 0;
         if (!moves(&node) || (is_kink(node.op) && !follows_the_clock(&node) && !unseen)) continue;
         const Switch guard = switch_of(graph, nodes.ids[i]);
-        if (guard.signal != EXPR_NONE) *ARENA_PUSH(guards->arena, indices, *count) = index_of(guards, guard, true);
+        if (guard.signal != EXPR_NONE)
+            *ARENA_PUSH(guards->arena, indices, *count) = index_of(guards, guard, true);
     }
     arena_free(&arena);
     return indices;

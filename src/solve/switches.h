@@ -22,9 +22,9 @@ typedef struct Switch {
     // the error estimate to see the pulse.
     bool landmark;
     bool in_equations;
-    int sample; // where its signal is among the samples
-    int bounds; // its two slots in a run's record
-    int cells;  // the slots of a column of formulas
+    int sample;  // where its signal is among the samples
+    int bounds;  // its two slots in a run's record
+    int cells;   // the slots of a column of formulas
     ExprId rate; // of the signal
 } Switch;
 
@@ -46,7 +46,8 @@ void switches_lock(Switches *switches, Graph *graph, ExprId *roots, int count, L
 // Adds to `guards` the jumps that remain in a measure's signal, and gives their indices. They cut
 // no step, but the measure is taken piece by piece between them. Kinks count too if they are
 // not among `kinks_in_equations`, unless that is NULL.
-int *switches_in_signal(Switches *guards, Graph *graph, ExprId signal, const ExprList *kinks_in_equations, int *count);
+int *switches_in_signal(Switches *guards, Graph *graph, ExprId signal,
+                        const ExprList *kinks_in_equations, int *count);
 
 bool is_kink(Op op);
 

@@ -7,7 +7,7 @@ enum { MOST_STAGES = 26 };
 typedef double StageWeights[MOST_STAGES];
 
 typedef struct Tableau {
-    int step_stages;    // those that every step needs; the rest serve the dense output
+    int step_stages; // those that every step needs; the rest serve the dense output
     int stages;
     int end_stage;      // the slope at the step's result, which the next step starts with
     int twin_stages[2]; // two at the step's end, whose difference shows stiffness

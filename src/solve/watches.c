@@ -25,7 +25,8 @@ static int sample_of(Layout *layout, ExprId id, int level) {
     for (int i = 0; i < outputs->count; i++) {
         if (outputs->items[i].id == id) return outputs->items[i].slot;
     }
-    *ARENA_PUSH(layout->arena, outputs->items, outputs->count) = (Binding){id, problem->sample_count};
+    *ARENA_PUSH(layout->arena, outputs->items, outputs->count) =
+        (Binding){id, problem->sample_count};
     return problem->sample_count++;
 }
 
@@ -56,12 +57,15 @@ static void find_level(Layout *layout, Watch *watch, ExprId signal) {
 // The largest parts of a signal that are constant over the run and use results.
 static void find_needs(Layout *layout, Watch *watch) {
     Problem *problem = layout->problem;
-    const ExprList moving = expr_reachable(problem->graph, layout->arena, &watch->signal, 1, USES_MOTION);
+    const ExprList moving =
+        expr_reachable(problem->graph, layout->arena, &watch->signal, 1, USES_MOTION);
     for (int i = -1; i < 3 * moving.count; i++) {
-        const ExprId part = i < 0 ? watch->signal : problem->graph->nodes[moving.ids[i / 3]].operand[i % 3];
+        const ExprId part =
+            i < 0 ? watch->signal : problem->graph->nodes[moving.ids[i / 3]].operand[i % 3];
         const unsigned uses = expr_uses(problem->graph, part);
         if ((uses & USES_RESULT) && !(uses & (USES_MOTION | USES_ROW))) {
-            *ARENA_PUSH(layout->arena, watch->needs, watch->need_count) = frame_constant(&problem->frame, part);
+            *ARENA_PUSH(layout->arena, watch->needs, watch->need_count) =
+                frame_constant(&problem->frame, part);
         }
     }
 }
@@ -83,9 +87,12 @@ static void follow(Layout *layout, Watch *watch) {
     const ReducerKind kind = watch->reducer->kind;
     if (kind != REDUCE_RECORD) {
         const ExprList *kinks = kind == REDUCE_INTEGRAL ? &layout->in_equations : NULL;
-        watch->guards = switches_in_signal(&problem->guards, problem->graph, signal, kinks, &watch->guard_count);
+        watch->guards = switches_in_signal(&problem->guards, problem->graph, signal, kinks,
+                                           &watch->guard_count);
     }
-    cheapen(problem->graph, &signal, 1, has_floor(problem->graph, layout->arena, signal) ? CHEAPEN_EXACTLY : CHEAPEN_SEPARATELY);
+    cheapen(problem->graph, &signal, 1,
+            has_floor(problem->graph, layout->arena, signal) ? CHEAPEN_EXACTLY
+                                                             : CHEAPEN_SEPARATELY);
     find_level(layout, watch, signal);
     watch->sample = sample_of(layout, signal, watch->level);
 }
@@ -114,7 +121,8 @@ static void reserve_tally(Problem *problem, Watch *watch) {
     watch->tally = frame_reserve(&problem->frame, crossings ? TALLY_CROSSING_SLOTS : TALLY_SLOTS);
     ExprId *slots = &problem->frame.contents[watch->tally];
     slots[TALLY_FROM] = edge_of_window(problem, &reducer->from);
-    slots[TALLY_UNTIL] = reducer->kind == REDUCE_AT ? slots[TALLY_FROM] : edge_of_window(problem, &reducer->until);
+    slots[TALLY_UNTIL] =
+        reducer->kind == REDUCE_AT ? slots[TALLY_FROM] : edge_of_window(problem, &reducer->until);
     if (reducer->kind == REDUCE_MAX) slots[TALLY_VALUE] = expr_const(problem->graph, -INFINITY);
     if (reducer->kind != REDUCE_INTEGRAL) slots[TALLY_OTHER] = expr_const(problem->graph, NAN);
 }
@@ -126,8 +134,10 @@ static void sample_guards(Layout *layout) {
         ExprId signal = guard->signal;
         // A quotient at the top decides the mode, so it must round as written.
         const Node top = problem->graph->nodes[signal];
-        const bool exact = guard->kind == SWITCH_FLOOR || (top.op == OP_SUB &&
-            (problem->graph->nodes[top.operand[0]].op == OP_DIV || problem->graph->nodes[top.operand[1]].op == OP_DIV));
+        const bool exact =
+            guard->kind == SWITCH_FLOOR ||
+            (top.op == OP_SUB && (problem->graph->nodes[top.operand[0]].op == OP_DIV ||
+                                  problem->graph->nodes[top.operand[1]].op == OP_DIV));
         cheapen(problem->graph, &signal, 1, exact ? CHEAPEN_EXACTLY : CHEAPEN_SEPARATELY);
         guard->sample = sample_of(layout, signal, 0);
         if (guard->kind == SWITCH_FIND && !problem->graph->columns[guard->column].numbers) {
@@ -139,8 +149,11 @@ static void sample_guards(Layout *layout) {
 void problem_build_watches(Problem *problem, int pass, const Reducer *extra, int extra_count) {
     const Study *study = problem->study;
     Arena *arena = problem->frame.arena;
-    Layout layout = {.problem = problem, .arena = arena, .watch_of = ARENA_NEW(arena, int, study->reducer_count)};
-    layout.in_equations = expr_reachable(problem->graph, arena, problem->rates, problem->size, USES_STATE);
+    Layout layout = {.problem = problem,
+                     .arena = arena,
+                     .watch_of = ARENA_NEW(arena, int, study->reducer_count)};
+    layout.in_equations =
+        expr_reachable(problem->graph, arena, problem->rates, problem->size, USES_STATE);
     problem->watches = NULL;
     problem->watch_count = problem->level_count = problem->sample_count = 0;
     for (int i = 0; i < study->reducer_count; i++) {
@@ -156,7 +169,8 @@ void problem_build_watches(Problem *problem, int pass, const Reducer *extra, int
 
     problem->sample_kernels = arena_alloc(arena, (size_t)problem->level_count, sizeof(Kernel *));
     for (int level = 0; level < problem->level_count; level++) {
-        problem->sample_kernels[level] = problem_kernel(problem, layout.outputs[level], level > 0 ? layout.given : (Bindings){0});
+        problem->sample_kernels[level] = problem_kernel(problem, layout.outputs[level],
+                                                        level > 0 ? layout.given : (Bindings){0});
     }
     problem->kernel_slots = problem->frame.size;
     for (int i = 0; i < problem->guards.count; i++) {

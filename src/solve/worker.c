@@ -6,7 +6,7 @@
 #include "solve/step.h"
 
 enum {
-    TURNS_BEFORE_SERVED = 64, // a pool with few runs waits this long for more to join them
+    TURNS_BEFORE_SERVED = 64,     // a pool with few runs waits this long for more to join them
     WORK_BETWEEN_CALLS = 1 << 17, // of keep_going, in instructions
 };
 
@@ -63,14 +63,17 @@ static Job *new_job(Worker *worker) {
         const Problem *problem = worker->stations[i].problem;
         if (problem->model->event_count > events) events = problem->model->event_count;
         if (problem->switch_count > switches) switches = problem->switch_count;
-        if (problem->frame.size + problem->size > saved) saved = problem->frame.size + problem->size;
+        if (problem->frame.size + problem->size > saved)
+            saved = problem->frame.size + problem->size;
     }
     Arena *arena = &worker->arena;
     Job *job = ARENA_NEW(arena, Job, 1);
     *job = (Job){.parameters = ARENA_NEW(arena, double, worker->study->axis_count),
                  .results = ARENA_NEW(arena, double, worker->study->result_count + 1),
-                 .saved = ARENA_NEW(arena, double, saved), .holds = ARENA_NEW(arena, bool, events),
-                 .firings = ARENA_NEW(arena, double, events), .tripwires = ARENA_NEW(arena, Tripwire, switches),
+                 .saved = ARENA_NEW(arena, double, saved),
+                 .holds = ARENA_NEW(arena, bool, events),
+                 .firings = ARENA_NEW(arena, double, events),
+                 .tripwires = ARENA_NEW(arena, Tripwire, switches),
                  .recorder = worker->recorder};
     *ARENA_PUSH(arena, worker->all_jobs, worker->job_count) = job;
     return job;
@@ -85,8 +88,13 @@ static void forget_results(const Worker *worker, Job *job) {
 
 static void deliver(Worker *worker, Job *job) {
     if (has_failed(job)) forget_results(worker, job);
-    const Solution solution = {job->tag, job->parameters, job->results, has_failed(job) ? job->failure.data : NULL,
-                               (uint64_t)job->steps, (uint64_t)job->stiff_steps, (uint64_t)job->evaluations};
+    const Solution solution = {job->tag,
+                               job->parameters,
+                               job->results,
+                               has_failed(job) ? job->failure.data : NULL,
+                               (uint64_t)job->steps,
+                               (uint64_t)job->stiff_steps,
+                               (uint64_t)job->evaluations};
     worker->counters.evaluations += solution.evaluations;
     worker->feed->done(worker->feed->context, &solution);
     worker->feed_is_dry = false;
@@ -105,7 +113,8 @@ static void take_from_feed(Worker *worker) {
     job->steps = job->stiff_steps = job->evaluations = 0;
     text_clear(&job->failure);
     forget_results(worker, job);
-    const char *failure = worker->linear ? linear_analysis_run(worker->linear, job->parameters, job->results) : NULL;
+    const char *failure =
+        worker->linear ? linear_analysis_run(worker->linear, job->parameters, job->results) : NULL;
     if (failure) {
         text_add(&job->failure, failure);
         deliver(worker, job);
@@ -119,7 +128,8 @@ static void leave(Station *station, const Lane *lane) {
     const double steps = *lane_slot(lane, RUN_STEPS) - job->steps_on_entry;
     job->steps += steps;
     job->stiff_steps += station->method->needs_jacobian ? steps : 0;
-    job->evaluations += steps * method_evaluations(station->method, station->problem->level_count > 0);
+    job->evaluations +=
+        steps * method_evaluations(station->method, station->problem->level_count > 0);
     pool_remove(lane->pool, lane->index);
     station->runs--;
 }
@@ -149,7 +159,8 @@ static void change_method(Worker *worker, Station *station, const Lane *lane) {
 
 static void admit(Worker *worker, Station *station) {
     if (!station->pool) {
-        station->pool = pool_new(station->problem, station->method, station->formulas, worker->recorder ? 1 : MOST_LANES);
+        station->pool = pool_new(station->problem, station->method, station->formulas,
+                                 worker->recorder ? 1 : MOST_LANES);
         station->room = station->method->family == FAMILY_GSL ? 1 : station->pool->capacity;
     }
     Job *job = dequeue(&station->waiting);
@@ -193,7 +204,9 @@ static Station *choose_station(Worker *worker) {
         Station *station = &worker->stations[i];
         if (station->runs == 0) continue;
         const bool overdue = ++station->turns_waited > TURNS_BEFORE_SERVED;
-        const int score = overdue ? 2 * MOST_LANES : station->runs == station->room ? MOST_LANES : station->runs;
+        const int score = overdue                          ? 2 * MOST_LANES
+                          : station->runs == station->room ? MOST_LANES
+                                                           : station->runs;
         if (score >= best_score) {
             best = station;
             best_score = score;
@@ -222,8 +235,10 @@ static void open_stations(Worker *worker, Problem *const *problems) {
     worker->stations = ARENA_NEW(&worker->arena, Station, worker->station_count);
     for (int i = 0; i < worker->station_count; i++) {
         const Problem *problem = problems[i / 2];
-        Formulas *formulas = i % 2 ? worker->stations[i - 1].formulas : formulas_new(problem, &worker->arena);
-        worker->stations[i] = (Station){.problem = problem, .method = problem->methods[i % 2], .formulas = formulas, .room = 1};
+        Formulas *formulas =
+            i % 2 ? worker->stations[i - 1].formulas : formulas_new(problem, &worker->arena);
+        worker->stations[i] = (Station){
+            .problem = problem, .method = problem->methods[i % 2], .formulas = formulas, .room = 1};
     }
 }
 
@@ -231,7 +246,8 @@ static void close_stations(Worker *worker) {
     for (int i = 0; i < worker->station_count; i++) {
         const Station *station = &worker->stations[i];
         if (!station->pool) continue;
-        const int evaluations = method_evaluations(station->method, station->problem->level_count > 0);
+        const int evaluations =
+            method_evaluations(station->method, station->problem->level_count > 0);
         const int operations = evaluations * tape_arithmetic(&station->problem->rate_kernel->tape) +
                                2 * station->problem->size * method_terms(station->method);
         worker->counters.lane_steps += station->pool->lane_steps;
@@ -244,8 +260,10 @@ static void close_stations(Worker *worker) {
     }
 }
 
-SolverCounters work_through(const Study *study, Problem *const *problems, const Feed *feed, Recorder *recorder) {
-    Worker worker = {.study = study, .feed = feed, .recorder = recorder, .linear = linear_analysis_new(study)};
+SolverCounters work_through(const Study *study, Problem *const *problems, const Feed *feed,
+                            Recorder *recorder) {
+    Worker worker = {
+        .study = study, .feed = feed, .recorder = recorder, .linear = linear_analysis_new(study)};
     open_stations(&worker, problems);
     const int work_of_a_turn = 100 + problems[0]->rate_kernel->tape.length;
     for (int work = 0;; work += work_of_a_turn) {

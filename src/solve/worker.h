@@ -8,6 +8,7 @@
 #include "solve/solver.h"
 
 // `problems` has one for each pass. With a recorder, the feed gives one run only.
-SolverCounters work_through(const Study *study, Problem *const *problems, const Feed *feed, Recorder *recorder);
+SolverCounters work_through(const Study *study, Problem *const *problems, const Feed *feed,
+                            Recorder *recorder);
 
 #endif

@@ -11,7 +11,8 @@ static void prepare(Pool *pool) {
     for (int i = 0; i <= tableau->stages; i++) {
         const double *own = i < tableau->stages ? tableau->a[i] : tableau->b;
         const double weights[] = {0, own[0], own[1]};
-        pool->combinations[i < tableau->stages ? i : RESULT_TERMS] = combination_of(pool, weights, tableau->stages + 1);
+        pool->combinations[i < tableau->stages ? i : RESULT_TERMS] =
+            combination_of(pool, weights, tableau->stages + 1);
     }
 }
 
@@ -53,12 +54,14 @@ static void iterate(Pool *pool) {
             move_points(pool, stage, moving, change);
         }
         for (int stage = 0; stage < tableau->stages; stage++) {
-            evaluate_rates(pool, tableau->c[stage], as_lanes(pool->work[stage]), stage_of(pool, 1 + stage));
+            evaluate_rates(pool, tableau->c[stage], as_lanes(pool->work[stage]),
+                           stage_of(pool, 1 + stage));
         }
         for (int v = 0; v < pool->vectors && round > 0; v++) {
             Mask done = ~(Mask)(change[v] > 0);
             if (round > 2) {
-                done |= (Mask)(change[v] >= earlier[round % 2][v]) & (Mask)(change[v] < 1e-12 * size_of_state(pool, v));
+                done |= (Mask)(change[v] >= earlier[round % 2][v]) &
+                        (Mask)(change[v] < 1e-12 * size_of_state(pool, v));
             }
             earlier[round % 2][v] = change[v];
             moving &= ~set_of(done, v);
@@ -76,7 +79,8 @@ static void attempt(Pool *pool) {
         }
     }
     iterate(pool);
-    combine(pool, &pool->combinations[RESULT_TERMS], as_lanes(pool->y[0]), as_lanes(pool->spans), last_node(pool));
+    combine(pool, &pool->combinations[RESULT_TERMS], as_lanes(pool->y[0]), as_lanes(pool->spans),
+            last_node(pool));
     require_finite(pool);
 }
 
@@ -92,8 +96,10 @@ static void fill_nodes(Pool *pool) {
     for (int node = 1; node + 1 < pool->nodes.count; node++) {
         const double s = pool->nodes.at[node];
         for (int i = 0; i < pool->vectors * pool->size; i++) {
-            const Lanes slopes = s * (1 - s) * ((1 - s) * stage_of(pool, 0)[i] - s * end_slopes(pool)[i]);
-            as_lanes(pool->y[node])[i] = from[i] + (s * s * (3 - 2 * s) * (to[i] - from[i]) + as_lanes(pool->spans)[i] * slopes);
+            const Lanes slopes =
+                s * (1 - s) * ((1 - s) * stage_of(pool, 0)[i] - s * end_slopes(pool)[i]);
+            as_lanes(pool->y[node])[i] = from[i] + (s * s * (3 - 2 * s) * (to[i] - from[i]) +
+                                                    as_lanes(pool->spans)[i] * slopes);
         }
     }
 }

@@ -11,10 +11,18 @@
 // A step of this share of the time, or less, hardly moves the clock.
 #define SHORTEST_STEP (4 * DBL_EPSILON)
 
-LANES_INLINE Lanes *as_lanes(double *array) { return (Lanes *)array; }
-LANES_INLINE Lanes *record_of(const Pool *pool, int vector) { return as_lanes(pool->record) + vector * pool->record_size; }
-LANES_INLINE Lanes *stage_of(const Pool *pool, int stage) { return as_lanes(pool->stages) + stage * pool->block; }
-LANES_INLINE Lanes *last_node(const Pool *pool) { return as_lanes(pool->y[pool->nodes.count - 1]); }
+LANES_INLINE Lanes *as_lanes(double *array) {
+    return (Lanes *)array;
+}
+LANES_INLINE Lanes *record_of(const Pool *pool, int vector) {
+    return as_lanes(pool->record) + vector * pool->record_size;
+}
+LANES_INLINE Lanes *stage_of(const Pool *pool, int stage) {
+    return as_lanes(pool->stages) + stage * pool->block;
+}
+LANES_INLINE Lanes *last_node(const Pool *pool) {
+    return as_lanes(pool->y[pool->nodes.count - 1]);
+}
 
 LANES_INLINE Mask mask_of(LaneSet set, int vector) {
     Mask bits;
@@ -30,12 +38,19 @@ LANES_INLINE LaneSet set_of(Mask mask, int vector) {
 }
 
 // Runs a kernel on the vectors that hold `lanes`, which is not empty.
-LANES_INLINE void call_kernel(Pool *pool, Kernel *kernel, LaneSet lanes, const double *time, const Lanes *state, Lanes *out, int out_stride) {
+LANES_INLINE void call_kernel(Pool *pool, Kernel *kernel, LaneSet lanes, const double *time,
+                              const Lanes *state, Lanes *out, int out_stride) {
     const int first = __builtin_ctz(lanes) / LANE_WIDTH;
     const int last = (MOST_LANES - 1 - __builtin_clz(lanes)) / LANE_WIDTH;
-    const KernelCall call = {last + 1 - first, pool->record_size, pool->size, out_stride, (double *)record_of(pool, first),
-                             time + first * LANE_WIDTH, (const double *)(state + first * pool->size),
-                             (double *)(out + first * out_stride), pool->scratch};
+    const KernelCall call = {last + 1 - first,
+                             pool->record_size,
+                             pool->size,
+                             out_stride,
+                             (double *)record_of(pool, first),
+                             time + first * LANE_WIDTH,
+                             (const double *)(state + first * pool->size),
+                             (double *)(out + first * out_stride),
+                             pool->scratch};
     kernel_call(kernel, &call);
 }
 
@@ -44,20 +59,24 @@ LANES_INLINE const double *times_at(Pool *pool, const Kernel *kernel, double sha
     if (share == 0 || !kernel->uses_time) return pool->begin;
     if (share == 1) return pool->end;
     for (int v = 0; v < pool->vectors; v++) {
-        as_lanes(pool->stage_time)[v] = lanes_fma(lanes_of(share), as_lanes(pool->span)[v], as_lanes(pool->begin)[v]);
+        as_lanes(pool->stage_time)[v] =
+            lanes_fma(lanes_of(share), as_lanes(pool->span)[v], as_lanes(pool->begin)[v]);
     }
     return pool->stage_time;
 }
 
 LANES_INLINE void evaluate_rates(Pool *pool, double share, const Lanes *state, Lanes *rates) {
     Kernel *kernel = pool->problem->rate_kernel;
-    call_kernel(pool, kernel, pool->active, times_at(pool, kernel, share), state, rates, pool->size);
+    call_kernel(pool, kernel, pool->active, times_at(pool, kernel, share), state, rates,
+                pool->size);
 }
 
 // One over the tolerance of a state that goes from `from` to `to`.
-LANES_INLINE Lanes weight_of(const Pool *pool, const Lanes *record, int state, Lanes from, Lanes to) {
+LANES_INLINE Lanes weight_of(const Pool *pool, const Lanes *record, int state, Lanes from,
+                             Lanes to) {
     const Lanes size = lanes_higher(lanes_abs(from), lanes_abs(to));
-    return 1.0 / lanes_fma(size, record[pool->problem->rtol + state], record[pool->problem->atol + state]);
+    return 1.0 / lanes_fma(size, record[pool->problem->rtol + state],
+                           record[pool->problem->atol + state]);
 }
 
 // The error is a mean square, but a fault in one state is never spread over more than this many.
@@ -66,9 +85,11 @@ LANES_INLINE double error_share(const Pool *pool) {
     return 1.0 / (pool->size > MOST_SHARING ? MOST_SHARING : pool->size + (pool->size == 0));
 }
 
-Combination combination_of(const Pool *pool, const double *weights, int stages) PER_TARGET(combination_of);
+Combination combination_of(const Pool *pool, const double *weights, int stages)
+    PER_TARGET(combination_of);
 // out = base + scale*(the combination of the stages). Scale may be NULL, and then base too.
-void combine(const Pool *pool, const Combination *terms, const Lanes *base, const Lanes *scale, Lanes *out) PER_TARGET(combine);
+void combine(const Pool *pool, const Combination *terms, const Lanes *base, const Lanes *scale,
+             Lanes *out) PER_TARGET(combine);
 
 // Brings the first stage up to date: the rates at the start of the step.
 void refresh_slopes(Pool *pool) PER_TARGET(refresh_slopes);
@@ -87,7 +108,8 @@ void advance_lanes(Pool *pool) PER_TARGET(advance_lanes);
 // were too poor for `x` to solve the system for `rhs`.
 void factorise(Pool *pool) PER_TARGET(factorise);
 void solve_factorised(const Pool *pool, const Lanes *rhs, Lanes *x) PER_TARGET(solve_factorised);
-LaneSet check_solution(const Pool *pool, const Lanes *rhs, const Lanes *x) PER_TARGET(check_solution);
+LaneSet check_solution(const Pool *pool, const Lanes *rhs, const Lanes *x)
+    PER_TARGET(check_solution);
 
 void sample_nodes(Pool *pool, int level, LaneSet lanes) PER_TARGET(sample_nodes);
 void interpolate_lane(const Lane *lane) PER_TARGET(interpolate_lane);

@@ -15,7 +15,8 @@ LANES_INLINE Lanes rough_log2(Lanes x) {
 LANES_INLINE Lanes rough_exp2(Lanes x) {
     const Lanes whole = (x + ROUNDER) - ROUNDER;
     const Lanes rest = x - whole;
-    return lanes_horner(lanes_horner(rest, lanes_of(0.2426), 0.7071), rest, 1) * lanes_power_of_two(whole);
+    return lanes_horner(lanes_horner(rest, lanes_of(0.2426), 0.7071), rest, 1) *
+           lanes_power_of_two(whole);
 }
 
 // The time in which the states change by their own size, shortened as the tolerance demands.
@@ -28,7 +29,8 @@ static Lanes first_step(const Pool *pool, int v) {
         speed = lanes_higher(lanes_abs(stage_of(pool, 0)[i]), speed);
     }
     const Lanes span = record[RUN_STOP] - record[RUN_START];
-    const Lanes share = rough_exp2(rough_log2(record[RUN_RTOL] + 1e-16) * (1.0 / pool->method->order));
+    const Lanes share =
+        rough_exp2(rough_log2(record[RUN_RTOL] + 1e-16) * (1.0 / pool->method->order));
     const Lanes step = lanes_lower(share * size / speed, 0.01 * span);
     const Lanes least = lanes_higher(1e-12 * span, 1e-13 * lanes_abs(record[RUN_TIME]));
     return lanes_higher(lanes_choose((Mask)(size > 0), step, 1e-5 * span), least);
@@ -52,12 +54,14 @@ void plan_step(Pool *pool) {
             end = next_grid_point(record);
         } else {
             const Mask fresh = (Mask)(record[RUN_STEP] == 0);
-            if (mask_bits(fresh)) record[RUN_STEP] = lanes_choose(fresh, first_step(pool, v), record[RUN_STEP]);
+            if (mask_bits(fresh))
+                record[RUN_STEP] = lanes_choose(fresh, first_step(pool, v), record[RUN_STEP]);
             const Lanes step = lanes_lower(record[RUN_STEP], record[RUN_MAX_STEP]);
             end = begin + lanes_higher(step, SHORTEST_STEP * lanes_abs(begin));
         }
         // No sliver is left before the stop.
-        const Mask reaches = (Mask)(lanes_fma(end - begin, lanes_of(1e-6), end) >= record[RUN_STOP]);
+        const Mask reaches =
+            (Mask)(lanes_fma(end - begin, lanes_of(1e-6), end) >= record[RUN_STOP]);
         end = lanes_choose(reaches, record[RUN_STOP], end);
         as_lanes(pool->end)[v] = end;
         as_lanes(pool->span)[v] = end - begin;
@@ -85,12 +89,15 @@ LANES_INLINE Mask resize_step(const Pool *pool, int v, Mask accepted, double log
     // A NaN or an infinity counts as a very large error.
     const Lanes error = 0.5 * rough_log2(lanes_abs(as_lanes(pool->error)[v]));
     const Lanes memory = lanes_choose(accepted, record[RUN_LOG_ERROR], lanes_of(0));
-    Lanes change = lanes_fma(memory, lanes_of(controller->before), lanes_horner(error, lanes_of(-controller->now), log_safety));
+    Lanes change = lanes_fma(memory, lanes_of(controller->before),
+                             lanes_horner(error, lanes_of(-controller->now), log_safety));
     change = lanes_higher(lanes_lower(change, record[RUN_GROWTH]), lanes_of(MOST_SHRINKING));
     record[RUN_STEP] = span * rough_exp2(change);
-    record[RUN_LOG_ERROR] = lanes_choose(accepted, lanes_higher(error, lanes_of(-13)), record[RUN_LOG_ERROR]);
+    record[RUN_LOG_ERROR] =
+        lanes_choose(accepted, lanes_higher(error, lanes_of(-13)), record[RUN_LOG_ERROR]);
     record[RUN_GROWTH] = lanes_choose(accepted, lanes_of(MOST_GROWTH), lanes_of(0));
-    const Lanes least = lanes_fma(lanes_abs(record[RUN_TIME]), lanes_of(1.5 * SHORTEST_STEP), 1e-60 * record[RUN_MAX_STEP]);
+    const Lanes least = lanes_fma(lanes_abs(record[RUN_TIME]), lanes_of(1.5 * SHORTEST_STEP),
+                                  1e-60 * record[RUN_MAX_STEP]);
     return ~accepted & (Mask)(span <= least);
 }
 
@@ -99,8 +106,10 @@ LANES_INLINE Mask resize_step(const Pool *pool, int v, Mask accepted, double log
 LANES_INLINE Mask turns_stiff(const Pool *pool, int v, Mask accepted) {
     Lanes *record = record_of(pool, v);
     const Lanes share = as_lanes(pool->misfit)[v];
-    const Lanes room = lanes_lower(record[RUN_MAX_STEP] * 0.1, (record[RUN_STOP] - record[RUN_TIME]) * 0.01);
-    Lanes misfit = lanes_choose((Mask)(share > 0.1 * 0.1), record[RUN_MISFIT] + 0.01, record[RUN_MISFIT] * 0.9);
+    const Lanes room =
+        lanes_lower(record[RUN_MAX_STEP] * 0.1, (record[RUN_STOP] - record[RUN_TIME]) * 0.01);
+    Lanes misfit = lanes_choose((Mask)(share > 0.1 * 0.1), record[RUN_MISFIT] + 0.01,
+                                record[RUN_MISFIT] * 0.9);
     misfit = lanes_choose((Mask)(share > 0.75 * 0.75), record[RUN_MISFIT] + 1.0, misfit);
     misfit = lanes_choose((Mask)(as_lanes(pool->span)[v] < room), misfit, lanes_of(0));
     record[RUN_MISFIT] = lanes_choose(accepted, misfit, record[RUN_MISFIT]);
@@ -135,7 +144,8 @@ void judge_step(Pool *pool) {
         finished |= set_of((Mask)(end >= record[RUN_STOP]), v);
         due |= set_of((Mask)(end >= record[RUN_NEXT_MOMENT]), v);
         if (!problem->methods[1]) continue;
-        leaving |= set_of(pool->method->rosenbrock ? turns_soft(pool, v, good) : turns_stiff(pool, v, good), v);
+        leaving |= set_of(
+            pool->method->rosenbrock ? turns_soft(pool, v, good) : turns_stiff(pool, v, good), v);
     }
     pool->accepted = accepted & pool->active;
     pool->stuck = stuck & pool->active;

@@ -6,12 +6,14 @@ enum { RESULT_TERMS = MOST_STAGES, ERROR_TERMS, NODE_TERMS, ALL_TERMS = NODE_TER
 
 static void prepare(Pool *pool) {
     const Tableau *tableau = pool->method->tableau;
-    Combination *terms = pool->combinations = ARENA_NEW(pool->formulas->arena, Combination, ALL_TERMS);
+    Combination *terms = pool->combinations =
+        ARENA_NEW(pool->formulas->arena, Combination, ALL_TERMS);
     for (int stage = 1; stage < tableau->stages; stage++) {
         terms[stage] = combination_of(pool, tableau->a[stage], stage);
     }
     terms[RESULT_TERMS] = combination_of(pool, tableau->b, tableau->step_stages);
-    if (tableau->error) terms[ERROR_TERMS] = combination_of(pool, tableau->error, tableau->step_stages);
+    if (tableau->error)
+        terms[ERROR_TERMS] = combination_of(pool, tableau->error, tableau->step_stages);
     for (int node = 1; node + 1 < pool->nodes.count; node++) {
         terms[NODE_TERMS + node] = combination_of(pool, tableau->dense[node - 1], tableau->stages);
     }
@@ -19,7 +21,8 @@ static void prepare(Pool *pool) {
 
 // Where a stage's point is kept. The last two stay apart, for the estimate of stiffness.
 static Lanes *point_of(const Pool *pool, int stage) {
-    return stage == pool->method->tableau->end_stage ? last_node(pool) : as_lanes(pool->work[stage % 2]);
+    return stage == pool->method->tableau->end_stage ? last_node(pool)
+                                                     : as_lanes(pool->work[stage % 2]);
 }
 
 static void add_stages(Pool *pool, int terms, Lanes *out) {

@@ -3,7 +3,13 @@
 #include "solve/lanes/common.h"
 
 // The pool's first stage is the slope at the start; the method's k_i is stage i + 1.
-enum { POINT_TERMS = 0, COUPLING_TERMS = MOST_STAGES, NODE_TERMS = 2 * MOST_STAGES, SLOPE_TERMS = NODE_TERMS + MOST_NODES, ALL_TERMS };
+enum {
+    POINT_TERMS = 0,
+    COUPLING_TERMS = MOST_STAGES,
+    NODE_TERMS = 2 * MOST_STAGES,
+    SLOPE_TERMS = NODE_TERMS + MOST_NODES,
+    ALL_TERMS
+};
 
 // The interpolant is checked at this node, and may be out by this many tolerances.
 enum { CHECKED_NODE = 1 };
@@ -24,16 +30,19 @@ static Combination interpolant(const Pool *pool, double s, bool slope) {
     StageWeights weights = {0};
     for (int j = 0; j <= last; j++) {
         const double result = j == last ? 1 : method->a[last][j];
-        const double bend = method->dense[0][j] + s * (method->dense[1][j] + s * method->dense[2][j]);
+        const double bend =
+            method->dense[0][j] + s * (method->dense[1][j] + s * method->dense[2][j]);
         const double bend_slope = method->dense[1][j] + 2 * s * method->dense[2][j];
-        weights[j] = slope ? -(result + (1 - 2 * s) * bend + s * (1 - s) * bend_slope) : s * (result + (1 - s) * bend);
+        weights[j] = slope ? -(result + (1 - 2 * s) * bend + s * (1 - s) * bend_slope)
+                           : s * (result + (1 - s) * bend);
     }
     return terms_of(pool, weights, method->stages);
 }
 
 static void prepare(Pool *pool) {
     const Rosenbrock *method = pool->method->rosenbrock;
-    Combination *terms = pool->combinations = ARENA_NEW(pool->formulas->arena, Combination, ALL_TERMS);
+    Combination *terms = pool->combinations =
+        ARENA_NEW(pool->formulas->arena, Combination, ALL_TERMS);
     for (int i = 1; i < method->stages; i++) {
         terms[POINT_TERMS + i] = terms_of(pool, method->a[i], i);
         terms[COUPLING_TERMS + i] = terms_of(pool, method->coupling[i], i);
@@ -58,7 +67,8 @@ static void build_matrix(Pool *pool) {
             scales[problem->algebraic[k]] = lanes_of(0);
         }
     }
-    call_kernel(pool, problem->jacobian.kernel, pool->active, pool->begin, as_lanes(pool->y[0]), as_lanes(pool->matrix), problem->jacobian.outputs);
+    call_kernel(pool, problem->jacobian.kernel, pool->active, pool->begin, as_lanes(pool->y[0]),
+                as_lanes(pool->matrix), problem->jacobian.outputs);
 }
 
 // M*rates + share*h*df/dt, which is `rates` itself for most models.
@@ -75,8 +85,10 @@ static const Lanes *right_side(const Pool *pool, const Lanes *rates, double shar
             out[i] = in[i];
         }
         for (int e = 0; e < jacobian->mass.count; e++) {
-            const Lanes before = e > 0 && mass[e - 1].root == mass[e].root ? out[mass[e].root] : lanes_of(0);
-            out[mass[e].root] = lanes_fma(matrix[jacobian->mass_output + e], in[mass[e].index], before);
+            const Lanes before =
+                e > 0 && mass[e - 1].root == mass[e].root ? out[mass[e].root] : lanes_of(0);
+            out[mass[e].root] =
+                lanes_fma(matrix[jacobian->mass_output + e], in[mass[e].index], before);
         }
         for (int i = 0; timed && i < pool->size; i++) {
             const Lanes slope = matrix[jacobian->time_output + i];
@@ -130,10 +142,13 @@ static void estimate_error(Pool *pool) {
             inner = lanes_fma(inside[i] * weights[i], inside[i] * weights[i], inner);
         }
         // A transient that is faster than the clock can resolve is crossed in a straight line.
-        const Mask instant = (Mask)(as_lanes(pool->span)[v] < 64 * SHORTEST_STEP * lanes_abs(record[RUN_TIME]));
-        inner = lanes_choose(instant, lanes_of(0), inner * (1 / (DENSE_ALLOWANCE * DENSE_ALLOWANCE)));
+        const Mask instant =
+            (Mask)(as_lanes(pool->span)[v] < 64 * SHORTEST_STEP * lanes_abs(record[RUN_TIME]));
+        inner =
+            lanes_choose(instant, lanes_of(0), inner * (1 / (DENSE_ALLOWANCE * DENSE_ALLOWANCE)));
         pool->unconverged |= set_of(instant, v);
-        as_lanes(pool->error)[v] = lanes_taint(error, lanes_higher(error, inner)) * error_share(pool);
+        as_lanes(pool->error)[v] =
+            lanes_taint(error, lanes_higher(error, inner)) * error_share(pool);
     }
 }
 
@@ -147,9 +162,11 @@ static void estimate_stiffness(Pool *pool) {
         const Lanes *record = record_of(pool, v);
         for (int state = 0, i = v * pool->size; state < pool->size; state++, i++) {
             const Lanes y = as_lanes(pool->y[0])[i];
-            const Lanes tolerance = lanes_fma(lanes_abs(y), record[problem->rtol + state], record[problem->atol + state]);
+            const Lanes tolerance = lanes_fma(lanes_abs(y), record[problem->rtol + state],
+                                              record[problem->atol + state]);
             // The constant keeps every mode present.
-            nearby[i] = lanes_fma(record[problem->direction + state] + 0.01 * (1 + state % 3), tolerance, y);
+            nearby[i] = lanes_fma(record[problem->direction + state] + 0.01 * (1 + state % 3),
+                                  tolerance, y);
         }
     }
     evaluate_rates(pool, 0, nearby, response);
@@ -194,7 +211,8 @@ static void attempt(Pool *pool) {
 
 static void fill_nodes(Pool *pool) {
     for (int node = CHECKED_NODE + 1; node + 1 < pool->nodes.count; node++) {
-        combine(pool, &pool->combinations[NODE_TERMS + node], as_lanes(pool->y[0]), NULL, as_lanes(pool->y[node]));
+        combine(pool, &pool->combinations[NODE_TERMS + node], as_lanes(pool->y[0]), NULL,
+                as_lanes(pool->y[node]));
     }
     straighten_nodes(pool, pool->unconverged & pool->accepted);
 }

@@ -4,8 +4,8 @@
 static void sample_node(Pool *pool, int level, int node, LaneSet lanes) {
     if (!lanes) return;
     Kernel *kernel = pool->problem->sample_kernels[level];
-    call_kernel(pool, kernel, lanes, times_at(pool, kernel, pool->nodes.at[node]), as_lanes(pool->y[node]),
-                as_lanes(pool_samples(pool, node)), pool->sample_count);
+    call_kernel(pool, kernel, lanes, times_at(pool, kernel, pool->nodes.at[node]),
+                as_lanes(pool->y[node]), as_lanes(pool_samples(pool, node)), pool->sample_count);
 }
 
 void sample_nodes(Pool *pool, int level, LaneSet lanes) {

@@ -32,8 +32,10 @@ LANES_INLINE void find_shape(Shape *shape, const Pool *pool, int v, int slot, co
     shape->tail = lanes_abs(tail);
     // A kink between two nodes reaches 0.08 of the slopes' spread beyond them, a parabola less.
     const Lanes doubt = 20.0 * shape->tail;
-    const Mask monotonic = (Mask)(lanes_higher(least, -most) > lanes_fma(most - least, lanes_of(0.5), doubt));
-    shape->slack = lanes_choose(monotonic, lanes_of(0), lanes_fma(most - least, lanes_of(0.1), doubt));
+    const Mask monotonic =
+        (Mask)(lanes_higher(least, -most) > lanes_fma(most - least, lanes_of(0.5), doubt));
+    shape->slack =
+        lanes_choose(monotonic, lanes_of(0), lanes_fma(most - least, lanes_of(0.1), doubt));
 }
 
 LANES_INLINE Mask is_broken(const Shape *shape) {
@@ -47,7 +49,8 @@ LANES_INLINE Mask may_leave(const Shape *shape, const Lanes *bounds, const int c
     return ~(stays | undefined);
 }
 
-LANES_INLINE LaneSet screen_guard_at(Pool *pool, int sample, int bounds, LaneSet lanes, const int count) {
+LANES_INLINE LaneSet screen_guard_at(Pool *pool, int sample, int bounds, LaneSet lanes,
+                                     const int count) {
     LaneSet unclear = 0;
     for (int v = 0; v < pool->vectors; v++) {
         Shape shape;
@@ -58,8 +61,9 @@ LANES_INLINE LaneSet screen_guard_at(Pool *pool, int sample, int bounds, LaneSet
 }
 
 LaneSet screen_guard(Pool *pool, int sample, int bounds, LaneSet lanes) {
-    return pool->nodes.count == MOST_NODES ? screen_guard_at(pool, sample, bounds, lanes, MOST_NODES)
-                                           : screen_guard_at(pool, sample, bounds, lanes, 5);
+    return pool->nodes.count == MOST_NODES
+               ? screen_guard_at(pool, sample, bounds, lanes, MOST_NODES)
+               : screen_guard_at(pool, sample, bounds, lanes, 5);
 }
 
 // One vector's step, as a reducer sees it.
@@ -74,11 +78,13 @@ typedef struct View {
 // Each of these takes in the lanes it can, and gives the others.
 LANES_INLINE Mask take_max(const View *view, const Shape *shape, const int count) {
     const Lanes best = view->tally[TALLY_VALUE];
-    const Mask unclear = is_broken(shape) | ((Mask)(shape->high + shape->slack > best) &
-                          (Mask)(shape->slack > 1e-3 * view->rtol * lanes_abs(shape->high)));
+    const Mask unclear =
+        is_broken(shape) | ((Mask)(shape->high + shape->slack > best) &
+                            (Mask)(shape->slack > 1e-3 * view->rtol * lanes_abs(shape->high)));
     const Mask better = view->inside & ~unclear & (Mask)(shape->high > best);
     const Mask falling = (Mask)(shape->sample[0] >= shape->sample[count - 1]);
-    const Lanes when = lanes_choose(falling, as_lanes(view->pool->begin)[view->vector], as_lanes(view->pool->end)[view->vector]);
+    const Lanes when = lanes_choose(falling, as_lanes(view->pool->begin)[view->vector],
+                                    as_lanes(view->pool->end)[view->vector]);
     view->tally[TALLY_VALUE] = lanes_choose(better, shape->high, best);
     view->tally[TALLY_OTHER] = lanes_choose(better, when, view->tally[TALLY_OTHER]);
     return unclear;
@@ -90,8 +96,10 @@ LANES_INLINE Mask take_drift(const View *view, const Shape *shape) {
     const Lanes drift = view->tally[TALLY_VALUE];
     const Lanes reach = lanes_higher(shape->high - origin, origin - shape->low);
     const Mask unclear = is_broken(shape) | lanes_nan(origin) |
-                         ((Mask)(reach + shape->slack > drift) & (Mask)(shape->slack > 1e3 * view->tally[TALLY_NOISE]));
-    view->tally[TALLY_VALUE] = lanes_choose(view->inside & ~unclear, lanes_higher(reach, drift), drift);
+                         ((Mask)(reach + shape->slack > drift) &
+                          (Mask)(shape->slack > 1e3 * view->tally[TALLY_NOISE]));
+    view->tally[TALLY_VALUE] =
+        lanes_choose(view->inside & ~unclear, lanes_higher(reach, drift), drift);
     return unclear;
 }
 
@@ -104,7 +112,8 @@ LANES_INLINE Lanes integral_to(const View *view, const Shape *shape, int node, c
     return sum * as_lanes(view->pool->span)[view->vector];
 }
 
-LANES_INLINE Mask take_integral(const View *view, const Shape *shape, const Watch *watch, const int count) {
+LANES_INLINE Mask take_integral(const View *view, const Shape *shape, const Watch *watch,
+                                const int count) {
     const Pool *pool = view->pool;
     const Lanes span = as_lanes(pool->span)[view->vector];
     const Lanes before = view->tally[TALLY_VALUE];
@@ -120,13 +129,17 @@ LANES_INLINE Mask take_integral(const View *view, const Shape *shape, const Watc
     view->tally[TALLY_VALUE] = lanes_choose(taken, before + whole, before);
     view->tally[TALLY_OTHER] = lanes_choose(taken, size, view->tally[TALLY_OTHER]);
     for (int node = 0; watch->running >= 0 && node < count; node++) {
-        Lanes *running = &as_lanes(pool_samples(pool, node))[view->vector * pool->sample_count + watch->running];
-        *running = node == 0 ? before : lanes_choose(taken, before + integral_to(view, shape, node, count), before);
+        Lanes *running =
+            &as_lanes(pool_samples(pool, node))[view->vector * pool->sample_count + watch->running];
+        *running =
+            node == 0 ? before
+                      : lanes_choose(taken, before + integral_to(view, shape, node, count), before);
     }
     return unclear;
 }
 
-LANES_INLINE LaneSet screen_watch_at(Pool *pool, const Watch *watch, LaneSet lanes, const int count) {
+LANES_INLINE LaneSet screen_watch_at(Pool *pool, const Watch *watch, LaneSet lanes,
+                                     const int count) {
     LaneSet broken = 0;
     for (int i = 0; i < watch->guard_count; i++) {
         broken |= pool->broken[watch->guards[i]];
@@ -136,8 +149,10 @@ LANES_INLINE LaneSet screen_watch_at(Pool *pool, const Watch *watch, LaneSet lan
         Lanes *tally = record_of(pool, v) + watch->tally;
         const Lanes begin = as_lanes(pool->begin)[v];
         const Lanes end = as_lanes(pool->end)[v];
-        const Mask inside = (Mask)(tally[TALLY_FROM] <= begin) & (Mask)(end <= tally[TALLY_UNTIL]) & mask_of(lanes & ~broken, v);
-        const LaneSet touched = set_of((Mask)(tally[TALLY_FROM] <= end) & (Mask)(begin <= tally[TALLY_UNTIL]), v);
+        const Mask inside = (Mask)(tally[TALLY_FROM] <= begin) & (Mask)(end <= tally[TALLY_UNTIL]) &
+                            mask_of(lanes & ~broken, v);
+        const LaneSet touched =
+            set_of((Mask)(tally[TALLY_FROM] <= end) & (Mask)(begin <= tally[TALLY_UNTIL]), v);
         if (!touched && watch->running < 0) continue;
         const View view = {pool, v, tally, record_of(pool, v)[RUN_RTOL], inside};
         Shape shape;
@@ -148,7 +163,9 @@ LANES_INLINE LaneSet screen_watch_at(Pool *pool, const Watch *watch, LaneSet lan
         case REDUCE_DRIFT: open = take_drift(&view, &shape); break;
         case REDUCE_INTEGRAL: open = take_integral(&view, &shape, watch, count); break;
         case REDUCE_PERIOD:
-        case REDUCE_SETTLE: open = may_leave(&shape, tally + TALLY_BOUNDS, count) | is_broken(&shape); break;
+        case REDUCE_SETTLE:
+            open = may_leave(&shape, tally + TALLY_BOUNDS, count) | is_broken(&shape);
+            break;
         default: break;
         }
         unclear |= touched & set_of(open | ~inside, v);
@@ -157,5 +174,6 @@ LANES_INLINE LaneSet screen_watch_at(Pool *pool, const Watch *watch, LaneSet lan
 }
 
 LaneSet screen_watch(Pool *pool, const Watch *watch, LaneSet lanes) {
-    return pool->nodes.count == MOST_NODES ? screen_watch_at(pool, watch, lanes, MOST_NODES) : screen_watch_at(pool, watch, lanes, 5);
+    return pool->nodes.count == MOST_NODES ? screen_watch_at(pool, watch, lanes, MOST_NODES)
+                                           : screen_watch_at(pool, watch, lanes, 5);
 }

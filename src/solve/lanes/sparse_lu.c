@@ -8,20 +8,21 @@ static const double SOUND_SOLUTION = 1e-9;
 #define EACH_IN_GROUP _Pragma("GCC unroll 4") for (long g = 0; g < group; g++)
 
 // Calls `function` on as many vectors at a time as there are, with that number as a constant.
-#define IN_GROUPS(pool, function, ...) \
-    for (int first = 0, left = (pool)->vectors; left > 0; left = (pool)->vectors - first) { \
-        if (left >= 4) { \
-            function(pool, first, 4, __VA_ARGS__); \
-        } else if (left >= 2) { \
-            function(pool, first, 2, __VA_ARGS__); \
-        } else { \
-            function(pool, first, 1, __VA_ARGS__); \
-        } \
-        first += left >= 4 ? 4 : left >= 2 ? 2 : 1; \
+#define IN_GROUPS(pool, function, ...)                                                             \
+    for (int first = 0, left = (pool)->vectors; left > 0; left = (pool)->vectors - first) {        \
+        if (left >= 4) {                                                                           \
+            function(pool, first, 4, __VA_ARGS__);                                                 \
+        } else if (left >= 2) {                                                                    \
+            function(pool, first, 2, __VA_ARGS__);                                                 \
+        } else {                                                                                   \
+            function(pool, first, 1, __VA_ARGS__);                                                 \
+        }                                                                                          \
+        first += left >= 4 ? 4 : left >= 2 ? 2 : 1;                                                \
     }
 
 // Removes entry `e` from the row that is spread out in `row`.
-LANES_INLINE void eliminate(const SparsePattern *p, Lanes *factors, Lanes *row, long e, const long group) {
+LANES_INLINE void eliminate(const SparsePattern *p, Lanes *factors, Lanes *row, long e,
+                            const long group) {
     const int above = p->rank[p->column[e]];
     Lanes multiple[VECTOR_GROUP];
     EACH_IN_GROUP {
@@ -30,7 +31,9 @@ LANES_INLINE void eliminate(const SparsePattern *p, Lanes *factors, Lanes *row, 
     }
     for (long u = p->diagonal[above] + 1, end = p->start[above + 1]; u < end; u++) {
         Lanes *target = &row[p->column[u] * group];
-        EACH_IN_GROUP { target[g] = lanes_fnma(multiple[g], factors[u * group + g], target[g]); }
+        EACH_IN_GROUP {
+            target[g] = lanes_fnma(multiple[g], factors[u * group + g], target[g]);
+        }
     }
 }
 
@@ -45,24 +48,29 @@ LANES_INLINE void factorise_group(const Pool *pool, int first, const long group,
         const long end = p.start[k + 1];
         for (long e = p.start[k]; e < end; e++) {
             Lanes *target = &row[p.column[e] * group];
-            EACH_IN_GROUP { target[g] = matrix[g * stride + e]; }
+            EACH_IN_GROUP {
+                target[g] = matrix[g * stride + e];
+            }
         }
         for (long e = p.start[k]; e < diagonal; e++) {
             eliminate(&p, factors, row, e, group);
         }
-        EACH_IN_GROUP { factors[diagonal * group + g] = 1.0 / row[p.order[k] * group + g]; }
+        EACH_IN_GROUP {
+            factors[diagonal * group + g] = 1.0 / row[p.order[k] * group + g];
+        }
         for (long e = diagonal + 1; e < end; e++) {
             const Lanes *source = &row[p.column[e] * group];
-            EACH_IN_GROUP { factors[e * group + g] = source[g]; }
+            EACH_IN_GROUP {
+                factors[e * group + g] = source[g];
+            }
         }
     }
 }
 
-void factorise(Pool *pool) {
-    IN_GROUPS(pool, factorise_group, as_lanes(pool->work[0]))
-}
+void factorise(Pool *pool){IN_GROUPS(pool, factorise_group, as_lanes(pool->work[0]))}
 
-LANES_INLINE void solve_group(const Pool *pool, int first, const long group, const Lanes *rhs, Lanes *x) {
+LANES_INLINE
+    void solve_group(const Pool *pool, int first, const long group, const Lanes *rhs, Lanes *x) {
     const SparsePattern p = pool->problem->jacobian.pattern;
     const Lanes *factors = as_lanes(pool->factors) + first * pool->problem->jacobian.outputs;
     const long size = p.size;
@@ -71,30 +79,42 @@ LANES_INLINE void solve_group(const Pool *pool, int first, const long group, con
     Lanes sum[VECTOR_GROUP];
     for (long k = 0; k < size; k++) {
         const long row = p.order[k];
-        EACH_IN_GROUP { sum[g] = rhs[g * size + row]; }
-        for (long e = p.start[k]; e < p.diagonal[k]; e++) {
-            EACH_IN_GROUP { sum[g] = lanes_fnma(factors[e * group + g], x[g * size + p.column[e]], sum[g]); }
+        EACH_IN_GROUP {
+            sum[g] = rhs[g * size + row];
         }
-        EACH_IN_GROUP { x[g * size + row] = sum[g]; }
+        for (long e = p.start[k]; e < p.diagonal[k]; e++) {
+            EACH_IN_GROUP {
+                sum[g] = lanes_fnma(factors[e * group + g], x[g * size + p.column[e]], sum[g]);
+            }
+        }
+        EACH_IN_GROUP {
+            x[g * size + row] = sum[g];
+        }
     }
     for (long k = size - 1; k >= 0; k--) {
         const long row = p.order[k];
         const long diagonal = p.diagonal[k];
-        EACH_IN_GROUP { sum[g] = x[g * size + row]; }
-        for (long e = p.start[k + 1] - 1; e > diagonal; e--) {
-            EACH_IN_GROUP { sum[g] = lanes_fnma(factors[e * group + g], x[g * size + p.column[e]], sum[g]); }
+        EACH_IN_GROUP {
+            sum[g] = x[g * size + row];
         }
-        EACH_IN_GROUP { x[g * size + row] = sum[g] * factors[diagonal * group + g]; }
+        for (long e = p.start[k + 1] - 1; e > diagonal; e--) {
+            EACH_IN_GROUP {
+                sum[g] = lanes_fnma(factors[e * group + g], x[g * size + p.column[e]], sum[g]);
+            }
+        }
+        EACH_IN_GROUP {
+            x[g * size + row] = sum[g] * factors[diagonal * group + g];
+        }
     }
 }
 
-void solve_factorised(const Pool *pool, const Lanes *rhs, Lanes *x) {
-    IN_GROUPS(pool, solve_group, rhs, x)
-}
+void solve_factorised(const Pool *pool, const Lanes *rhs,
+                      Lanes *x){IN_GROUPS(pool, solve_group, rhs, x)}
 
 // Oettli and Prager's test, which no scaling of the states or the equations can mislead. A row
 // whose terms are far below those that its own state's tolerance stands for is let off.
-LANES_INLINE void check_group(const Pool *pool, int first, const long group, const Lanes *rhs, const Lanes *x, LaneSet *poor) {
+LANES_INLINE void check_group(const Pool *pool, int first, const long group, const Lanes *rhs,
+                              const Lanes *x, LaneSet *poor) {
     const SparsePattern p = pool->problem->jacobian.pattern;
     const long stride = pool->problem->jacobian.outputs;
     const Lanes *matrix = as_lanes(pool->matrix) + first * stride;
@@ -106,7 +126,8 @@ LANES_INLINE void check_group(const Pool *pool, int first, const long group, con
         Lanes size[VECTOR_GROUP];
         EACH_IN_GROUP {
             rest[g] = rhs[g * p.size + p.order[k]];
-            size[g] = lanes_abs(matrix[g * stride + p.diagonal[k]]) * atol[g * pool->record_size + p.order[k]] * 1e3;
+            size[g] = lanes_abs(matrix[g * stride + p.diagonal[k]]) *
+                      atol[g * pool->record_size + p.order[k]] * 1e3;
         }
         for (long e = p.start[k]; e < p.start[k + 1]; e++) {
             EACH_IN_GROUP {
@@ -115,7 +136,10 @@ LANES_INLINE void check_group(const Pool *pool, int first, const long group, con
                 size[g] += lanes_abs(term);
             }
         }
-        EACH_IN_GROUP { *poor |= set_of(~(Mask)(lanes_abs(rest[g]) - SOUND_SOLUTION * size[g] <= 0), first + (int)g); }
+        EACH_IN_GROUP {
+            *poor |=
+                set_of(~(Mask)(lanes_abs(rest[g]) - SOUND_SOLUTION * size[g] <= 0), first + (int)g);
+        }
     }
 }
 

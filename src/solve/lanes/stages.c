@@ -14,26 +14,37 @@ Combination combination_of(const Pool *pool, const double *weights, int stages) 
 #define EACH_SUM _Pragma("GCC unroll 16") for (int i = 0; i < size; i++)
 
 // `size` is a constant at each call, so that the sums stay in registers.
-LANES_INLINE void combine_some(const Lanes *stages, const Combination *terms, const Lanes *base, const Lanes *scale,
-                               Lanes *out, long first, const int size) {
+LANES_INLINE void combine_some(const Lanes *stages, const Combination *terms, const Lanes *base,
+                               const Lanes *scale, Lanes *out, long first, const int size) {
     Lanes sum[3 * VECTOR_GROUP];
     const Lanes *stage = stages + first + terms->offset[0];
-    EACH_SUM { sum[i] = terms->weight[0] * stage[i]; }
+    EACH_SUM {
+        sum[i] = terms->weight[0] * stage[i];
+    }
     for (int j = 1; j < terms->count; j++) {
         const Lanes weight = lanes_of(terms->weight[j]);
         stage = stages + first + terms->offset[j];
-        EACH_SUM { sum[i] = lanes_fma(weight, stage[i], sum[i]); }
+        EACH_SUM {
+            sum[i] = lanes_fma(weight, stage[i], sum[i]);
+        }
     }
     if (base && scale) {
-        EACH_SUM { out[first + i] = lanes_fma(scale[first + i], sum[i], base[first + i]); }
+        EACH_SUM {
+            out[first + i] = lanes_fma(scale[first + i], sum[i], base[first + i]);
+        }
     } else if (base) {
-        EACH_SUM { out[first + i] = base[first + i] + sum[i]; }
+        EACH_SUM {
+            out[first + i] = base[first + i] + sum[i];
+        }
     } else {
-        EACH_SUM { out[first + i] = sum[i]; }
+        EACH_SUM {
+            out[first + i] = sum[i];
+        }
     }
 }
 
-void combine(const Pool *pool, const Combination *terms, const Lanes *base, const Lanes *scale, Lanes *out) {
+void combine(const Pool *pool, const Combination *terms, const Lanes *base, const Lanes *scale,
+             Lanes *out) {
     const Lanes *stages = as_lanes(pool->stages);
     const long total = pool->vectors * pool->size;
     long first = 0;
@@ -54,7 +65,9 @@ void refresh_slopes(Pool *pool) {
         as_lanes(pool->begin)[v] = record_of(pool, v)[RUN_TIME];
     }
     const LaneSet stale = pool->stale_slopes & pool->active;
-    if (stale) call_kernel(pool, pool->problem->rate_kernel, stale, pool->begin, as_lanes(pool->y[0]), stage_of(pool, 0), pool->size);
+    if (stale)
+        call_kernel(pool, pool->problem->rate_kernel, stale, pool->begin, as_lanes(pool->y[0]),
+                    stage_of(pool, 0), pool->size);
     pool->stale_slopes = 0;
 }
 
@@ -80,7 +93,8 @@ void straighten_nodes(Pool *pool, LaneSet lanes) {
         for (int i = 0; i < pool->size; i++) {
             const double from = *lane_state(&lane, 0, i);
             for (int node = 1; node < last; node++) {
-                *lane_state(&lane, node, i) = from + pool->nodes.at[node] * (*lane_state(&lane, last, i) - from);
+                *lane_state(&lane, node, i) =
+                    from + pool->nodes.at[node] * (*lane_state(&lane, last, i) - from);
             }
         }
     }

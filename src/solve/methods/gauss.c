@@ -5,7 +5,8 @@ static const double MIDPOINT_C[] = {0.5};
 static const StageWeights MIDPOINT_A[] = {{0.5}};
 static const StageWeights MIDPOINT_B = {1};
 
-const Tableau MIDPOINT = {.step_stages = 1, .stages = 1, .c = MIDPOINT_C, .a = MIDPOINT_A, .b = MIDPOINT_B};
+const Tableau MIDPOINT = {
+    .step_stages = 1, .stages = 1, .c = MIDPOINT_C, .a = MIDPOINT_A, .b = MIDPOINT_B};
 
 // sqrt(3)/6, rounded so that the sums below are exact and the method stays exactly symplectic.
 #define SPREAD ((1 + 0.28867513459481288) - 1)
