@@ -59,8 +59,8 @@ static void print_timed(Solver *solver, Batch batch) {
     printf("{\"seconds\": %.9g, \"steps\": %.0f, \"evaluations\": %.0f, \"failures\": %.0f, "
            "\"taken\": %.0f, \"offered\": %.0f, \"operations\": %.0f}\n",
            seconds, (double)batch.steps, (double)batch.evaluations, (double)batch.failures,
-           (double)(after.lane_steps_taken - before.lane_steps_taken),
-           (double)(after.lane_steps_offered - before.lane_steps_offered),
+           (double)(after.lane_steps - before.lane_steps),
+           (double)(after.offered_steps - before.offered_steps),
            (double)(after.operations - before.operations));
 }
 

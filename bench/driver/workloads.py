@@ -36,7 +36,7 @@ MILDLY_STIFF: Steppers = STIFF | {"boost": ("dopri5", "rosenbrock4"), "heyoka": 
 CONTACT: Steppers = {"gsl": ("rkck", "rk8pd"), "boost": ("cash_karp54",), "cvode": ("bdf",)}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Workload:
     name: str  # also that of the peers' model
     title: str
