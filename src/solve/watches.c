@@ -34,14 +34,29 @@ static void give(Layout *layout, ExprId id, int slot) {
     *ARENA_PUSH(layout->arena, layout->given.items, layout->given.count) = (Binding){id, slot};
 }
 
+static Watch *keep_running(Layout *layout, const Node *integral) {
+    Watch *watch = &layout->problem->watches[layout->watch_of[integral->index]];
+    if (watch->running < 0) watch->running = layout->problem->sample_count++;
+    return watch;
+}
+
+// A signal that is taken at one moment is not sampled, but its integrals must be at hand.
+static void keep_integrals_of(Layout *layout, ExprId signal) {
+    const Graph *graph = layout->problem->graph;
+    const ExprList nodes = expr_reachable(graph, layout->arena, &signal, 1, USES_INTEGRAL);
+    for (int i = 0; i < nodes.count; i++) {
+        const Node *node = &graph->nodes[nodes.ids[i]];
+        if (node->op == OP_INTEGRAL) keep_running(layout, node);
+    }
+}
+
 static void find_level(Layout *layout, Watch *watch, ExprId signal) {
     Problem *problem = layout->problem;
     const ExprList nodes = expr_reachable(problem->graph, layout->arena, &signal, 1, USES_INTEGRAL);
     for (int i = 0; i < nodes.count; i++) {
         const Node *node = &problem->graph->nodes[nodes.ids[i]];
         if (node->op == OP_INTEGRAL) {
-            Watch *inner = &problem->watches[layout->watch_of[node->index]];
-            if (inner->running < 0) inner->running = problem->sample_count++;
+            const Watch *inner = keep_running(layout, node);
             if (inner->level >= watch->level) watch->level = inner->level + 1;
             give(layout, nodes.ids[i], inner->running);
         }
@@ -104,7 +119,11 @@ static void add_watch(Layout *layout, const Reducer *reducer) {
     if (reducer->kind == REDUCE_COUNT) watch->signal = EXPR_ZERO;
     problem_adopt(problem, &watch->signal, 1);
     find_needs(layout, watch);
-    if (reducer->kind != REDUCE_AT && reducer->kind != REDUCE_COUNT) follow(layout, watch);
+    if (reducer->kind == REDUCE_AT) {
+        keep_integrals_of(layout, watch->signal);
+    } else if (reducer->kind != REDUCE_COUNT) {
+        follow(layout, watch);
+    }
 }
 
 static ExprId edge_of_window(Problem *problem, const Moment *moment) {

@@ -76,6 +76,13 @@ Test(measures, agree_with_mathematics) {
     }
 }
 
+Test(measures, take_a_running_integral_that_nothing_else_follows) {
+    ASSERT_STATUS(RUN_STUDY(SINE "a = final(integral(x))\nb = at(integral(x'), 3)\n"), 0);
+    const CsvTable results = csv_table_read("out/results.csv");
+    cr_expect_float_eq(csv_table_number(&results, 0, "a"), 1 - cos(20), 1e-8);
+    cr_expect_float_eq(csv_table_number(&results, 0, "b"), sin(3), 1e-8);
+}
+
 Test(measures, leaving_a_table_is_an_error_here_too) {
     ASSERT_STATUS(RUN_STUDY(SINE "a = max(data(1.5 + x/2))\n"), 0);
     ASSERT_STATUS(RUN_STUDY(SINE "a = max(data(1.5 + x))\n"), 1);
