@@ -10,7 +10,8 @@ Test(report, says_first_that_it_failed_then_where_and_how_to_replay) {
                                    1);
     EXPECT_CONTAINS(report, "# Throws\n\n❌ **Failed.** Of 12 runs, 8 passed and 4 failed a check.");
     // The highest throw reaches 7.2 m, which is 80 % over.
-    EXPECT_CONTAINS(report, "| 8 of 12 | -80 % | 7.2 against 4 m | run 11: v = 12 m/s, u = 1 m/s |");
+    EXPECT_CONTAINS(report,
+                    "| 8 of 12 | -80 % | 7.2 against 4 m | run 11: v = 12 m/s, u = 1 m/s |");
     EXPECT_CONTAINS(report, "sweep trace s.ini --run 11");
     EXPECT_CONTAINS(report, "| fails low | 4 | 33.3 % | v ≥ 10 m/s |");
     EXPECT_CONTAINS(report, "| apex [m] | 0.2 | 1 | 7.2 | 11 | v 100 % |");
@@ -19,10 +20,11 @@ Test(report, says_first_that_it_failed_then_where_and_how_to_replay) {
 }
 
 Test(report, a_slice_says_what_is_held_and_what_is_missing) {
-    const char *report = report_of("[sweep]\nu = 3, 1, 2 m/s\nv = linspace(5, 20, 9) m/s\n"
-                                   "g = geomspace(1, 1000, 9) m/s^2\n"
-                                   "[check]\nanalytic = close(apex, v^2/(2*g)) where exists(flight)\n",
-                                   0);
+    const char *report =
+        report_of("[sweep]\nu = 3, 1, 2 m/s\nv = linspace(5, 20 m/s, 9)\n"
+                  "g = geomspace(1, 1000 m/s^2, 9)\n"
+                  "[check]\nanalytic = close(apex, v^2/(2*g)) where exists(flight)\n",
+                  0);
     EXPECT_CONTAINS(report, "✅ **Passed.** All 243 runs passed.");
     const char *picture = scratch_read("out/measure-flight.svg");
     EXPECT_CONTAINS(picture, "Held at u = 2 m/s.");
@@ -72,7 +74,7 @@ Test(report, users_text_stays_text) {
 }
 
 Test(report, is_the_same_whatever_the_threads) {
-    const char *report = report_of("[sweep]\nv = linspace(1, 20, 300) m/s\n", 0);
+    const char *report = report_of("[sweep]\nv = linspace(1, 20 m/s, 300)\n", 0);
     const char *page = scratch_read("out/report.html");
     ASSERT_STATUS(RUN_SWEEP("s.ini", "--out", "out", "--threads", "1"), 0);
     cr_expect_str_eq(scratch_read("out/report.md"), report);
