@@ -98,7 +98,7 @@ typedef struct Trim {
     size_t rank;
 } Trim;
 
-enum { TRIM_ITERATIONS = 500, TRIM_HALVINGS = 14 };
+enum { TRIM_ITERATIONS = 500, TRIM_DOUBLINGS = 14 };
 static const double TRIM_TOLERANCE = 1e-10;
 static const double TRIM_RANK_TOLERANCE = 1e-13;
 static const double TRIM_CURVATURE = 0.25;
@@ -148,7 +148,26 @@ static bool trim_was_straight(Trim *trim, double share) {
     return gsl_blas_dnrm2(trim->next_step) <= TRIM_CURVATURE * share * gsl_blas_dnrm2(trim->step);
 }
 
-// False if there is nowhere to go. The shortest step is taken even if it bends: it crosses a kink.
+// The longest share of the step, by doubling, before the equations bend. Halving from the whole
+// step would accept one that happens to land beside a far equilibrium. If every share bends, the
+// shortest is given: it crosses a kink.
+static double trim_straight_share(Trim *trim) {
+    // Where the slope nearly vanishes, the step is far longer than anything in the model.
+    const double reach = 1e3 * (1 + gsl_blas_dnrm2(trim->origin)) / gsl_blas_dnrm2(trim->step);
+    const double shortest = ldexp(fmin(reach, 1), -TRIM_DOUBLINGS);
+    double straight = 0;
+    for (int doublings = 0; doublings <= TRIM_DOUBLINGS; doublings++) {
+        const double share = ldexp(shortest, doublings);
+        if (trim_move(trim, share) && trim_was_straight(trim, share)) {
+            straight = share;
+        } else if (straight > 0) {
+            break;
+        }
+    }
+    return fmax(straight, shortest);
+}
+
+// False if there is nowhere to go.
 static bool trim_advance(Trim *trim, bool polish) {
     trim_factorize(trim);
     trim_newton_step(trim, trim->step);
@@ -156,14 +175,7 @@ static bool trim_advance(Trim *trim, bool polish) {
     for (size_t i = 0; i < trim->n; i++) {
         trim->origin->data[i] = trim->point->states[trim->point->moving[i]];
     }
-    // Where the slope nearly vanishes, the step is far longer than anything in the model.
-    const double reach = 1e3 * (1 + gsl_blas_dnrm2(trim->origin)) / gsl_blas_dnrm2(trim->step);
-    double share = 1;
-    for (int halvings = 0; halvings <= TRIM_HALVINGS; halvings++) {
-        const bool any_will_do = polish || halvings == TRIM_HALVINGS;
-        if (trim_move(trim, share) && (any_will_do || trim_was_straight(trim, share))) return true;
-        share = fmin(share / 2, reach);
-    }
+    if (trim_move(trim, polish ? 1 : trim_straight_share(trim))) return true;
     trim_move(trim, 0);
     return false;
 }

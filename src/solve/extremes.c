@@ -19,13 +19,31 @@ static void offer(const Climb *climb, double value, double time) {
     if (climb->sign * value > climb->best->value) *climb->best = (Peak){climb->sign * value, time};
 }
 
+// Over so short a stretch only rounding is left. Of two places, one at most holds a jump.
+static double roughness(const Climb *climb, const Piece *piece) {
+    const double width = fmax(1e-7 * (piece->time[PIECE_GAPS] - piece->time[0]),
+                              1e3 * DBL_EPSILON * fabs(piece->time[0]));
+    double least = INFINITY;
+    for (int point = 3; point < 9; point += 5) {
+        Piece sliver;
+        const double from = piece->time[point];
+        probe_piece(climb->lane, climb->channel, from, fmin(from + width, piece->time[point + 1]),
+                    &sliver);
+        least = fmin(least, sliver.tail);
+    }
+    return least < 1e-20 * PROBE_LIMIT ? least : 0;
+}
+
 static double allowance(Climb *climb, const Piece *piece, int depth) {
     const double relative =
         climb->rtol * fmax(fabs(climb->best->value), 1e-3 * (piece->high - piece->low));
     if (depth < NOISE_DEPTH || piece->tail <= relative) return relative;
-    if (isnan(climb->noise))
-        climb->noise = probe_noise(climb->lane, climb->channel, piece->time[PROBE_POINTS / 2]);
-    return fmax(relative, 1e-3 * climb->noise);
+    if (isnan(climb->noise)) {
+        const double middle = piece->time[PROBE_POINTS / 2];
+        climb->noise = fmax(1e-3 * probe_noise(climb->lane, climb->channel, middle),
+                            8 * roughness(climb, piece));
+    }
+    return fmax(relative, climb->noise);
 }
 
 static bool may_rise_above(const Climb *climb, const Piece *piece, int gap, double margin) {

@@ -63,8 +63,14 @@ Test(planted_faults, misprinted_a23_has_the_wrong_dimension) {
 
 Test(planted_faults, squared_bracket) {
     plant("models/cart_pendulum", "(x'^2 + y'^2)", "(x'^2 + y'^2)^2");
-    plant("models/cart_pendulum", "theta = theta0", "theta = theta0\ntheta' = 1");
-    expect_caught("cart_pendulum", "momentum");
+    const Finished refused = RUN_SWEEP("studies/cart_driven.ini", "--out", "out");
+    ASSERT_STATUS(refused, 2);
+    EXPECT_CONTAINS(refused.err, "kinetic");
+    // At rest the bob would have no inertia at all.
+    const Finished finished =
+        RUN_SWEEP("studies/cart_matrices.ini", "--set", "study.units=warn", "--out", "out");
+    ASSERT_STATUS(finished, 1);
+    EXPECT_CONTAINS(finished.out, "singular");
 }
 
 Test(planted_faults, force_on_the_wrong_coordinate) {
