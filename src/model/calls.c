@@ -136,10 +136,24 @@ static Value refuse_call(Lowerer *lowerer, const Tree *call) {
                                FOREIGN[i][1]);
         }
     }
-    if (names_find(&lowerer->values, call->name)) {
+    const Symbol *value = names_find(&lowerer->values, call->name);
+    if (value && value->kind == SYMBOL_STATE) {
+        return lower_error(lowerer, call->span,
+                           "'%s' is a value, not a function; write %s alone, %s*(...) for a "
+                           "product, or at(%s, TIME) in a measure",
+                           call->name, call->name, call->name, call->name);
+    }
+    if (value) {
         return lower_error(lowerer, call->span,
                            "'%s' is a value, not a function; for a product write %s*(...)",
                            call->name, call->name);
+    }
+    static const char *const AXES[] = {"linspace", "geomspace", "uniform",  "loguniform", "normal",
+                                       "boundary", "maximize",  "minimize", NULL};
+    if (names_index(AXES, call->name) >= 0) {
+        return lower_error(lowerer, call->span,
+                           "%s(...) is an axis: it belongs in [sweep], and is no part of a formula",
+                           call->name);
     }
     Spelling spelling = {.typed = call->name};
     spelling_offer(&spelling, "if");

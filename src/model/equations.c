@@ -58,6 +58,32 @@ static void require_linear(Lowerer *lowerer, Equation *equation) {
                 name, name);
 }
 
+// x' = 1 beside x'' = 2, which would otherwise be taken for a constraint.
+static void refuse_lower_derivative(Lowerer *lowerer, const EquationTree *tree, Operand left,
+                                    Operand right) {
+    const Graph *graph = lowerer->graph;
+    int primes = 0;
+    const Tree *name = tree_unprimed(tree->left, &primes);
+    if (lowerer->failed || primes == 0 || name->kind != TREE_NAME ||
+        graph->nodes[left.value.id].op != OP_STATE ||
+        (expr_uses(graph, right.value.id) & USES_RATE))
+        return;
+    Arena scratch = {0};
+    const ExprList nodes = expr_reachable(graph, &scratch, &right.value.id, 1, USES_STATE);
+    bool has_unknown = false;
+    for (int i = 0; i < nodes.count; i++) {
+        const Node node = graph->nodes[nodes.ids[i]];
+        has_unknown |=
+            node.op == OP_STATE && lowerer->model->states[node.index].kind == STATE_ALGEBRAIC;
+    }
+    arena_free(&scratch);
+    if (has_unknown || (expr_uses(graph, right.value.id) & USES_INPUT)) return;
+    lower_error(lowerer, left.span,
+                "another equation has a higher derivative of '%s', which makes this one a state; "
+                "its starting value belongs in [initial]",
+                name->name);
+}
+
 static void lower_equation(Lowerer *lowerer, const EquationTree *tree, NameMap *solved_for) {
     Graph *graph = lowerer->graph;
     Model *model = lowerer->model;
@@ -66,6 +92,9 @@ static void lower_equation(Lowerer *lowerer, const EquationTree *tree, NameMap *
     const Operand right = lower_operand(lowerer, &scope, tree->right);
     quantity_match(lowerer, left, right);
     const Span span = span_join(tree->entry->key, tree->entry->value);
+    if (left.value.id == right.value.id)
+        lower_error(lowerer, span, "the two sides are the same, so this determines nothing");
+    refuse_lower_derivative(lowerer, tree, left, right);
     *ARENA_PUSH(lowerer->arena, model->equations, model->equation_count) =
         (Equation){expr_sub(graph, left.value.id, right.value.id), -1, span};
 

@@ -86,6 +86,37 @@ static Value lower_chain(Lowerer *lowerer, const Scope *scope, const Tree *tree,
     return total.value;
 }
 
+static bool is_number_or_pi(const Tree *tree) {
+    return (tree->kind == TREE_NUMBER && !tree->unit) || tree_is_name(tree, "pi");
+}
+
+// sin(a*pi/180), with a in deg, converts the angle a second time.
+static void warn_of_second_conversion(Lowerer *lowerer, const Scope *scope, const Tree *product) {
+    double constant = 1;
+    const Unit *unit = NULL;
+    for (int i = 0; i < product->count; i++) {
+        const Tree *item = product->items[i];
+        const bool divides = i > 0 && item->join == JOIN_DIVIDE;
+        if (is_number_or_pi(item)) {
+            const double number = item->kind == TREE_NUMBER ? item->number : M_PI;
+            constant = divides ? constant / number : constant * number;
+        } else if (item->kind == TREE_NAME && !divides) {
+            const Unit *own = lower_name(lowerer, scope, item).unit;
+            if (own && own->turning == TURNING_ANGLE && unit_is_scaled(own)) unit = own;
+        }
+    }
+    if (!unit || !(fabs(constant / unit->factor - 1) < 1e-3)) return;
+    lower_warning(lowerer, product->span,
+                  "a value given in %s is already in %s here, so this converts it twice",
+                  unit->text, unit_coherent(lowerer->arena, unit).text);
+}
+
+static Value lower_product(Lowerer *lowerer, const Scope *scope, const Tree *tree) {
+    const Value product = lower_chain(lowerer, scope, tree, multiply);
+    if (!lowerer->failed) warn_of_second_conversion(lowerer, scope, tree);
+    return product;
+}
+
 static Value negate(Lowerer *lowerer, Operand a, Operand unused, const void *context) {
     (void)unused;
     (void)context;
@@ -177,7 +208,7 @@ static Value lower_by_kind(Lowerer *lowerer, const Scope *scope, const Tree *tre
         return value_truth(
             expr_unary(lowerer->graph, OP_NOT, lower(lowerer, scope, tree->items[0]).id));
     case TREE_POWER: return lower_power(lowerer, scope, tree);
-    case TREE_PRODUCT: return lower_chain(lowerer, scope, tree, multiply);
+    case TREE_PRODUCT: return lower_product(lowerer, scope, tree);
     case TREE_SUM: return lower_chain(lowerer, scope, tree, add);
     case TREE_COMPARE: return lower_comparison(lowerer, scope, tree);
     case TREE_AND:

@@ -133,6 +133,10 @@ Value lower_prime(Lowerer *lowerer, const Scope *scope, const Tree *tree) {
             "'%s' is a parameter, and never changes; to make it a state, move it to [initial]",
             text);
     }
+    if (operand->kind == TREE_CALL && lowerer->graph->nodes[value.id].op == OP_RESULT) {
+        return lower_error(lowerer, tree->span,
+                           "'%s' is one number for the whole run; put the prime inside it", text);
+    }
     differentiate_in_time(lowerer, &slope.id, 1, tree->span);
     if (node.op == OP_STATE || find_continuous_use(lowerer, value.id, jumps) != EXPR_NONE) {
         lower_warning(lowerer, tree->span, "'%s' can jump, and its derivative leaves the jumps out",

@@ -80,6 +80,12 @@ static void scan_symbol(Search *search, Symbol *symbol, int primes) {
 
 static void scan_name(Search *search, const Tree *tree, int primes, bool primed_itself) {
     Symbol *symbol = names_find(&search->lowerer->values, tree->name);
+    if (symbol && symbol->kind == SYMBOL_MEASURE && primed_itself) {
+        lower_error(search->lowerer, symbol->key.span,
+                    "duplicate name '%s': it is already a state; give the measure another name, "
+                    "such as '%s_end'",
+                    symbol->name, symbol->name);
+    }
     if (symbol) {
         scan_symbol(search, symbol, primes);
         return;

@@ -59,8 +59,7 @@ static void explain(const Model *model, const Pairing *pairing, int equation, bo
     } else if (pairing->candidate_count[equation] == 0) {
         diag_error(diag, span, "the mass matrix is singular: this equation has no inertia");
     } else {
-        diag_error(diag, span,
-                   "the derivative of '%s' is already determined by the other equations",
+        diag_error(diag, span, "%s' is already determined by the other equations",
                    model->states[pairing->candidates[equation][0]].name);
     }
 }

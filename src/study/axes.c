@@ -59,6 +59,13 @@ Axis *reader_add_axis(Reader *reader, Symbol *parameter, AxisKind kind, Span spa
 void declare_axes(Reader *reader, Entries sweep) {
     Lowerer *lowerer = &reader->lowerer;
     for (int i = 0; i < sweep.count; i++) {
+        const char *name = sweep.items[i].name;
+        if (is_setting_key(name) && !names_find(&lowerer->values, name)) {
+            lower_error(lowerer, sweep.items[i].key,
+                        "'%s' is a key of [study], not a parameter; give it its value through a "
+                        "name from [parameters], and vary that",
+                        name);
+        }
         const Key key = lower_key(lowerer, sweep.items[i].key, KEY_UNIT | KEY_PRIMES);
         Symbol *parameter = reader_need_parameter(reader, key.name, key.span);
         if (!parameter || parameter_is_fixed(reader, parameter)) continue;
@@ -101,6 +108,20 @@ static void choose_unit(AxisReader *reader, const Tree *list, const Unit *label)
     if (unit) reader->axis->unit = *unit;
 }
 
+// In "low, 30 deg" the unit cannot reach a parameter that has none.
+static void refuse_lost_unit(const AxisReader *reader, const Tree *tree) {
+    Lowerer *lowerer = reader->lowerer;
+    const Unit *unit = reader->shared;
+    if (!unit || !unit_is_scaled(unit) || tree->kind != TREE_NAME) return;
+    const Value value = lower_in(lowerer, REALM_PARAMETERS, tree);
+    if (value.unit || value.dimension.known || value.id == EXPR_ZERO ||
+        value.literal == LITERAL_IN_SI)
+        return;
+    lower_error(lowerer, tree->span,
+                "'%s' has no unit, so it could be in %s or in %s; give it one where it is defined",
+                tree->name, unit->text, unit_coherent(lowerer->arena, unit).text);
+}
+
 // One value, in the axis's unit. A step or a deviation is a difference.
 static double read_value(const AxisReader *reader, const Tree *given, bool is_difference) {
     Lowerer *lowerer = reader->lowerer;
@@ -109,6 +130,7 @@ static double read_value(const AxisReader *reader, const Tree *given, bool is_di
         lower_error(lowerer, tree.span,
                     "unexpected '%s ='; is a bracket or a comma misplaced before it?",
                     tree.keyword);
+    refuse_lost_unit(reader, given);
     if (tree.kind == TREE_NUMBER && !tree.unit) tree.unit = reader->shared;
     Unit unit = reader->axis->unit;
     Value declared = reader->declared;
@@ -208,11 +230,30 @@ static void refuse_unknown_axis(Lowerer *lowerer, const Tree *call) {
     for (int i = 0; i < AXIS_FUNCTION_COUNT; i++) {
         spelling_offer(&spelling, AXIS_FUNCTIONS[i].name);
     }
-    if (strcmp(call->name, "logspace") == 0) spelling.best = "geomspace";
-    if (spelling.best && !names_find(&lowerer->functions, call->name)) {
+    if (names_find(&lowerer->functions, call->name)) return;
+    if (strcmp(call->name, "logspace") == 0) {
+        lower_error(lowerer, call->span,
+                    "unknown axis 'logspace'; write geomspace(a, b, n), whose ends are the values "
+                    "and not their exponents");
+    } else if (strcmp(call->name, "range") == 0 || strcmp(call->name, "arange") == 0) {
+        lower_error(lowerer, call->span,
+                    "unknown axis '%s'; write start:step:end, which includes the end", call->name);
+    } else if (spelling.best) {
         lower_error(lowerer, call->span, "unknown axis '%s'%s", call->name,
                     spelling_hint(lowerer->arena, &spelling));
     }
+}
+
+// "1-5" and "-2 -1" look like a range and a list, and would be one difference.
+static void refuse_sum_of_numbers(Lowerer *lowerer, const Tree *sum) {
+    for (int i = 0; i < sum->count; i++) {
+        if (sum->items[i]->kind != TREE_NUMBER) return;
+        if (i > 0 && sum->items[i]->join != JOIN_MINUS) return;
+    }
+    if (sum->span.source->text[sum->span.offset] == '(') return;
+    lower_error(lowerer, sum->span,
+                "this could mean several values or one: write a list with commas, a range as "
+                "start:step:end, or a difference in brackets");
 }
 
 // A single value, a range or an axis function.
@@ -225,6 +266,7 @@ static Axis read_item(const AxisReader *reader, const Tree *item) {
         read_range(reader, &part, item);
     } else {
         if (item->kind == TREE_CALL) refuse_unknown_axis(reader->lowerer, item);
+        if (item->kind == TREE_SUM) refuse_sum_of_numbers(reader->lowerer, item);
         part.progression.last = read_value(reader, item, false);
         part.count = 1;
     }

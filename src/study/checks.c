@@ -3,6 +3,7 @@
 #include "model/quantity.h"
 #include "study/stages.h"
 
+#include <math.h>
 #include <string.h>
 
 static const Check NO_COMPARISON = {.margin = EXPR_NONE,
@@ -55,6 +56,14 @@ static ExprId read_tolerance(Reader *reader, const Scope *scope, const Tree *tre
     const Operand given = {lower_deviation(lowerer, &results, tree), tree->span};
     if (expr_binary(lowerer->graph, OP_LESS, given.value.id, EXPR_ZERO) == EXPR_ONE) {
         lower_error(lowerer, tree->span, "%s cannot be negative", tree->keyword);
+    }
+    const Node fixed = lowerer->graph->nodes[given.value.id];
+    if (fixed.op == OP_CONST && !isfinite(fixed.value))
+        lower_error(lowerer, tree->span, "%s must be a finite number", tree->keyword);
+    if (fixed.op == OP_CONST && fixed.value > 1 && strcmp(tree->keyword, "rtol") == 0) {
+        lower_warning(lowerer, tree->span,
+                      "rtol is a share, so this allows %.12g %%; is %.12g [%%] meant?",
+                      100 * fixed.value, fixed.value);
     }
     quantity_match_deviation(lowerer, subject, given);
     return given.value.id;

@@ -170,6 +170,18 @@ static bool reads_like_an_item(const char *text) {
     return name > 0 && (is_assignment_sign(text, at) || (stop && strchr("\n;#", text[at])));
 }
 
+// "x = 1 ; y = 2" is two entries in other languages.
+static void warn_of_lost_entry(const DocumentReader *reader, Span comment) {
+    const char *text = comment.source->text;
+    const Line inner = scan_line(text, comment.offset + 1);
+    if (inner.equals == NOWHERE || strcmp(reader->section->name, "events") == 0) return;
+    const size_t value = inner.equals + 1 + blank_length(text + inner.equals + 1);
+    if (!character_is_digit((uint32_t)text[value + (text[value] == '-')])) return;
+    diag_warning(reader->diag, comment,
+                 "';' starts a comment, so this is no entry; give it a line of its own, or start "
+                 "the comment with #");
+}
+
 static void take_line_end(DocumentReader *reader, Line line) {
     reader->open_brackets += line.opened;
     reader->unfinished = line.unfinished;
@@ -181,6 +193,7 @@ static void take_line_end(DocumentReader *reader, Line line) {
     }
     if (text[line.comment] == ';' && reads_like_an_item(text + line.comment + 1)) {
         reader->entry->semicolon = span_between(reader->source, line.comment, line.end);
+        warn_of_lost_entry(reader, reader->entry->semicolon);
     }
 }
 
@@ -228,7 +241,9 @@ static bool read_header(DocumentReader *reader, Line line) {
 static bool read_entry(DocumentReader *reader, Line line) {
     const Span whole = span_between(reader->source, line.first, line.last);
     if (line.equals == NOWHERE) {
-        return diag_error(reader->diag, whole, "expected 'name = value'%s",
+        const bool is_check = reader->section && strcmp(reader->section->name, "check") == 0;
+        return diag_error(reader->diag, whole, "expected 'name = %s'%s",
+                          is_check ? "CONDITION" : "value",
                           reader->entry ? "; to continue the line above, indent this one" : "");
     }
     if (!reader->section) {

@@ -135,6 +135,11 @@ static Tree *parse_postfix(Parser *parser) {
     Tree *tree = parse_atom(parser);
     const int depth = parser->depth;
     for (;; descend(parser)) {
+        if (tree->kind == TREE_NUMBER && parser->token.kind == TOKEN_PRIME) {
+            parser_refuse(parser, parser->token.span,
+                          "a prime is a time derivative, which a number has not; feet and inches "
+                          "are ft and in");
+        }
         if (accept(parser, TOKEN_PRIME)) {
             tree = wrap(parser, TREE_PRIME, tree->span, tree);
             if (parser->previous.number == 2) tree = wrap(parser, TREE_PRIME, tree->span, tree);
@@ -198,7 +203,9 @@ static Tree *parse_chain(Parser *parser, TreeKind kind, Join first, Join last,
 
 // product = unary {("*" | "/") unary}
 static Tree *parse_product(Parser *parser) {
-    return parse_chain(parser, TREE_PRODUCT, JOIN_TIMES, JOIN_DIVIDE, parse_unary);
+    Tree *tree = parse_chain(parser, TREE_PRODUCT, JOIN_TIMES, JOIN_DIVIDE, parse_unary);
+    if (tree->kind == TREE_PRODUCT) parser_refuse_fraction_of_unit(parser, tree);
+    return tree;
 }
 
 // sum = product {("+" | "-") product}
@@ -272,8 +279,7 @@ static Tree *parse_value(Parser *parser) {
     Unit *unit = ARENA_NEW(parser->arena, Unit, 1);
     const char *problem = unit_parse(parser->arena, span_text(parser->arena, unit_span), unit);
     if (problem) {
-        parser_refuse(parser, unit_span, "%s (for a product, write %s*%s)", problem,
-                      span_text(parser->arena, number.span), span_text(parser->arena, unit_span));
+        parser_refuse_loose_unit(parser, number.span, unit_span, problem);
         return tree;
     }
     tree->unit = unit;

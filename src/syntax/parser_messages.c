@@ -3,6 +3,8 @@
 #include "syntax/document.h"
 #include "syntax/parser.h"
 
+#include <string.h>
+
 void parser_refuse(Parser *parser, Span span, const char *format, ...) {
     if (parser->failed) return;
     va_list arguments;
@@ -25,8 +27,39 @@ bool token_starts_unit(Token token) {
     return code == '%' || code == CODE_DEGREE;
 }
 
+void parser_refuse_loose_unit(Parser *parser, Span number, Span unit, const char *problem) {
+    const char *text = span_text(parser->arena, unit);
+    if (strcmp(text, "to") == 0 || strncmp(text, "to ", 3) == 0) {
+        parser_refuse(parser, unit, "a range is written start:step:end, or linspace(a, b, n)");
+    } else if (name_length(text) > 0 && !strpbrk(text, " .0123456789")) {
+        parser_refuse(parser, unit, "%s (for a product, write %s*%s)", problem,
+                      span_text(parser->arena, number), text);
+    } else {
+        parser_refuse(parser, unit, "%s", problem);
+    }
+}
+
+// 1/4 [in] reads as a quarter of an inch, and would compute the inverse of four inches.
+void parser_refuse_fraction_of_unit(Parser *parser, const Tree *product) {
+    for (int i = 1; i < product->count; i++) {
+        const Tree *above = product->items[i - 1];
+        const Tree *below = product->items[i];
+        const bool plain_above =
+            (above->kind == TREE_NUMBER && !above->unit) || tree_is_name(above, "pi");
+        if (!plain_above || below->join != JOIN_DIVIDE || below->kind != TREE_NUMBER ||
+            !below->unit || !unit_is_scaled(below->unit) ||
+            below->span.source->text[below->span.offset] == '(')
+            continue;
+        const char *top = span_text(parser->arena, above->span);
+        const char *unit = below->unit->text;
+        parser_refuse(parser, span_join(above->span, below->span),
+                      "this could mean two things: write %s/%.12g*1 [%s] or %s/(%.12g [%s])", top,
+                      below->number, unit, top, below->number, unit);
+    }
+}
+
 // What people write here from habits of other languages.
-static const char *advice_for(Token token) {
+static const char *advice_for(Token before, Token token) {
     static const char *const ADVICE[][2] = {
         {"&", "; write 'and'"},
         {"|", "; write 'or', or abs(x) for an absolute value"},
@@ -37,14 +70,23 @@ static const char *advice_for(Token token) {
         {";", "; separate with commas, and put a blank before a comment"},
         {"#", "; put a blank before a comment"},
         {"?", "; write if(condition, a, b)"},
-        {",", "; decimals are written with a point, as in 1.5"},
+        {"/", "; a comment starts with #"},
+        {"\\", "; to continue a line, indent the next one"},
         {"[", "; its ']' is missing"},
         {"{", "; only round brackets group"},
     };
     for (size_t i = 0; i < sizeof ADVICE / sizeof *ADVICE; i++) {
         if (token_is(token, ADVICE[i][0])) return ADVICE[i][1];
     }
-    return token.kind == TOKEN_UNIT ? "; square brackets hold only the unit of a number" : "";
+    if (token.kind == TOKEN_COMMA && before.kind == TOKEN_NUMBER) {
+        return character_is_digit((uint32_t)token.span.source->text[token.span.offset + 1])
+                   ? "; decimals are written with a point, as in 1.5, and lists belong in [sweep]"
+                   : "; each entry has its own line, and lists belong in [sweep]";
+    }
+    if (token.kind != TOKEN_UNIT) return "";
+    return memchr(token.span.source->text + token.span.offset, ',', token.span.length)
+               ? "; a list has no brackets"
+               : "; square brackets hold only the unit of a number";
 }
 
 void parser_refuse_token(Parser *parser, const char *expected) {
@@ -59,6 +101,15 @@ void parser_refuse_token(Parser *parser, const char *expected) {
                           (token.kind == TOKEN_NAME && !token_is_grammar_word(token));
     if (token.kind == TOKEN_END) {
         parser_refuse(parser, token.span, "expected %s, but the entry ends here", expected);
+    } else if (after_value && token_is(token, "stop")) {
+        parser_refuse(parser, token.span, "expected 'then' or a comma before 'stop'");
+    } else if (before.kind == TOKEN_NUMBER && token.kind == TOKEN_OTHER &&
+               token_starts_unit(token)) {
+        parser_refuse(parser, span_join(before.span, token.span),
+                      "a unit needs brackets here: write %s [%s]", last, text);
+    } else if (before.kind == TOKEN_PRIME && token.kind == TOKEN_OPEN) {
+        parser_refuse(parser, token.span,
+                      "an operator such as '*' is missing; a state is written without (t)");
     } else if (before.kind == TOKEN_NUMBER && token_starts_unit(token)) {
         parser_refuse(
             parser, span_join(before.span, token.span),
@@ -73,6 +124,6 @@ void parser_refuse_token(Parser *parser, const char *expected) {
                       "unexpected '='; this line continues the one above, which is not finished");
     } else {
         parser_refuse(parser, token.span, "expected %s, not '%s'%s", expected, text,
-                      advice_for(token));
+                      advice_for(before, token));
     }
 }

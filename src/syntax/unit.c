@@ -262,6 +262,9 @@ static Product look_up(UnitReader *reader, const char *name) {
     for (int i = 0; i < UNIT_COUNT; i++) {
         spelling_offer(&spelling, UNITS[i].name);
     }
+    // A short name is one letter away from too many others.
+    if (spelling.distance > 0 && strlen(name) < 3) spelling.best = NULL;
+    if (strcmp(name, "t") == 0) spelling.best = "tonne";
     refuse(reader, arena_printf(reader->arena, "unknown unit '%s'%s", name,
                                 spelling_hint(reader->arena, &spelling)));
     return (Product){UNIT_NONE, 0};
@@ -277,9 +280,18 @@ static double read_unit_number(UnitReader *reader) {
     return sign * value;
 }
 
+// As in m2. Not after d or %, since 1d3 is Fortran's 1000 and 7%3 is C's remainder.
+static double read_attached_power(UnitReader *reader, const char *name) {
+    if (reader->at == name + 1 && (*name == 'd' || *name == '%')) {
+        refuse(reader, *name == 'd' ? "a power of ten is written with e, as in 1.5e3"
+                                    : "a remainder is written mod(a, b)");
+    }
+    return read_unit_number(reader);
+}
+
 // power = "^" number | "^(" number ["/" number] ")" | "²" | "³" | digits
-static double read_power(UnitReader *reader) {
-    if (character_is_digit(character_at(reader->at).code)) return read_unit_number(reader);
+static double read_power(UnitReader *reader, const char *name) {
+    if (character_is_digit(character_at(reader->at).code)) return read_attached_power(reader, name);
     if (accept(reader, CODE_SQUARED)) return 2;
     if (accept(reader, CODE_CUBED)) return 3;
     if (strncmp(reader->at, "**", 2) == 0) {
@@ -311,6 +323,11 @@ static Product read_factor(UnitReader *reader) {
     }
     const char *name = read_unit_name(reader);
     if (name[0] == '\0') refuse(reader, "expected a unit such as kg*m^2 or J/(kg*K)");
+    const char *next = reader->at + blank_length(reader->at);
+    if ((strcmp(name, "deg") == 0 || strcmp(name, "°") == 0) && name_length(next) == 1 &&
+        strchr("CFK", *next)) {
+        refuse(reader, "a temperature's unit has no blank: degC, °C, degF or K");
+    }
     return look_up(reader, name);
 }
 
@@ -318,8 +335,9 @@ static Product read_factor(UnitReader *reader) {
 static Product read_product(UnitReader *reader) {
     Product product = {UNIT_NONE, 0};
     for (double sign = 1; !reader->problem;) {
+        const char *name = reader->at + blank_length(reader->at);
         const Product factor = read_factor(reader);
-        const double power = read_power(reader);
+        const double power = read_power(reader, name);
         reader->names += power == 1 ? 1 : 2;
         multiply(&product, factor, sign * power);
         if (peek(reader) == '\0' || peek(reader) == ')') break;

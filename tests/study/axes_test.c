@@ -100,3 +100,18 @@ Test(axes, bad_ones_are_refused) {
                                         {MODEL "k = 0:10:0.5\n", "only one value"}};
     EXPECT_WARNED(DOUBTFUL);
 }
+
+Test(axes, other_notations_are_not_taken_for_arithmetic) {
+    static const BadInput INPUTS[] = {
+        {MODEL "k = 1-5\n", "several values or one"},
+        {MODEL "k = -2 -1\n", "several values or one"},
+        {MODEL "k = 1 to 5\n", "start:step:end"},
+        {MODEL "k = [1, 2]\n", "a list has no brackets"},
+        {MODEL "k = range(1, 5)\n", "includes the end"},
+        {MODEL "k = 2*linspace(1, 5, 3)\n", "is an axis"},
+        {MODEL "a = linspace(k, 30 deg, 3)\n", "could be in deg or in rad"},
+        {MODEL "stop = 1, 2\n", "is a key of [study]"},
+    };
+    EXPECT_REFUSED(INPUTS);
+    cr_expect_str_eq(values_of("k = (1 - 1e-3), 1 + 1e-3"), "0.999 1.001 []");
+}

@@ -47,3 +47,20 @@ Test(units, unreadable_ones_are_refused) {
     };
     EXPECT_REFUSED(INPUTS);
 }
+
+Test(units, other_notations_are_not_taken_for_them) {
+    static const BadInput INPUTS[] = {
+        {"[parameters]\na = 25 deg C\n", "has no blank"},
+        {"[parameters]\na = 25 [° F]\n", "has no blank"},
+        {"[parameters]\na = 1d3\n", "written with e"},
+        {"[parameters]\na = 7%3\n", "mod(a, b)"},
+        {"[parameters]\na = 5'\n", "ft and in"},
+        {"[parameters]\na = 5\"\n", "ft and in"},
+        {"[parameters]\na = 2 t\n", "did you mean 'tonne'?"},
+        {"[parameters]\na = 1/4 [in]\n", "write 1/4*1 [in] or 1/(4 [in])"},
+    };
+    EXPECT_REFUSED(INPUTS);
+    const Study *study = load_clean("[parameters]\na = 1/4*1 [in]\nb = 1/(4 [mm])\n");
+    cr_expect_eq(value_named(study, "a", NULL), 0.0254 / 4);
+    cr_expect_eq(value_named(study, "b", NULL), 250);
+}
