@@ -18,10 +18,9 @@ const char *output_folder(const Arguments *arguments, const char *name, bool one
     return arena_printf(arena, "%.*s/%s", (int)length, base, name);
 }
 
-// The table is only copied out of the journal, which can go on beside the judging and reporting.
+// What the table still lacks comes from the journal, beside the judging and reporting.
 typedef struct TableWriter {
-    const Rows *rows;
-    const char *path, *name;
+    ResultsTable *table;
     Diagnostics diag;
     bool written;
     bool threaded;
@@ -30,17 +29,15 @@ typedef struct TableWriter {
 
 static void *write_table(void *context) {
     TableWriter *writer = context;
-    writer->written = rows_write_csv(writer->rows, writer->path, writer->name, &writer->diag);
+    writer->written = results_table_finish(writer->table, &writer->diag);
     return NULL;
 }
 
-static void start_table(TableWriter *writer, Job *job, const char *name) {
-    *writer = (TableWriter){
-        .rows = &job->rows,
-        .path = folder_stage(job->folder, name),
-        .name = folder_path_of(job->folder, name),
-    };
-    writer->threaded = job->execution.threads > 1 && job->rows.count > ROWS_WORTH_A_THREAD &&
+static void start_table(TableWriter *writer, Job *job) {
+    if (!job->table.path) results_table_open(&job->table, &job->rows, job->folder);
+    *writer = (TableWriter){.table = &job->table};
+    const uint64_t lacking = job->rows.count - job->table.row_count;
+    writer->threaded = job->execution.threads > 1 && lacking > ROWS_WORTH_A_THREAD &&
                        pthread_create(&writer->thread, NULL, write_table, writer) == 0;
     if (!writer->threaded) write_table(writer);
 }
@@ -127,8 +124,7 @@ StudyResult finish_job(Job *job, const Arguments *arguments) {
         quote_study_arguments(job->study->path, &job->overrides, &job->arena);
     Diagnostics diag = {0};
     TableWriter table;
-    start_table(&table, job,
-                shard.count > 0 ? shard_file_name(shard, ".csv", &job->arena) : "results.csv");
+    start_table(&table, job);
     const Findings *findings = shard.count > 0 ? NULL : judge_and_report(job, &diag);
     const bool staged = await_table(&table) && (findings || shard.count > 0);
     const bool published = staged && publish(job, &diag);
@@ -139,5 +135,5 @@ StudyResult finish_job(Job *job, const Arguments *arguments) {
         return (StudyResult){.status = bad_input ? EXIT_BAD_INPUT : EXIT_FAULT};
     }
     return findings ? summarise_study(job, findings, arguments->quiet)
-                    : summarise_shard(job, table.name, arguments->quiet);
+                    : summarise_shard(job, job->table.path, arguments->quiet);
 }

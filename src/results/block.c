@@ -67,8 +67,12 @@ Row row_load(const RowLayout *layout, uint64_t run, char *stored, const char *no
 }
 
 size_t block_size(const BlockHeader *header) {
-    const size_t size = sizeof *header + header->row_bytes + header->csv_bytes;
+    const size_t size = sizeof *header + header->row_bytes;
     return (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+}
+
+const char *block_lines(const BlockHeader *block) {
+    return (const char *)block + block_size(block);
 }
 
 static uint64_t checksum(const BlockHeader *block) {
@@ -102,13 +106,13 @@ void block_write(BlockWriter *writer, RunRange runs, const char *stored, const c
     text_add_bytes(block, stored, runs.count * layout->size);
     gather_notes(layout, runs.count, notes, block);
     header.row_bytes = (uint32_t)(block->length - sizeof header);
+    text_add_bytes(block, PADDING, block_size(&header) - block->length);
     for (size_t i = 0; i < runs.count; i++) {
         const Row row = row_load(layout, runs.first + i, (char *)stored + i * layout->size, notes);
         header.troubled += row.status != STATUS_PASS;
         csv_add_row(block, layout->design->study, &row, writer->recent);
     }
-    header.csv_bytes = (uint32_t)(block->length - sizeof header - header.row_bytes);
-    text_add_bytes(block, PADDING, block_size(&header) - block->length);
+    header.csv_bytes = (uint32_t)(block->length - block_size(&header));
     BlockHeader *written = (BlockHeader *)block->data;
     *written = header;
     written->checksum = checksum(written);

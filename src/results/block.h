@@ -1,6 +1,6 @@
-// Neighbouring rows as they are stored and sent: a header, the rows at a fixed size, their notes,
-// and their lines of results.csv, padded to a multiple of 8 bytes. Numbers are in the machine's
-// own byte order. Any change here needs a new JOURNAL_VERSION.
+// Neighbouring rows as they are stored and sent: a header, the rows at a fixed size and their
+// notes, padded to a multiple of 8 bytes. Numbers are in the machine's own byte order. Any change
+// here needs a new JOURNAL_VERSION.
 #ifndef SWEEP_RESULTS_BLOCK_H
 #define SWEEP_RESULTS_BLOCK_H
 
@@ -15,8 +15,8 @@ typedef struct BlockHeader {
     uint64_t first;    // run; in a block without rows, the milliseconds spent since the last such
     uint32_t count;
     uint32_t row_bytes; // with the notes
-    uint32_t csv_bytes;
-    uint32_t troubled; // rows that did not pass
+    uint32_t csv_bytes; // see block_lines
+    uint32_t troubled;  // rows that did not pass
 } BlockHeader;
 
 // A stored row starts with its parameters.
@@ -44,6 +44,8 @@ void block_write(BlockWriter *writer, RunRange runs, const char *stored, const c
 BlockHeader block_of_time(double seconds);
 
 size_t block_size(const BlockHeader *header);
+// The rows' lines of results.csv follow a block on its way from the worker, but are not stored.
+const char *block_lines(const BlockHeader *block);
 bool block_is_intact(const BlockHeader *block);
 
 #endif

@@ -1,15 +1,7 @@
 #include "results/store.h"
 
-#include "base/file.h"
-
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-enum { CSV_BUFFER_SIZE = 1 << 18 };
 
 Rows rows_new(const Design *design) {
     return (Rows){.layout = row_layout(design)};
@@ -31,7 +23,6 @@ void rows_add(Rows *rows, const Journal *journal, uint64_t offset, const BlockHe
         .first = (uint32_t)header->first,
         .count = header->count,
         .row_bytes = header->row_bytes,
-        .csv_bytes = header->csv_bytes,
     };
     rows->count += header->count;
     rows->troubled += header->troubled;
@@ -84,10 +75,16 @@ static Row row_in(const Rows *rows, const Segment *segment, const Text *buffer, 
 }
 
 bool rows_visit(Rows *rows, RowVisitor visit, void *context, Diagnostics *diag) {
+    return rows_visit_from(rows, 1, visit, context, diag);
+}
+
+bool rows_visit_from(const Rows *rows, uint64_t first, RowVisitor visit, void *context,
+                     Diagnostics *diag) {
     Text buffer = {0};
     bool sound = true;
     for (size_t i = 0; sound && i < rows->segment_count; i++) {
         const Segment *segment = &rows->segments[i];
+        if (segment->first < first) continue;
         sound = read_rows(segment, &buffer, diag);
         for (uint64_t k = 0; sound && k < segment->count; k++) {
             const Row row = row_in(rows, segment, &buffer, k);
@@ -120,29 +117,4 @@ Row *rows_get(Rows *rows, uint64_t run, Arena *arena, Diagnostics *diag) {
     }
     text_free(&buffer);
     return copy;
-}
-
-bool rows_write_csv(const Rows *rows, const char *path, const char *name, Diagnostics *diag) {
-    const int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    Text lines = {0};
-    csv_add_header(&lines, rows->layout.design->study);
-    bool read = true;
-    bool written = file >= 0;
-    for (size_t i = 0; read && written && i < rows->segment_count; i++) {
-        const Segment *segment = &rows->segments[i];
-        read = journal_read(segment->journal, segment->offset + segment->row_bytes,
-                            text_reserve(&lines, segment->csv_bytes), segment->csv_bytes, diag);
-        lines.length += segment->csv_bytes;
-        if (!read || lines.length < CSV_BUFFER_SIZE) continue;
-        written = file_write_fully(file, lines.data, lines.length);
-        text_clear(&lines);
-    }
-    written = written && (!read || file_write_fully(file, lines.data, lines.length));
-    const int cause = errno;
-    const bool closed = file >= 0 && close(file) == 0;
-    if (!written || !closed) {
-        diag_fault(diag, "cannot write '%s': %s", name, strerror(written ? errno : cause));
-    }
-    text_free(&lines);
-    return read && written && closed;
 }

@@ -9,7 +9,7 @@ typedef struct Segment {
     const Journal *journal;
     uint64_t offset;
     uint32_t first, count;
-    uint32_t row_bytes, csv_bytes;
+    uint32_t row_bytes;
 } Segment;
 
 struct Rows {
@@ -30,7 +30,8 @@ bool rows_add_journal(Rows *rows, Journal *journal, Diagnostics *diag);
 // Needed before reading. False after an error: a run is there twice, or is not of the design.
 bool rows_sort(Rows *rows, Diagnostics *diag);
 
-// Writes results.csv to a new file. `name` is what a fault calls it.
-bool rows_write_csv(const Rows *rows, const char *path, const char *name, Diagnostics *diag);
+// As rows_visit, from the block that starts at or after this run.
+bool rows_visit_from(const Rows *rows, uint64_t first, RowVisitor visit, void *context,
+                     Diagnostics *diag);
 
 #endif

@@ -79,8 +79,9 @@ void folder_close(Folder *folder) {
     free(folder);
 }
 
+// The ending keeps what a killed study leaves from being taken for its results.
 static const char *staged_path(Folder *folder, const char *name) {
-    return arena_printf(&folder->arena, "%s/%s", folder->staging, name);
+    return arena_printf(&folder->arena, "%s/%s.part", folder->staging, name);
 }
 
 const char *folder_stage(Folder *folder, const char *name) {

@@ -117,7 +117,8 @@ bool job_solve(Job *job, const Ranks *ranks, const Watcher *watcher, Diagnostics
     const Assignment assignment = job_assignment(job);
     const double start = clock_seconds();
     Ledger ledger;
-    ledger_open(&ledger, &job->rows, job->journal, execution->shard, watcher, diag);
+    results_table_open(&job->table, &job->rows, job->folder);
+    ledger_open(&ledger, &job->table, job->journal, watcher, diag);
     const bool led = ranks_lead(ranks, &assignment, &ledger, diag);
     if (!ledger_close(&ledger) || !led) return false;
     execution->solve_seconds += clock_seconds() - start;
@@ -146,6 +147,7 @@ void job_free(Job *job) {
     journal_close(job->retired);
     for (int i = 0; i < job->shard_count; i++)
         journal_close(job->shards[i]);
+    results_table_close(&job->table);
     folder_close(job->folder);
     rows_free(&job->rows);
     if (job->solver) solver_free(job->solver);

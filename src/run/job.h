@@ -15,9 +15,10 @@ typedef struct Job {
     Solver *solver;
     Folder *folder;
     Rows rows;
-    Journal *journal; // that this job writes
-    Journal *retired; // still open, since the summary reads rows
-    Journal **shards; // that it merges
+    ResultsTable table; // opened by job_solve, or else by whoever finishes it
+    Journal *journal;   // that this job writes
+    Journal *retired;   // still open, since the summary reads rows
+    Journal **shards;   // that it merges
     int shard_count;
 } Job;
 

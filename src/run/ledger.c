@@ -4,7 +4,7 @@ enum {
     CHUNK_BYTES = 1 << 16, // so that a chunk is judged and formatted within the cache
     REMOTE_CHUNK_BYTES = 1 << 19,
     CHUNKS_PER_WORKER = 32, // of what is left, so that chunks shrink to single runs at the end
-    WAITING_LIMIT = 1 << 20,
+    WAITING_LIMIT = 1 << 18,
     LANES = 32, // of a thread
     FEW_FILLINGS = 4,
 };
@@ -19,11 +19,14 @@ static uint64_t divide_up(uint64_t a, uint64_t b) {
     return (a + b - 1) / b;
 }
 
-void ledger_open(Ledger *ledger, Rows *rows, Journal *journal, Shard shard, const Watcher *watcher,
+void ledger_open(Ledger *ledger, ResultsTable *table, Journal *journal, const Watcher *watcher,
                  Diagnostics *diag) {
+    Rows *rows = table->rows;
+    const Shard shard = table->shard;
     *ledger = (Ledger){
         .rows = rows,
         .journal = journal,
+        .table = table,
         .shard = shard,
         .watcher = *watcher,
         .diag = diag,
@@ -106,6 +109,8 @@ static void deliver(void *context, const BlockHeader *block) {
     if (!ledger->faulted) {
         rows_add(ledger->rows, ledger->journal, journal_append(ledger->journal, block), block);
         if (ledger->journal->waiting.length > WAITING_LIMIT) flush(ledger);
+        ledger->faulted =
+            ledger->faulted || !results_table_offer(ledger->table, block, ledger->diag);
     }
     pthread_mutex_unlock(&ledger->lock);
 }

@@ -5,6 +5,7 @@
 
 #include "results/store.h"
 #include "run/shard.h"
+#include "run/table.h"
 #include "run/worker.h"
 
 #include <pthread.h>
@@ -21,6 +22,7 @@ typedef struct Ledger {
     pthread_mutex_t lock;
     Rows *rows;
     Journal *journal;
+    ResultsTable *table;
     Shard shard;
     Watcher watcher;
     Diagnostics *diag;
@@ -33,8 +35,8 @@ typedef struct Ledger {
     double flushed_at, shown_at;
 } Ledger;
 
-// `rows` holds, sorted, what the journal has already.
-void ledger_open(Ledger *ledger, Rows *rows, Journal *journal, Shard shard, const Watcher *watcher,
+// The table's rows hold, sorted, what the journal has already.
+void ledger_open(Ledger *ledger, ResultsTable *table, Journal *journal, const Watcher *watcher,
                  Diagnostics *diag);
 // Tells the ledger how many threads will claim. Gives how many rows each should work on at once.
 uint64_t ledger_share(Ledger *ledger, int workers);

@@ -224,7 +224,7 @@ static RunRange claim(void *context) {
 static void deliver(void *context, const BlockHeader *block) {
     Follower *follower = context;
     pthread_mutex_lock(&follower->lock);
-    post(follower->ranks, 0, BLOCK, block, block_size(block));
+    post(follower->ranks, 0, BLOCK, block, block_size(block) + block->csv_bytes);
     pthread_mutex_unlock(&follower->lock);
 }
 

@@ -19,7 +19,7 @@ Test(interruption, killed_again_and_again_it_ends_with_the_same_bytes) {
     // The moments are random: the threads write on while the signal is on its way.
     for (int i = 0; i < 5; i++) {
         const Finished stopped = interrupt_at(
-            COMMAND(LONG_RUN, "--resume", "-j", i % 2 ? "1" : "3"), 1 + 1200000L * i, SIGNALS[i]);
+            COMMAND(LONG_RUN, "--resume", "-j", i % 2 ? "1" : "3"), 1 + 700000L * i, SIGNALS[i]);
         ASSERT_STATUS(stopped, 128 + SIGNALS[i]);
         if (SIGNALS[i] != SIGKILL) EXPECT_CONTAINS(stopped.err, "--resume");
         cr_expect_not(scratch_exists("out/results.csv"));
@@ -58,7 +58,7 @@ Test(interruption, a_write_that_fails_is_a_fault_and_can_be_resumed) {
     write_long_study();
     const Finished full = RUN("prlimit", "--fsize=2500000", LONG_RUN);
     ASSERT_STATUS(full, 3);
-    EXPECT_CONTAINS(full.err, "cannot write '" JOURNAL "'");
+    EXPECT_CONTAINS(full.err, "cannot write 'out/");
     cr_expect_str_eq(scratch_read("out/results.csv"), before);
     EXPECT_CONTAINS(RUN(LONG_RUN, "--resume").out, "resumed after");
     cr_expect_eq(csv_table_read("out/results.csv").row_count, 80000);
