@@ -2,7 +2,9 @@
 
 #include <gsl/gsl_qrng.h>
 
-enum { SOBOL_COORDINATES = 40 }; // all that GSL has
+// GSL has 40, but some pairs of its later ones move together for hundreds of points, which gave
+// sensitivity indices larger errors than random draws do.
+enum { SOBOL_COORDINATES = 20 };
 static const double WORD_RANGE = 4294967296.0;
 
 // The output function of SplitMix64 (Steele, Lea and Flood, 2014).
@@ -32,9 +34,10 @@ static uint32_t scramble(uint32_t digits, uint64_t key) {
     return reverse_bits(x);
 }
 
-// A permutation of the points: a Feistel network, repeated until it lands on a point.
-static uint32_t shuffle(const Sampler *sampler, uint32_t point, uint64_t key) {
-    const unsigned half = ((unsigned)sampler->bits + 1) / 2;
+// A permutation of `count` points, which fit in `bits`: a Feistel network, repeated until it lands
+// on a point.
+static uint32_t shuffle(uint32_t point, uint32_t count, int bits, uint64_t key) {
+    const unsigned half = ((unsigned)bits + 1) / 2;
     const uint32_t mask = (1U << half) - 1;
     do {
         uint32_t left = point >> half;
@@ -45,8 +48,16 @@ static uint32_t shuffle(const Sampler *sampler, uint32_t point, uint64_t key) {
             right = mixed;
         }
         point = (left << half) | right;
-    } while (point >= sampler->count);
+    } while (point >= count);
     return point;
+}
+
+// Keeps a point between the same two powers of two, so that the number of samples plays no part.
+static uint32_t shuffle_in_octave(uint32_t point, uint64_t key) {
+    if (point < 2) return point;
+    const int bits = 31 - __builtin_clz(point);
+    const uint32_t first = 1U << (unsigned)bits;
+    return first + shuffle(point - first, first, bits, mix(key + first));
 }
 
 // GSL only steps through the sequence, in Gray-code order, where point 2^(k+1) - 1 is the k-th
@@ -78,10 +89,10 @@ Sampler sampler_new(Sampling kind, uint64_t seed, uint32_t count, int coordinate
     return sampler;
 }
 
-// Each further 40 coordinates are the same points in another order (Latin supercube sampling).
+// Each further group of coordinates is the same points in another order (Latin supercube sampling).
 static uint32_t sobol_digits(const Sampler *sampler, uint32_t point, int coordinate) {
     const int group = coordinate / SOBOL_COORDINATES;
-    if (group > 0) point = shuffle(sampler, point, mix(sampler->seed - (uint64_t)group));
+    if (group > 0) point = shuffle_in_octave(point, mix(sampler->seed - (uint64_t)group));
     const int first = (coordinate % SOBOL_COORDINATES) * sampler->bits;
     uint32_t digits = 0;
     for (; point != 0; point &= point - 1) {
@@ -103,5 +114,5 @@ double sampler_draw(const Sampler *sampler, uint32_t point, int coordinate) {
     if (sampler->kind == SAMPLING_RANDOM) return fraction(random);
     // Few enough digits that the sum is exact, and so below the next stratum.
     const double within = ((double)(random >> 42U) + 0.5) * 0x1p-22;
-    return (shuffle(sampler, point, key) + within) / sampler->count;
+    return (shuffle(point, sampler->count, sampler->bits, key) + within) / sampler->count;
 }

@@ -4,11 +4,14 @@
 
 #include <gsl/gsl_fit.h>
 #include <math.h>
+#include <string.h>
 
 enum { TOLERANCE_LEVELS = 10, STEP_LEVELS = 7 };
 // Outside these errors, rounding or the want of any accuracy hides a method's order.
 static const double LEAST_FITTED = 1e-12;
 static const double MOST_FITTED = 0.05;
+// A mean step that is not this much shorter is held by max_step, stability or rejections.
+static const double LEAST_REFINEMENT = 0.1;
 
 typedef struct Ladder {
     Verifier *verifier;
@@ -80,6 +83,7 @@ static bool solve_level(const Ladder *ladder, ConvergenceLevel *level) {
         level->setting / ladder->own;
     Solver *solver = solver_new(verifier->study, &settings, verifier->diag);
     if (!solver) return false;
+    level->method = arena_printf(verifier->arena, "%s", solver_facts(solver).method);
     level->worst_measure = -1;
     for (size_t r = 0; r < ladder->rows.count; r++) {
         const Row *row = &ladder->rows.rows[r];
@@ -94,7 +98,8 @@ static bool solve_level(const Ladder *ladder, ConvergenceLevel *level) {
     return true;
 }
 
-// The error falls as the mean step to the power of the order.
+// The error falls as the mean step to the power of the order. `auto` takes other methods at other
+// tolerances, and only the levels of the study's own say anything of its order.
 static void find_orders(const Ladder *ladder) {
     Convergence *convergence = ladder->convergence;
     double *log_steps = ARENA_NEW(ladder->verifier->arena, double, convergence->level_count);
@@ -104,9 +109,10 @@ static void find_orders(const Ladder *ladder) {
         ConvergenceLevel *level = &convergence->levels[i];
         level->order = NAN;
         if (!(level->error > LEAST_FITTED && level->error < MOST_FITTED)) continue;
+        if (strcmp(level->method, convergence->method) != 0) continue;
         log_steps[count] = ladder->by_step ? log(level->setting) : -log(level->steps);
         log_errors[count] = log(level->error);
-        if (count > 0 && log_steps[count] == log_steps[count - 1]) continue;
+        if (count > 0 && !(log_steps[count] < log_steps[count - 1] - LEAST_REFINEMENT)) continue;
         if (count > 0) {
             level->order = (log_errors[count] - log_errors[count - 1]) /
                            (log_steps[count] - log_steps[count - 1]);
@@ -126,7 +132,8 @@ static const char *conclude(Convergence *convergence, Arena *arena) {
     }
     const char *order = isnan(convergence->order)
                             ? ""
-                            : arena_printf(arena, "; observed order %.1f", convergence->order);
+                            : arena_printf(arena, "; observed order %.1f for %s",
+                                           convergence->order, convergence->method);
     if (convergence->loosest < 0) {
         return arena_printf(arena, "no %s tried reaches an accuracy of %g%s", convergence->setting,
                             convergence->accuracy, order);

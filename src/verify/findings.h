@@ -70,6 +70,7 @@ typedef struct Comparison {
 
 typedef struct ConvergenceLevel {
     double setting;            // rtol, or the step in seconds
+    const char *method;        // `auto` chooses by the tolerance
     double error;              // the largest relative error of any measure; NaN if a run failed
     int worst_measure;         // -1 if there is none
     double steps, evaluations; // mean for a run

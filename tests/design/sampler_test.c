@@ -69,10 +69,11 @@ Test(sampler, all_bits_of_the_seed_count) {
 Test(sampler, more_samples_or_axes_keep_the_earlier_values) {
     static const Sampling KINDS[] = {SAMPLING_SOBOL, SAMPLING_RANDOM};
     for (int i = 0; i < 2; i++) {
-        const Sampler few = sampler_new(KINDS[i], 9, 100, 3, test_arena());
-        const Sampler many = sampler_new(KINDS[i], 9, 5000, 6, test_arena());
+        const Sampler few = sampler_new(KINDS[i], 9, 100, 50, test_arena());
+        const Sampler many = sampler_new(KINDS[i], 9, 5000, 60, test_arena());
         for (uint32_t point = 0; point < 100; point++) {
             cr_assert_eq(sampler_draw(&few, point, 2), sampler_draw(&many, point, 2));
+            cr_assert_eq(sampler_draw(&few, point, 49), sampler_draw(&many, point, 49));
         }
     }
 }

@@ -53,6 +53,16 @@ Test(known_values, the_24_reference_jumps) {
     expect_table(&results, &reference, 1e-6);
 }
 
+// One run grazes the ground by 0.3 um, and may go either way.
+Test(known_values, outcomes_of_all_jumps) {
+    const CsvTable results = results_of(
+        RUN_SWEEP(source_path("studies/jump_ramp.ini"), "--set", "study.audit=0", "--out", "out"));
+    cr_assert_eq(results.row_count, 3344);
+    cr_expect_float_eq((double)csv_table_count(&results, "outcome", "finished"), 2614, 3);
+    cr_expect_float_eq((double)csv_table_count(&results, "outcome", "nosed"), 424, 3);
+    cr_expect_float_eq((double)csv_table_count(&results, "outcome", "flipped"), 306, 3);
+}
+
 Test(known_values, endurance) {
     const char *path = source_path("reference/rc_car_endurance.csv");
     const CsvTable reference = csv_table_read(path);
