@@ -19,7 +19,7 @@ typedef struct Draft {
     const FileSink *sink;
     Diagnostics *diag;
     bool faulted;
-    struct Motions *motions;
+    struct Footage *footage; // see draft_footage
 } Draft;
 
 // Draws the chart into "PREFIX-NAME.svg" and onto the page, unless it has no panel.

@@ -8,29 +8,32 @@
 
 enum { MARKED_FIRINGS = 8, CIRCLE_POINTS = 16 };
 
-Motion motion_trace(const Study *study, Solver *solver, const Row *row, const Signal *own,
-                    int own_count, size_t points, Arena *arena) {
-    double *parameters = ARENA_NEW(arena, double, study->axis_count);
-    for (int a = 0; a < study->axis_count; a++) {
-        parameters[a] = unit_to_si(&study->axes[a].unit, row->parameters[a]);
-    }
+void motions_trace(const Study *study, Solver *solver, Motion *motions, int count, TraceWish wish,
+                   Arena *arena) {
     Signal *signals = NULL;
-    int count = 0;
-    for (int s = 0; s < own_count; s++) {
-        *ARENA_PUSH(arena, signals, count) = own[s];
+    int signal_count = 0;
+    for (int s = 0; s < wish.own_count; s++) {
+        *ARENA_PUSH(arena, signals, signal_count) = wish.own[s];
     }
     for (int p = 0; p < study->plot_count; p++) {
         for (int s = 0; s < study->plots[p].signal_count; s++) {
-            *ARENA_PUSH(arena, signals, count) = study->plots[p].signals[s];
+            *ARENA_PUSH(arena, signals, signal_count) = study->plots[p].signals[s];
         }
     }
-    const TraceRequest request = {
-        .parameters = parameters, .signals = signals, .signal_count = count, .count = points};
-    return (Motion){.row = row,
-                    .parameters = parameters,
-                    .signals = signals,
-                    .own_count = own_count,
-                    .trace = solver_trace(solver, &request, arena)};
+    double *parameters = ARENA_NEW(arena, double, (count * study->axis_count));
+    const TraceRequest request = {parameters, signals, signal_count, NULL, wish.points};
+    for (int m = 0; m < count; m++) {
+        motions[m].parameters = parameters;
+        for (int a = 0; a < study->axis_count; a++) {
+            *parameters++ = unit_to_si(&study->axes[a].unit, motions[m].row->parameters[a]);
+        }
+    }
+    const Trace *traces = solver_trace_runs(solver, &request, count, arena);
+    for (int m = 0; m < count; m++) {
+        motions[m].signals = signals;
+        motions[m].own_count = wish.own_count;
+        motions[m].trace = traces[m];
+    }
 }
 
 // The stretch of a motion that a picture shows, and where its signals begin.
@@ -90,7 +93,8 @@ static void add_events(Chart *chart, Panel *panel, const Stretch *stretch, const
         *place = value_at(stretch, x, event.time);
         const char *label = named && !seen[event.event] ? model->events[event.event].name : NULL;
         seen[event.event] = true;
-        chart_add_series(chart, panel, (Series){MARK_RULES, COLOUR_GREY, label, place, NULL, 1, NULL});
+        chart_add_series(chart, panel,
+                         (Series){MARK_RULES, COLOUR_GREY, label, place, NULL, 1, NULL});
     }
 }
 
@@ -102,25 +106,26 @@ static Scale time_scale(const Study *study) {
     return (Scale){.label = study->has_units ? "t [s]" : "t"};
 }
 
-Chart chart_signals(const Study *study, const Motion *motions, int count, int signal_count,
+Chart chart_signals(const Study *study, const Motion *motions, int count, const bool *shown,
                     Arena *arena) {
     Chart chart = {.arena = arena};
-    for (int s = 0; s < signal_count; s++) {
+    for (int s = 0; s < motions->own_count; s++) {
+        if (!shown[s]) continue;
         Panel *panel =
             chart_add_panel(&chart, time_scale(study), signal_scale(&motions->signals[s], arena));
         for (int m = 0; m < count; m++) {
             const Trace *trace = &motions[m].trace;
             if (trace->count == 0) continue;
             const Stretch all = {study, &motions[m], 0, trace->count, 0, arena};
-            if (count == 1) add_events(&chart, panel, &all, trace->times, s == 0);
+            if (count == 1) add_events(&chart, panel, &all, trace->times, chart.panel_count == 1);
             chart_add_series(&chart, panel,
                              (Series){MARK_LINE, colour_distinct(m), motions[m].label, trace->times,
                                       stretch_values(&all, s), trace->count, NULL});
         }
     }
-    if (signal_count <= 2) {
+    if (chart.panel_count <= 2) {
         chart.columns = 1;
-        chart.panel_height = signal_count == 1 ? 240 : 150;
+        chart.panel_height = chart.panel_count == 1 ? 240 : 150;
     }
     return chart;
 }
@@ -172,7 +177,8 @@ static void add_backdrop(Chart *chart, Panel *panel, const Plot *plot, const Str
         .mark = plot->kind == PLOT_PATH ? MARK_GROUND : MARK_DOTS,
         .colour = COLOUR_GREY,
         .label = backdrop->name,
-        .x = cell_values(stretch, backdrop->x, backdrop->count, &plot->signals[plot->curve_count].unit),
+        .x = cell_values(stretch, backdrop->x, backdrop->count,
+                         &plot->signals[plot->curve_count].unit),
         .y = cell_values(stretch, backdrop->y, backdrop->count, &plot->signals[0].unit),
         .count = (size_t)backdrop->count,
     };
@@ -184,7 +190,8 @@ static void add_backdrop(Chart *chart, Panel *panel, const Plot *plot, const Str
         scale_include(&reach, x[i]);
     }
     for (size_t i = 0; i < table.count; i++) {
-        if (table.x[i] >= reach.low && table.x[i] <= reach.high) scale_include(&panel->y, table.y[i]);
+        if (table.x[i] >= reach.low && table.x[i] <= reach.high)
+            scale_include(&panel->y, table.y[i]);
     }
 }
 
@@ -256,7 +263,8 @@ static Panel *add_plot_panel(Chart *chart, const Plot *plot, const Stretch *stre
     if (stretch->count == 0) return panel;
     const double *x = stretch_values(stretch, plot->curve_count);
     if (plot->backdrop.name && leader == 0) add_backdrop(chart, panel, plot, stretch);
-    if (plot->against_time || plot->backdrop.name) add_events(chart, panel, stretch, x, leader == 0);
+    if (plot->against_time || plot->backdrop.name)
+        add_events(chart, panel, stretch, x, leader == 0);
     for (int s = leader, member = 0; s < plot->curve_count; s++) {
         if (panel_leader(plot, s) != leader) continue;
         const char *label = plot->curve_count > 1 ? plot->signals[s].name : NULL;

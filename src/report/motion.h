@@ -16,11 +16,18 @@ typedef struct Motion {
     Trace trace;
 } Motion;
 
-Motion motion_trace(const Study *study, Solver *solver, const Row *row, const Signal *own,
-                    int own_count, size_t points, Arena *arena);
+typedef struct TraceWish {
+    const Signal *own;
+    int own_count;
+    size_t points;
+} TraceWish;
 
-// A panel for each of the first `signal_count` own signals, with the runs laid over each other.
-Chart chart_signals(const Study *study, const Motion *motions, int count, int signal_count,
+// Completes motions of which the rows are given, solving them together.
+void motions_trace(const Study *study, Solver *solver, Motion *motions, int count, TraceWish wish,
+                   Arena *arena);
+
+// A panel for each own signal that is `shown`, with the runs laid over each other.
+Chart chart_signals(const Study *study, const Motion *motions, int count, const bool *shown,
                     Arena *arena);
 // A motion or a path of [plot], with the runs side by side.
 Chart chart_motion_plot(const Study *study, const Plot *plot, const Motion *motions, int count,

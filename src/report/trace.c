@@ -22,7 +22,8 @@ static void add_number(Text *out, double value) {
 }
 
 // The events up to a time, which are named on the first line that reaches them.
-static void add_events(Text *out, const Study *study, const Trace *trace, double time, size_t *next) {
+static void add_events(Text *out, const Study *study, const Trace *trace, double time,
+                       size_t *next) {
     Text names = {0};
     for (; *next < trace->event_count && trace->events[*next].time <= time; ++*next) {
         text_printf(&names, "%s%s", names.length ? " " : "",
@@ -59,7 +60,8 @@ static bool write_chart(const FileSink *sink, const char *stem, Chart *chart) {
     if (chart->panel_count == 0) return true;
     Text svg = {0};
     chart_draw(chart, &svg, NULL);
-    const bool written = sink->write(sink->context, arena_printf(chart->arena, "%s.svg", stem), &svg);
+    const bool written =
+        sink->write(sink->context, arena_printf(chart->arena, "%s.svg", stem), &svg);
     text_free(&svg);
     return written;
 }
@@ -69,12 +71,16 @@ static bool write_pictures(const TraceOrder *order, const FileSink *sink, const 
     const Study *study = order->study;
     const int shown = motion->own_count < PANEL_LIMIT ? motion->own_count : PANEL_LIMIT;
     const char *run = describe_run(study, order->row, arena);
-    Chart chart = chart_signals(study, motion, 1, shown, arena);
+    bool *is_shown = ARENA_NEW(arena, bool, motion->own_count);
+    for (int s = 0; s < shown; s++) {
+        is_shown[s] = true;
+    }
+    Chart chart = chart_signals(study, motion, 1, is_shown, arena);
     chart.title = study->title && *study->title ? study->title : study->name;
-    chart.subtitle = shown == motion->own_count
-                         ? run
-                         : arena_printf(arena, "%s. The first %d of %d signals.", run, shown,
-                                        motion->own_count);
+    chart.subtitle =
+        shown == motion->own_count
+            ? run
+            : arena_printf(arena, "%s. The first %d of %d signals.", run, shown, motion->own_count);
     bool written = write_chart(sink, order->stem, &chart);
     for (int p = 0; written && p < study->plot_count; p++) {
         const Plot *plot = &study->plots[p];
@@ -94,12 +100,14 @@ bool trace_write(const TraceOrder *order, const FileSink *sink, Trace *trace, Ar
         signals[s] = s < order->signal_count ? order->signals[s]
                                              : study->state_signals[s - order->signal_count];
     }
-    const Motion motion =
-        motion_trace(study, order->solver, order->row, signals, count, order->points, arena);
+    Motion motion = {.row = order->row};
+    motions_trace(study, order->solver, &motion, 1, (TraceWish){signals, count, order->points},
+                  arena);
     *trace = motion.trace;
     Text table = {0};
     render_table(&table, order, &motion);
-    const bool written = sink->write(sink->context, arena_printf(arena, "%s.csv", order->stem), &table);
+    const bool written =
+        sink->write(sink->context, arena_printf(arena, "%s.csv", order->stem), &table);
     text_free(&table);
     return written && write_pictures(order, sink, &motion, arena);
 }

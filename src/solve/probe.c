@@ -60,6 +60,11 @@ static void shake_states(const Lane *lane) {
 static void sample_at(const Lane *lane, int level, const double times[PROBE_POINTS], bool shaken) {
     Pool *pool = lane->pool;
     const Problem *problem = pool->problem;
+    if (level > 0 && level == problem->trace_level) {
+        probe_states(lane, times);
+        run_kernel(lane, level, pool->probe.vectors);
+        return;
+    }
     double *running = pool->probe.running + level * problem->watch_count * PROBE_POINTS;
     for (int i = 0; level > 0 && i < problem->watch_count; i++) {
         const Watch *watch = &problem->watches[i];

@@ -311,10 +311,6 @@ Problem *problem_for_trace(const Problem *problem, Arena *arena, int pass, const
     copy->frame = frame_new(arena, problem->frame.size);
     memcpy(copy->frame.contents, problem->frame.contents,
            (size_t)problem->frame.size * sizeof(ExprId));
-    copy->guards = (Switches){.arena = arena, .first_mode = problem->guards.first_mode};
-    for (int i = 0; i < problem->switch_count; i++) {
-        *ARENA_PUSH(arena, copy->guards.items, copy->guards.count) = problem->guards.items[i];
-    }
     Reducer *recorders = ARENA_NEW(arena, Reducer, count);
     int recorder_count = 0;
     for (int i = 0; i < count; i++) {
@@ -326,7 +322,13 @@ Problem *problem_for_trace(const Problem *problem, Arena *arena, int pass, const
                                                 .result = i,
                                                 .owner = signals[i].name};
     }
-    problem_build_watches(copy, pass, recorders, recorder_count);
+    if (!problem_extend_watches(copy, pass, recorders, recorder_count)) {
+        copy->guards = (Switches){.arena = arena, .first_mode = problem->guards.first_mode};
+        for (int i = 0; i < problem->switch_count; i++) {
+            *ARENA_PUSH(arena, copy->guards.items, copy->guards.count) = problem->guards.items[i];
+        }
+        problem_build_watches(copy, pass, recorders, recorder_count);
+    }
     return copy;
 }
 

@@ -76,6 +76,7 @@ typedef struct Problem {
     int watch_count;
     Kernel **sample_kernels; // by level
     int level_count;
+    int trace_level; // if not 0, a level that needs nothing from those below it
     int sample_count;
 
     Frame frame;
@@ -109,5 +110,8 @@ void problem_adopt(const Problem *problem, ExprId *roots, int count);
 Kernel *problem_kernel(Problem *problem, Bindings outputs, Bindings given);
 void problem_build_jacobian(Problem *problem, const ExprId *residuals);
 void problem_build_watches(Problem *problem, int pass, const Reducer *extra, int extra_count);
+// Adds a trace's watches on a level of their own, and keeps the kernels that there are, which may
+// be compiled. False, with nothing changed, if the watches have to be built anew.
+bool problem_extend_watches(Problem *problem, int pass, const Reducer *extra, int extra_count);
 
 #endif

@@ -8,82 +8,124 @@
 enum { MOST_EXCESS = 8 };
 
 static void add_point(Recorder *recorder, Track *track, double time, double value) {
-    track->times = arena_grow(recorder->arena, track->times, track->count, sizeof(double));
-    track->times[track->count] = time;
-    *ARENA_PUSH(recorder->arena, track->values, track->count) =
-        fabs(value) >= PROBE_LIMIT ? value * INFINITY : value;
+    if (!track->ends_for_now) {
+        track->times = arena_grow(recorder->arena, track->times, track->count, sizeof(double));
+        (void)ARENA_PUSH(recorder->arena, track->values, track->count);
+    }
+    track->ends_for_now = false;
+    track->times[track->count - 1] = time;
+    track->values[track->count - 1] = fabs(value) >= PROBE_LIMIT ? value * INFINITY : value;
 }
 
-static void add_points(const Lane *lane, const Watch *watch, double times[PROBE_POINTS],
-                       int count) {
-    Recorder *recorder = lane->job->recorder;
-    double values[PROBE_POINTS];
+// Neighbouring watches that record on one level. They share their times, and so each probe.
+typedef struct Group {
+    const Lane *lane;
+    const Watch *first, *last;
+} Group;
+
+static Track *track_of(const Group *group, const Watch *watch) {
+    return &group->lane->job->recorder->tracks[watch->reducer->result];
+}
+
+static void add_points(const Group *group, double times[PROBE_POINTS], int count) {
+    const Lane *lane = group->lane;
+    double unused[PROBE_POINTS];
     for (int k = count; k < PROBE_POINTS; k++) {
         times[k] = times[count - 1];
     }
-    probe_values(lane, watch_channel(watch), times, values);
-    for (int k = 0; k < count; k++) {
-        add_point(recorder, &recorder->tracks[watch->reducer->result], times[k], values[k]);
+    probe_values(lane, watch_channel(group->last), times, unused);
+    for (const Watch *watch = group->first; watch <= group->last; watch++) {
+        for (int k = 0; k < count; k++) {
+            add_point(lane->job->recorder, track_of(group, watch), times[k],
+                      probe_sample(lane->pool, k, watch->sample));
+        }
     }
 }
 
-static void record_given_times(const Lane *lane, const Watch *watch, Track *track) {
+static void add_node(const Group *group, int node, double time, bool for_now) {
+    for (const Watch *watch = group->first; watch <= group->last; watch++) {
+        add_point(group->lane->job->recorder, track_of(group, watch), time,
+                  *lane_sample(group->lane, node, watch->sample));
+        track_of(group, watch)->ends_for_now = for_now;
+    }
+}
+
+static void record_given_times(const Group *group) {
+    const Lane *lane = group->lane;
     Recorder *recorder = lane->job->recorder;
-    while (track->count < recorder->count &&
-           recorder->times[track->count] < lane->pool->begin[lane->index]) {
-        add_point(recorder, track, recorder->times[track->count], NAN);
+    for (const Watch *watch = group->first; watch <= group->last; watch++) {
+        Track *track = track_of(group, watch);
+        while (track->count < recorder->count &&
+               recorder->times[track->count] < lane->pool->begin[lane->index]) {
+            add_point(recorder, track, recorder->times[track->count], NAN);
+        }
     }
     for (;;) {
         double times[PROBE_POINTS];
         int count = 0;
-        for (size_t i = track->count; count < PROBE_POINTS && i < recorder->count &&
-                                      recorder->times[i] <= lane->pool->end[lane->index];
+        for (size_t i = track_of(group, group->last)->count;
+             count < PROBE_POINTS && i < recorder->count &&
+             recorder->times[i] <= lane->pool->end[lane->index];
              i++) {
             times[count++] = recorder->times[i];
         }
         if (count == 0) return;
-        add_points(lane, watch, times, count);
+        add_points(group, times, count);
     }
 }
 
-static void fill_in(const Lane *lane, const Watch *watch, size_t parts) {
-    const Pool *pool = lane->pool;
+static void fill_in(const Group *group, size_t parts) {
+    const Pool *pool = group->lane->pool;
+    const int index = group->lane->index;
     for (size_t part = 1; part < parts;) {
         double times[PROBE_POINTS];
         int count = 0;
         for (; count < PROBE_POINTS && part < parts; part++) {
-            times[count++] =
-                pool->begin[lane->index] + pool->span[lane->index] * (double)part / (double)parts;
+            times[count++] = pool->begin[index] + pool->span[index] * (double)part / (double)parts;
         }
-        add_points(lane, watch, times, count);
+        add_points(group, times, count);
     }
 }
 
-void record_step(const Lane *lane, const Watch *watch) {
+static void record_own_times(const Group *group) {
+    const Lane *lane = group->lane;
     const Pool *pool = lane->pool;
-    Recorder *recorder = lane->job->recorder;
-    Track *track = &recorder->tracks[watch->reducer->result];
-    if (recorder->times) {
-        record_given_times(lane, watch, track);
-        return;
-    }
+    const Recorder *recorder = lane->job->recorder;
+    const Track *track = track_of(group, group->last);
     const double begin = pool->begin[lane->index];
     const double end = pool->end[lane->index];
     const bool has_room = track->count < MOST_EXCESS * recorder->count;
     const CutHistory *cuts = &lane->job->cuts;
     if (track->count == 0 || (has_room && cuts->last_time == begin && cuts->changed)) {
-        add_point(recorder, track, begin, *lane_sample(lane, 0, watch->sample));
+        add_node(group, 0, begin, false);
     }
     // A run that stops early must not be left with a few points, so they start closer together.
     const double elapsed = end - *lane_slot(lane, RUN_START);
     const double span = *lane_slot(lane, RUN_STOP) - *lane_slot(lane, RUN_START);
     const double spacing = fmin(span, fmax(3 * elapsed, 0.02 * span)) / (double)recorder->count * 2;
-    fill_in(lane, watch, (size_t)ceil(pool->span[lane->index] / spacing));
+    fill_in(group, (size_t)ceil(pool->span[lane->index] / spacing));
     const bool is_edge =
         end >= *lane_slot(lane, RUN_STOP) || (has_room && (pool->cut & lane_bit(lane->index)));
-    if (is_edge || end - track->times[track->count - 1] >= spacing / 2) {
-        add_point(recorder, track, end, *lane_sample(lane, pool->nodes.count - 1, watch->sample));
+    const double last_kept = track->times[track->count - 1 - track->ends_for_now];
+    add_node(group, pool->nodes.count - 1, end, !is_edge && end - last_kept < spacing / 2);
+}
+
+// A watch that waits for results may be closed while its neighbours are not, so it stands alone.
+static bool record_together(const Watch *a, const Watch *b) {
+    return a->reducer->kind == b->reducer->kind && a->level == b->level &&
+           a->need_count + b->need_count == 0;
+}
+
+void record_step(const Lane *lane, const Watch *watch) {
+    const Problem *problem = lane->pool->problem;
+    if (watch + 1 < problem->watches + problem->watch_count && record_together(watch, watch + 1)) {
+        return;
     }
+    Group group = {lane, watch, watch};
+    while (group.first > problem->watches && record_together(group.first - 1, watch)) {
+        group.first--;
+    }
+    (lane->job->recorder->times ? record_given_times : record_own_times)(&group);
 }
 
 void record_moment(const Lane *lane, const Watch *watch, double value) {

@@ -8,6 +8,7 @@
 typedef struct Track {
     double *times, *values;
     size_t count;
+    bool ends_for_now; // the last point gives way to the next; it stays if the run fails there
 } Track;
 
 struct Recorder {

@@ -81,28 +81,28 @@ typedef struct Tracing {
     const Study *study;
     const TraceRequest *request;
     Arena *arena;
-    Trace trace;
-    bool given;
+    Trace *traces;
+    int given, run_count;
 } Tracing;
 
 static bool give_traced_run(void *context, double *parameters, uint64_t *tag) {
     Tracing *tracing = context;
-    for (int i = 0; i < tracing->study->axis_count; i++) {
-        parameters[i] = tracing->request->parameters[i];
+    const int axis_count = tracing->study->axis_count;
+    if (tracing->given == tracing->run_count) return false;
+    for (int i = 0; i < axis_count; i++) {
+        parameters[i] = tracing->request->parameters[tracing->given * axis_count + i];
     }
-    *tag = 0;
-    const bool first = !tracing->given;
-    tracing->given = true;
-    return first;
+    *tag = (uint64_t)tracing->given++;
+    return true;
 }
 
 static void keep_traced_run(void *context, const Solution *solution) {
     Tracing *tracing = context;
-    tracing->trace.results = arena_copy(tracing->arena, solution->results,
-                                        (size_t)tracing->study->result_count, sizeof(double));
+    Trace *trace = &tracing->traces[solution->tag];
+    trace->results = arena_copy(tracing->arena, solution->results,
+                                (size_t)tracing->study->result_count, sizeof(double));
     if (solution->failure)
-        tracing->trace.failure =
-            arena_string(tracing->arena, solution->failure, strlen(solution->failure));
+        trace->failure = arena_string(tracing->arena, solution->failure, strlen(solution->failure));
 }
 
 // Signals of one pass share their times. Those of another pass are interpolated to the same.
@@ -148,7 +148,7 @@ static void gather_trace(Trace *trace, const Recorder *recorder, const TraceRequ
     trace->events = arena_copy(arena, recorder->events, recorder->event_count, sizeof(TracedEvent));
 }
 
-Trace solver_trace(Solver *solver, const TraceRequest *request, Arena *arena) {
+Trace *solver_trace_runs(Solver *solver, const TraceRequest *request, int run_count, Arena *arena) {
     const Study *study = solver->study;
     Arena scratch = {0};
     Problem **problems = ARENA_NEW(&scratch, Problem *, study->pass_count);
@@ -156,18 +156,27 @@ Trace solver_trace(Solver *solver, const TraceRequest *request, Arena *arena) {
         problems[pass] = problem_for_trace(solver->problems[pass], &scratch, pass, request->signals,
                                            request->signal_count);
     }
-    Recorder recorder = {.arena = &scratch,
-                         .times = request->times,
-                         .count = request->count,
-                         .tracks = ARENA_NEW(&scratch, Track, request->signal_count)};
-    if (!request->times && request->count == 0) recorder.count = 1000;
-    Tracing tracing = {.study = study, .request = request, .arena = arena};
+    Recorder *recorders = ARENA_NEW(&scratch, Recorder, run_count);
+    for (int run = 0; run < run_count; run++) {
+        recorders[run] =
+            (Recorder){.arena = &scratch,
+                       .times = request->times,
+                       .count = request->times || request->count ? request->count : 1000,
+                       .tracks = ARENA_NEW(&scratch, Track, request->signal_count)};
+    }
+    Tracing tracing = {study, request, arena, ARENA_NEW(arena, Trace, run_count), 0, run_count};
     work_through(study, problems, &(Feed){give_traced_run, keep_traced_run, NULL, &tracing},
-                 &recorder);
-    gather_trace(&tracing.trace, &recorder, request, arena);
+                 recorders);
+    for (int run = 0; run < run_count; run++) {
+        gather_trace(&tracing.traces[run], &recorders[run], request, arena);
+    }
     for (int pass = 0; pass < study->pass_count; pass++) {
         graph_free(problems[pass]->graph);
     }
     arena_free(&scratch);
-    return tracing.trace;
+    return tracing.traces;
+}
+
+Trace solver_trace(Solver *solver, const TraceRequest *request, Arena *arena) {
+    return *solver_trace_runs(solver, request, 1, arena);
 }

@@ -14,6 +14,7 @@ typedef struct Layout {
     Bindings given;
     ExprList in_equations;
     int *watch_of; // by the study's reducer
+    int first_level;
 } Layout;
 
 static int sample_of(Layout *layout, ExprId id, int level) {
@@ -115,7 +116,11 @@ static void follow(Layout *layout, Watch *watch) {
 static void add_watch(Layout *layout, const Reducer *reducer) {
     Problem *problem = layout->problem;
     Watch *watch = ARENA_PUSH(layout->arena, problem->watches, problem->watch_count);
-    *watch = (Watch){.reducer = reducer, .signal = reducer->signal, .sample = -1, .running = -1};
+    *watch = (Watch){.reducer = reducer,
+                     .signal = reducer->signal,
+                     .sample = -1,
+                     .running = -1,
+                     .level = layout->first_level};
     if (reducer->kind == REDUCE_COUNT) watch->signal = EXPR_ZERO;
     problem_adopt(problem, &watch->signal, 1);
     find_needs(layout, watch);
@@ -198,4 +203,48 @@ void problem_build_watches(Problem *problem, int pass, const Reducer *extra, int
     for (int i = 0; i < problem->watch_count; i++) {
         reserve_tally(problem, &problem->watches[i]);
     }
+}
+
+// Whether it needs neither a guard nor a running integral, which only the first levels have.
+static bool stands_alone(const Problem *problem, const Reducer *reducer) {
+    if (reducer->kind == REDUCE_COUNT) return true;
+    return (reducer->kind == REDUCE_AT || reducer->kind == REDUCE_RECORD) &&
+           !(expr_uses(problem->graph, reducer->signal) & USES_INTEGRAL);
+}
+
+bool problem_extend_watches(Problem *problem, int pass, const Reducer *extra, int extra_count) {
+    const Study *study = problem->study;
+    Arena *arena = problem->frame.arena;
+    const Reducer **added = NULL;
+    int added_count = 0;
+    for (int i = -study->reducer_count; i < extra_count; i++) {
+        const Reducer *reducer = i < 0 ? &study->reducers[study->reducer_count + i] : &extra[i];
+        if (i < 0 && (reducer->pass != pass || !reducer->only_for_traces)) continue;
+        if (!stands_alone(problem, reducer)) return false;
+        *ARENA_PUSH(arena, added, added_count) = reducer;
+    }
+    const Problem before = *problem;
+    Layout layout = {.problem = problem, .arena = arena, .first_level = before.level_count};
+    problem->watches = NULL;
+    problem->watch_count = problem->level_count = 0;
+    for (int i = 0; i < before.watch_count; i++) {
+        *ARENA_PUSH(arena, problem->watches, problem->watch_count) = before.watches[i];
+    }
+    for (int i = 0; i < added_count; i++) {
+        add_watch(&layout, added[i]);
+    }
+    if (problem->level_count == 0) problem->level_count = before.level_count;
+    problem->trace_level = before.level_count;
+    problem->sample_kernels = arena_alloc(arena, (size_t)problem->level_count, sizeof(Kernel *));
+    for (int level = 0; level < problem->level_count; level++) {
+        problem->sample_kernels[level] =
+            level < before.level_count
+                ? before.sample_kernels[level]
+                : problem_kernel(problem, layout.outputs[level], (Bindings){0});
+    }
+    problem->kernel_slots = problem->frame.size;
+    for (int i = before.watch_count; i < problem->watch_count; i++) {
+        reserve_tally(problem, &problem->watches[i]);
+    }
+    return true;
 }

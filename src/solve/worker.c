@@ -2,6 +2,7 @@
 
 #include "linear/analysis.h"
 #include "solve/notes.h"
+#include "solve/recorder.h"
 #include "solve/reducers.h"
 #include "solve/step.h"
 
@@ -31,7 +32,7 @@ typedef struct Worker {
     Arena arena;
     const Study *study;
     const Feed *feed;
-    Recorder *recorder;
+    Recorder *recorder; // by the runs' tags, while tracing
     LinearAnalysis *linear;
     Station *stations; // two for each pass
     int station_count;
@@ -73,8 +74,7 @@ static Job *new_job(Worker *worker) {
                  .saved = ARENA_NEW(arena, double, saved),
                  .holds = ARENA_NEW(arena, bool, events),
                  .firings = ARENA_NEW(arena, double, events),
-                 .tripwires = ARENA_NEW(arena, Tripwire, switches),
-                 .recorder = worker->recorder};
+                 .tripwires = ARENA_NEW(arena, Tripwire, switches)};
     *ARENA_PUSH(arena, worker->all_jobs, worker->job_count) = job;
     return job;
 }
@@ -108,6 +108,7 @@ static void take_from_feed(Worker *worker) {
     worker->feed_is_dry = !worker->feed->next(worker->feed->context, job->parameters, &job->tag);
     if (worker->feed_is_dry) return;
     worker->spare = job->next;
+    job->recorder = worker->recorder ? &worker->recorder[job->tag] : NULL;
     job->pass = 0;
     job->started = false;
     job->steps = job->stiff_steps = job->evaluations = 0;

@@ -7,7 +7,7 @@
 #include "solve/problem.h"
 #include "solve/solver.h"
 
-// `problems` has one for each pass. With a recorder, the feed gives one run only.
+// `problems` has one for each pass. To trace, `recorder` has one for each run, by its tag.
 SolverCounters work_through(const Study *study, Problem *const *problems, const Feed *feed,
                             Recorder *recorder);
 

@@ -5,16 +5,16 @@
 
 Test(report, says_first_that_it_failed_then_where_and_how_to_replay) {
     const char *report = report_of("title = Throws\n"
-                                   "[sweep]\nv = 2:2:12 m/s\nu = 1, 2 m/s\n"
+                                   "[sweep]\nv = 2:2:12 m/s\ng = 10, 11 m/s^2\n"
                                    "[check]\nlow = apex < 4 [m]\n",
                                    1);
     EXPECT_CONTAINS(report, "# Throws\n\n❌ **Failed.** Of 12 runs, 8 passed and 4 failed a check.");
     // The highest throw reaches 7.2 m, which is 80 % over.
     EXPECT_CONTAINS(report,
-                    "| 8 of 12 | -80 % | 7.2 against 4 m | run 11: v = 12 m/s, u = 1 m/s |");
+                    "| 8 of 12 | -80 % | 7.2 against 4 m | run 11: v = 12 m/s, g = 10 m/s^2 |");
     EXPECT_CONTAINS(report, "sweep trace s.ini --run 11");
     EXPECT_CONTAINS(report, "| fails low | 4 | 33.3 % | v ≥ 10 m/s |");
-    EXPECT_CONTAINS(report, "| apex [m] | 0.2 | 1 | 7.2 | 11 | v 100 % |");
+    EXPECT_CONTAINS(report, "| apex [m] | 0.18182 | 2 | 7.2 | 11 | v 100 % |");
     EXPECT_CONTAINS(scratch_read("out/status.svg"), ">fail<");
     check_pictures();
 }
