@@ -1,11 +1,13 @@
 // The audit: a few runs solved again, and how far their measures move.
 #include "expr/evaluate.h"
+#include "verify/audit_budget.h"
 #include "verify/magnitude.h"
 #include "verify/selection.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <omp.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const double TOLERANCE_SCALE = 1e-4;
@@ -14,31 +16,13 @@ static const double TWO_DIGITS = 1e-2;
 // An error below this share of a measure's terms is no news, where the measure itself is zero.
 static const double SMALL_RESIDUE = 1e-3;
 
-// The audit's share of the work, all counted in the study's own steps.
-static const double AUDIT_SHARE = 0.1;
-static const double RERUN_COST = 100;    // in runs of the study, which share their lanes
-static const double BOUNDARY_RERUNS = 6; // to find a boundary again
-static const double FREE_STEPS = 1500;   // of runs solved again, too few to be noticed
-static const double PATIENT_STEPS = 1e5; // spent beyond the share for the sake of FEWEST_RUNS
-enum { FEWEST_RUNS = 4, MOST_RUNS = 200 };
-
 typedef struct AuditedRun {
+    const Row *row;
     Arena arena;
     Rerun again;
     AuditedBoundary *boundaries;
+    double effort; // of all its reruns
 } AuditedRun;
-
-static size_t affordable_runs(const Verifier *verifier) {
-    const Findings *findings = verifier->findings;
-    double each = fmax((double)findings->steps / (double)findings->runs, 10);
-    double work = (double)findings->steps;
-    for (int s = 0; s < verifier->design->searched_count; s++) {
-        work = fmax(work, each * (double)findings->statistics->searches[s].runs);
-    }
-    if (findings->audit.boundary_count > 0) each *= BOUNDARY_RERUNS;
-    const double within_share = fmax(AUDIT_SHARE * work / RERUN_COST, FREE_STEPS) / each;
-    return (size_t)fmin(fmax(within_share, fmin(FEWEST_RUNS, PATIENT_STEPS / each)), MOST_RUNS);
-}
 
 typedef struct Probe {
     SecondOpinion *opinion;
@@ -55,6 +39,7 @@ static int probe_condition(Probe *probe, double value) {
     probe->values[probe->axis] = value;
     const Rerun again =
         second_opinion_solve(probe->opinion, probe->row, probe->values, &probe->audited->arena);
+    probe->audited->effort += again.effort;
     if (!again.row->solved) return -1;
     const double truth =
         expr_evaluate(study->model->graph, study->axes[probe->axis].objective,
@@ -93,8 +78,8 @@ static void refind_boundary(Probe *probe, const SearchResult *search, AuditedBou
     found->compared = found->shift > 0;
 }
 
-static void solve_again(const Audit *audit, SecondOpinion *opinion, const Row *row,
-                        AuditedRun *audited) {
+static void solve_again(const Audit *audit, SecondOpinion *opinion, AuditedRun *audited) {
+    const Row *row = audited->row;
     const Design *design = opinion->design;
     audited->boundaries = ARENA_NEW(&audited->arena, AuditedBoundary, audit->boundary_count);
     for (int s = 0, b = 0; s < design->searched_count; s++) {
@@ -107,6 +92,7 @@ static void solve_again(const Audit *audit, SecondOpinion *opinion, const Row *r
     }
     if (!audited->again.row) {
         audited->again = second_opinion_solve(opinion, row, row->parameters, &audited->arena);
+        audited->effort += audited->again.effort;
     }
 }
 
@@ -209,7 +195,8 @@ static void merge_boundaries(Audit *audit, const AuditedBoundary *found, uint64_
     }
 }
 
-static void compare_run(Auditor *auditor, const Row *row, const AuditedRun *audited) {
+static void compare_run(Auditor *auditor, const AuditedRun *audited) {
+    const Row *row = audited->row;
     Verifier *verifier = auditor->verifier;
     Audit *audit = auditor->audit;
     const Study *study = verifier->study;
@@ -238,6 +225,38 @@ static void compare_run(Auditor *auditor, const Row *row, const AuditedRun *audi
     compare_verdicts(auditor, row, again);
 }
 
+static void solve_batch(Auditor *auditor, AuditedRun *audited, size_t count) {
+#pragma omp parallel for schedule(dynamic)                                                         \
+    num_threads(auditor->verifier->request->threads) if (count > 1) default(none)                  \
+        shared(auditor, audited, count)
+    for (size_t i = 0; i < count; i++) {
+        solve_again(auditor->audit, &auditor->opinion, &audited[i]);
+    }
+}
+
+// What a run costs the second method shows only as it is solved, so the batches start small.
+// Gives how many were solved.
+static size_t solve_affordable(Auditor *auditor, AuditedRun *audited, size_t count) {
+    enum { GROWTH = 4 };
+    size_t done = 0;
+    double effort = 0;
+    for (size_t goal = 1; goal > done;) {
+        solve_batch(auditor, audited + done, goal - done);
+        for (; done < goal; done++)
+            effort += audited[done].effort;
+        goal = audit_affordable_runs(auditor->verifier, effort / (double)done);
+        if (goal > GROWTH * done) goal = GROWTH * done;
+        if (goal > count) goal = count;
+    }
+    return done;
+}
+
+static int by_run(const void *left, const void *right) {
+    const uint64_t a = ((const AuditedRun *)left)->row->run;
+    const uint64_t b = ((const AuditedRun *)right)->row->run;
+    return (a > b) - (a < b);
+}
+
 static void audit_rows(Verifier *verifier, const KeptRows *rows) {
     const Study *study = verifier->study;
     Arena *arena = verifier->arena;
@@ -253,14 +272,17 @@ static void audit_rows(Verifier *verifier, const KeptRows *rows) {
         ARENA_NEW(arena, bool, study->check_count),
     };
     AuditedRun *audited = ARENA_NEW(arena, AuditedRun, rows->count);
-#pragma omp parallel for schedule(dynamic)                                                         \
-    num_threads(verifier->request->threads) if (rows->count > 1) default(none)                     \
-        shared(audit, auditor, rows, audited, verifier)
-    for (size_t i = 0; i < rows->count; i++) {
-        solve_again(audit, &auditor.opinion, &rows->rows[i], &audited[i]);
+    size_t count = rows->count;
+    for (size_t i = 0; i < count; i++)
+        audited[i].row = &rows->rows[i];
+    if (study->audit >= 0) {
+        solve_batch(&auditor, audited, count);
+    } else {
+        count = solve_affordable(&auditor, audited, count);
     }
-    for (size_t i = 0; i < rows->count; i++) {
-        compare_run(&auditor, &rows->rows[i], &audited[i]);
+    qsort(audited, count, sizeof *audited, by_run);
+    for (size_t i = 0; i < count; i++) {
+        compare_run(&auditor, &audited[i]);
         arena_free(&audited[i].arena);
     }
     audit->runs = auditor.runs;
@@ -296,7 +318,8 @@ bool audit_study(Verifier *verifier) {
         if (study->axes[a].kind != AXIS_BOUNDARY) continue;
         ARENA_PUSH(verifier->arena, audit->boundaries, audit->boundary_count)->axis = a;
     }
-    const size_t wanted = study->audit >= 0 ? (size_t)study->audit : affordable_runs(verifier);
+    size_t wanted = (size_t)study->audit;
+    if (study->audit < 0) wanted = audit_can_start(verifier) ? MOST_AUDITED_RUNS : 0;
     KeptRows rows = {0};
     if (wanted > 0 && !select_runs(verifier, wanted, &rows)) return false;
     if (rows.count > 0) audit_rows(verifier, &rows);

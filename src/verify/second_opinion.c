@@ -5,10 +5,12 @@
 #include <math.h>
 #include <string.h>
 
-enum { GSL_EXPLICIT, GSL_STIFF, GSL_OTHER_STIFF, OWN_EXPLICIT, OWN_STIFF };
+enum { GSL_EXPLICIT, GSL_STIFF, OWN_EXPLICIT, OWN_STIFF };
 static const char *const METHODS[OPINION_METHODS] = {
-    [GSL_EXPLICIT] = "gsl:rk8pd", [GSL_STIFF] = "gsl:msbdf", [GSL_OTHER_STIFF] = "gsl:bsimp",
-    [OWN_EXPLICIT] = "vern9",     [OWN_STIFF] = "rodas5p",
+    [GSL_EXPLICIT] = "gsl:rk8pd",
+    [GSL_STIFF] = "gsl:msbdf",
+    [OWN_EXPLICIT] = "vern9",
+    [OWN_STIFF] = "rodas5p",
 };
 
 // Below this, rounding drowns a stepper's estimate of its error.
@@ -16,6 +18,8 @@ static const double TIGHTEST_RTOL = 2e-14;
 // The second method may take so many times the study's steps, and these more.
 static const double STEP_FACTOR = 40;
 static const double SPARE_STEPS = 50000;
+// An implicit method's evaluation comes with its share of Jacobians and factorisations.
+static const double IMPLICIT_EFFORT = 3;
 
 typedef struct SingleFeed {
     const Study *study;
@@ -125,7 +129,7 @@ static bool has_algebraic_states(const Model *model) {
 Rerun second_opinion_solve(SecondOpinion *opinion, const Row *like, const double *values,
                            Arena *arena) {
     static const int FOR_SOFT[] = {GSL_EXPLICIT, OWN_EXPLICIT, OWN_STIFF, -1};
-    static const int FOR_STIFF[] = {GSL_STIFF, GSL_OTHER_STIFF, OWN_STIFF, -1};
+    static const int FOR_STIFF[] = {GSL_STIFF, OWN_STIFF, -1};
     static const int FOR_ALGEBRAIC[] = {OWN_STIFF, -1};
     const Study *study = opinion->design->study;
     const int *method = like->stiff_steps > 0 ? FOR_STIFF : FOR_SOFT;
@@ -135,7 +139,10 @@ Rerun second_opinion_solve(SecondOpinion *opinion, const Row *like, const double
         const bool is_the_studys = strcmp(METHODS[*method], study->solver.method) == 0;
         Solver *solver = is_the_studys && method[1] >= 0 ? NULL : solver_for(opinion, *method);
         if (!solver) continue;
+        const double spent = again.effort;
         again = rerun(opinion->design, solver, like->run, values, arena);
+        const bool implicit = *method == GSL_STIFF || *method == OWN_STIFF;
+        again.effort = spent + (double)again.evaluations * (implicit ? IMPLICIT_EFFORT : 1);
         again.method = METHODS[*method];
     }
     if (!again.row) again.row = arena_copy(arena, &(Row){.note = "no method"}, 1, sizeof(Row));

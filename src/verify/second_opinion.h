@@ -10,6 +10,7 @@ typedef struct Rerun {
     const double *parameters; // SI
     const double *results;
     uint64_t evaluations;
+    double effort; // in explicit evaluations, with those of methods that failed
     const char *method;
 } Rerun;
 
@@ -19,7 +20,7 @@ Rerun rerun(const Design *design, Solver *solver, uint64_t run, const double *va
 // A formula of parameters, such as the study's rtol, for one row.
 double setting_for(const Design *design, ExprId formula, const Row *row);
 
-enum { OPINION_METHODS = 5 };
+enum { OPINION_METHODS = 4 };
 
 typedef struct SecondOpinion {
     const Design *design;

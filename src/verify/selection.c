@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct Candidates {
     uint64_t *runs;
@@ -116,18 +117,19 @@ static Candidates anywhere(const Statistics *statistics, size_t wanted, Arena *a
     return spread(all, wanted, arena);
 }
 
-// Keeps `selected` in run order. False after a fault.
-static bool take(Verifier *verifier, KeptRows *selected, uint64_t run) {
-    if (find_kept(selected, run)) return true;
+// `taken` holds the numbers of the selected runs, in order. False after a fault.
+static bool take(Verifier *verifier, KeptRows *selected, uint64_t *taken, uint64_t run) {
+    size_t at = selected->count;
+    while (at > 0 && taken[at - 1] > run)
+        at--;
+    if (at > 0 && taken[at - 1] == run) return true;
     const Row *row = find_kept(&verifier->findings->statistics->sample, run);
     if (!row) row = rows_get(verifier->request->rows, run, verifier->arena, verifier->diag);
     if (!row) return false;
     if (!row->solved) return true;
-    size_t at = selected->count++;
-    for (; at > 0 && selected->rows[at - 1].run > run; at--) {
-        selected->rows[at] = selected->rows[at - 1];
-    }
-    selected->rows[at] = *row;
+    memmove(taken + at + 1, taken + at, (selected->count - at) * sizeof *taken);
+    taken[at] = run;
+    selected->rows[selected->count++] = *row;
     return true;
 }
 
@@ -143,12 +145,13 @@ bool select_runs(Verifier *verifier, size_t wanted, KeptRows *selected) {
         extremes(statistics, &scratch),
         anywhere(statistics, wanted, &scratch),
     };
+    uint64_t *taken = ARENA_NEW(&scratch, uint64_t, wanted);
     bool ok = true;
     for (int turn = 0, idle = 0; ok && selected->count < wanted && idle < KINDS; turn++) {
         Candidates *kind = &kinds[turn % KINDS];
         const size_t before = selected->count;
         for (; ok && kind->count > 0 && selected->count == before; kind->count--) {
-            ok = take(verifier, selected, *kind->runs++);
+            ok = take(verifier, selected, taken, *kind->runs++);
         }
         idle = selected->count == before ? idle + 1 : 0;
     }

@@ -4,7 +4,7 @@
 
 #include "verify/context.h"
 
-// Up to `wanted` solved runs, in run order. It takes turns between the runs nearest to failing,
+// Up to `wanted` solved runs, worthiest first. It takes turns between the runs nearest to failing,
 // those next to a change of outcome, the extremes, and runs spread over the design.
 // False after a fault.
 bool select_runs(Verifier *verifier, size_t wanted, KeptRows *selected);

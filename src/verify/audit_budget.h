@@ -1,0 +1,16 @@
+// How many runs the audit can afford. Work is counted and never timed, so the number is the same on
+// every machine.
+#ifndef SWEEP_VERIFY_AUDIT_BUDGET_H
+#define SWEEP_VERIFY_AUDIT_BUDGET_H
+
+#include "verify/context.h"
+
+enum { MOST_AUDITED_RUNS = 200 };
+
+// Whether even one run can be afforded, by a guess from the study's own steps.
+bool audit_can_start(const Verifier *verifier);
+
+// The number of runs in all, if one takes the second method `effort` (as in Rerun). At least 1.
+size_t audit_affordable_runs(const Verifier *verifier, double effort);
+
+#endif
