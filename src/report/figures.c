@@ -42,6 +42,16 @@ void figure_add(Text *out, double value, int digits) {
     text_add_bytes(out, text, write_figure(value, digits, text));
 }
 
+void figure_add_whole(Text *out, uint64_t value) {
+    char digits[20];
+    char *at = digits + sizeof digits;
+    do {
+        *--at = (char)('0' + value % 10);
+        value /= 10;
+    } while (value > 0);
+    text_add_bytes(out, at, (size_t)(digits + sizeof digits - at));
+}
+
 void figure_add_json(Text *out, double value, int digits) {
     if (isfinite(value)) {
         figure_add(out, value, digits);

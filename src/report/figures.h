@@ -13,6 +13,7 @@ enum { FIGURE_DIGITS = 5, ALL_DIGITS = 17 };
 void figure_add(Text *out, double value, int digits);
 // The same as JSON: null if it is not finite.
 void figure_add_json(Text *out, double value, int digits);
+void figure_add_whole(Text *out, uint64_t value);
 
 // "3.1416", "2.5e-9", or a dash for NaN.
 const char *figure(Arena *arena, double value, int digits);

@@ -29,20 +29,43 @@ Series points_series(const Points *points, Mark mark, Colour colour, const char 
 }
 
 Slice slice_for_curves(const Survey *survey, const Influence *order) {
-    Slice slice = {order[0].factor, survey->factor_count > 1 ? order[1].factor : NULL, 0};
+    Slice slice = {order[0].factor, survey->factor_count > 1 ? order[1].factor : NULL, 0, NULL};
     if (!survey->is_grid) return slice;
     slice.through = survey_middle(survey);
     // A few levels make a better family than a curve.
     if (slice.by && !slice.by->scale.names && slice.against->level_count <= FAMILY_LIMIT &&
         slice.by->level_count > slice.against->level_count && order[1].share > 1e-6) {
-        return (Slice){slice.by, slice.against, slice.through};
+        return (Slice){slice.by, slice.against, slice.through, NULL};
     }
     return slice;
 }
 
+Slice slice_without_idle(const Survey *survey, Slice slice, const double *values, Scale scale) {
+    if (!slice.by) return slice;
+    const size_t columns = slice.against->level_count;
+    for (size_t level = 0; level < columns; level++) {
+        scale_include(&scale, values[survey_move(slice.through, slice.against, level)]);
+    }
+    for (size_t i = 0; i < columns * slice.by->level_count; i++) {
+        const size_t row = survey_move(slice.through, slice.against, i % columns);
+        const size_t other = survey_move(row, slice.by, i / columns);
+        if (survey->rows[row].status != survey->rows[other].status) return slice;
+        if (values[row] == values[other] || (isnan(values[row]) && isnan(values[other]))) continue;
+        const double gap = scale_share(&scale, values[row]) - scale_share(&scale, values[other]);
+        if (!(fabs(gap) < 1.0 / 250)) return slice;
+    }
+    return (Slice){slice.against, NULL, slice.through, slice.by};
+}
+
+// Equal steps between the members, if some size gives them.
 int family_size(const Factor *by) {
+    static const size_t SIZES[] = {FAMILY_LIMIT, FAMILY_LIMIT + 1, 5, 4};
     if (!by) return 1;
-    return by->level_count <= FAMILY_LIMIT + 1 ? (int)by->level_count : FAMILY_LIMIT;
+    if (by->level_count <= FAMILY_LIMIT + 1) return (int)by->level_count;
+    for (size_t i = 0; i < sizeof SIZES / sizeof *SIZES; i++) {
+        if ((by->level_count - 1) % (SIZES[i] - 1) == 0) return (int)SIZES[i];
+    }
+    return FAMILY_LIMIT;
 }
 
 static size_t family_level(const Factor *by, int member) {
@@ -82,7 +105,11 @@ const char *slice_subtitle(const Survey *survey, Slice slice) {
     const char *held = survey_held_text(survey, slice.through, shown, 2);
     const char *thinned = thinning_subtitle(survey);
     if (!held) return thinned;
-    return arena_printf(survey->arena, "Held at %s. %s", held, thinned ? thinned : "");
+    const char *idle =
+        slice.idle
+            ? arena_printf(survey->arena, " Here %s makes no visible difference.", slice.idle->name)
+            : "";
+    return arena_printf(survey->arena, "Held at %s.%s %s", held, idle, thinned ? thinned : "");
 }
 
 static size_t scatter_stride(const Survey *survey) {
@@ -114,20 +141,22 @@ Panel *panel_curves(const Survey *survey, Chart *chart, Variable shown, Slice sl
     if (slice.by) chart->legend_title = slice.by->scale.label;
     Points failed = points_new(against->level_count * (size_t)members, survey->arena);
     Points missing = points_new(against->level_count * (size_t)members, survey->arena);
+    const double *values = survey_column(survey, shown);
     for (int member = 0; member < members; member++) {
         Points curve = points_new(against->level_count, survey->arena);
         const size_t through = family_row(slice, member);
         for (size_t level = 0; level < against->level_count; level++) {
-            const Row *row = &survey->rows[survey_move(through, against, level)];
-            const double x = against->values[level], y = variable_value(survey->study, row, shown);
+            const size_t index = survey_move(through, against, level);
+            const Row *row = &survey->rows[index];
+            const double x = against->values[level], y = values[index];
             points_add(&curve, x, y, row->run);
             if (isnan(y) || row->status != STATUS_PASS) {
                 points_add(isnan(y) ? &missing : &failed, x, y, row->run);
             }
         }
-        Series series = points_series(&curve, against->scale.names ? MARK_DOTS : MARK_LINE,
-                                      family_colour(slice.by, member),
-                                      family_label(survey, slice.by, member));
+        Series series =
+            points_series(&curve, against->scale.names ? MARK_DOTS : MARK_LINE,
+                          family_colour(slice.by, member), family_label(survey, slice.by, member));
         chart_add_series(chart, panel, series);
         if (series.mark == MARK_LINE && curve.count * (size_t)members <= 2 * DOTTED_CURVE &&
             curve.count <= DOTTED_CURVE) {
@@ -136,8 +165,7 @@ Panel *panel_curves(const Survey *survey, Chart *chart, Variable shown, Slice sl
     }
     chart_add_series(chart, panel,
                      points_series(&failed, MARK_CROSSES, COLOUR_VERMILION, "fails a check"));
-    chart_add_series(chart, panel,
-                     points_series(&missing, MARK_MISSING, COLOUR_GREY, "missing"));
+    chart_add_series(chart, panel, points_series(&missing, MARK_MISSING, COLOUR_GREY, "missing"));
     return panel;
 }
 

@@ -9,10 +9,14 @@
 typedef struct Slice {
     const Factor *against, *by;
     size_t through;
+    const Factor *idle; // taken out of `by`, since its curves would hide each other; or NULL
 } Slice;
 
 // Along the factors that matter most, through the middle of the others.
 Slice slice_for_curves(const Survey *survey, const Influence *order);
+
+// Without `by` if, on this scale, no two curves of the values (by row) are a pixel apart.
+Slice slice_without_idle(const Survey *survey, Slice slice, const double *values, Scale scale);
 
 // Points gathered for a series.
 typedef struct Points {

@@ -12,17 +12,18 @@ static void begin_column(Text *out, const char *label, const char *role) {
 
 static void add_numbers(Text *out, const Survey *survey, Variable variable) {
     const bool is_measure = variable >= survey->study->axis_count;
-    const char *role = is_measure || axis_is_searched(&survey->study->axes[variable]) ? "result"
-                                                                                      : "parameter";
+    const char *role =
+        is_measure || axis_is_searched(&survey->study->axes[variable]) ? "result" : "parameter";
     const Factor *factor = survey_factor(survey, variable);
     const ColumnStatistics *column = variable_statistics(survey, variable);
     const int digits = digits_to_tell_apart(column->min, column->max) + 2;
     begin_column(out, variable_label(survey, variable), factor ? "factor" : role);
     text_printf(out, "\"log\":%s,\"values\":[",
                 variable_scale(survey, variable).logarithmic ? "true" : "false");
+    const double *values = survey_column(survey, variable);
     for (size_t r = 0; r < survey->row_count; r++) {
         if (r > 0) text_add_bytes(out, ",", 1);
-        figure_add_json(out, variable_value(survey->study, &survey->rows[r], variable), digits);
+        figure_add_json(out, values[r], digits);
     }
     text_add(out, "]},\n");
 }
@@ -38,7 +39,7 @@ static void add_texts(Text *out, const Survey *survey, const char *label, const 
     for (size_t r = 0; r < survey->row_count; r++) {
         const char *text = cell(survey, r, index);
         if (r > 0) text_add_bytes(out, ",", 1);
-        if (above && strcmp(text, above) == 0) {
+        if (above && (text == above || strcmp(text, above) == 0)) {
             text_add_bytes(out, "0", 1);
         } else {
             escape_json(out, text);
@@ -75,7 +76,7 @@ void part_explorer(Draft *draft) {
     text_add(&out, "\"values\":[");
     for (size_t r = 0; r < survey->row_count; r++) {
         if (r > 0) text_add_bytes(&out, ",", 1);
-        figure_add(&out, (double)survey->rows[r].run, ALL_DIGITS);
+        figure_add_whole(&out, survey->rows[r].run);
     }
     text_add(&out, "]},\n");
     const bool cases_are_factor = survey->factor_count > 0 && survey->factors[0].scale.names;

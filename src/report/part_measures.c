@@ -1,4 +1,5 @@
-// The measures: their extremes and spread, what moves them, and the pictures that the design allows.
+// The measures: their extremes and spread, what moves them, and the pictures that the design
+// allows.
 #include "report/draft.h"
 #include "report/panels.h"
 
@@ -50,8 +51,9 @@ static void add_extreme(Draft *draft, Block *table, Variable variable, double va
     const ColumnStatistics *column = variable_statistics(&draft->survey, variable);
     add_value(draft, table, variable, value);
     page_phrase(draft->page, table, STYLE_NUMBER,
-                column->min < column->max ? arena_printf(draft->arena, "%llu", (unsigned long long)run)
-                                          : "");
+                column->min < column->max
+                    ? arena_printf(draft->arena, "%llu", (unsigned long long)run)
+                    : "");
 }
 
 static void add_ranges(Draft *draft) {
@@ -128,10 +130,10 @@ static void draw_along_one_axis(Draft *draft, Shown shown, const char *file) {
     const Survey *survey = &draft->survey;
     const Slice slice = {.against = &survey->factors[0]};
     Chart chart = {.arena = draft->arena, .subtitle = slice_subtitle(survey, slice)};
-    chart.title = arena_printf(
-        draft->arena, "%s against %s",
-        shown.count == 1 ? variable_name(draft->study, shown.variables[0]) : "Results",
-        slice.against->name);
+    chart.title =
+        arena_printf(draft->arena, "%s against %s",
+                     shown.count == 1 ? variable_name(draft->study, shown.variables[0]) : "Results",
+                     slice.against->name);
     for (int i = 0; i < shown.count; i++) {
         panel_curves(survey, &chart, shown.variables[i], slice);
     }
@@ -140,13 +142,16 @@ static void draw_along_one_axis(Draft *draft, Shown shown, const char *file) {
 
 static void draw_over_grid(Draft *draft, Variable variable) {
     const Survey *survey = &draft->survey;
-    const Slice slice = slice_for_curves(survey, survey_influences(survey, variable));
+    const Slice slice =
+        slice_without_idle(survey, slice_for_curves(survey, survey_influences(survey, variable)),
+                           survey_column(survey, variable), variable_scale(survey, variable));
     const char *name = variable_name(draft->study, variable);
     Chart chart = {.arena = draft->arena, .subtitle = slice_subtitle(survey, slice)};
-    chart.title = arena_printf(draft->arena, "%s against %s and %s", name, slice.against->name,
-                               slice.by->name);
+    chart.title = arena_printf(draft->arena, "%s against %s%s%s", name, slice.against->name,
+                               slice.by ? " and " : "", slice.by ? slice.by->name : "");
     panel_curves(survey, &chart, variable, slice);
-    if (slice.by->level_count >= MAPPED_LEVELS && slice.against->level_count >= MAPPED_LEVELS) {
+    if (slice.by && slice.by->level_count >= MAPPED_LEVELS &&
+        slice.against->level_count >= MAPPED_LEVELS) {
         panel_map(survey, &chart, variable, slice);
     }
     chart.panel_height = 250;
@@ -199,8 +204,10 @@ void draw_responses(Draft *draft, bool searched) {
     }
     if (folds) page_add(draft->page, BLOCK_UNFOLD, NULL);
     if (count == shown.count) return;
-    page_paragraph(draft->page, "Of the %d that vary, the first %d are drawn. report.html can draw "
-                                "any of them.", count, shown.count);
+    page_paragraph(draft->page,
+                   "Of the %d that vary, the first %d are drawn. report.html can draw "
+                   "any of them.",
+                   count, shown.count);
 }
 
 void part_measures(Draft *draft) {

@@ -40,7 +40,7 @@ static const char *draw_result_plot(Draft *draft, const Plot *plot) {
         return "one of its parameters is not varied";
     }
     Chart chart = {.arena = draft->arena, .title = plot->title};
-    Slice slice = {survey_factor(survey, plot->against), survey_factor(survey, plot->by), 0};
+    Slice slice = {survey_factor(survey, plot->against), survey_factor(survey, plot->by), 0, NULL};
     if (survey->is_grid && slice.against && (slice.by || plot->by == VARIABLE_NONE)) {
         slice.through = slice_row(draft, &plot->through);
         chart.subtitle = slice_subtitle(survey, slice);

@@ -33,7 +33,8 @@ static Sides find_sides(const Survey *survey, int index) {
 
 static Scale side_scale(const Survey *survey, const Sides *sides, const char *name) {
     return (Scale){.label = name_with_unit(survey->arena, name, sides->check->unit.text),
-                   .logarithmic = sides->scale.low > 0 && sides->scale.high > 300 * sides->scale.low};
+                   .logarithmic =
+                       sides->scale.low > 0 && sides->scale.high > 300 * sides->scale.low};
 }
 
 static void add_curves(const Survey *survey, Chart *chart, const Sides *sides, Slice slice) {
@@ -52,14 +53,15 @@ static void add_curves(const Survey *survey, Chart *chart, const Sides *sides, S
             points_add(&measured, against->values[level], side(sides, row, false), row->run);
         }
         const Colour colour = family_colour(slice.by, member);
-        chart_add_series(chart, panel,
-                         points_series(&expected, MARK_LINE, colour,
-                                       family_label(survey, slice.by, member)));
+        chart_add_series(
+            chart, panel,
+            points_series(&expected, MARK_LINE, colour, family_label(survey, slice.by, member)));
         chart_add_series(chart, panel, points_series(&measured, MARK_DOTS, colour, NULL));
     }
     const char *held = slice_subtitle(survey, slice);
     panel->title = "Measured (dots) and expected (lines)";
-    if (held) chart->subtitle = arena_printf(survey->arena, "%s   Left: %s", chart->subtitle, held);
+    if (held)
+        chart->subtitle = arena_printf(survey->arena, "%s\nLeft panel: %s", chart->subtitle, held);
 }
 
 static void add_diagonal(const Survey *survey, Chart *chart, const Sides *sides) {
@@ -73,26 +75,28 @@ static void add_diagonal(const Survey *survey, Chart *chart, const Sides *sides)
     Points points = points_new(scatter_limit(survey), survey->arena);
     for (size_t r = 0; r < survey->row_count; r++) {
         const Row *row = &survey->rows[r];
-        if (!is_scattered(survey, r)) continue;
+        if (!is_scattered(survey, r) || isnan(side(sides, row, false))) continue;
         points_add(&points, side(sides, row, true), side(sides, row, false), row->run);
     }
     chart_add_series(chart, panel, points_series(&points, MARK_DOTS, COLOUR_BLUE, NULL));
 }
 
-// Exact agreement has no place on a logarithmic scale, so it is drawn at the rounding error.
-static double allowance_used(const CheckResult *result) {
-    return isnan(result->margin) ? (double)NAN : fmax(1 - result->margin, 1e-16);
-}
-
 static void add_errors(const Survey *survey, Chart *chart, const Sides *sides,
                        const Factor *against) {
     static const double LIMIT = 1;
+    static const LegendEntry KINDS[] = {{MARK_DOTS, COLOUR_GREY, NULL},
+                                        {MARK_CROSSES, COLOUR_VERMILION, "fails"},
+                                        {MARK_BELOW, COLOUR_GREY, "no difference"}};
+    enum { PASSES, FAILS, EXACT, KIND_COUNT };
     Panel *panel = chart_add_panel(chart, against->scale,
                                    (Scale){.label = "difference / allowance", .logarithmic = true});
     panel->title = "The difference, over the whole design";
+    scale_include(&panel->y, LIMIT / 100);
     const Row *worst = survey->findings->checks[sides->index].worst;
-    Points points[2] = {points_new(scatter_limit(survey) + 1, survey->arena),
-                        points_new(scatter_limit(survey) + 1, survey->arena)};
+    Points points[KIND_COUNT];
+    for (int kind = 0; kind < KIND_COUNT; kind++) {
+        points[kind] = points_new(scatter_limit(survey) + 1, survey->arena);
+    }
     for (size_t r = 0; r < survey->row_count; r++) {
         const Row *row = &survey->rows[r];
         const CheckResult *result = &row->checks[sides->index];
@@ -100,11 +104,14 @@ static void add_errors(const Survey *survey, Chart *chart, const Sides *sides,
         if (!is_scattered(survey, r) && row->run != worst->run) continue;
         const double x = survey->is_grid ? against->values[against->levels[r]]
                                          : row->parameters[against->variable];
-        points_add(&points[result->verdict == VERDICT_FAIL], x, allowance_used(result), row->run);
+        const int kind = result->verdict == VERDICT_FAIL ? FAILS : PASSES;
+        points_add(&points[result->margin == 1 ? EXACT : kind], x, 1 - result->margin, row->run);
     }
-    chart_add_series(chart, panel, points_series(&points[0], MARK_DOTS, COLOUR_GREY, NULL));
-    chart_add_series(chart, panel,
-                     points_series(&points[1], MARK_CROSSES, COLOUR_VERMILION, "fails"));
+    for (int kind = 0; kind < KIND_COUNT; kind++) {
+        chart_add_series(
+            chart, panel,
+            points_series(&points[kind], KINDS[kind].mark, KINDS[kind].colour, KINDS[kind].label));
+    }
     chart_add_series(chart, panel,
                      (Series){MARK_LEVELS, COLOUR_VERMILION, "limit", NULL, &LIMIT, 1, NULL});
 }
@@ -116,12 +123,15 @@ static void draw_reference(Draft *draft, const Sides *sides) {
         expected[r] = (side(sides, &survey->rows[r], true) - sides->scale.low) /
                       (sides->scale.high - sides->scale.low);
     }
-    const Influence *order = survey_rank(survey, expected);
-    const Slice slice = slice_for_curves(survey, order);
+    const Slice slice = slice_for_curves(survey, survey_rank(survey, expected));
     Chart chart = {.arena = draft->arena, .subtitle = sides->check->text, .panel_height = 220};
     chart.title = arena_printf(draft->arena, "Check %s", sides->check->name);
     if (survey->is_grid && !slice.against->scale.names && sides->count == survey->row_count) {
-        add_curves(survey, &chart, sides, slice);
+        for (size_t r = 0; r < survey->row_count; r++) {
+            expected[r] = side(sides, &survey->rows[r], true);
+        }
+        add_curves(survey, &chart, sides,
+                   slice_without_idle(survey, slice, expected, side_scale(survey, sides, "")));
     } else {
         add_diagonal(survey, &chart, sides);
     }

@@ -3,8 +3,9 @@
 #include "report/panels.h"
 
 #include <math.h>
+#include <string.h>
 
-enum { MAP_SLICES = 3 };
+enum { MAP_SLICES = 3, AXES_NAMED = 6 };
 
 static Phrase grade_phrase(Grade grade) {
     if (grade == GRADE_SKIPPED) return (Phrase){STYLE_PLAIN, "skipped"};
@@ -24,8 +25,9 @@ static void add_reasons(Draft *draft) {
     for (int c = 0; c < findings->comparison_count; c++) {
         const Comparison *comparison = &findings->comparisons[c];
         if (comparison->grade == GRADE_PASS) continue;
-        page_phrase(page, list, STYLE_PLAIN,
-                    arena_printf(draft->arena, "The %s: %s", comparison->name, comparison->message));
+        page_phrase(
+            page, list, STYLE_PLAIN,
+            arena_printf(draft->arena, "The %s: %s", comparison->name, comparison->message));
     }
     for (int w = 0; w < findings->warning_count; w++) {
         page_phrase(page, list, STYLE_PLAIN,
@@ -54,6 +56,44 @@ static const char *count_runs(const Draft *draft) {
                         figure_count(arena, findings->error_runs));
 }
 
+static const char *varied_text(const Draft *draft, int index) {
+    const Axis *axis = &draft->study->axes[index];
+    const ColumnStatistics *column = &draft->statistics->axes[index];
+    if (!(column->min <= column->max)) return arena_printf(draft->arena, "no %s", axis->name);
+    const char *high = figure_with_unit(
+        draft->arena, column->max, digits_to_tell_apart(column->min, column->max), axis->unit.text);
+    if (column->min == column->max) return arena_printf(draft->arena, "%s = %s", axis->name, high);
+    return arena_printf(draft->arena, "%s from %s to %s", axis->name,
+                        variable_figure(&draft->survey, index, column->min), high);
+}
+
+// A sentence that lists the axes that were searched, or the others; or nothing.
+static const char *axes_text(const Draft *draft, const char *lead, bool searched) {
+    const char *text = "";
+    for (int a = 0, named = 0; a < draft->study->axis_count; a++) {
+        if (axis_is_searched(&draft->study->axes[a]) != searched) continue;
+        if (named++ == AXES_NAMED) return arena_printf(draft->arena, "%s and more. ", text);
+        text = arena_printf(draft->arena, "%s%s %s", *text ? text : lead, *text ? "," : "",
+                            varied_text(draft, a));
+    }
+    return *text ? arena_printf(draft->arena, "%s. ", text) : "";
+}
+
+// Runs can pass every check and still end in a crash.
+static void add_gist(Draft *draft) {
+    const Findings *findings = draft->findings;
+    const char *outcomes = "";
+    for (int o = 0; o < findings->outcome_count && findings->outcome_count > 1; o++) {
+        outcomes = arena_printf(
+            draft->arena, "%s %s %s%s",
+            o ? outcomes : "Outcomes:", figure_count(draft->arena, findings->outcomes[o].count),
+            findings->outcomes[o].name, o + 1 < findings->outcome_count ? "," : ". ");
+    }
+    const char *text = arena_printf(draft->arena, "%s%s%s", axes_text(draft, "Varied:", false),
+                                    axes_text(draft, "Found:", true), outcomes);
+    if (*text) page_paragraph(draft->page, "%.*s", (int)strlen(text) - 1, text);
+}
+
 void part_verdict(Draft *draft) {
     const Findings *findings = draft->findings;
     const Statistics *statistics = draft->statistics;
@@ -63,6 +103,7 @@ void part_verdict(Draft *draft) {
     page_phrase(draft->page, verdict, findings->passed ? STYLE_GOOD : STYLE_BAD,
                 findings->passed ? "Passed." : "Failed.");
     add_reasons(draft);
+    add_gist(draft);
     if (statistics->draws == 0 || draft->study->check_count == 0) return;
     page_paragraph(draft->page,
                    "The share of runs that pass is %s, with a 95 %% interval of %s to %s "
@@ -88,7 +129,7 @@ static void draw_kinds(Draft *draft, Variable shown, const char *title, uint64_t
         draft_picture(draft, variable_name(draft->study, shown), NULL, &chart);
         return;
     }
-    Slice slice = {order[0].factor, second, 0};
+    Slice slice = {order[0].factor, second, 0, NULL};
     while (slice.through + 1 < survey->row_count && survey->rows[slice.through].run < unusual_run) {
         slice.through++;
     }
@@ -102,13 +143,14 @@ static void draw_kinds(Draft *draft, Variable shown, const char *title, uint64_t
         const Factor *const spread[] = {slice.against, second, third};
         const char *held = survey_held_text(survey, slice.through, spread, 3);
         const char *thinned = thinning_subtitle(survey);
-        chart.subtitle = held ? arena_printf(draft->arena, "Held at %s. %s", held,
-                                             thinned ? thinned : "")
-                              : thinned;
+        chart.subtitle =
+            held ? arena_printf(draft->arena, "Held at %s. %s", held, thinned ? thinned : "")
+                 : thinned;
         for (size_t i = 0; i < count; i++) {
             const size_t level = i * (third->level_count - 1) / (count - 1);
             slice.through = survey_move(slice.through, third, level);
-            panel_map(survey, &chart, shown, slice)->title = survey_level_text(survey, third, level);
+            panel_map(survey, &chart, shown, slice)->title =
+                survey_level_text(survey, third, level);
         }
     }
     draft_picture(draft, variable_name(draft->study, shown), NULL, &chart);
@@ -129,8 +171,8 @@ static const char *worst_values(const Draft *draft, const Check *check, CheckRes
 static void add_check_row(Draft *draft, Block *table, int index) {
     const Check *check = &draft->study->checks[index];
     const CheckTally *tally = &draft->findings->checks[index];
-    const CheckResult worst = tally->worst ? tally->worst->checks[index]
-                                           : (CheckResult){VERDICT_NONE, NAN, NAN, NAN};
+    const CheckResult worst =
+        tally->worst ? tally->worst->checks[index] : (CheckResult){VERDICT_NONE, NAN, NAN, NAN};
     Page *page = draft->page;
     const Phrase grade = grade_phrase(tally->grade);
     page_phrase(page, table, STYLE_PLAIN, check->name);
@@ -158,8 +200,9 @@ static void add_check_table(Draft *draft) {
         text_printf(&commands, "%s%s  # %s", commands.length ? "\n" : "",
                     draft_replay(draft, worst->run), draft->study->checks[c].name);
     }
-    page_paragraph(page, "The margin is the share of its allowance that the worst run leaves "
-                         "unused: below 0, it fails.%s",
+    page_paragraph(page,
+                   "The margin is the share of its allowance that the worst run leaves "
+                   "unused: below 0, it fails.%s",
                    commands.length ? " To replay each check's worst run:" : "");
     if (commands.length) {
         page_add(page, BLOCK_COMMANDS, arena_string(draft->arena, commands.data, commands.length));
@@ -198,9 +241,9 @@ void part_checks(Draft *draft) {
 static void add_region(Draft *draft, Block *table, const char *what, const Region *region) {
     page_phrase(draft->page, table, STYLE_PLAIN, what);
     page_phrase(draft->page, table, STYLE_NUMBER, figure_count(draft->arena, region->count));
-    page_phrase(draft->page, table, STYLE_NUMBER,
-                figure_percent(draft->arena,
-                               (double)region->count / (double)draft->statistics->runs));
+    page_phrase(
+        draft->page, table, STYLE_NUMBER,
+        figure_percent(draft->arena, (double)region->count / (double)draft->statistics->runs));
     page_phrase(draft->page, table, STYLE_PLAIN, draft_region_text(draft, region));
     page_phrase(draft->page, table, STYLE_PLAIN, draft_run_text(draft, region->first_run));
 }

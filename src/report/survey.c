@@ -61,14 +61,18 @@ static bool varies(const Survey *survey, Variable variable) {
     return column->max - column->min > 1e-11 * fmax(fabs(column->min), fabs(column->max));
 }
 
-// A measure that differs between runs by no more than the solver's error has nothing to show.
+// A measure that differs between runs by no more than the solver's error has nothing to show, and
+// nor has one that a search holds at its limit.
 static bool is_noise(const Survey *survey, Variable variable) {
     const Audit *audit = &survey->findings->audit;
     const int measure = variable - survey->study->axis_count;
-    if (measure < 0 || audit->run_count == 0 || audit->measures[measure].doubtful) return false;
+    if (measure < 0) return false;
     const ColumnStatistics *column = variable_statistics(survey, variable);
     const double size = fmax(fabs(column->min), fabs(column->max));
-    return column->max - column->min <= fmin(10 * audit->measures[measure].difference, 1e-4 * size);
+    if (column->max - column->min > 1e-4 * size) return false;
+    if (survey->statistics->design->searched_count > 0) return true;
+    return audit->run_count > 0 && !audit->measures[measure].doubtful &&
+           column->max - column->min <= 10 * audit->measures[measure].difference;
 }
 
 typedef struct Level {
@@ -110,11 +114,13 @@ static void name_cases(const Survey *survey, Factor *factor) {
 static Factor grid_factor(const Survey *survey, Variable variable, size_t count, size_t stride) {
     Arena *arena = survey->arena;
     Level *sorted = ARENA_NEW(arena, Level, count);
+    bool in_order = true;
     for (size_t i = 0; i < count; i++) {
-        const double *values = survey->rows[i * stride].parameters;
-        sorted[i] = (Level){variable == VARIABLE_NONE ? (double)i : values[variable], i};
+        sorted[i] = (Level){
+            variable == VARIABLE_NONE ? (double)i : survey_column(survey, variable)[i * stride], i};
+        in_order &= i == 0 || sorted[i - 1].value <= sorted[i].value;
     }
-    qsort(sorted, count, sizeof *sorted, compare_levels);
+    if (!in_order) qsort(sorted, count, sizeof *sorted, compare_levels);
     Factor factor = {.variable = variable,
                      .values = ARENA_NEW(arena, double, count),
                      .offsets = ARENA_NEW(arena, size_t, count),
@@ -171,10 +177,26 @@ static void find_binned_factors(Survey *survey) {
         range.high = survey->statistics->axes[a].max;
         const double bins = (double)factor->level_count;
         for (size_t r = 0; r < survey->row_count; r++) {
-            const double share = scale_share(&range, survey->rows[r].parameters[a]);
+            const double share = scale_share(&range, survey_column(survey, a)[r]);
             factor->levels[r] = (size_t)fmin(fmax(share * bins, 0), bins - 1);
         }
     }
+}
+
+// The rows lie scattered in memory, so they are read once.
+static void gather_columns(Survey *survey) {
+    const int count = survey->study->axis_count + survey->study->measure_count;
+    survey->columns = ARENA_NEW(survey->arena, double, survey->row_count *(size_t)count);
+    for (size_t r = 0; r < survey->row_count; r++) {
+        for (Variable v = 0; v < count; v++) {
+            survey->columns[(size_t)v * survey->row_count + r] =
+                variable_value(survey->study, &survey->rows[r], v);
+        }
+    }
+}
+
+const double *survey_column(const Survey *survey, Variable variable) {
+    return survey->columns + (size_t)variable * survey->row_count;
 }
 
 Survey survey_new(const Findings *findings, Arena *arena) {
@@ -186,6 +208,7 @@ Survey survey_new(const Findings *findings, Arena *arena) {
                      .arena = arena,
                      .rows = statistics->drawn.rows,
                      .row_count = statistics->drawn.count};
+    gather_columns(&survey);
     survey.is_grid = statistics->design->sampled_count == 0 &&
                      (study->case_count <= NAMED_CASES || only_case_column(&survey) >= 0);
     if (survey.is_grid) {
@@ -199,94 +222,6 @@ Survey survey_new(const Findings *findings, Arena *arena) {
         *ARENA_PUSH(arena, survey.responses, survey.response_count) = v;
     }
     return survey;
-}
-
-// Sums of squares about the mean: of the values, and of their means at a factor's levels.
-typedef struct Squares {
-    double total, between;
-} Squares;
-
-static Squares sum_squares(const Survey *survey, const Factor *factor, const double *values) {
-    double *sums = heap_resize(NULL, 2 * factor->level_count, sizeof *sums);
-    double *counts = sums + factor->level_count;
-    for (size_t l = 0; l < factor->level_count; l++) {
-        sums[l] = counts[l] = 0;
-    }
-    Squares squares = {0};
-    for (size_t r = 0; r < survey->row_count; r++) {
-        if (isnan(values[r])) continue;
-        sums[factor->levels[r]] += values[r];
-        counts[factor->levels[r]]++;
-        squares.total += values[r] * values[r];
-    }
-    double sum = 0, count = 0, levels = 0;
-    for (size_t l = 0; l < factor->level_count; l++) {
-        if (counts[l] == 0) continue;
-        squares.between += sums[l] * sums[l] / counts[l];
-        sum += sums[l];
-        count += counts[l];
-        levels++;
-    }
-    free(sums);
-    if (count == 0) return squares;
-    squares.total -= sum * sum / count;
-    squares.between -= sum * sum / count;
-    if (!survey->is_grid && count > levels) {
-        // Bins of scattered points differ by chance too: Kelley's correction.
-        squares.between -= (levels - 1) * (squares.total - squares.between) / (count - levels);
-    }
-    return squares;
-}
-
-// One kind of outcome or status as 0 or 1, or a number brought near 0 and 1.
-static void standardise(const Survey *survey, Variable variable, int kind, double *values) {
-    const ColumnStatistics *column = variable < 0 ? NULL : variable_statistics(survey, variable);
-    for (size_t r = 0; r < survey->row_count; r++) {
-        const double value = variable_value(survey->study, &survey->rows[r], variable);
-        values[r] = column ? (value - column->mean) / (column->max - column->min) : value == kind;
-    }
-}
-
-static void add_squares(const Survey *survey, const double *values, Squares *by_factor) {
-    for (int f = 0; f < survey->factor_count; f++) {
-        const Squares more = sum_squares(survey, &survey->factors[f], values);
-        by_factor[f].total += more.total;
-        by_factor[f].between += more.between;
-    }
-}
-
-static Influence *rank_squares(const Survey *survey, const Squares *by_factor) {
-    Influence *influences = ARENA_NEW(survey->arena, Influence, survey->factor_count);
-    for (int f = 0; f < survey->factor_count; f++) {
-        const double share = fmin(fmax(by_factor[f].between / by_factor[f].total, 0), 1);
-        int place = f;
-        for (; place > 0 && influences[place - 1].share + 1e-12 < share; place--) {
-            influences[place] = influences[place - 1];
-        }
-        influences[place] = (Influence){&survey->factors[f], share};
-    }
-    return influences;
-}
-
-Influence *survey_rank(const Survey *survey, const double *values) {
-    Squares *squares = ARENA_NEW(survey->arena, Squares, survey->factor_count);
-    add_squares(survey, values, squares);
-    return rank_squares(survey, squares);
-}
-
-Influence *survey_influences(const Survey *survey, Variable variable) {
-    int kinds = 1;
-    if (variable == VARIABLE_OUTCOME) kinds = survey->study->model->event_count + 1;
-    if (variable == VARIABLE_STATUS) kinds = STATUS_ERROR + 1;
-    Squares *squares = ARENA_NEW(survey->arena, Squares, survey->factor_count);
-    double *values = heap_resize(NULL, survey->row_count, sizeof *values);
-    for (int kind = 0; kind < kinds; kind++) {
-        if (variable == VARIABLE_OUTCOME && survey->statistics->outcomes[kind].count == 0) continue;
-        standardise(survey, variable, kind, values);
-        add_squares(survey, values, squares);
-    }
-    free(values);
-    return rank_squares(survey, squares);
 }
 
 const Factor *survey_factor(const Survey *survey, Variable variable) {
@@ -318,7 +253,8 @@ const char *survey_level_text(const Survey *survey, const Factor *factor, size_t
                         *unit ? " " : "", unit);
 }
 
-const char *survey_held_text(const Survey *survey, size_t row, const Factor *const *but, int count) {
+const char *survey_held_text(const Survey *survey, size_t row, const Factor *const *but,
+                             int count) {
     const char *text = NULL;
     for (const Factor *factor = survey->factors; factor < survey->factors + survey->factor_count;
          factor++) {

@@ -27,7 +27,8 @@ typedef struct Survey {
     Arena *arena;
     const Row *rows;
     size_t row_count;
-    bool is_grid; // and not samples or a long table of cases
+    double *columns; // see survey_column
+    bool is_grid;    // and not samples or a long table of cases
     Factor *factors;
     int factor_count;
     Variable *responses; // the searched axes and the measures, if they vary
@@ -38,13 +39,15 @@ Survey survey_new(const Findings *findings, Arena *arena);
 
 typedef struct Influence {
     const Factor *factor;
-    double share; // of the variance, explained by this factor alone
+    double share; // of the variance, explained by this factor alone, and by none before it
 } Influence;
 
 // One for each factor, the greatest first. The variable may be the outcome or the status.
 Influence *survey_influences(const Survey *survey, Variable variable);
 // The same for any values by row, which should be of the order of 1.
 Influence *survey_rank(const Survey *survey, const double *values);
+// The values of an axis or a measure, by row.
+const double *survey_column(const Survey *survey, Variable variable);
 // NULL if the variable is no factor.
 const Factor *survey_factor(const Survey *survey, Variable variable);
 

@@ -291,6 +291,20 @@ static void read_plot(Reader *reader, const Entry *entry) {
                 spelling_hint(lowerer->arena, &spelling));
 }
 
+// Its dimension makes the rate of an angle 1/s, which would be read as a frequency.
+static Unit shown_unit(const Model *model, const State *state) {
+    if (strcmp(state->unit.text, "1/s") != 0) return state->unit;
+    for (const State *angle = model->states; angle < model->states + model->state_count; angle++) {
+        const size_t length = strlen(angle->name);
+        if (angle->unit.turning == TURNING_ANGLE &&
+            strncmp(state->name, angle->name, length) == 0 &&
+            strcmp(state->name + length, "'") == 0) {
+            return UNIT_RADIAN_PER_SECOND;
+        }
+    }
+    return state->unit;
+}
+
 void read_plots(Reader *reader, Entries entries) {
     Lowerer *lowerer = &reader->lowerer;
     Study *study = reader->study;
@@ -303,7 +317,7 @@ void read_plots(Reader *reader, Entries entries) {
     study->state_signals = ARENA_NEW(lowerer->arena, Signal, study->model->state_count);
     for (int s = 0; s < study->model->state_count; s++) {
         const State *state = &study->model->states[s];
-        study->state_signals[s] =
-            (Signal){state->name, state->unit, expr_leaf(lowerer->graph, OP_STATE, s), 0};
+        study->state_signals[s] = (Signal){state->name, shown_unit(study->model, state),
+                                           expr_leaf(lowerer->graph, OP_STATE, s), 0};
     }
 }

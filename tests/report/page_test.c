@@ -14,7 +14,7 @@ Test(report, says_first_that_it_failed_then_where_and_how_to_replay) {
                     "| 8 of 12 | -80 % | 7.2 against 4 m | run 11: v = 12 m/s, g = 10 m/s^2 |");
     EXPECT_CONTAINS(report, "sweep trace s.ini --run 11");
     EXPECT_CONTAINS(report, "| fails low | 4 | 33.3 % | v ≥ 10 m/s |");
-    EXPECT_CONTAINS(report, "| apex [m] | 0.18182 | 2 | 7.2 | 11 | v 100 % |");
+    EXPECT_CONTAINS(report, "| apex [m] | 0.18182 | 2 | 7.2 | 11 | v 99 % |");
     EXPECT_CONTAINS(scratch_read("out/status.svg"), ">fail<");
     check_pictures();
 }

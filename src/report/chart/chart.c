@@ -15,6 +15,7 @@ enum {
     SWATCH = 23,
     COLOUR_BAR = 12,
     LONGEST_TICK = 130,
+    SUBTITLE_LINES = 4,
 };
 
 Panel *chart_add_panel(Chart *chart, Scale x, Scale y) {
@@ -43,9 +44,7 @@ static void include_series(Panel *panel, const Series *series) {
     if (series->mark == MARK_GROUND) return;
     for (size_t i = 0; i < series->count; i++) {
         if (series->mark != MARK_LEVELS) scale_include(&panel->x, series->x[i]);
-        if (series->mark != MARK_MISSING && series->mark != MARK_RULES) {
-            scale_include(&panel->y, series->y[i]);
-        }
+        if (mark_reads_y(series->mark)) scale_include(&panel->y, series->y[i]);
     }
 }
 
@@ -203,13 +202,15 @@ static void draw_panel(Text *out, const Frame *frame, double label_x, Arena *are
 // Each of the next three draws from `top` down, and gives the place below what it drew.
 static double draw_subtitle(Text *out, const char *text, double top, Arena *arena) {
     const double room = WIDTH - 2 * MARGIN;
-    for (int line = 0; line < 3 && *text; line++) {
-        const char *shown = text_fitted(text, room, arena);
-        const char *space = shown != text && line < 2 ? strrchr(shown, ' ') : NULL;
+    for (int line = 1; line <= SUBTITLE_LINES && *text; line++) {
+        const char *whole = arena_string(arena, text, strcspn(text, "\n"));
+        const char *shown = text_fitted(whole, room, arena);
+        const char *space = shown != whole && line < SUBTITLE_LINES ? strrchr(shown, ' ') : NULL;
         const size_t length = space ? (size_t)(space - shown) : strlen(shown);
         top += LINE;
         svg_text(out, MARGIN, top - 4, "muted", arena_string(arena, shown, length));
-        text = space ? text + length + 1 : "";
+        text += space ? length : strlen(whole);
+        text += *text != '\0';
     }
     return top;
 }
@@ -262,7 +263,7 @@ static double left_margin(const Chart *chart, int column, double height) {
         const double labels = widest_label(upright_ticks(&panel->y, height, chart->arena));
         widest = fmax(widest, labels + (panel->true_shape ? 8 : 0));
     }
-    return ceil(widest) + 26;
+    return ceil(widest) + 25;
 }
 
 static void choose_layout(Chart *chart) {

@@ -15,6 +15,7 @@ typedef enum Mark {
     MARK_DOTS,
     MARK_CROSSES,
     MARK_MISSING,   // small crosses on the panel's floor; y is not read
+    MARK_BELOW,     // arrowheads on the floor, for what is too small to show; y is not read
     MARK_GROUND,    // a line with all below it shaded; it does not widen the scales
     MARK_BOXES,     // each two points are opposite corners
     MARK_RULES,     // an upright line at each x, with the label; y is not read
@@ -58,7 +59,7 @@ typedef struct LegendEntry {
 typedef struct Chart {
     Arena *arena;
     const char *title;
-    const char *subtitle; // what is held fixed, or left out; may be NULL
+    const char *subtitle; // what is held fixed, or left out; may be NULL, or have lines
     Panel **panels;
     int panel_count;
     int columns;      // of panels; 0 to choose

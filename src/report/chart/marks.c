@@ -10,6 +10,7 @@ static const char *const STROKES[] = {
     [MARK_DOTS] = "stroke-width=\"5.5\" stroke-linecap=\"round\"",
     [MARK_CROSSES] = "stroke-width=\"1.4\"",
     [MARK_MISSING] = "stroke-width=\"1.1\"",
+    [MARK_BELOW] = "stroke-width=\"1.4\"",
     [MARK_GROUND] = "stroke-width=\"1.4\" stroke-linejoin=\"round\"",
     [MARK_BOXES] = "",
     [MARK_RULES] = "stroke-dasharray=\"2 3\"",
@@ -25,9 +26,13 @@ double frame_y(const Frame *frame, double value) {
     return frame->box.top + frame->box.height * (1 - scale_share(&frame->panel->y, value));
 }
 
+bool mark_reads_y(Mark mark) {
+    return mark != MARK_MISSING && mark != MARK_BELOW && mark != MARK_RULES;
+}
+
 bool frame_place(const Frame *frame, const Series *series, size_t i, double *x, double *y) {
     const bool reads_x = series->mark != MARK_LEVELS;
-    const bool reads_y = series->mark != MARK_MISSING && series->mark != MARK_RULES;
+    const bool reads_y = mark_reads_y(series->mark);
     if (reads_x && !scale_can_show(&frame->panel->x, series->x[i])) return false;
     if (reads_y && !scale_can_show(&frame->panel->y, series->y[i])) return false;
     *x = reads_x ? frame_x(frame, series->x[i]) : frame->box.left;
@@ -150,6 +155,9 @@ static void add_point(Text *out, Mark mark, double x, double y) {
     if (mark == MARK_DOTS) {
         svg_path_to(out, 'M', x, y);
         text_add(out, "h0");
+    } else if (mark == MARK_BELOW) {
+        svg_path_to(out, 'M', rint(x) - 3, rint(y) - 2);
+        text_add(out, "l3 4l3-4");
     } else {
         svg_path_to(out, 'M', rint(x) - 2.5, rint(y) - 2.5);
         text_add(out, "l5 5m0-5l-5 5");
@@ -224,13 +232,14 @@ void draw_series(Text *out, const Frame *frame, const Series *series, Arena *are
         break;
     case MARK_DOTS:
     case MARK_CROSSES:
+    case MARK_BELOW:
     case MARK_MISSING: trace_points(out, frame, series, arena); break;
     case MARK_BOXES:
     case MARK_RULES:
     case MARK_LEVELS: trace_straight(out, frame, series); break;
     default: trace_line(out, frame, series);
     }
-    if (series->mark == MARK_DOTS && series->count > 60) {
+    if (series->mark == MARK_DOTS && series->count > 150) {
         stroke = "stroke-width=\"3.2\" stroke-linecap=\"round\"";
     }
     if (series->mark == MARK_BOXES) {
@@ -272,7 +281,7 @@ void draw_swatch(Text *out, const LegendEntry *entry, double x, double y) {
         svg_path_fill(out, entry->colour, entry->mark == MARK_GROUND ? "fill-opacity=\".4\"" : "");
         return;
     }
-    if (entry->mark == MARK_DOTS || entry->mark == MARK_CROSSES || entry->mark == MARK_MISSING) {
+    if (entry->mark == MARK_DOTS || entry->mark == MARK_CROSSES || !mark_reads_y(entry->mark)) {
         add_point(out, entry->mark, x + 12, y);
     } else {
         svg_path_to(out, 'M', x, y);

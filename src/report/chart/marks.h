@@ -17,6 +17,8 @@ double frame_y(const Frame *frame, double value);
 // Whether a point of the series has a place; it may lie outside the box.
 bool frame_place(const Frame *frame, const Series *series, size_t i, double *x, double *y);
 
+bool mark_reads_y(Mark mark);
+
 // The edge before cell `i` of `count`; `i` may be `count`.
 double cell_edge(const Scale *scale, const double *centres, size_t count, size_t i);
 

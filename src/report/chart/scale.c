@@ -36,12 +36,17 @@ void scale_pad(Scale *scale, double share) {
     }
     double margin = share * (scale->high - scale->low);
     if (is_point) margin = size > SMALLEST ? size / 10 : 1;
-    scale->low -= margin;
+    if (!scale->whole || scale->low != 0) scale->low -= margin;
     scale->high += margin;
 }
 
 double scale_share(const Scale *scale, double value) {
     if (!scale->logarithmic) return (value - scale->low) / (scale->high - scale->low);
+    // Differences of large logarithms would lose a narrow range, and quotients overflow on a wide
+    // one.
+    if (scale->high < 1e100 * scale->low) {
+        return log(value / scale->low) / log(scale->high / scale->low);
+    }
     const double low = log(scale->low);
     return (log(value) - low) / (log(scale->high) - low);
 }
@@ -99,7 +104,7 @@ static Ticks logarithmic_ticks(const Scale *scale, int most, Arena *arena) {
         for (int i = 0; i < per_decade && decade % stride == 0; i++) {
             const double value = MANTISSAS[i] * pow(10, decade);
             if (value < scale->low * (1 - 1e-9) || value > scale->high * (1 + 1e-9)) continue;
-            const char *label = low > -4 && high < 6
+            const char *label = (low > -4 && high < 6) || decade == 0
                                     ? arena_printf(arena, "%g", value)
                                     : arena_printf(arena, "%ge%d", MANTISSAS[i], decade);
             add_tick(&ticks, value, label, arena);

@@ -20,7 +20,7 @@ static void begin_spot(Text *out, double x, double y) {
 static void add_run_spot(Text *out, double x, double y, uint64_t run) {
     if (run == 0) return;
     begin_spot(out, x, y);
-    figure_add(out, (double)run, ALL_DIGITS);
+    figure_add_whole(out, run);
     text_add(out, "]");
 }
 

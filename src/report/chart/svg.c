@@ -118,13 +118,16 @@ void svg_text_upright(Text *out, double x, double y, const char *text) {
     end_text(out, "mid", text);
 }
 
+// After DejaVu Sans, the widest of the usual fonts.
 static double byte_width(char c) {
     const unsigned char byte = (unsigned char)c;
     if (byte >= 0xE3) return FONT_SIZE; // the scripts of East Asia, and pictographs
-    if (byte >= 0x80) return byte >= 0xC0 ? 0.7 * FONT_SIZE : 0;
-    if (strchr(" .,:;'ijlftr()[]/-", c)) return 0.34 * FONT_SIZE;
-    if (strchr("mwMW%", c)) return 0.9 * FONT_SIZE;
-    return (c >= 'A' && c <= 'Z' ? 0.72 : 0.58) * FONT_SIZE;
+    if (byte >= 0x80) return byte >= 0xC0 ? 0.75 * FONT_SIZE : 0;
+    if (strchr(" .,:;'ijl/", c)) return 0.33 * FONT_SIZE;
+    if (strchr("ftr()[]-", c)) return 0.41 * FONT_SIZE;
+    if (strchr("mMW%@", c)) return FONT_SIZE;
+    if (strchr("w=+<>^#&~", c)) return 0.85 * FONT_SIZE;
+    return (c >= 'A' && c <= 'Z' ? 0.76 : 0.64) * FONT_SIZE;
 }
 
 double text_width(const char *text) {
