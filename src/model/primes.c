@@ -102,6 +102,10 @@ void differentiate_in_time(Lowerer *lowerer, ExprId *roots, int count, Span span
     expand_explicit_rates(lowerer, roots, count);
     if (lowerer->model->input_count > 0)
         model_expand_inputs(lowerer->model, lowerer->graph, roots, count);
+    // Derivatives of derivatives can take long without any formula growing in the source.
+    Arena scratch = {0};
+    lowerer->expansion += expr_reachable(lowerer->graph, &scratch, roots, count, USES_MOTION).count;
+    arena_free(&scratch);
     Differentiation differentiation = {lowerer, NULL};
     expr_differentiate(lowerer->graph, roots, count, USES_MOTION, time_slope, &differentiation);
     if (differentiation.obstacle) lower_error(lowerer, span, "%s", differentiation.obstacle);

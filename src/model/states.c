@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-enum { MAX_ORDER = 8 };
-
 // A name that no section defines.
 typedef struct Unknown {
     const char *name;

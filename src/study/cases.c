@@ -24,6 +24,10 @@ static Symbol *parameter_of(const Reader *reader, const SheetColumn *column) {
 static bool refuse_column(Reader *reader, const Sheet *sheet, int index) {
     Lowerer *lowerer = &reader->lowerer;
     const char *name = sheet->columns[index].name;
+    if (strcmp(name, "column 1") == 0) {
+        return sheet_error(lowerer->diag, sheet, sheet->row_count, index,
+                           "cases need a header: a row that names a parameter above each column");
+    }
     Spelling spelling = {.typed = name};
     spelling_offer(&spelling, "case");
     for (int i = 0; i < lowerer->symbol_count; i++) {
@@ -32,7 +36,8 @@ static bool refuse_column(Reader *reader, const Sheet *sheet, int index) {
     }
     return sheet_error(lowerer->diag, sheet, sheet->row_count, index,
                        "unknown column '%s': it is no parameter and no result%s", name,
-                       spelling_hint(lowerer->arena, &spelling));
+                       spelling.best ? spelling_hint(lowerer->arena, &spelling)
+                                     : "; a column of remarks may be called 'note'");
 }
 
 static bool declare_column(Reader *reader, const Sheet *sheet, int index, Span span) {
@@ -116,10 +121,14 @@ static bool read_column(Reader *reader, const Sheet *sheet, int index, Symbol *p
     for (size_t row = 0; row < sheet->row_count; row++) {
         if (!isnan(column->numbers[row])) continue;
         const char *text = column->text ? column->text[row] : "";
+        const char *blank = strrchr(text, ' ');
+        Unit unit;
+        const bool has_unit = blank && !unit_parse(reader->lowerer.arena, blank + 1, &unit);
         return sheet_error(reader->lowerer.diag, sheet, row, index,
-                           "expected a number for '%s', not %s", column->name,
+                           "expected a number for '%s', not %s%s", column->name,
                            text[0] != '\0' ? arena_printf(reader->lowerer.arena, "'%s'", text)
-                                           : "an empty cell");
+                                           : "an empty cell",
+                           has_unit ? "; a column has one unit, in its heading" : "");
     }
     Axis *axis = &reader->study->axes[parameter->index];
     axis->values = column->numbers;

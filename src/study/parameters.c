@@ -3,6 +3,7 @@
 #include "model/build.h"
 #include "model/parts.h"
 #include "study/stages.h"
+#include "syntax/characters.h"
 
 #include <math.h>
 #include <string.h>
@@ -123,6 +124,26 @@ static const char *cell_text(Arena *arena, const Sheet *sheet, size_t row, int c
     return text;
 }
 
+static bool has_name(const Tree *tree) {
+    for (int i = 0; i < tree->count; i++) {
+        if (has_name(tree->items[i])) return true;
+    }
+    return tree->kind == TREE_NAME;
+}
+
+// A spreadsheet's 2024-05-01, (5) or n/a is not the arithmetic that it looks like.
+static bool is_value(Arena *arena, const char *cell) {
+    static const char *const NO_VALUES[] = {"n/a", "na", "nan", "inf", "-inf", "infinity"};
+    for (size_t i = 0; i < sizeof NO_VALUES / sizeof *NO_VALUES; i++) {
+        if (strcasecmp(cell, NO_VALUES[i]) == 0) return false;
+    }
+    if (strpbrk(cell, "#;")) return false;
+    Diagnostics ignored = {0};
+    const Tree *tree = parse_formula(arena, span_of_text(arena, "", cell), UNITS_LOOSE, &ignored);
+    diag_free(&ignored);
+    return tree && (tree->kind == TREE_NUMBER ? *cell != '(' : has_name(tree));
+}
+
 // Writes the row as the entry that it stands for, on the line that it has in the file.
 static bool write_row(Reader *reader, const Sheet *sheet, SheetLayout layout, size_t row,
                       Text *out) {
@@ -132,10 +153,16 @@ static bool write_row(Reader *reader, const Sheet *sheet, SheetLayout layout, si
     const char *value = cell_text(arena, sheet, row, layout.value);
     const char *unit = cell_text(arena, sheet, row, layout.unit);
     if (unit[0] == '\0') unit = sheet->columns[layout.value].unit;
-    if (name[0] == '\0' || strpbrk(name, "=#;"))
-        return sheet_error(diag, sheet, row, layout.name, "expected a parameter's name");
+    if (name_length(name) == 0 || strpbrk(name, "=#;")) {
+        return sheet_error(diag, sheet, row, layout.name, "expected a parameter's name, not %s",
+                           *name ? arena_printf(arena, "'%s'", name) : "an empty cell");
+    }
     if (value[0] == '\0')
         return sheet_error(diag, sheet, row, layout.value, "'%s' has no value", name);
+    if (!is_value(arena, value)) {
+        return sheet_error(diag, sheet, row, layout.value,
+                           "expected a number, or a formula of other parameters, not '%s'", value);
+    }
     const size_t length = strlen(unit);
     const bool bracketed = length >= 2 && unit[0] == '[' && unit[length - 1] == ']';
     if (bracketed) unit = arena_string(arena, unit + 1, length - 2);
@@ -149,13 +176,6 @@ static bool write_row(Reader *reader, const Sheet *sheet, SheetLayout layout, si
     return true;
 }
 
-static bool has_name(const Tree *tree) {
-    for (int i = 0; i < tree->count; i++) {
-        if (has_name(tree->items[i])) return true;
-    }
-    return tree->kind == TREE_NAME;
-}
-
 static void declare_row(Reader *reader, const Sheet *sheet, SheetLayout layout, size_t row,
                         Span line) {
     Lowerer *lowerer = &reader->lowerer;
@@ -166,13 +186,7 @@ static void declare_row(Reader *reader, const Sheet *sheet, SheetLayout layout, 
     }
     entry->comment = cell_text(lowerer->arena, sheet, row, layout.description);
     Symbol *symbol = model_declare(lowerer, SYMBOL_PARAMETER, entry);
-    if (!symbol) return;
-    symbol->from_sheet = true;
-    // A spreadsheet's 2024-05-01 or (5) is not the arithmetic that it looks like.
-    const bool is_number =
-        symbol->tree->kind == TREE_NUMBER && line.source->text[entry->value.offset] != '(';
-    if (!is_number && !has_name(symbol->tree))
-        lower_error(lowerer, entry->value, "expected a number, or a formula of other parameters");
+    if (symbol) symbol->from_sheet = true;
 }
 
 static void declare_sheet(Reader *reader, const Entry *entry) {
@@ -190,6 +204,8 @@ static void declare_sheet(Reader *reader, const Entry *entry) {
                     sheet->path);
         return;
     }
+    if (sheet->row_count == 0)
+        lower_warning(lowerer, entry->value, "%s has no rows, so it sets nothing", sheet->path);
     Text text = {0};
     size_t *offsets = ARENA_NEW(lowerer->arena, size_t, sheet->row_count);
     for (size_t row = 0, line = 1; row < sheet->row_count && !lowerer->failed; row++) {

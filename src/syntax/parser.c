@@ -143,6 +143,10 @@ static Tree *parse_postfix(Parser *parser) {
         if (accept(parser, TOKEN_PRIME)) {
             tree = wrap(parser, TREE_PRIME, tree->span, tree);
             if (parser->previous.number == 2) tree = wrap(parser, TREE_PRIME, tree->span, tree);
+            int order = 0;
+            tree_unprimed(tree, &order);
+            if (order > MAX_ORDER)
+                parser_refuse(parser, tree->span, "a derivative's order is at most %d", MAX_ORDER);
         } else if (tree->kind != TREE_NUMBER && accept(parser, TOKEN_DOT)) {
             const char *name = parse_name(parser)->name;
             tree = wrap(parser, TREE_MEMBER, tree->span, tree);

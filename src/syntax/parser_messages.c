@@ -70,6 +70,7 @@ static const char *advice_for(Token before, Token token) {
         {";", "; separate with commas, and put a blank before a comment"},
         {"#", "; put a blank before a comment"},
         {"?", "; write if(condition, a, b)"},
+        {"\"", "; numbers and formulas stand without quotes"},
         {"/", "; a comment starts with #"},
         {"\\", "; to continue a line, indent the next one"},
         {"[", "; its ']' is missing"},

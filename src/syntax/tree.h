@@ -56,7 +56,7 @@ typedef struct Tree {
 // Whether a number that stands alone may have a unit without brackets, as in "20 deg".
 typedef enum UnitStyle { UNITS_BRACKETED, UNITS_LOOSE } UnitStyle;
 
-enum { MAX_BRACKET_DEPTH = 200 };
+enum { MAX_BRACKET_DEPTH = 200, MAX_ORDER = 8 };
 
 // Each of these parses all of `text`, and gives NULL or false after an error.
 

@@ -9,6 +9,7 @@ Test(habits, that_have_no_meaning_are_refused) {
     static const BadInput INPUTS[] = {
         {"[equations]\nx' = x'\n", "the two sides are the same"},
         {"[equations]\nx' = 1\nx'' = -x\n", "belongs in [initial]"},
+        {"[equations]\nx''''''''' = 1\n", "order is at most 8"},
         {"[equations]\nx'(t) = -x(t)\n", "without (t)"},
         {DECAY "[measure]\nx = final(x)\n", "s.ini:4:1: error: duplicate name 'x'"},
         {DECAY "[measure]\na = x(2)\n", "at(x, TIME)"},

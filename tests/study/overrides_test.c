@@ -119,6 +119,9 @@ Test(sheets, bad_rows_are_refused_at_their_line) {
     static const char *const ROWS[][2] = {{"a,30,", "p.csv:3:5: error: 'a' is in deg"},
                                           {"w,,m", "has no value"},
                                           {"w,2024-05-01,", "expected a number"},
+                                          {"w,n/a,", "not 'n/a'"},
+                                          {"w,#DIV/0!,", "not '#DIV/0!'"},
+                                          {"w,5 #3,", "not '5 #3'"},
                                           {"k,2,", "duplicate"},
                                           {"w,1,kgs", "unknown unit"},
                                           {"A,1,deg", "did you mean 'a'?"}};
