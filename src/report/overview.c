@@ -215,10 +215,13 @@ static void add_matrices(Page *page, const StateSpace *space) {
     if (outputs.count == 0) outputs = states;
 
     Formulas legend = {0};
-    push(page, &legend,
-         (Formula){"x' = A*x + B*u, y = C*x + D*u",
-                   "\\dot{\\mathbf{x}} = A\\mathbf{x} + B\\mathbf{u}, \\quad \\mathbf{y} = "
-                   "C\\mathbf{x} + D\\mathbf{u}"});
+    const Formula with_inputs = {"x' = A*x + B*u, y = C*x + D*u",
+                                 "\\dot{\\mathbf{x}} = A\\mathbf{x} + B\\mathbf{u}, \\quad "
+                                 "\\mathbf{y} = C\\mathbf{x} + D\\mathbf{u}"};
+    const Formula without = {
+        "x' = A*x, y = C*x",
+        "\\dot{\\mathbf{x}} = A\\mathbf{x}, \\quad \\mathbf{y} = C\\mathbf{x}"};
+    push(page, &legend, inputs.count > 0 ? with_inputs : without);
     push(page, &legend, vector_of(page, "x", states));
     if (inputs.count > 0) push(page, &legend, vector_of(page, "u", inputs));
     push(page, &legend, vector_of(page, "y", outputs));

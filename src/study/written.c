@@ -5,6 +5,8 @@
 #include "model/build.h"
 #include "study/reader.h"
 
+#include <string.h>
+
 static Model *copy_model(const Model *own, Arena *arena) {
     Model *model = ARENA_NEW(arena, Model, 1);
     model->graph = graph_copy(own->graph);
@@ -83,18 +85,34 @@ static void derive(Reader *reader, Lowerer *lowerer, WrittenModel *written) {
     }
 }
 
+// The entry of [equations] that is this span, or NULL for an equation that was derived.
+static const Entry *stated_entry(const Document *document, Span span) {
+    for (int i = 0; i < document->count; i++) {
+        const Entries entries = document->sections[i].entries;
+        if (strcmp(document->sections[i].name, "equations") != 0) continue;
+        for (int k = 0; k < entries.count; k++) {
+            const Span whole = span_join(entries.items[k].key, entries.items[k].value);
+            if (whole.source == span.source && whole.offset == span.offset &&
+                whole.length == span.length) {
+                return &entries.items[k];
+            }
+        }
+    }
+    return NULL;
+}
+
 WrittenModel study_written_model(const Study *study, Arena *arena) {
     WrittenModel written = {0};
     Diagnostics unheard = {0}; // whatever there is to say was said when the study was loaded
     bool has_energy = false;
     for (int i = 0; i < study->model->equation_count; i++) {
         const Equation *equation = &study->model->equations[i];
-        Entry entry;
         has_energy |= equation->definite_in >= 0;
-        if (!entry_split(arena, equation->span, &entry)) continue;
+        const Entry *entry = stated_entry(&study->reader->document, equation->span);
+        if (!entry) continue;
         const WrittenEquation sides = {
-            parse_formula(arena, entry.key, UNITS_BRACKETED, &unheard),
-            parse_formula(arena, entry.value, UNITS_BRACKETED, &unheard)};
+            parse_formula(arena, entry->key, UNITS_BRACKETED, &unheard),
+            parse_formula(arena, entry->value, UNITS_BRACKETED, &unheard)};
         if (sides.left && sides.right)
             *ARENA_PUSH(arena, written.equations, written.equation_count) = sides;
     }
