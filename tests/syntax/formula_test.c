@@ -62,7 +62,7 @@ Test(formulas, deep_nesting_is_refused) {
         {test_printf("[define]\na = %s1\n", repeated("-", 50000)), "nested more than 200"},
         {test_printf("[define]\na = %s1\n", repeated("2^", 50000)), "nested more than 200"},
         {test_printf("[define]\na = %s1\n", repeated("not ", 50000)), "nested more than 200"},
-        {test_printf("[define]\na = t%s\n", repeated("'", 50000)), "nested more than 200"},
+        {test_printf("[define]\na = t%s\n", repeated("'", 50000)), "order is at most 8"},
     };
     EXPECT_REFUSED(inputs);
 }
