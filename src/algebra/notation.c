@@ -8,11 +8,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const GREEK[] = {"alpha", "beta",  "gamma", "delta",  "epsilon", "zeta", "eta",
-                                    "theta", "iota",  "kappa", "lambda", "mu",      "nu",   "xi",
-                                    "pi",    "rho",   "sigma", "tau",    "phi",     "chi",  "psi",
-                                    "omega", "Gamma", "Delta", "Theta",  "Lambda",  "Xi",   "Pi",
-                                    "Sigma", "Phi",   "Psi",   "Omega",  NULL};
+// Plain LaTeX knows these by name only.
+static const struct {
+    const char *name, *letter;
+} GREEK[] = {{"alpha", "α"},  {"beta", "β"},  {"gamma", "γ"}, {"delta", "δ"}, {"epsilon", "ε"},
+             {"zeta", "ζ"},   {"eta", "η"},   {"theta", "θ"}, {"iota", "ι"},  {"kappa", "κ"},
+             {"lambda", "λ"}, {"mu", "μ"},    {"nu", "ν"},    {"xi", "ξ"},    {"pi", "π"},
+             {"rho", "ρ"},    {"sigma", "σ"}, {"tau", "τ"},   {"phi", "φ"},   {"chi", "χ"},
+             {"psi", "ψ"},    {"omega", "ω"}, {"Gamma", "Γ"}, {"Delta", "Δ"}, {"Theta", "Θ"},
+             {"Lambda", "Λ"}, {"Xi", "Ξ"},    {"Pi", "Π"},    {"Sigma", "Σ"}, {"Phi", "Φ"},
+             {"Psi", "Ψ"},    {"Omega", "Ω"}};
 static const char *const OPERATORS[] = {"sin",  "cos", "tan", "sinh", "cosh",
                                         "tanh", "exp", "min", "max",  NULL};
 
@@ -28,8 +33,9 @@ static void add_plain(Text *out, const char *text, size_t length) {
 
 static void add_word(Text *out, Arena *arena, const char *text, size_t length) {
     const char *word = arena_string(arena, text, length);
-    if (names_index(GREEK, word) >= 0) {
-        text_printf(out, "\\%s", word);
+    for (size_t i = 0; i < sizeof GREEK / sizeof *GREEK; i++) {
+        if (strcmp(word, GREEK[i].name) != 0 && strcmp(word, GREEK[i].letter) != 0) continue;
+        text_printf(out, "\\%s", GREEK[i].name);
         return;
     }
     const bool is_letter = length == 1 || (length == 2 && (unsigned char)word[0] >= 0xC0);

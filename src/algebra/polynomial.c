@@ -205,12 +205,12 @@ static void multiply_by_factor(Arena *arena, Product *product, Factor factor) {
     multiply_by(arena, product, bare, written);
 }
 
-// The least small whole number that makes `number` whole, or 1.
+// The least small whole number that makes `number` whole, or 1. Tenths read better as 0.3.
 static int small_denominator(double number) {
     for (int denominator = 1; denominator <= 24; denominator++) {
         const double numerator = number * denominator;
         const bool is_whole = fabs(numerator - round(numerator)) <= 1e-13 * numerator;
-        if (is_whole) return numerator < 12 ? denominator : 1;
+        if (is_whole) return numerator < 12 && denominator % 10 != 0 ? denominator : 1;
     }
     return 1;
 }

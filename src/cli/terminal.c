@@ -2,7 +2,6 @@
 
 #include "cli/command.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -39,18 +38,6 @@ ExitStatus print_diagnostics(Diagnostics *diag) {
     diag_free(diag);
     *diag = (Diagnostics){0};
     return status;
-}
-
-const char *count_text(Arena *arena, uint64_t count) {
-    const char *tail = "";
-    for (; count >= 1000; count /= 1000) {
-        tail = arena_printf(arena, ",%03" PRIu64 "%s", count % 1000, tail);
-    }
-    return arena_printf(arena, "%" PRIu64 "%s", count, tail);
-}
-
-const char *counted(Arena *arena, uint64_t count, const char *noun) {
-    return arena_printf(arena, "%s %s%s", count_text(arena, count), noun, count == 1 ? "" : "s");
 }
 
 const char *duration_text(Arena *arena, double seconds) {

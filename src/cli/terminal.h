@@ -2,7 +2,7 @@
 #ifndef SWEEP_CLI_TERMINAL_H
 #define SWEEP_CLI_TERMINAL_H
 
-#include "base/arena.h"
+#include "base/count.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -16,10 +16,6 @@ void print_coloured(FILE *stream, Colour colour, const char *text);
 // For text that comes from a user's files: control characters are shown as blanks.
 void print_plainly(FILE *stream, const char *text);
 
-// "3,344"
-const char *count_text(Arena *arena, uint64_t count);
-// "3,344 runs", "1 run"
-const char *counted(Arena *arena, uint64_t count, const char *noun);
 // "12 ms", "1.4 s", "3 min 20 s", "2 h 05 min"
 const char *duration_text(Arena *arena, double seconds);
 

@@ -46,10 +46,9 @@ static void add_solved_case(Suite *suite, const Study *study, const Findings *fi
     const char *message = "";
     if (first) {
         suite->errors++;
-        message =
-            arena_printf(arena, "%" PRIu64 " of %" PRIu64 " run%s ended in error; first %s: %s",
-                         findings->error_runs, findings->runs, plural(findings->runs),
-                         cite_run(study, first, arena), first->note);
+        message = arena_printf(
+            arena, "%s of %s ended in error; first %s: %s", count_text(arena, findings->error_runs),
+            counted(arena, findings->runs, "run"), cite_run(study, first, arena), first->note);
     }
     add_case(suite, "every run was solved", first ? "error" : NULL, message, "");
 }

@@ -4,7 +4,6 @@
 #include "verify/magnitude.h"
 #include "verify/selection.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <omp.h>
 #include <stdlib.h>
@@ -303,9 +302,9 @@ static const char *describe_audit(const Verifier *verifier, size_t wanted) {
                                 ? arena_printf(verifier->arena, "%.2g times the study's tolerances",
                                                audit->tolerance_scale)
                                 : "the study's tolerances, which cannot be tightened";
-    return arena_printf(verifier->arena, "%zu of %" PRIu64 " run%s solved again by %s at %s",
-                        audit->run_count, findings->runs, plural(findings->runs), audit->method,
-                        tolerance);
+    return arena_printf(verifier->arena, "%s of %s solved again by %s at %s",
+                        count_text(verifier->arena, audit->run_count),
+                        counted(verifier->arena, findings->runs, "run"), audit->method, tolerance);
 }
 
 bool audit_study(Verifier *verifier) {

@@ -3,7 +3,6 @@
 #include "verify/matcher.h"
 #include "verify/reference.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -230,8 +229,9 @@ static const char *describe_extent(const Baseline *baseline, const Difference *d
     const Verifier *verifier = baseline->verifier;
     const char *run = cite_run(verifier->study, row, verifier->arena);
     if (difference->count == 1) return arena_printf(verifier->arena, "in %s", run);
-    return arena_printf(verifier->arena, "in %" PRIu64 " of %" PRIu64 " runs, %s in %s",
-                        difference->count, verifier->findings->runs, which, run);
+    return arena_printf(verifier->arena, "in %s of %s, %s in %s",
+                        count_text(verifier->arena, difference->count),
+                        counted(verifier->arena, verifier->findings->runs, "run"), which, run);
 }
 
 static void report_moved(Baseline *baseline, int column) {
@@ -272,9 +272,10 @@ static void report_left_over(Baseline *baseline) {
     }
     const char *parameters = describe_parameters(verifier->study, &row, verifier->arena);
     comparison_fail(&baseline->result, verifier->arena,
-                    "%zu run%s of the baseline %s missing from the study, first that of %s:%u%s%s",
-                    count, plural(count), count == 1 ? "is" : "are", baseline->sheet->path,
-                    baseline->sheet->lines[first], *parameters ? ", with " : "", parameters);
+                    "%s of the baseline %s missing from the study, first that of %s:%u%s%s",
+                    counted(verifier->arena, count, "run"), count == 1 ? "is" : "are",
+                    baseline->sheet->path, baseline->sheet->lines[first],
+                    *parameters ? ", with " : "", parameters);
 }
 
 static void report_runs(Baseline *baseline) {
@@ -328,10 +329,10 @@ bool baseline_finish(Baseline *baseline, Comparison *comparison) {
         comparison_fail(result, verifier->arena, "%s holds nothing to compare", result->path);
     }
     if (result->grade == GRADE_PASS) {
-        const uint64_t runs = verifier->findings->runs;
-        result->message = arena_printf(
-            verifier->arena, "matches in %" PRIu64 " run%s, using at most %.2g %% of the tolerance",
-            runs, plural(runs), 100 * baseline->largest_share);
+        const char *runs = counted(verifier->arena, verifier->findings->runs, "run");
+        result->message =
+            arena_printf(verifier->arena, "matches in %s, using at most %.2g %% of the tolerance",
+                         runs, 100 * baseline->largest_share);
     }
     *comparison = *result;
     return verifier->diag->errors == errors;

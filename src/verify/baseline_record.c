@@ -3,7 +3,6 @@
 #include "verify/baseline.h"
 #include "verify/reference.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -40,9 +39,8 @@ bool baseline_record(Verifier *verifier, const Text *rows, Comparison *compariso
     const char *path = comparison->path;
     if (findings->error_runs > 0) {
         comparison_fail(comparison, arena,
-                        "not recorded, and %s is as it was: %" PRIu64
-                        " run%s ended in error, first %s",
-                        path, findings->error_runs, plural(findings->error_runs),
+                        "not recorded, and %s is as it was: %s ended in error, first %s", path,
+                        counted(arena, findings->error_runs, "run"),
                         cite_run(verifier->study, findings->first_error, arena));
         verifier_warn(verifier, "baseline %s", comparison->message);
         return true;
@@ -54,12 +52,11 @@ bool baseline_record(Verifier *verifier, const Text *rows, Comparison *compariso
     }
     if (!file_write(path, rows->data, rows->length, verifier->diag)) return false;
     comparison->grade = GRADE_SKIPPED;
-    comparison->message = arena_printf(arena, "recorded %" PRIu64 " run%s in %s", findings->runs,
-                                       plural(findings->runs), path);
+    comparison->message =
+        arena_printf(arena, "recorded %s in %s", counted(arena, findings->runs, "run"), path);
     if (findings->failed_runs > 0) {
-        verifier_warn(verifier,
-                      "the baseline was recorded although %" PRIu64 " run%s failed a check",
-                      findings->failed_runs, plural(findings->failed_runs));
+        verifier_warn(verifier, "the baseline was recorded although %s failed a check",
+                      counted(arena, findings->failed_runs, "run"));
     }
     return true;
 }

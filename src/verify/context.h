@@ -2,6 +2,7 @@
 #ifndef SWEEP_VERIFY_CONTEXT_H
 #define SWEEP_VERIFY_CONTEXT_H
 
+#include "base/count.h"
 #include "verify/findings.h"
 #include "verify/statistics.h"
 
@@ -21,8 +22,6 @@ __attribute__((format(printf, 2, 3))) void verifier_warn(Verifier *verifier, con
 const char *cite_run(const Study *study, const Row *row, Arena *arena);
 // "1.25 m", from a value in that unit.
 const char *describe_value(double value, int digits, const Unit *unit, Arena *arena);
-// "s" unless there is one.
-const char *plural(uint64_t count);
 
 // The stages. Those that give a truth value give false after a fault.
 bool audit_study(Verifier *verifier);

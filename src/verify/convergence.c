@@ -139,9 +139,9 @@ static const char *conclude(Convergence *convergence, Arena *arena) {
                             convergence->accuracy, order);
     }
     return arena_printf(
-        arena, "%s = %g is the loosest tried that reaches an accuracy of %g in %zu run%s%s",
+        arena, "%s = %g is the loosest tried that reaches an accuracy of %g in %s%s",
         convergence->setting, convergence->levels[convergence->loosest].setting,
-        convergence->accuracy, convergence->run_count, plural(convergence->run_count), order);
+        convergence->accuracy, counted(arena, convergence->run_count, "run"), order);
 }
 
 // Gives NULL, or why there can be no convergence study.

@@ -13,10 +13,6 @@ void verifier_warn(Verifier *verifier, const char *format, ...) {
     *ARENA_PUSH(verifier->arena, findings->warnings, findings->warning_count) = warning;
 }
 
-const char *plural(uint64_t count) {
-    return count == 1 ? "" : "s";
-}
-
 const char *describe_value(double value, int digits, const Unit *unit, Arena *arena) {
     if (isnan(value)) return "missing";
     const char *text = unit->text ? unit->text : "";

@@ -4,7 +4,6 @@
 #include "verify/baseline.h"
 #include "verify/sensitivity.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -51,15 +50,14 @@ static bool tally_check(Verifier *verifier, int index) {
     tally->worst = rows_get(verifier->request->rows, seen->worst_run, arena, verifier->diag);
     if (!tally->worst) return false;
     if (tally->failed == 0) {
-        tally->message = arena_printf(arena, "passed in %" PRIu64 " run%s", seen->applied,
-                                      plural(seen->applied));
+        tally->message = arena_printf(arena, "passed in %s", counted(arena, seen->applied, "run"));
         return true;
     }
     tally->grade = GRADE_FAIL;
-    tally->message = arena_printf(
-        arena, "failed in %" PRIu64 " of %" PRIu64 " run%s; worst is %s%s", tally->failed,
-        seen->applied, plural(seen->applied), cite_run(study, tally->worst, arena),
-        describe_sides(&study->checks[index], &seen->worst, arena));
+    tally->message =
+        arena_printf(arena, "failed in %s of %s; worst is %s%s", count_text(arena, tally->failed),
+                     counted(arena, seen->applied, "run"), cite_run(study, tally->worst, arena),
+                     describe_sides(&study->checks[index], &seen->worst, arena));
     return true;
 }
 

@@ -4,7 +4,6 @@
 #include "verify/sensitivity.h"
 
 #include <gsl/gsl_cdf.h>
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -46,9 +45,8 @@ SobolSums *sobol_new(Verifier *verifier) {
                                            (size_t)(sums->width * study->measure_count + 1));
     if (sums->point_count > fit) {
         verifier_warn(verifier,
-                      "sensitivity is given for the first %" PRIu64 " of %" PRIu64
-                      " points of the other axes",
-                      fit, sums->point_count);
+                      "sensitivity is given for the first %s of %s points of the other axes",
+                      count_text(arena, fit), count_text(arena, sums->point_count));
         sums->point_count = fit;
     }
     const size_t count = sums->point_count * (size_t)study->measure_count;
@@ -176,10 +174,11 @@ static void find_indices(const SobolSums *sums, const Series *series, double *to
     const size_t complete = (size_t)totals[SUM_COUNT];
     found->remark = "";
     if (complete < samples) {
-        found->remark = arena_printf(arena,
-                                     "%zu of %zu samples are left out, as runs failed or lack the "
-                                     "measure, which biases the indices",
-                                     samples - complete, samples);
+        found->remark =
+            arena_printf(arena,
+                         "%s of %s samples are left out, as runs failed or lack the "
+                         "measure, which biases the indices",
+                         count_text(arena, samples - complete), count_text(arena, samples));
     }
     if (complete < FEWEST_SAMPLES) {
         found->remark = join_remarks(found->remark, "too few samples for any estimate", arena);

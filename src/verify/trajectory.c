@@ -151,10 +151,10 @@ static void compare_signal(Overlay *overlay, int index, Arena *arena) {
     const double reference = column->numbers[worst];
     const double value = nearest_value(overlay, index, worst, unit_to_si(unit, reference));
     comparison_fail(overlay->comparison, arena,
-                    "'%s' is off at %zu of %zu times, most at t = %g s (%s:%u): %s against %s, "
+                    "'%s' is off at %s of %s times, most at t = %g s (%s:%u): %s against %s, "
                     "where %s is allowed",
-                    column->name, outside, sheet->row_count, overlay->times[worst], sheet->path,
-                    sheet->lines[worst],
+                    column->name, count_text(arena, outside), count_text(arena, sheet->row_count),
+                    overlay->times[worst], sheet->path, sheet->lines[worst],
                     isnan(value) ? "no value"
                                  : describe_value(unit_from_si(unit, value), 9, unit, arena),
                     isnan(reference) ? "no number" : describe_value(reference, 9, unit, arena),
@@ -181,8 +181,8 @@ static void overlay_run(Overlay *overlay, const Row *row, Arena *arena) {
     }
     if (comparison->grade != GRADE_PASS) return;
     comparison->message = arena_printf(
-        arena, "run %" PRIu64 " matches in %zu value%s, using at most %.2g %% of the tolerance",
-        row->run, overlay->compared, plural(overlay->compared), 100 * overlay->largest_share);
+        arena, "run %" PRIu64 " matches in %s, using at most %.2g %% of the tolerance", row->run,
+        counted(arena, overlay->compared, "value"), 100 * overlay->largest_share);
 }
 
 bool compare_trajectory(Verifier *verifier, const TrajectoryPlan *plan, Comparison *comparison) {

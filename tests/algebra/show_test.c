@@ -93,3 +93,11 @@ Test(show, the_printed_equations_move_as_the_energies_do) {
         if (i == 0) EXPECT_CONTAINS(out, "cos(a - b)");
     }
 }
+
+Test(show, equations_over_several_lines_and_greek_letters_are_kept) {
+    const char *path = scratch_write("long.ini", "[equations]\nθ' =\n    -2*θ + # pull\n    y\n"
+                                                 "y' + θ' +\n    y = 0\n");
+    EXPECT_CONTAINS(show(path, NULL), "θ' = -2*θ + y\n");
+    EXPECT_CONTAINS(show(path, NULL), "y' + θ' + y = 0\n");
+    EXPECT_CONTAINS(show(path, "--latex"), "\\dot{\\theta} = ");
+}
