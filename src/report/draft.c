@@ -42,7 +42,8 @@ static int compare_with_row(const void *run, const void *row) {
 const Row *draft_row(Draft *draft, uint64_t run) {
     const KeptRows *kept = &draft->statistics->sample;
     const Row *row = bsearch(&run, kept->rows, kept->count, sizeof *row, compare_with_row);
-    if (!row && !draft->faulted) row = rows_get(draft->request->rows, run, draft->arena, draft->diag);
+    if (!row && !draft->faulted)
+        row = rows_get(draft->request->rows, run, draft->arena, draft->diag);
     draft->faulted |= !row;
     return row ? row : kept->rows;
 }
@@ -52,8 +53,8 @@ const char *draft_run_text(Draft *draft, uint64_t run) {
 }
 
 const char *draft_replay(const Draft *draft, uint64_t run) {
-    return arena_printf(draft->arena, "sweep trace %s --run %llu", draft->request->execution->study_arguments,
-                        (unsigned long long)run);
+    return arena_printf(draft->arena, "sweep trace %s --run %llu",
+                        draft->request->execution->study_arguments, (unsigned long long)run);
 }
 
 const char *draft_region_text(const Draft *draft, const Region *region) {
@@ -64,9 +65,13 @@ const char *draft_region_text(const Draft *draft, const Region *region) {
         const Interval range = region->axes[a];
         const ColumnStatistics *all = &draft->statistics->axes[a];
         // Drawn values seldom reach the very ends of their range.
-        const double slack = survey->is_grid ? 0 : 0.1 * (all->max - all->min);
-        const bool from_start = range.low <= all->min + slack;
-        const bool to_end = range.high >= all->max - slack;
+        const double slack = survey->is_grid ? 0 : 0.05;
+        Scale whole = variable_scale(survey, a);
+        whole.low = all->min;
+        whole.high = all->max;
+        const bool from_start = range.low == all->min || scale_share(&whole, range.low) < slack;
+        const bool to_end =
+            range.high == all->max || scale_share(&whole, range.high) > 1 + 1e-9 - slack;
         if ((from_start && to_end) || !(range.low <= range.high)) continue;
         const char *low = variable_figure(survey, a, range.low);
         const char *high = variable_figure(survey, a, range.high);

@@ -91,8 +91,8 @@ static void subtract_means(const Survey *survey, const Factor *factor, double *v
     }
 }
 
-// Holes in a grid tie its factors together, and each would be credited with what another does. So
-// each is given only what the stronger ones leave.
+// Missing values, or a table of cases, tie the factors together, and each would be credited with
+// what another does. So each is given only what the stronger ones leave.
 static void credit_in_turn(const Survey *survey, double *values, Squares *by_factor) {
     const Influence *order = rank_squares(survey, by_factor);
     for (int f = 1; f < survey->factor_count; f++) {
@@ -113,8 +113,8 @@ Influence *survey_influences(const Survey *survey, Variable variable) {
         standardise(survey, variable, kind, values);
         add_squares(survey, values, squares);
     }
-    if (variable >= 0 && survey->is_grid &&
-        variable_statistics(survey, variable)->count < survey->statistics->runs) {
+    if (variable >= 0 && (!survey->is_grid || variable_statistics(survey, variable)->count <
+                                                  survey->statistics->runs)) {
         credit_in_turn(survey, values, squares);
     }
     free(values);

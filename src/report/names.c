@@ -5,6 +5,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 
 enum { AXES_NAMED = 6, LONGEST_NAME = 60 };
 
@@ -15,7 +16,7 @@ const char *describe_run(const Study *study, const Row *row, Arena *arena) {
     int named = 0;
     for (int a = 0; a < study->axis_count; a++) {
         const Axis *axis = &study->axes[a];
-        if (is_named && axis->kind == AXIS_CASES) continue;
+        if ((is_named && axis->kind == AXIS_CASES) || isnan(row->parameters[a])) continue;
         if (named == AXES_NAMED) return arena_printf(arena, "%s, …", text);
         text = arena_printf(
             arena, "%s%s %s = %s", text, named++ ? "," : ":", axis->name,

@@ -9,6 +9,7 @@ enum {
     DOTTED_CURVE = 25, // a curve with more points shows no dots
     NAMED_LEVELS = 6,  // a map with no more levels than this names each
     SCATTER_POINTS = 2000,
+    RARE_FAILURES = 200, // up to so many, a scatter shows them all
     COLOUR_CLASSES = 6,
 };
 
@@ -37,6 +38,20 @@ Slice slice_for_curves(const Survey *survey, const Influence *order) {
         slice.by->level_count > slice.against->level_count && order[1].share > 1e-6) {
         return (Slice){slice.by, slice.against, slice.through, NULL};
     }
+    return slice;
+}
+
+Slice slice_with_values(const Survey *survey, Slice slice, const double *values) {
+    if (survey->factor_count < 3) return slice;
+    size_t *counts = ARENA_NEW(survey->arena, size_t, survey->row_count);
+    const size_t own = survey_move(survey_move(slice.through, slice.against, 0), slice.by, 0);
+    size_t fullest = own;
+    for (size_t r = 0; r < survey->row_count; r++) {
+        if (isnan(values[r])) continue;
+        const size_t corner = survey_move(survey_move(r, slice.against, 0), slice.by, 0);
+        if (++counts[corner] > counts[fullest]) fullest = corner;
+    }
+    if (2 * counts[own] < counts[fullest]) slice.through = fullest;
     return slice;
 }
 
@@ -117,12 +132,16 @@ static size_t scatter_stride(const Survey *survey) {
 }
 
 size_t scatter_limit(const Survey *survey) {
-    return survey->row_count / scatter_stride(survey) + 1;
+    return survey->row_count / scatter_stride(survey) + 1 + RARE_FAILURES;
 }
 
 // Rows are thinned by a hash: every nth of Sobol's points would fall into one stripe.
 bool is_scattered(const Survey *survey, size_t row) {
     const size_t stride = scatter_stride(survey);
+    if (survey->findings->runs - survey->findings->passed_runs <= RARE_FAILURES &&
+        survey->rows[row].status != STATUS_PASS) {
+        return true;
+    }
     return (row / stride * UINT64_C(0x9E3779B97F4A7C15) >> 40U) % stride == row % stride;
 }
 
@@ -134,12 +153,29 @@ const char *scatter_subtitle(const Survey *survey) {
     return drawn_from(survey, count);
 }
 
+// Under the runs that do not pass.
+static void add_halos(const Survey *survey, Chart *chart, Panel *panel, Variable shown,
+                      Slice slice) {
+    if (survey->findings->passed_runs == survey->findings->runs) return;
+    const size_t levels = slice.against->level_count,
+                 count = levels * (size_t)family_size(slice.by);
+    Points points = points_new(count, survey->arena);
+    for (size_t i = 0; i < count; i++) {
+        const size_t row =
+            survey_move(family_row(slice, (int)(i / levels)), slice.against, i % levels);
+        const double y = survey_column(survey, shown)[row];
+        if (survey->rows[row].status == STATUS_PASS || isnan(y)) continue;
+        points_add(&points, slice.against->values[i % levels], y, 0);
+    }
+    chart_add_series(chart, panel, points_series(&points, MARK_HALOS, COLOUR_VERMILION, NULL));
+}
+
 Panel *panel_curves(const Survey *survey, Chart *chart, Variable shown, Slice slice) {
     const Factor *against = slice.against;
     const int members = family_size(slice.by);
     Panel *panel = chart_add_panel(chart, against->scale, variable_scale(survey, shown));
     if (slice.by) chart->legend_title = slice.by->scale.label;
-    Points failed = points_new(against->level_count * (size_t)members, survey->arena);
+    add_halos(survey, chart, panel, shown, slice);
     Points missing = points_new(against->level_count * (size_t)members, survey->arena);
     const double *values = survey_column(survey, shown);
     for (int member = 0; member < members; member++) {
@@ -150,9 +186,7 @@ Panel *panel_curves(const Survey *survey, Chart *chart, Variable shown, Slice sl
             const Row *row = &survey->rows[index];
             const double x = against->values[level], y = values[index];
             points_add(&curve, x, y, row->run);
-            if (isnan(y) || row->status != STATUS_PASS) {
-                points_add(isnan(y) ? &missing : &failed, x, y, row->run);
-            }
+            if (isnan(y)) points_add(&missing, x, y, row->run);
         }
         Series series =
             points_series(&curve, against->scale.names ? MARK_DOTS : MARK_LINE,
@@ -163,8 +197,9 @@ Panel *panel_curves(const Survey *survey, Chart *chart, Variable shown, Slice sl
             chart_add_series(chart, panel, points_series(&curve, MARK_DOTS, series.colour, NULL));
         }
     }
-    chart_add_series(chart, panel,
-                     points_series(&failed, MARK_CROSSES, COLOUR_VERMILION, "fails a check"));
+    if (panel->series[0].mark == MARK_HALOS) {
+        chart_add_legend(chart, (LegendEntry){MARK_HALOS, COLOUR_VERMILION, "does not pass"});
+    }
     chart_add_series(chart, panel, points_series(&missing, MARK_MISSING, COLOUR_GREY, "missing"));
     return panel;
 }

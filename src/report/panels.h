@@ -15,6 +15,8 @@ typedef struct Slice {
 // Along the factors that matter most, through the middle of the others.
 Slice slice_for_curves(const Survey *survey, const Influence *order);
 
+// Moved to where the values (by row) exist, if most of them are missing from it.
+Slice slice_with_values(const Survey *survey, Slice slice, const double *values);
 // Without `by` if, on this scale, no two curves of the values (by row) are a pixel apart.
 Slice slice_without_idle(const Survey *survey, Slice slice, const double *values, Scale scale);
 

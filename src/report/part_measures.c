@@ -142,9 +142,10 @@ static void draw_along_one_axis(Draft *draft, Shown shown, const char *file) {
 
 static void draw_over_grid(Draft *draft, Variable variable) {
     const Survey *survey = &draft->survey;
-    const Slice slice =
-        slice_without_idle(survey, slice_for_curves(survey, survey_influences(survey, variable)),
-                           survey_column(survey, variable), variable_scale(survey, variable));
+    const double *values = survey_column(survey, variable);
+    Slice slice = slice_for_curves(survey, survey_influences(survey, variable));
+    slice = slice_with_values(survey, slice, values);
+    slice = slice_without_idle(survey, slice, values, variable_scale(survey, variable));
     const char *name = variable_name(draft->study, variable);
     Chart chart = {.arena = draft->arena, .subtitle = slice_subtitle(survey, slice)};
     chart.title = arena_printf(draft->arena, "%s against %s%s%s", name, slice.against->name,

@@ -29,6 +29,11 @@ static void add_reasons(Draft *draft) {
             page, list, STYLE_PLAIN,
             arena_printf(draft->arena, "The %s: %s", comparison->name, comparison->message));
     }
+    if (findings->first_error) {
+        page_phrase(page, list, STYLE_PLAIN,
+                    arena_printf(draft->arena, "First error: %s (%s)", findings->first_error->note,
+                                 draft_run_text(draft, findings->first_error->run)));
+    }
     for (int w = 0; w < findings->warning_count; w++) {
         page_phrase(page, list, STYLE_PLAIN,
                     arena_printf(draft->arena, "Warning: %s", findings->warnings[w]));
@@ -114,11 +119,31 @@ void part_verdict(Draft *draft) {
                    figure_count(draft->arena, statistics->draws));
 }
 
+// The first drawn row that does not pass, or does not end as most do; `row_count` if there is none.
+static size_t find_unusual_row(const Survey *survey, Variable shown) {
+    const double usual =
+        shown == VARIABLE_STATUS ? STATUS_PASS : survey->findings->outcomes[0].outcome + 1.0;
+    size_t row = 0;
+    while (row < survey->row_count &&
+           variable_value(survey->study, &survey->rows[row], shown) == usual) {
+        row++;
+    }
+    return row;
+}
+
+// The ends and, between them, the level that is wanted or else the middle.
+static size_t slice_level(const Factor *factor, size_t i, size_t count, size_t wanted) {
+    const size_t last = factor->level_count - 1;
+    const bool is_inner = i > 0 && i + 1 < count && wanted > 0 && wanted < last;
+    return is_inner ? wanted : i * last / (count - 1);
+}
+
 // Maps across the two factors that matter most, at a few values of the third. The slices go through
 // a run that did not pass, or did not end as most do, so that there is something to see.
-static void draw_kinds(Draft *draft, Variable shown, const char *title, uint64_t unusual_run) {
+static void draw_kinds(Draft *draft, Variable shown, const char *title) {
     const Survey *survey = &draft->survey;
-    if (survey->factor_count == 0) return;
+    const size_t unusual = find_unusual_row(survey, shown);
+    if (survey->factor_count == 0 || unusual == survey->row_count) return;
     const Influence *order = survey_influences(survey, shown);
     const Factor *second = survey->factor_count > 1 ? order[1].factor : NULL;
     Chart chart = {.arena = draft->arena, .title = title};
@@ -129,10 +154,7 @@ static void draw_kinds(Draft *draft, Variable shown, const char *title, uint64_t
         draft_picture(draft, variable_name(draft->study, shown), NULL, &chart);
         return;
     }
-    Slice slice = {order[0].factor, second, 0, NULL};
-    while (slice.through + 1 < survey->row_count && survey->rows[slice.through].run < unusual_run) {
-        slice.through++;
-    }
+    Slice slice = {order[0].factor, second, unusual, NULL};
     chart.subtitle = slice_subtitle(survey, slice);
     if (survey->factor_count < 3) {
         panel_map(survey, &chart, shown, slice);
@@ -147,7 +169,7 @@ static void draw_kinds(Draft *draft, Variable shown, const char *title, uint64_t
             held ? arena_printf(draft->arena, "Held at %s. %s", held, thinned ? thinned : "")
                  : thinned;
         for (size_t i = 0; i < count; i++) {
-            const size_t level = i * (third->level_count - 1) / (count - 1);
+            const size_t level = slice_level(third, i, count, third->levels[unusual]);
             slice.through = survey_move(slice.through, third, level);
             panel_map(survey, &chart, shown, slice)->title =
                 survey_level_text(survey, third, level);
@@ -269,13 +291,11 @@ void part_failures(Draft *draft) {
     if (statistics->by_status[STATUS_PASS] == statistics->runs) return;
     page_add(draft->page, BLOCK_HEADING, "Where it breaks");
     Block *table = page_table(draft->page, "Fault|Runs|Share|Where|First");
-    uint64_t first = statistics->errors.first_run;
     for (int c = 0; c < draft->study->check_count; c++) {
         const Region *failed = &statistics->checks[c].failed;
         if (failed->count == 0) continue;
         add_region(draft, table,
                    arena_printf(draft->arena, "fails %s", draft->study->checks[c].name), failed);
-        first = failed->first_run;
     }
     if (statistics->errors.count > 0) {
         add_region(draft, table, "error", &statistics->errors);
@@ -283,7 +303,7 @@ void part_failures(Draft *draft) {
     }
     if (statistics->by_status[STATUS_FAIL] < statistics->runs &&
         statistics->errors.count < statistics->runs) {
-        draw_kinds(draft, VARIABLE_STATUS, "Which runs pass", first);
+        draw_kinds(draft, VARIABLE_STATUS, "Which runs pass");
     }
 }
 
@@ -302,5 +322,5 @@ void part_outcomes(Draft *draft) {
         add_region(draft, table, findings->outcomes[o].name,
                    &draft->statistics->outcomes[findings->outcomes[o].outcome + 1]);
     }
-    draw_kinds(draft, VARIABLE_OUTCOME, "How the runs end", findings->outcomes[1].first_run);
+    draw_kinds(draft, VARIABLE_OUTCOME, "How the runs end");
 }

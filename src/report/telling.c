@@ -20,13 +20,18 @@ static uint64_t typical_run(const Draft *draft, const OutcomeTally *outcome) {
     const Region *region = &draft->statistics->outcomes[outcome->outcome + 1];
     uint64_t best = outcome->first_run;
     double least = INFINITY;
+    Scale *ranges = ARENA_NEW(draft->arena, Scale, draft->study->axis_count);
+    for (int a = 0; a < draft->study->axis_count; a++) {
+        ranges[a] = variable_scale(survey, a);
+        ranges[a].low = region->axes[a].low;
+        ranges[a].high = region->axes[a].high;
+    }
     for (const Row *row = survey->rows; row < survey->rows + survey->row_count; row++) {
         if (!row->solved || row->outcome != outcome->outcome) continue;
         double distance = 0;
         for (int a = 0; a < draft->study->axis_count; a++) {
-            const Interval range = region->axes[a];
-            if (!(range.high > range.low)) continue;
-            const double place = (row->parameters[a] - range.low) / (range.high - range.low) - 0.5;
+            if (!(ranges[a].high > ranges[a].low)) continue;
+            const double place = scale_share(&ranges[a], row->parameters[a]) - 0.5;
             distance += place * place;
         }
         if (distance < least) {

@@ -15,6 +15,7 @@ enum {
     SWATCH = 23,
     COLOUR_BAR = 12,
     LONGEST_TICK = 130,
+    LONGEST_SLANTED = 100,
     SUBTITLE_LINES = 4,
 };
 
@@ -112,11 +113,22 @@ static Ticks level_ticks(const Scale *scale, double width, Arena *arena) {
     }
 }
 
+// Names cannot be guessed from their neighbours, so they are slanted before any is left out. Gives
+// the room that this takes below the panel, or 0 for level labels.
+static double slant_depth(const Scale *scale, double width, Arena *arena) {
+    if (!scale->names || width < 16.0 * (double)scale->name_count) return 0;
+    const double widest = widest_label(scale_ticks(scale, (int)scale->name_count, arena));
+    if (widest + 8 <= width / (double)scale->name_count) return 0;
+    return ceil(0.71 * fmin(widest, LONGEST_SLANTED));
+}
+
 static void draw_axes(Text *out, const Frame *frame, double label_x, Arena *arena) {
     const Panel *panel = frame->panel;
     const Box box = frame->box;
     const double bottom = box.top + box.height;
-    const Ticks across = level_ticks(&panel->x, box.width, arena);
+    const double slant = slant_depth(&panel->x, box.width, arena);
+    const Ticks across = slant > 0 ? scale_ticks(&panel->x, (int)panel->x.name_count, arena)
+                                   : level_ticks(&panel->x, box.width, arena);
     const Ticks up = upright_ticks(&panel->y, box.height, arena);
     const int y_ticks = panel->y.has_range || panel->y.names ? up.count : 0;
     svg_path_begin(out);
@@ -130,16 +142,22 @@ static void draw_axes(Text *out, const Frame *frame, double label_x, Arena *aren
     }
     svg_path_class(out, panel->cells ? "frame" : "grid");
     for (int i = 0; i < across.count; i++) {
-        const char *label = text_fitted(across.items[i].label, LONGEST_TICK, arena);
+        const char *label =
+            text_fitted(across.items[i].label, slant > 0 ? LONGEST_SLANTED : LONGEST_TICK, arena);
         const double x = frame_x(frame, across.items[i].value);
-        svg_text(out, fmin(x, WIDTH - 2 - text_width(label) / 2), bottom + 17, "mid muted", label);
+        if (slant > 0) {
+            svg_text_slanted(out, x + 3, bottom + 12, label);
+        } else {
+            svg_text(out, fmin(x, WIDTH - 2 - text_width(label) / 2), bottom + 17, "mid muted",
+                     label);
+        }
     }
     for (int i = 0; i < y_ticks; i++) {
         svg_text(out, box.left - 7, frame_y(frame, up.items[i].value) + 4, "end muted",
                  text_fitted(up.items[i].label, LONGEST_TICK, arena));
     }
     if (panel->x.label) {
-        svg_text(out, box.left + box.width / 2, bottom + 33, "mid",
+        svg_text(out, box.left + box.width / 2, bottom + 33 + slant, "mid",
                  text_fitted(panel->x.label, box.width, arena));
     }
     if (panel->y.label) {
@@ -294,7 +312,8 @@ static double draw_panels(Text *out, Chart *chart, Frame *frames, double top) {
         if (panel->true_shape) box.height = keep_true_shape(panel, box.width, box.height);
         frames[p] = (Frame){panel, box};
         draw_panel(out, &frames[p], left + 10, chart->arena);
-        bottom = fmax(bottom, top + box.height + BELOW_PANEL);
+        bottom = fmax(bottom, top + box.height + BELOW_PANEL +
+                                  slant_depth(&panel->x, box.width, chart->arena));
     }
     return bottom;
 }

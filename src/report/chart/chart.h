@@ -14,6 +14,7 @@ typedef enum Mark {
     MARK_DASHES,
     MARK_DOTS,
     MARK_CROSSES,
+    MARK_HALOS,     // wide and faint, to go under other marks
     MARK_MISSING,   // small crosses on the panel's floor; y is not read
     MARK_BELOW,     // arrowheads on the floor, for what is too small to show; y is not read
     MARK_GROUND,    // a line with all below it shaded; it does not widen the scales

@@ -8,6 +8,7 @@ static const char *const STROKES[] = {
     [MARK_LINE] = "stroke-width=\"1.8\" stroke-linejoin=\"round\" stroke-linecap=\"round\"",
     [MARK_DASHES] = "stroke-width=\"1.8\" stroke-linejoin=\"round\" stroke-dasharray=\"6 4\"",
     [MARK_DOTS] = "stroke-width=\"5.5\" stroke-linecap=\"round\"",
+    [MARK_HALOS] = "stroke-width=\"13\" stroke-linecap=\"round\" stroke-opacity=\".3\"",
     [MARK_CROSSES] = "stroke-width=\"1.4\"",
     [MARK_MISSING] = "stroke-width=\"1.1\"",
     [MARK_BELOW] = "stroke-width=\"1.4\"",
@@ -152,7 +153,7 @@ static void trace_line(Text *out, const Frame *frame, const Series *series) {
 }
 
 static void add_point(Text *out, Mark mark, double x, double y) {
-    if (mark == MARK_DOTS) {
+    if (mark == MARK_DOTS || mark == MARK_HALOS) {
         svg_path_to(out, 'M', x, y);
         text_add(out, "h0");
     } else if (mark == MARK_BELOW) {
@@ -219,6 +220,14 @@ static void trace_ground(Text *out, const Frame *frame, const Series *series, bo
     if (shade && pen.down) svg_path_to(out, ' ', pen.last_x, floor_y);
 }
 
+static bool is_crowded(const Panel *panel) {
+    size_t dots = 0;
+    for (int s = 0; s < panel->series_count; s++) {
+        if (panel->series[s].mark == MARK_DOTS) dots += panel->series[s].count;
+    }
+    return dots > 150;
+}
+
 void draw_series(Text *out, const Frame *frame, const Series *series, Arena *arena) {
     if (series->count == 0) return;
     const char *stroke = STROKES[series->mark];
@@ -231,6 +240,7 @@ void draw_series(Text *out, const Frame *frame, const Series *series, Arena *are
         trace_ground(out, frame, series, false);
         break;
     case MARK_DOTS:
+    case MARK_HALOS:
     case MARK_CROSSES:
     case MARK_BELOW:
     case MARK_MISSING: trace_points(out, frame, series, arena); break;
@@ -239,7 +249,7 @@ void draw_series(Text *out, const Frame *frame, const Series *series, Arena *are
     case MARK_LEVELS: trace_straight(out, frame, series); break;
     default: trace_line(out, frame, series);
     }
-    if (series->mark == MARK_DOTS && series->count > 150) {
+    if (series->mark == MARK_DOTS && is_crowded(frame->panel)) {
         stroke = "stroke-width=\"3.2\" stroke-linecap=\"round\"";
     }
     if (series->mark == MARK_BOXES) {
@@ -281,7 +291,8 @@ void draw_swatch(Text *out, const LegendEntry *entry, double x, double y) {
         svg_path_fill(out, entry->colour, entry->mark == MARK_GROUND ? "fill-opacity=\".4\"" : "");
         return;
     }
-    if (entry->mark == MARK_DOTS || entry->mark == MARK_CROSSES || !mark_reads_y(entry->mark)) {
+    if (entry->mark == MARK_DOTS || entry->mark == MARK_HALOS || entry->mark == MARK_CROSSES ||
+        !mark_reads_y(entry->mark)) {
         add_point(out, entry->mark, x + 12, y);
     } else {
         svg_path_to(out, 'M', x, y);

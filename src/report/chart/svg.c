@@ -99,7 +99,11 @@ static void end_text(Text *out, const char *classes, const char *text) {
         text_add(out, classes);
     }
     text_add(out, "\">");
+    const size_t start = out->length;
     escape_xml(out, text);
+    for (size_t i = start; i < out->length; i++) {
+        if (out->data[i] == '\n') out->data[i] = ' ';
+    }
     text_add(out, "</text>\n");
 }
 
@@ -116,6 +120,13 @@ void svg_text_upright(Text *out, double x, double y, const char *text) {
     svg_path_to(out, '(', x, y);
     text_add(out, ") rotate(-90)");
     end_text(out, "mid", text);
+}
+
+void svg_text_slanted(Text *out, double x, double y, const char *text) {
+    text_add(out, "<text transform=\"translate");
+    svg_path_to(out, '(', x, y);
+    text_add(out, ") rotate(-45)");
+    end_text(out, "end muted", text);
 }
 
 // After DejaVu Sans, the widest of the usual fonts.

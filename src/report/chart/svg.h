@@ -29,6 +29,8 @@ void svg_path_class(Text *out, const char *class_name);
 void svg_text(Text *out, double x, double y, const char *classes, const char *text);
 // Reading upwards, centred on the place.
 void svg_text_upright(Text *out, double x, double y, const char *text);
+// Rising to the place.
+void svg_text_slanted(Text *out, double x, double y, const char *text);
 
 // An estimate that errs on the wide side, since the reader's font is not known.
 double text_width(const char *text);
