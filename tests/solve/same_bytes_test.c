@@ -1,0 +1,66 @@
+// A run's result depends on its parameters alone: not on threads, neighbours, kernel or lane width.
+#include "support/study_run.h"
+#include "support/variants.h"
+
+#include <criterion/criterion.h>
+#include <string.h>
+
+// From soft to stiff, with bounces, a pulse and a relay. Some runs blow up, and some meet a NaN.
+static const char MIXED_MODEL[] =
+    "[study]\nstop = 6\nrtol = 1e-7\n[parameters]\nk = 1\nfault = 0\n"
+    "[equations]\nh'' = -10 + if(t > 1 and t < 1.01, 50, 0) - 0.1*h'*abs(h')\n"
+    "s' = k*(sin(h) - s) + if(h > 1, 1, 0)\nw' = if(fault == 1, w^2, if(fault == 2, log(2 - t), "
+    "0))\n"
+    "[initial]\nh = 2\nw = 1\nn = 0\n"
+    "[events]\nbounce = when h < 0 then h' = -0.9*h', n = n + 1\nenough = when n >= 4 then stop\n"
+    "[measure]\nlast = final(s)\nsecond = time(bounce, 2)\n";
+static const char MORE_MEASURES[] = "[measure]\ntop = max(s)\narea = integral(abs(s - 0.3))\n"
+                                    "early = at(h, 0.4)\nspread = rms(s - mean(s))\n";
+static const char MIXED_AXES[] = "[sweep]\nk = geomspace(0.1, 1e9, 23)\nfault = 0:2\n";
+
+static CsvTable expect_same_bytes(const char *study, int status) {
+    scratch_write("s.ini", study);
+    CsvTable results = {0};
+    for (int set = 0; instruction_set(set); set++) {
+        results = solve_every_way("s.ini", set, status);
+    }
+    return results;
+}
+
+static CsvTable results_of(const char *study) {
+    cr_assert_leq(RUN_STUDY(study, "--set", "study.audit=0").status, 1);
+    return csv_table_read("out/results.csv");
+}
+
+Test(same_bytes, with_events_stiffness_and_failing_runs) {
+    const CsvTable results =
+        expect_same_bytes(test_printf("%s%s%s", MIXED_MODEL, MORE_MEASURES, MIXED_AXES), 1);
+    cr_expect_eq(csv_table_count(&results, "status", "pass"), 23);
+}
+
+Test(same_bytes, with_algebraic_equations) {
+    expect_same_bytes("[study]\nstop = 3\n[parameters]\nR = 1\n[sweep]\nR = geomspace(1, 1e4, 37)\n"
+                      "[equations]\n1e-3*u' = i - u/R\n"
+                      "0 = 1e-9*(exp((5*sin(6*t) - u - i)/0.05) - 1) - i\n"
+                      "[measure]\ntop = max(i)\nlevel = mean(u)\n",
+                      0);
+}
+
+Test(same_bytes, with_the_car) {
+    expect_same_bytes(test_printf("[study]\nmodel = %s\nstop = 10 s\nrtol = 1e-6\nmax_step = 5 ms\n"
+                                  "[sweep]\nramp_height = linspace(0.1 m, 1 m, 5)\n"
+                                  "m_chassis = 0.8, 1.8 kg\n[measure]\nlanding = time(touchdown)\n"
+                                  "peak = max(S1)\nloss = integral(P_loss)\n",
+                                  source_path("studies/models/rc_car.ini")),
+                      0);
+}
+
+Test(same_bytes, whatever_runs_in_the_other_lanes_and_whatever_else_is_measured) {
+    const CsvTable all = results_of(test_printf("%s%s%s", MIXED_MODEL, MORE_MEASURES, MIXED_AXES));
+    for (size_t row = 0; row < all.row_count; row += 6) {
+        const CsvTable alone = results_of(test_printf("%s[sweep]\nk = %s, 1\nfault = 0, 0\n",
+                                                      MIXED_MODEL, csv_table_text(&all, row, "k")));
+        cr_expect_str_eq(csv_table_text(&alone, 0, "last"), csv_table_text(&all, row, "last"));
+        cr_expect_str_eq(csv_table_text(&alone, 0, "second"), csv_table_text(&all, row, "second"));
+    }
+}
