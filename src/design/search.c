@@ -123,7 +123,7 @@ static Task *begin_task(Searcher *searcher, int depth, Task *parent) {
     const Strategy *strategy = searcher->levels[depth].strategy;
     task->parent = parent;
     task->confirming = false;
-    task->probe.seen = 0;
+    task->probe.seen = task->probe.tied = 0;
     task->probe.count = strategy->scan_size(task->probe.dimension);
     task->result = (SearchResult){.scanned = task->probe.count, .objective = NAN};
     memset(task->probe.state, 0, strategy->state_size);
@@ -199,6 +199,7 @@ static void write_results(Searcher *searcher, const Task *task) {
         *result = task->result;
         result->verdict = probe->verdict;
         result->seen = probe->seen;
+        result->tied = probe->tied;
         result->low = result->high = NAN;
         if (!task->confirming) continue;
         result->low = fmin(along(axis, probe->low[k]), along(axis, probe->high[k]));

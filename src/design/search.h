@@ -21,6 +21,7 @@ typedef enum SearchVerdict {
 typedef struct SearchResult {
     SearchVerdict verdict;
     int seen;         // changes of the condition, or separate optima, seen in the scan
+    int tied;         // other optima of several axes that are as good as the best
     int scanned;      // points of the scan; 0 for an inner search that was never reached
     int unsolved;     // trials that could not be solved, or gave the formula no value
     double low, high; // the bracket, in the axis's unit; NaN where there is no value

@@ -10,6 +10,7 @@ static const double SETTLED_SIZE = 1e-8; // of a simplex, in ranges
 static const double RESTART_SIZE = 1e-3;
 static const double SAME_PLACE = 1e-6;
 static const double SAME_VALLEY = 1e-3;
+static const double SAME_SCORE = 1e-5; // of the whole descent
 
 typedef struct Vertex {
     double at[SEARCH_AXIS_LIMIT];
@@ -30,6 +31,7 @@ typedef struct Descent {
     Simplex simplices[STARTS];
     int count;
     int rounds;
+    double worst_start;
 } Descent;
 
 // A simplex moves freely, and is folded smoothly into the range: clamping would flatten it.
@@ -98,7 +100,7 @@ static void choose_starts(Probe *probe, Descent *descent) {
     for (int best = least_score(probe); best >= 0 && descent->count < STARTS;
          best = least_score(probe)) {
         Vertex origin = scan_vertex(best, n);
-        origin.score = probe->scores[best];
+        descent->worst_start = origin.score = probe->scores[best];
         start(&descent->simplices[descent->count++], origin, apart / 4, n);
         for (int i = 0; i < probe->count; i++) {
             const Vertex other = scan_vertex(i, n);
@@ -209,16 +211,18 @@ static void take_scores(const Probe *probe, Descent *descent) {
     }
 }
 
-static int count_valleys(const Descent *descent, int n) {
-    int valleys = 0;
+static void count_valleys(Probe *probe, const Descent *descent, const Vertex *best) {
+    const int n = probe->dimension;
+    const double as_good = best->score + SAME_SCORE * (descent->worst_start - best->score);
     for (int s = 0; s < descent->count; s++) {
         const Vertex *floor_of = descent->simplices[s].vertices;
         int same = 0;
         while (distance(descent->simplices[same].vertices, floor_of, n) > SAME_VALLEY)
             same++;
-        valleys += same == s;
+        if (same < s) continue;
+        probe->seen++;
+        probe->tied += floor_of->score <= as_good && distance(best, floor_of, n) > SAME_VALLEY;
     }
-    return valleys;
 }
 
 static void conclude(Probe *probe, const Descent *descent) {
@@ -229,7 +233,7 @@ static void conclude(Probe *probe, const Descent *descent) {
         if (other->vertices[0].score < best->vertices[0].score) best = other;
     }
     probe->verdict = best->move == MOVE_NONE ? SEARCH_FOUND : SEARCH_UNSETTLED;
-    probe->seen = count_valleys(descent, n);
+    count_valleys(probe, descent, best->vertices);
     for (int k = 0; k < n; k++) {
         probe->found[k] = probe->low[k] = probe->high[k] = fold(best->vertices[0].at[k]);
         for (int i = 1; i <= n; i++) {

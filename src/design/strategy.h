@@ -16,7 +16,7 @@ typedef struct Probe {
 
     // Filled in by the last round.
     SearchVerdict verdict;
-    int seen;
+    int seen, tied;
     double found[SEARCH_AXIS_LIMIT], low[SEARCH_AXIS_LIMIT], high[SEARCH_AXIS_LIMIT];
 } Probe;
 

@@ -15,15 +15,17 @@ static const char *const VERDICTS[] = {
 
 static const char *accuracy_text(const Draft *draft, int axis) {
     const Audit *audit = &draft->findings->audit;
-    for (const AuditedBoundary *b = audit->boundaries;
-         audit->boundary_count > 0 && b < audit->boundaries + audit->boundary_count; b++) {
-        if (b->axis != axis || b->compared == 0) continue;
-        return arena_printf(
-            draft->arena,
-            "In the audit, at a tighter tolerance, it moved by %s %s (seen in %zu of %s searches).",
-            b->at_least ? "more than" : "up to",
-            figure_with_unit(draft->arena, b->shift, 2, draft->study->axes[axis].unit.text),
-            b->compared, figure_count(draft->arena, draft->statistics->runs));
+    const Axis *searched = &draft->study->axes[axis];
+    for (int s = 0; s < audit->search_count; s++) {
+        const AuditedSearch *seen = &audit->searches[s];
+        if (seen->axis != axis || seen->compared == 0) continue;
+        return arena_printf(draft->arena, "%s %s %s (seen in %zu of %s searches).",
+                            searched->kind == AXIS_BOUNDARY
+                                ? "In the audit, at a tighter tolerance, it moved by"
+                                : "In the audit, the solver's error left it uncertain by",
+                            seen->at_least ? "more than" : "up to",
+                            figure_with_unit(draft->arena, seen->shift, 2, searched->unit.text),
+                            seen->compared, figure_count(draft->arena, draft->statistics->runs));
     }
     return "It was not audited, so its accuracy is not known.";
 }
@@ -31,8 +33,10 @@ static const char *accuracy_text(const Draft *draft, int axis) {
 static void describe_search(Draft *draft, int axis_index, const SearchStatistics *search) {
     const Axis *axis = &draft->study->axes[axis_index];
     Page *page = draft->page;
-    Block *line = page_paragraph(page, "Each search began with a scan of %d points; what lies "
-                                       "between two of them can be missed.", search->scanned);
+    Block *line = page_paragraph(page,
+                                 "Each search began with a scan of %d points; what lies "
+                                 "between two of them can be missed.",
+                                 search->scanned);
     page_phrase(page, line, STYLE_CODE,
                 arena_printf(draft->arena, "%s = %s", axis->name, axis->text));
     Block *list = page_add(page, BLOCK_LIST, NULL);
@@ -57,10 +61,7 @@ static void describe_search(Draft *draft, int axis_index, const SearchStatistics
                 arena_printf(draft->arena,
                              "The bracket is at most %s wide. That is how finely the search "
                              "looked, not how accurate the value is. %s",
-                             width,
-                             is_boundary ? accuracy_text(draft, axis_index)
-                                         : "An optimum is flat, so a small error in the formula "
-                                           "moves it much further."));
+                             width, accuracy_text(draft, axis_index)));
 }
 
 static const char *result_remark(const Draft *draft, const Row *row) {

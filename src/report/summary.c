@@ -103,9 +103,9 @@ static void add_audited_columns(Json *json, const Study *study, const Audit *aud
         json_close(json, '}');
     }
     json_close(json, '}');
-    json_open(json, "boundaries", '{');
-    for (int b = 0; b < audit->boundary_count; b++) {
-        const AuditedBoundary *seen = &audit->boundaries[b];
+    json_open(json, "searches", '{');
+    for (int b = 0; b < audit->search_count; b++) {
+        const AuditedSearch *seen = &audit->searches[b];
         json_open(json, study->axes[seen->axis].name, '{');
         json_count(json, "compared", seen->compared);
         json_number(json, "shift", seen->compared > 0 ? seen->shift : NAN);

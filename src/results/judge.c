@@ -203,6 +203,11 @@ static void explain_trials(Judge *judge, const Axis *axis, const SearchResult *r
     if (axis->kind == AXIS_BOUNDARY && result->seen > 1) {
         remark(judge, "%d changes seen in %s, of which this is the nearest to the start",
                result->seen, axis->name);
+    } else if (result->tied > 0) {
+        remark(judge,
+               "%d optima seen that are equally good, so the formula does not determine the "
+               "parameters",
+               result->tied + 1);
     } else if (result->seen > 1) {
         remark(judge, "%d local optima seen, of which this is the best", result->seen);
     }

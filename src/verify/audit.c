@@ -1,7 +1,7 @@
 // The audit: a few runs solved again, and how far their measures move.
-#include "expr/evaluate.h"
 #include "verify/audit_budget.h"
 #include "verify/magnitude.h"
+#include "verify/refind.h"
 #include "verify/selection.h"
 
 #include <math.h>
@@ -19,79 +19,21 @@ typedef struct AuditedRun {
     const Row *row;
     Arena arena;
     Rerun again;
-    AuditedBoundary *boundaries;
-    double effort; // of all its reruns
+    AuditedSearch *searches;
 } AuditedRun;
 
-typedef struct Probe {
-    SecondOpinion *opinion;
-    const Row *row;
-    int axis;
-    double *values;
-    AuditedRun *audited;
-} Probe;
-
-// Whether a boundary's condition holds at `value`: 1, 0, or -1 if that could not be found.
-// The run that is compared is the last one where it held, as a search's own row is.
-static int probe_condition(Probe *probe, double value) {
-    const Study *study = probe->opinion->design->study;
-    probe->values[probe->axis] = value;
-    const Rerun again =
-        second_opinion_solve(probe->opinion, probe->row, probe->values, &probe->audited->arena);
-    probe->audited->effort += again.effort;
-    if (!again.row->solved) return -1;
-    const double truth =
-        expr_evaluate(study->model->graph, study->axes[probe->axis].objective,
-                      &(Leaves){.parameter = again.parameters, .result = again.results});
-    const bool holds = truth != 0 && !isnan(truth);
-    if (holds || !probe->audited->again.row) probe->audited->again = again;
-    return holds;
-}
-
-// Steps away from the study's boundary, ever further, until the condition changes; then halves.
-static void refind_boundary(Probe *probe, const SearchResult *search, AuditedBoundary *found) {
-    const Axis *axis = &probe->opinion->design->study->axes[probe->axis];
-    const double value = probe->row->parameters[probe->axis];
-    const double outward = (value == search->low ? search->high : search->low) - value;
-    const int here = probe_condition(probe, value);
-    if (here < 0 || !(fabs(outward) > 0)) return;
-    const double least = fmin(axis->a, axis->b);
-    const double most = fmax(axis->a, axis->b);
-    double same = value;
-    double changed = NAN;
-    for (int k = 0; isnan(changed) && (k == 0 || (same > least && same < most)); k++) {
-        const double trial =
-            fmin(fmax(value + ldexp(here ? outward : -outward, 3 * k), least), most);
-        const int there = probe_condition(probe, trial);
-        if (there < 0) break;
-        *(there == here ? &same : &changed) = trial;
-    }
-    while (fabs(changed - same) > 1.5 * fabs(outward)) {
-        const double middle = (same + changed) / 2;
-        const int there = probe_condition(probe, middle);
-        if (there < 0) break;
-        *(there == here ? &same : &changed) = middle;
-    }
-    found->at_least = isnan(changed);
-    found->shift = fabs((found->at_least ? same : changed) - value);
-    found->compared = found->shift > 0;
-}
-
-static void solve_again(const Audit *audit, SecondOpinion *opinion, AuditedRun *audited) {
-    const Row *row = audited->row;
+static void solve_again(SecondOpinion *opinion, AuditedRun *audited) {
     const Design *design = opinion->design;
-    audited->boundaries = ARENA_NEW(&audited->arena, AuditedBoundary, audit->boundary_count);
-    for (int s = 0, b = 0; s < design->searched_count; s++) {
-        if (design->study->axes[design->searched[s]].kind != AXIS_BOUNDARY) continue;
-        Probe probe = {opinion, row, design->searched[s],
-                       arena_copy(&audited->arena, row->parameters,
-                                  (size_t)design->study->axis_count, sizeof(double)),
-                       audited};
-        refind_boundary(&probe, &row->searches[s], &audited->boundaries[b++]);
-    }
-    if (!audited->again.row) {
+    const Row *row = audited->row;
+    audited->searches = ARENA_NEW(&audited->arena, AuditedSearch, design->searched_count);
+    if (design->searched_count == 0) {
         audited->again = second_opinion_solve(opinion, row, row->parameters, &audited->arena);
-        audited->effort += audited->again.effort;
+    }
+    for (int s = 0; s < design->searched_count; s++) {
+        if (!can_refind(design, s)) continue;
+        const double spent = audited->again.effort;
+        audited->again = refind(opinion, row, s, &audited->searches[s], &audited->arena);
+        audited->again.effort += spent;
     }
 }
 
@@ -183,14 +125,42 @@ static void compare_verdicts(Auditor *auditor, const Row *row, const Rerun *agai
     auditor->audit->verdict_changes += changed;
 }
 
-static void merge_boundaries(Audit *audit, const AuditedBoundary *found, uint64_t run) {
-    for (int b = 0; b < audit->boundary_count; b++) {
-        AuditedBoundary *all = &audit->boundaries[b];
-        all->compared += found[b].compared;
-        all->at_least |= found[b].compared && found[b].at_least;
-        if (found[b].shift <= all->shift) continue;
-        all->shift = found[b].shift;
-        all->run = run;
+static void doubt_search(Verifier *verifier, const Row *row, const Axis *axis,
+                         const AuditedSearch *found) {
+    const char *run = cite_run(verifier->study, row, verifier->arena);
+    const char *shift = describe_value(found->shift, 2, &axis->unit, verifier->arena);
+    if (axis->kind == AXIS_BOUNDARY) {
+        verifier_warn(verifier,
+                      "audit: the boundary in '%s' of %s moves by %s%s at a tighter tolerance; "
+                      "tighten rtol and atol",
+                      axis->name, run, found->at_least ? "more than " : "", shift);
+    } else {
+        verifier_warn(verifier,
+                      "audit: the best '%s' of %s is not determined: %s away, the formula is as "
+                      "good, within the solver's error; tighten rtol and atol, and if that does "
+                      "not help, the formula is flat or the motion chaotic",
+                      axis->name, run, shift);
+    }
+}
+
+static void compare_searches(Verifier *verifier, const AuditedRun *audited) {
+    Audit *audit = &verifier->findings->audit;
+    for (int s = 0; s < audit->search_count; s++) {
+        const AuditedSearch *found = &audited->searches[s];
+        AuditedSearch *all = &audit->searches[s];
+        if (!found->compared) continue;
+        all->compared++;
+        all->at_least |= found->at_least;
+        if (found->shift > all->shift) {
+            all->shift = found->shift;
+            all->run = audited->row->run;
+        }
+        const Axis *axis = &verifier->study->axes[all->axis];
+        const bool far =
+            axis->kind == AXIS_BOUNDARY && found->shift > TWO_DIGITS * fabs(axis->b - axis->a);
+        if (all->doubtful || !(far || found->at_least)) continue;
+        all->doubtful = true;
+        doubt_search(verifier, audited->row, axis, found);
     }
 }
 
@@ -211,7 +181,7 @@ static void compare_run(Auditor *auditor, const AuditedRun *audited) {
         audit->method = arena_printf(verifier->arena, "%s%s%s", audit->method,
                                      *audit->method ? " and " : "", again->method);
     }
-    merge_boundaries(audit, audited->boundaries, row->run);
+    compare_searches(verifier, audited);
     if (row->outcome != again->row->outcome && audit->outcome_changes++ == 0) {
         verifier_warn(verifier,
                       "audit: the outcome of %s changes from '%s' to '%s' by %s at a tighter "
@@ -229,7 +199,7 @@ static void solve_batch(Auditor *auditor, AuditedRun *audited, size_t count) {
     num_threads(auditor->verifier->request->threads) if (count > 1) default(none)                  \
         shared(auditor, audited, count)
     for (size_t i = 0; i < count; i++) {
-        solve_again(auditor->audit, &auditor->opinion, &audited[i]);
+        solve_again(&auditor->opinion, &audited[i]);
     }
 }
 
@@ -242,7 +212,7 @@ static size_t solve_affordable(Auditor *auditor, AuditedRun *audited, size_t cou
     for (size_t goal = 1; goal > done;) {
         solve_batch(auditor, audited + done, goal - done);
         for (; done < goal; done++)
-            effort += audited[done].effort;
+            effort += audited[done].again.effort;
         goal = audit_affordable_runs(auditor->verifier, effort / (double)done);
         if (goal > GROWTH * done) goal = GROWTH * done;
         if (goal > count) goal = count;
@@ -313,10 +283,10 @@ bool audit_study(Verifier *verifier) {
     Audit *audit = &verifier->findings->audit;
     audit->method = "";
     audit->measures = ARENA_NEW(verifier->arena, AuditedMeasure, study->measure_count);
-    for (int a = 0; a < study->axis_count; a++) {
-        if (study->axes[a].kind != AXIS_BOUNDARY) continue;
-        ARENA_PUSH(verifier->arena, audit->boundaries, audit->boundary_count)->axis = a;
-    }
+    audit->search_count = verifier->design->searched_count;
+    audit->searches = ARENA_NEW(verifier->arena, AuditedSearch, audit->search_count);
+    for (int s = 0; s < audit->search_count; s++)
+        audit->searches[s].axis = verifier->design->searched[s];
     size_t wanted = (size_t)study->audit;
     if (study->audit < 0) wanted = audit_can_start(verifier) ? MOST_AUDITED_RUNS : 0;
     KeptRows rows = {0};

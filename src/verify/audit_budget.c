@@ -7,7 +7,7 @@ static const double AUDIT_SHARE = 0.1;
 // costs as much as so many whole steps of the study.
 static const double STEPS_PER_EVALUATION = 2;
 static const double USUAL_EFFORT_PER_STEP = 200; // of the second method, for a step of the study's
-static const double BOUNDARY_RERUNS = 6;         // to find a boundary again
+static const double SEARCH_RERUNS = 6;           // to find a searched value again
 
 // A short study may spend more than its share. In evaluations times the model's size, of which a
 // core does some tens of millions a second:
@@ -35,7 +35,7 @@ static double share_of_study(const Verifier *verifier) {
 }
 
 bool audit_can_start(const Verifier *verifier) {
-    const double reruns = fmax(BOUNDARY_RERUNS * verifier->findings->audit.boundary_count, 1);
+    const double reruns = fmax(SEARCH_RERUNS * verifier->findings->audit.search_count, 1);
     const double guess = reruns * USUAL_EFFORT_PER_STEP * steps_of_a_run(verifier->findings);
     return guess <= fmax(share_of_study(verifier), FOR_ONE_RUN / model_size(verifier));
 }

@@ -35,14 +35,16 @@ typedef struct AuditedMeasure {
     bool doubtful;     // not even two digits agree, or it exists in one solution only
 } AuditedMeasure;
 
-// How far a boundary moves when its search is repeated at the audit's tolerance.
-typedef struct AuditedBoundary {
+// How far a boundary moves when its search is repeated at the audit's tolerance, or how far from an
+// optimum the formula is worse by more than the study's error in it.
+typedef struct AuditedSearch {
     int axis;
     size_t compared; // searches; if 0, its accuracy is not known
     double shift;    // the largest, in the axis's unit
-    bool at_least;   // the boundary was not found again within `shift`
+    bool at_least;   // not even at `shift` did the condition change, or the formula worsen
+    bool doubtful;   // that, or a boundary moved by a hundredth of its range
     uint64_t run;
-} AuditedBoundary;
+} AuditedSearch;
 
 typedef struct Audit {
     size_t run_count; // solved again; 0 if there was no audit
@@ -52,8 +54,8 @@ typedef struct Audit {
     double tolerance_scale;
     AuditedMeasure *measures; // by measure
     size_t outcome_changes, verdict_changes;
-    AuditedBoundary *boundaries; // one for each boundary axis
-    int boundary_count;
+    AuditedSearch *searches; // as Design.searched
+    int search_count;
     const char *message; // one sentence: what was done, or why it was not audited
     double seconds;
 } Audit;

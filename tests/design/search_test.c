@@ -111,6 +111,13 @@ Test(search, fits_frequency_and_damping_to_a_motion) {
     cr_expect_float_eq(found(&table, "d"), 0.13, 1e-6);
 }
 
+Test(search, says_when_a_fit_determines_only_a_ratio) {
+    const CsvTable table = run_decay_study(
+        "[measure]\nf = (a/b - 2)^2\n[sweep]\na = minimize(1, 9, f)\nb = minimize(1, 4, f)\n", 0);
+    cr_expect_float_eq(found(&table, "a") / found(&table, "b"), 2, 1e-6);
+    EXPECT_CONTAINS(note(&table), "equally good");
+}
+
 Test(search, a_boundary_inside_an_optimum) {
     const CsvTable table = run_decay_study(
         "[sweep]\na = maximize(0, 3, b)\nb = boundary(0, 2, b < 1.5 - abs(a - 1.2)/2)\n", 0);

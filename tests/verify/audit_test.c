@@ -88,7 +88,41 @@ Test(audit, it_gives_a_boundarys_true_error) {
     const CsvTable table = csv_table_read("out/results.csv");
     const double error = fabs(csv_table_number(&table, 0, "w") - M_PI / 2);
     cr_expect_gt(error, 1e-4);
-    cr_expect_float_eq(SUMMARY_NUMBER("boundaries", "w", "shift"), error, 3e-6);
+    cr_expect_float_eq(SUMMARY_NUMBER("searches", "w", "shift"), error, 3e-6);
+}
+
+Test(audit, a_boundary_that_moves_far_draws_a_warning) {
+    const Finished finished = RUN_STUDY("[study]\nstop = 1\nmethod = rk4\nstep = 1\n" OSCILLATOR
+                                        "[sweep]\nw = boundary(1, 2, final(x) > 0)\n");
+    // One step gives 1 - w^2/2 + w^4/24, which is zero at 1.5925.
+    EXPECT_CONTAINS(finished.err, "the boundary in 'w' of run 1 (w = 1.59245) moves by 0.022");
+}
+
+Test(audit, an_optimum_lies_within_the_distance_it_gives) {
+    expect_no_warning(RUN_STUDY("[study]\nstop = 1\nmethod = rk4\nstep = 0.1\n" OSCILLATOR
+                                "[sweep]\nw = minimize(1, 5, final(x))\n"));
+    const CsvTable table = csv_table_read("out/results.csv");
+    const double error = fabs(csv_table_number(&table, 0, "w") - M_PI);
+    cr_expect_gt(error, 1e-5);
+    cr_expect_gt(SUMMARY_NUMBER("searches", "w", "shift"), error);
+    cr_expect_lt(SUMMARY_NUMBER("searches", "w", "shift"), 0.05);
+}
+
+Test(audit, an_optimum_of_the_solvers_error_or_of_chaos_is_flagged) {
+    Finished finished = RUN_STUDY("[study]\nstop = 10\n" OSCILLATOR
+                                  "[sweep]\nw = maximize(1, 2, final(x^2 + (x'/w)^2))\n");
+    EXPECT_CONTAINS(finished.err, "audit: the best 'w' of run 1");
+    finished = RUN_STUDY("[study]\nstop = 80\n" LORENZ "[parameters]\na = 0\n[initial]\ny = a\n"
+                         "[sweep]\na = maximize(0, 1, final(y))\n");
+    EXPECT_CONTAINS(finished.err, "audit: the best 'a' of run 1");
+}
+
+Test(audit, an_outer_search_is_not_judged_with_the_inner_one_held) {
+    expect_no_warning(RUN_STUDY("[study]\nstop = 1\n" OSCILLATOR "[parameters]\na = 0\n[sweep]\n"
+                                "a = maximize(0, 1, w)\n"
+                                "w = boundary(0.1, 2, final(x) > (a - 0.3)^2)\n"));
+    cr_expect_eq(SUMMARY_NUMBER("searches", "a", "compared"), 0);
+    cr_expect_eq(SUMMARY_NUMBER("searches", "w", "compared"), 1);
 }
 
 Test(convergence, it_sees_the_order_of_a_fixed_step_method) {
@@ -116,4 +150,10 @@ Test(convergence, the_tolerance_it_names_is_the_loosest_that_meets_the_accuracy)
     cr_expect_float_eq(SUMMARY_NUMBER("convergence", "order"), 5.5, 1);
     cr_expect_leq(error_at_tolerance(loosest), 1e-7);
     cr_expect_gt(error_at_tolerance(10 * loosest), 1e-7);
+}
+
+Test(convergence, the_order_under_auto_is_that_of_one_method) {
+    expect_no_warning(RUN_STUDY("[study]\nstop = 50\nrtol = 1e-11\natol = 1e-13\n" OSCILLATOR
+                                "[measure]\nlast = final(x')\n[convergence]\naccuracy = 1e-6\n"));
+    cr_expect_float_eq(SUMMARY_NUMBER("convergence", "order"), 9, 2.5);
 }
