@@ -17,14 +17,16 @@ const Command COMMANDS[] = {
      "  sweep show studies/models/pendulum.ini --set L=2 --latex\n"},
     {"trace", FOR_TRACE, command_trace, "a study file", false, "sweep trace STUDY.ini --run N",
      "Write one run's trajectory, as CSV and as pictures.",
-     "  sweep trace studies/jump_ramp.ini --run 17\n"},
+     "  sweep trace studies/jump_ramp.ini --run 17\n"
+     "  sweep trace studies/pendulum.ini --set theta0=90deg --signals energy\n"},
     {"merge", FOR_MERGE, command_merge, "the folders of the shards", true,
      "sweep merge DIR... --out DIR", "Join shards into the output of the whole study.",
      "  sweep study.ini --shard 1/2 --out part1\n"
      "  sweep study.ini --shard 2/2 --out part2\n"
      "  sweep merge part1 part2 --out whole\n"},
     {"new", FOR_NEW, command_new, "a name for the study", false, "sweep new NAME",
-     "Write a small commented study, NAME.ini, to start from.", "  sweep new demo\n"},
+     "Write a small commented study, NAME.ini, to start from.",
+     "  sweep new demo\n  sweep new jump --from jump_ramp\n"},
     {0},
 };
 

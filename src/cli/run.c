@@ -7,6 +7,7 @@
 #include "syntax/names.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static Job job_for(const Arguments *arguments, const Ranks *ranks) {
@@ -41,7 +42,16 @@ static bool check_recording(const Overrides *overrides, Shard shard, Diagnostics
 }
 
 static bool check_first_word(const char *word, Arena *arena, Diagnostics *diag) {
-    if (strpbrk(word, "./") || access(word, F_OK) == 0) return true;
+    struct stat status;
+    const bool exists = stat(word, &status) == 0;
+    if (exists && S_ISDIR(status.st_mode)) {
+        return diag_error(diag, (Span){0}, "'%s' is a folder; to run its studies: sweep %s%s*.ini",
+                          word, word, word[strlen(word) - 1] == '/' ? "" : "/");
+    }
+    if (exists || strpbrk(word, "./")) return true;
+    if (strcmp(word, "run") == 0) {
+        return diag_error(diag, (Span){0}, "running a study needs no command: sweep STUDY.ini");
+    }
     Spelling spelling = {.typed = word};
     for (const Command *command = COMMANDS + 1; command->name; command++) {
         spelling_offer(&spelling, command->name);

@@ -2,6 +2,7 @@
 #include "report/overview.h"
 #include "run/single.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -42,7 +43,7 @@ ExitStatus command_show(const Arguments *arguments) {
     if (parameters) {
         Text text = {0};
         overview_render(study, parameters, arguments->latex, &text, &diag);
-        if (fputs(text_string(&text), stdout) == EOF || fflush(stdout) != 0) {
+        if ((fputs(text_string(&text), stdout) == EOF || fflush(stdout) != 0) && errno != EPIPE) {
             diag_fault(&diag, "cannot write to standard output");
         }
         text_free(&text);

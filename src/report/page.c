@@ -32,3 +32,28 @@ void page_phrase(Page *page, Block *block, Style style, const char *text) {
     *ARENA_PUSH(page->arena, block->phrases, block->phrase_count) =
         (Phrase){style, text ? text : ""};
 }
+
+static bool is_empty_column(const Block *table, int column) {
+    for (int i = table->columns + column; i < table->phrase_count; i += table->columns) {
+        if (*table->phrases[i].text) return false;
+    }
+    return true;
+}
+
+static void drop_column(Block *table, int column) {
+    int kept = 0;
+    for (int i = 0; i < table->phrase_count; i++) {
+        if (i % table->columns != column) table->phrases[kept++] = table->phrases[i];
+    }
+    table->phrase_count = kept;
+    table->columns--;
+}
+
+void page_drop_empty_columns(Page *page) {
+    for (int b = 0; b < page->block_count; b++) {
+        Block *table = page->blocks[b];
+        for (int column = table->columns - 1; column > 0; column--) {
+            if (is_empty_column(table, column)) drop_column(table, column);
+        }
+    }
+}

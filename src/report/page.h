@@ -43,7 +43,7 @@ typedef struct Page {
     const char *title;
     Block **blocks;
     int block_count;
-    const char *data; // JSON for the page's script: see page_data.c
+    const char *data; // JSON for the page's script: see part_explorer.c
 } Page;
 
 Block *page_add(Page *page, BlockKind kind, const char *text);
@@ -51,6 +51,9 @@ __attribute__((format(printf, 2, 3))) Block *page_paragraph(Page *page, const ch
 // `header` names the columns, separated by '|'. Cells follow through page_phrase.
 Block *page_table(Page *page, const char *header);
 void page_phrase(Page *page, Block *block, Style style, const char *text);
+
+// Takes out the columns of tables that have nothing below their heading.
+void page_drop_empty_columns(Page *page);
 
 void markdown_render(const Page *page, Text *out);
 void html_render(const Page *page, Text *out);

@@ -74,7 +74,8 @@ static void add_indices(Draft *draft) {
         if (!entry->total) continue;
         const int *order = order_by_total(draft, entry);
         for (int i = 0; i < sensitivity->axis_count; i++) {
-            page_phrase(draft->page, table, STYLE_PLAIN, i ? "" : sensitivity_subject(draft, entry));
+            page_phrase(draft->page, table, STYLE_PLAIN,
+                        i ? "" : sensitivity_subject(draft, entry));
             page_phrase(draft->page, table, STYLE_PLAIN,
                         draft->study->axes[sensitivity->axes[order[i]]].name);
             add_index(draft, table, entry->first[order[i]]);
@@ -132,18 +133,21 @@ void part_convergence(Draft *draft) {
     if (!convergence) return;
     Page *page = draft->page;
     page_add(page, BLOCK_HEADING, "Convergence");
-    page_paragraph(page, "%s", as_sentence(convergence->message, draft->arena));
+    page_paragraph(page, "%s.", convergence->message); // it may begin with a key's name
     if (convergence->level_count == 0) return;
     draw_convergence(draft, convergence);
-    Block *table = page_table(
-        page, arena_printf(draft->arena, "%s|Largest relative error|In|Steps|Evaluations|Order",
-                           convergence->setting));
+    Block *table =
+        page_table(page, arena_printf(draft->arena,
+                                      "%s|Method|Largest relative error|In|Steps|Evaluations|Order",
+                                      convergence->setting));
     for (int l = 0; l < convergence->level_count; l++) {
         const ConvergenceLevel *level = &convergence->levels[l];
         page_phrase(page, table, STYLE_NUMBER, figure(draft->arena, level->setting, 3));
+        page_phrase(page, table, STYLE_PLAIN, level->method);
         page_phrase(page, table, STYLE_NUMBER, figure(draft->arena, level->error, 2));
         page_phrase(page, table, STYLE_PLAIN,
-                    level->worst_measure < 0 ? "" : draft->study->measures[level->worst_measure].name);
+                    level->worst_measure < 0 ? ""
+                                             : draft->study->measures[level->worst_measure].name);
         page_phrase(page, table, STYLE_NUMBER, figure(draft->arena, level->steps, 4));
         page_phrase(page, table, STYLE_NUMBER, figure(draft->arena, level->evaluations, 4));
         page_phrase(page, table, STYLE_NUMBER, figure(draft->arena, level->order, 3));
@@ -159,8 +163,9 @@ static void add_audited(Draft *draft, Block *table, int index) {
                 variable_label(&draft->survey, draft->study->axis_count + index));
     page_phrase(page, table, STYLE_NUMBER,
                 figure(draft->arena, compared ? measure->difference : none, 2));
-    page_phrase(page, table, STYLE_NUMBER,
-                figure(draft->arena, compared && !measure->negligible ? measure->relative : none, 2));
+    page_phrase(
+        page, table, STYLE_NUMBER,
+        figure(draft->arena, compared && !measure->negligible ? measure->relative : none, 2));
     page_phrase(page, table, STYLE_PLAIN,
                 compared ? arena_printf(draft->arena, "seen in %zu of %s", measure->compared,
                                         figure_runs(draft->arena, draft->findings->runs))

@@ -7,7 +7,7 @@
 
 enum {
     PANEL_LIMIT = 12,   // of a picture with a panel for each measure
-    PICTURE_LIMIT = 12, // where each measure has a picture
+    PICTURE_LIMIT = 16, // where each measure has a picture
     OPEN_PICTURES = 4,  // of those, how many are shown before the fold
     MAPPED_LEVELS = 4,  // a second factor with fewer is told well enough by curves
     RANKED_LIMIT = 64,

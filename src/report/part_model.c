@@ -25,15 +25,18 @@ static void add_equations(Draft *draft) {
     const int beyond = equations.motion.count - FORMULA_LIMIT;
     const int left_out = equations.left_out + (beyond > 0 ? beyond : 0);
     if (left_out > 0) {
-        page_paragraph(draft->page, "Left out for their length or number: %d. sweep show prints "
-                                    "the model.", left_out);
+        page_paragraph(draft->page,
+                       "Left out for their length or number: %d. sweep show prints "
+                       "the model.",
+                       left_out);
     }
     if (folds) page_add(draft->page, BLOCK_UNFOLD, NULL);
 }
 
 static const char *parameter_text(const Draft *draft, const Parameter *parameter) {
     const Node node = draft->study->model->graph->nodes[parameter->value];
-    if (node.op != OP_PARAMETER || strcmp(draft->study->axes[node.index].name, parameter->name) != 0) {
+    if (node.op != OP_PARAMETER ||
+        strcmp(draft->study->axes[node.index].name, parameter->name) != 0) {
         return parameter->text;
     }
     const Axis *axis = &draft->study->axes[node.index];
@@ -106,15 +109,16 @@ void part_reproduce(Draft *draft) {
     page_add(draft->page, BLOCK_COMMANDS,
              arena_printf(draft->arena, "sweep %s", execution->study_arguments));
     Block *table = page_table(draft->page, "Setting|Value");
+    const char *second = study->has_units ? "s" : "";
     add_design(draft, table);
     add_fact(draft, table, "method", STYLE_PLAIN, execution->solver.method);
-    add_setting(draft, table, "stop", study->solver.stop, "s");
+    add_setting(draft, table, "stop", study->solver.stop, second);
     if (!execution->solver.fixed_step) {
         add_setting(draft, table, "rtol", study->solver.rtol, "");
         add_setting(draft, table, "atol", study->solver.atol, "");
     }
-    add_setting(draft, table, "max_step", study->solver.max_step, "s");
-    add_setting(draft, table, "step", study->solver.step, "s");
+    add_setting(draft, table, "max_step", study->solver.max_step, second);
+    add_setting(draft, table, "step", study->solver.step, second);
     add_fact(draft, table, "engine", STYLE_PLAIN,
              arena_printf(draft->arena, "sweep %s, %s arithmetic", SWEEP_VERSION,
                           execution->solver.arithmetic));

@@ -8,8 +8,7 @@ static void (*const PARTS[])(Draft *) = {
     part_convergence, part_audit,    part_explorer,    part_model,      part_reproduce,
 };
 
-static bool write_page(const Draft *draft, const char *name,
-                       void (*render)(const Page *, Text *)) {
+static bool write_page(const Draft *draft, const char *name, void (*render)(const Page *, Text *)) {
     Text text = {0};
     render(draft->page, &text);
     const bool written = draft->sink->write(draft->sink->context, name, &text);
@@ -36,6 +35,7 @@ bool report_write(const ReportRequest *request, const FileSink *sink, Diagnostic
     for (size_t p = 0; p < sizeof PARTS / sizeof *PARTS && !draft.faulted; p++) {
         PARTS[p](&draft);
     }
+    page_drop_empty_columns(&page);
     const bool written = !draft.faulted && write_page(&draft, "report.md", markdown_render) &&
                          write_page(&draft, "report.html", html_render);
     arena_free(&arena);

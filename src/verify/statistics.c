@@ -9,6 +9,7 @@ const double QUANTILE_LEVELS[QUANTILE_COUNT] = {0.05, 0.25, 0.5, 0.75, 0.95};
 enum {
     SAMPLE_ROWS = 32768,
     DRAWN_ROWS = 16384, // a map of 128 by 128
+    CURVE_ROWS = 4096,  // of a longer design along one axis
     KEPT_BYTES = 24 << 20,
 };
 
@@ -83,8 +84,11 @@ static Accumulator *accumulator_new(const Design *design, Arena *arena) {
     }
     choose_next_sampled(accumulator, design->run_count);
     accumulator->drawn_counts = ARENA_NEW(arena, uint64_t, design->extent_count);
+    const bool is_long_curve = design->extent_count == 1 && design->run_count > DRAWN_ROWS &&
+                               design->extents[0].kind == EXTENT_VALUES;
     accumulator->thinned =
-        thin_grid(design, rows_that_fit(study, DRAWN_ROWS), accumulator->drawn_counts);
+        thin_grid(design, rows_that_fit(study, is_long_curve ? CURVE_ROWS : DRAWN_ROWS),
+                  accumulator->drawn_counts);
     return accumulator;
 }
 

@@ -28,6 +28,8 @@ Test(arguments, mistakes_are_named) {
     expect_usage_error(RUN_SWEEP("s.ini", "--record", "--shard", "1/2"), "cannot go with --shard");
     expect_usage_error(RUN_SWEEP("s.ini", "other/s.ini"), "same name");
     expect_usage_error(RUN_SWEEP("mrege", "a"), "did you mean 'merge'");
+    expect_usage_error(RUN_SWEEP("run", "s.ini"), "needs no command");
+    expect_usage_error(RUN_SWEEP("."), "sweep ./*.ini");
     expect_usage_error(RUN_SWEEP("s"), "did you mean 's.ini'");
     expect_usage_error(RUN_SWEEP("show", "s.ini", "s.ini"), "too many");
 }
@@ -71,6 +73,16 @@ Test(arguments, a_pipe_gets_no_colour_and_quiet_gets_nothing) {
     cr_expect_null(strchr(plain.out, '\033'));
     cr_expect_str_empty(plain.err);
     cr_expect_str_empty(RUN_SWEEP("s.ini", "-q").out);
+}
+
+Test(terminal, has_colour_unless_it_is_refused) {
+    write_decay_study("");
+    const char *command = test_printf("'%s' s.ini", sweep_binary());
+    EXPECT_CONTAINS(RUN("TERM=xterm", "NO_COLOR=", "script", "-qec", command, "/dev/null").out,
+                    "\033[1;32mPASS");
+    const Finished plain = RUN("TERM=xterm", "NO_COLOR=1", "script", "-qec", command, "/dev/null");
+    EXPECT_CONTAINS(plain.out, "PASS s");
+    cr_expect_null(strstr(plain.out, "\033[1;"));
 }
 
 Test(arguments, commands_are_quoted_for_a_shell) {

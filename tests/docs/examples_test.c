@@ -15,6 +15,7 @@
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct Page {
     const char *path;
@@ -107,6 +108,35 @@ static int run_page(const char *path) {
 
 Test(examples, readme) {
     cr_expect_gt(run_page(source_path("README.md")), 0);
+    // The committed example is that of the README's study, and has the files that it has today.
+    cr_expect_str_eq(RUN("ls", source_path("report/example")).out,
+                     RUN("ls", "--hide=trace*", "README.md/report/swing").out);
+    EXPECT_CONTAINS(scratch_read(source_path("report/example/report.md")),
+                    strstr(scratch_read("README.md/report/swing/report.md"), "| input |"));
+}
+
+static void check_links(const char *path) {
+    const char *text = scratch_read(path);
+    const int folder = (int)(strrchr(path, '/') + 1 - path);
+    for (const char *at = strstr(text, "]("); at; at = strstr(at + 1, "](")) {
+        const char *target = test_printf("%.*s", (int)strcspn(at + 2, "#)"), at + 2);
+        if (strstr(target, "://")) continue;
+        cr_expect_eq(access(test_printf("%.*s%s", folder, path, target), F_OK), 0,
+                     "%s links to %s, which is missing", path, target);
+    }
+}
+
+Test(links, lead_to_files_and_the_readme_lists_every_page) {
+    check_links(source_path("README.md"));
+    check_links(source_path("report/example/report.md"));
+    glob_t pages;
+    cr_assert_eq(glob(source_path("docs/*.md"), 0, NULL, &pages), 0);
+    for (size_t i = 0; i < pages.gl_pathc; i++) {
+        check_links(pages.gl_pathv[i]);
+        EXPECT_CONTAINS(scratch_read(source_path("README.md")),
+                        test_printf("(docs%s)", strrchr(pages.gl_pathv[i], '/')));
+    }
+    globfree(&pages);
 }
 
 Test(examples, manual) {

@@ -47,6 +47,28 @@ Test(report, samples_get_their_spread_and_the_share_that_passes) {
     check_pictures();
 }
 
+Test(report, a_region_on_a_logarithmic_axis_is_judged_in_decades) {
+    EXPECT_CONTAINS(report_of("[sweep]\nv = loguniform(0.01 m/s, 10 m/s)\n"
+                              "[check]\nslow = v < 0.1 [m/s]\n",
+                              1),
+                    "| v ≥ 0.10");
+}
+
+Test(report, an_axis_that_only_decides_what_is_missing_explains_nothing) {
+    const char *report = report_of("[sweep]\nv = 1:1:10 m/s\nu = 1:1:10 m/s\n"
+                                   "[events]\nwide = when u*t > v*t + 0.001 [m]\n"
+                                   "[measure]\nheight [m] = apex + 0 [m/s]*time(wide)\n",
+                                   0);
+    const char *line = strstr(report, "| height [m] |");
+    cr_assert(line);
+    EXPECT_CONTAINS(test_printf("%.*s", (int)strcspn(line, "\n"), line), "| v 100 % |");
+}
+
+Test(report, tells_at_the_top_what_was_varied_and_how_the_runs_end) {
+    EXPECT_CONTAINS(report_of("[sweep]\nv = 4:4:16 m/s\n", 0),
+                    "\nVaried: v from 4 to 16 m/s. Outcomes: 3 landed, 1 end.\n");
+}
+
 Test(report, a_bracket_is_not_called_an_accuracy) {
     const char *report = report_of("audit = 0\n[sweep]\ng = 2, 8, 18 m/s^2\n"
                                    "v = boundary(1 m/s, 5 m/s, apex < 1 [m])\n",

@@ -30,5 +30,5 @@ Colour colour_ramp(double share) {
 
 Colour colour_ordered(int index, int count) {
     if (count <= 3) return colour_distinct(index);
-    return colour_ramp(0.17 + 0.76 * index / (count - 1));
+    return colour_ramp(0.25 + 0.65 * index / (count - 1));
 }

@@ -107,7 +107,7 @@ function makePalette(column, rows, forLines) {
   }
   const levels = levelsIn(column, rows);
   const {warp, low, high} = rangeOf(column, levels);
-  const [start, span] = forLines ? [0.17, 0.76] : [0, 1];
+  const [start, span] = forLines ? [0.25, 0.65] : [0, 1];
   const spread = [0, 1, 2, 3, 4, 5, 6].map(i => levels[Math.round(i * (levels.length - 1) / 6)]);
   return {
     colour: cell =>
