@@ -3,7 +3,6 @@
 #include "base/number.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -72,13 +71,8 @@ const char *figure_with_unit(Arena *arena, double value, int digits, const char 
     return unit && *unit && !isnan(value) ? arena_printf(arena, "%s %s", number, unit) : number;
 }
 
-const char *figure_count(Arena *arena, uint64_t count) {
-    if (count < 1000) return arena_printf(arena, "%" PRIu64, count);
-    return arena_printf(arena, "%s,%03" PRIu64, figure_count(arena, count / 1000), count % 1000);
-}
-
 const char *figure_runs(Arena *arena, uint64_t count) {
-    return arena_printf(arena, "%s run%s", figure_count(arena, count), count == 1 ? "" : "s");
+    return counted(arena, count, "run");
 }
 
 const char *figure_percent(Arena *arena, double share) {

@@ -3,6 +3,7 @@
 #define SWEEP_REPORT_FIGURES_H
 
 #include "base/arena.h"
+#include "base/count.h"
 #include "base/text.h"
 
 #include <stdint.h>
@@ -19,8 +20,6 @@ void figure_add_whole(Text *out, uint64_t value);
 const char *figure(Arena *arena, double value, int digits);
 // "45 deg". `unit` may be empty.
 const char *figure_with_unit(Arena *arena, double value, int digits, const char *unit);
-// "3,344"
-const char *figure_count(Arena *arena, uint64_t count);
 // "1 run", "3,344 runs"
 const char *figure_runs(Arena *arena, uint64_t count);
 // "12.7 %" of a share. Only 0 and 1 are shown as 0 and 100 %.

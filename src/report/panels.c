@@ -106,8 +106,7 @@ const char *family_label(const Survey *survey, const Factor *by, int member) {
 
 static const char *drawn_from(const Survey *survey, size_t drawn) {
     if (drawn == survey->statistics->runs) return NULL;
-    return arena_printf(survey->arena, "Drawn from %s of the %s.",
-                        figure_count(survey->arena, drawn),
+    return arena_printf(survey->arena, "Drawn from %s of the %s.", count_text(survey->arena, drawn),
                         figure_runs(survey->arena, survey->statistics->runs));
 }
 

@@ -74,7 +74,7 @@ static void add_ranges(Draft *draft) {
         add_extreme(draft, table, variable, column->max, column->max_run);
         if (some_missing) {
             page_phrase(draft->page, table, STYLE_NUMBER,
-                        figure_count(draft->arena, draft->statistics->runs - column->count));
+                        count_text(draft->arena, draft->statistics->runs - column->count));
         }
         if (ranks) page_phrase(draft->page, table, STYLE_PLAIN, influence_text(survey, variable));
     }

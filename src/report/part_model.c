@@ -88,7 +88,7 @@ static void add_design(Draft *draft, Block *table) {
     };
     const Study *study = draft->study;
     if (study->case_count > 0) {
-        add_fact(draft, table, "cases", STYLE_PLAIN, figure_count(draft->arena, study->case_count));
+        add_fact(draft, table, "cases", STYLE_PLAIN, count_text(draft->arena, study->case_count));
     }
     for (const Axis *axis = study->axes; axis < study->axes + study->axis_count; axis++) {
         if (axis->kind == AXIS_CASES) continue;
@@ -98,7 +98,7 @@ static void add_design(Draft *draft, Block *table) {
     if (draft->statistics->draws == 0) return;
     add_fact(draft, table, "samples", STYLE_PLAIN,
              arena_printf(draft->arena, "%s %s, seed %llu",
-                          figure_count(draft->arena, study->samples), SAMPLINGS[study->sampling],
+                          count_text(draft->arena, study->samples), SAMPLINGS[study->sampling],
                           (unsigned long long)study->seed));
 }
 

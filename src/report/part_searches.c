@@ -25,7 +25,7 @@ static const char *accuracy_text(const Draft *draft, int axis) {
                                 : "In the audit, the solver's error left it uncertain by",
                             seen->at_least ? "more than" : "up to",
                             figure_with_unit(draft->arena, seen->shift, 2, searched->unit.text),
-                            seen->compared, figure_count(draft->arena, draft->statistics->runs));
+                            seen->compared, count_text(draft->arena, draft->statistics->runs));
     }
     return "It was not audited, so its accuracy is not known.";
 }
@@ -44,14 +44,14 @@ static void describe_search(Draft *draft, int axis_index, const SearchStatistics
         if (search->by_verdict[v] == 0) continue;
         page_phrase(page, list, STYLE_PLAIN,
                     arena_printf(draft->arena, "%s of %s: %s.",
-                                 figure_count(draft->arena, search->by_verdict[v]),
-                                 figure_count(draft->arena, draft->statistics->runs), VERDICTS[v]));
+                                 count_text(draft->arena, search->by_verdict[v]),
+                                 count_text(draft->arena, draft->statistics->runs), VERDICTS[v]));
     }
     const bool is_boundary = axis->kind == AXIS_BOUNDARY;
     if (search->several > 0) {
         page_phrase(page, list, STYLE_PLAIN,
                     arena_printf(draft->arena, "%s saw several %s.",
-                                 figure_count(draft->arena, search->several),
+                                 count_text(draft->arena, search->several),
                                  is_boundary ? "changes, and give the one nearest the range's start"
                                              : "optima, and give the best that was refined"));
     }
@@ -87,7 +87,7 @@ static void list_searches(Draft *draft) {
     table->columns = table->phrase_count;
     for (size_t r = 0; r < draft->survey.row_count; r++) {
         const Row *row = &draft->survey.rows[r];
-        page_phrase(page, table, STYLE_NUMBER, figure_count(draft->arena, row->run));
+        page_phrase(page, table, STYLE_NUMBER, count_text(draft->arena, row->run));
         if (study->case_names) page_phrase(page, table, STYLE_PLAIN, row->case_name);
         for (int a = 0; a < study->axis_count; a++) {
             page_phrase(page, table, STYLE_NUMBER, figure(draft->arena, row->parameters[a], 6));

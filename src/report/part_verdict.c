@@ -45,20 +45,21 @@ static const char *count_runs(const Draft *draft) {
     const Findings *findings = draft->findings;
     Arena *arena = draft->arena;
     if (findings->passed_runs == findings->runs) {
-        const char *verb = draft->study->check_count > 0 ? "passed" : "reached an end";
-        if (findings->runs == 1) return arena_printf(arena, "The one run %s.", verb);
-        return arena_printf(arena, "All %s %s.", figure_runs(arena, findings->runs), verb);
+        const bool checked = draft->study->check_count > 0;
+        if (findings->runs == 1) return checked ? "The one run passed." : "The one run was solved.";
+        return arena_printf(arena, "All %s %s.", figure_runs(arena, findings->runs),
+                            checked ? "passed" : "were solved");
     }
     const char *text = arena_printf(arena, "Of %s, %s passed", figure_runs(arena, findings->runs),
-                                    figure_count(arena, findings->passed_runs));
+                                    count_text(arena, findings->passed_runs));
     if (findings->failed_runs > 0) {
         text = arena_printf(arena, "%s%s %s failed a check", text,
                             findings->error_runs > 0 ? "," : " and",
-                            figure_count(arena, findings->failed_runs));
+                            count_text(arena, findings->failed_runs));
     }
     if (findings->error_runs == 0) return arena_printf(arena, "%s.", text);
     return arena_printf(arena, "%s and %s ended in an error.", text,
-                        figure_count(arena, findings->error_runs));
+                        count_text(arena, findings->error_runs));
 }
 
 static const char *varied_text(const Draft *draft, int index) {
@@ -91,7 +92,7 @@ static void add_gist(Draft *draft) {
     for (int o = 0; o < findings->outcome_count && findings->outcome_count > 1; o++) {
         outcomes = arena_printf(
             draft->arena, "%s %s %s%s",
-            o ? outcomes : "Outcomes:", figure_count(draft->arena, findings->outcomes[o].count),
+            o ? outcomes : "Outcomes:", count_text(draft->arena, findings->outcomes[o].count),
             findings->outcomes[o].name, o + 1 < findings->outcome_count ? "," : ". ");
     }
     const char *text = arena_printf(draft->arena, "%s%s%s", axes_text(draft, "Varied:", false),
@@ -116,7 +117,7 @@ void part_verdict(Draft *draft) {
                    figure_percent(draft->arena, statistics->pass_share),
                    figure_percent(draft->arena, statistics->pass_interval.low),
                    figure_percent(draft->arena, statistics->pass_interval.high),
-                   figure_count(draft->arena, statistics->draws));
+                   count_text(draft->arena, statistics->draws));
 }
 
 // The first drawn row that does not pass, or does not end as most do; `row_count` if there is none.
@@ -200,8 +201,8 @@ static void add_check_row(Draft *draft, Block *table, int index) {
     page_phrase(page, table, STYLE_PLAIN, check->name);
     page_phrase(page, table, grade.style, grade.text);
     page_phrase(page, table, STYLE_NUMBER,
-                arena_printf(draft->arena, "%s of %s", figure_count(draft->arena, tally->passed),
-                             figure_count(draft->arena, tally->passed + tally->failed)));
+                arena_printf(draft->arena, "%s of %s", count_text(draft->arena, tally->passed),
+                             count_text(draft->arena, tally->passed + tally->failed)));
     // More nines than these say nothing.
     const bool is_ample = worst.margin > 0.9999 && worst.margin < 1;
     page_phrase(page, table, STYLE_NUMBER,
@@ -262,7 +263,7 @@ void part_checks(Draft *draft) {
 
 static void add_region(Draft *draft, Block *table, const char *what, const Region *region) {
     page_phrase(draft->page, table, STYLE_PLAIN, what);
-    page_phrase(draft->page, table, STYLE_NUMBER, figure_count(draft->arena, region->count));
+    page_phrase(draft->page, table, STYLE_NUMBER, count_text(draft->arena, region->count));
     page_phrase(
         draft->page, table, STYLE_NUMBER,
         figure_percent(draft->arena, (double)region->count / (double)draft->statistics->runs));
@@ -276,7 +277,7 @@ static void add_notes(Draft *draft) {
     uint64_t listed = 0;
     for (const NoteStatistics *n = statistics->notes;
          n < statistics->notes + statistics->note_count; n++) {
-        page_phrase(draft->page, table, STYLE_NUMBER, figure_count(draft->arena, n->count));
+        page_phrase(draft->page, table, STYLE_NUMBER, count_text(draft->arena, n->count));
         page_phrase(draft->page, table, STYLE_PLAIN, n->note);
         page_phrase(draft->page, table, STYLE_CODE, draft_replay(draft, n->first_run));
         listed += n->count;

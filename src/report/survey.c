@@ -104,7 +104,7 @@ static void name_cases(const Survey *survey, Factor *factor) {
         const Row *row = &survey->rows[factor->offsets[i]];
         const uint64_t place = design_place(survey->statistics->design, row->run, 0);
         names[i] = row->case_name && *row->case_name ? row->case_name
-                                                     : figure_count(survey->arena, place + 1);
+                                                     : count_text(survey->arena, place + 1);
     }
     factor->name = "case";
     factor->scale = (Scale){.label = "case", .names = names, .name_count = factor->level_count};

@@ -1,4 +1,5 @@
 #include "report/chart/chart.h"
+#include "report/chart/svg.h"
 #include "support/files.h"
 
 #include <criterion/criterion.h>
@@ -56,6 +57,11 @@ Test(ticks, of_any_range_say_where_they_stand) {
             expect_true_ticks(scale, 2 + abs(exponent) % 9);
         }
     }
+}
+
+Test(chart, a_list_is_not_cut_within_a_number) {
+    cr_expect_str_eq(text_fitted("alpha = 1234, beta = 5678901", 170, test_arena()),
+                     "alpha = 1234, …");
 }
 
 static const char *drawn(Series series) {

@@ -50,7 +50,7 @@ Test(figures, are_rounded_and_short) {
     cr_expect_str_eq(figure(arena, 1.23456e-200, 3), "1.23e-200");
     cr_expect_str_eq(figure(arena, 9.9999e40, 3), "1e41");
     cr_expect_str_eq(figure(arena, -0.0, 5), "0");
-    cr_expect_str_eq(figure_count(arena, 1002003), "1,002,003");
+    cr_expect_str_eq(count_text(arena, 1002003), "1,002,003");
 }
 
 Test(figures, one_failure_in_a_million_is_not_a_hundred_percent) {

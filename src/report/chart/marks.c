@@ -270,14 +270,14 @@ void draw_rule_labels(Text *out, const Frame *frame, Arena *arena) {
         if (!frame_place(frame, series, 0, &x, &y)) continue;
         const char *label = text_fitted(series->label, box.width / 2, arena);
         if (series->mark == MARK_LEVELS) {
-            svg_text(out, x + 5, y < box.top + 18 ? y + 13 : y - 5, "muted", label);
+            svg_text(out, x + 5, y < box.top + 13 ? y + 13 : y - 3, "muted over", label);
             continue;
         }
         const double width = text_width(label) + 6;
         const double left = x + width > box.left + box.width ? x - width : x;
         for (int row = 0; row < RULE_LABEL_ROWS; row++) {
             if (left < row_ends[row]) continue;
-            svg_text(out, left + 3, box.top + 13 * (row + 1), "muted", label);
+            svg_text(out, left + 3, box.top + 13 * (row + 1), "muted over", label);
             row_ends[row] = left + width;
             break;
         }

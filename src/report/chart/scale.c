@@ -104,8 +104,8 @@ static Ticks logarithmic_ticks(const Scale *scale, int most, Arena *arena) {
         for (int i = 0; i < per_decade && decade % stride == 0; i++) {
             const double value = MANTISSAS[i] * pow(10, decade);
             if (value < scale->low * (1 - 1e-9) || value > scale->high * (1 + 1e-9)) continue;
-            const char *label = (low > -4 && high < 6) || decade == 0
-                                    ? arena_printf(arena, "%g", value)
+            const char *label = (low > -4 && high < 6.5) || decade == 0
+                                    ? arena_printf(arena, "%.7g", value)
                                     : arena_printf(arena, "%ge%d", MANTISSAS[i], decade);
             add_tick(&ticks, value, label, arena);
         }

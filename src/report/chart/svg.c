@@ -9,12 +9,13 @@
 static const char STYLE[] =
     ".chart{font:12px Helvetica,Arial,'Liberation Sans',sans-serif;color:#24292f}"
     ".chart text{fill:currentColor}.chart .muted{fill:#57606a}.chart .paper{fill:#fff}"
-    ".chart .mid{text-anchor:middle}.chart .end{text-anchor:end}.chart .bold{font-weight:bold}"
+    ".chart .mid{text-anchor:middle}.chart .end{text-anchor:end}"
     ".chart .title{font-size:15px;font-weight:bold}"
     ".chart .grid{stroke:#8a929b;stroke-opacity:.22;fill:none}"
     ".chart .frame{stroke:#8a929b;fill:none}"
+    ".chart .over{paint-order:stroke;stroke:#fff;stroke-width:3px;stroke-linejoin:round}"
     "@media(prefers-color-scheme:dark){.chart{color:#e6edf3}.chart .muted{fill:#a8b1bb}"
-    ".chart .paper{fill:#161b22}}";
+    ".chart .paper{fill:#161b22}.chart .over{stroke:#161b22}}";
 
 void svg_begin(Text *out, int width, int height, const char *title) {
     text_printf(out,
@@ -155,6 +156,11 @@ const char *text_fitted(const char *text, double width, Arena *arena) {
     double used = FONT_SIZE;
     while (text[length] && (used + byte_width(text[length]) <= width)) {
         used += byte_width(text[length++]);
+    }
+    // A number that is cut short would be another number, so a list ends after a whole item.
+    for (int end = length; end > length / 2; end--) {
+        if (text[end - 1] == ',' && text[end] == ' ')
+            return arena_printf(arena, "%.*s …", end, text);
     }
     return arena_printf(arena, "%.*s…", length, text);
 }

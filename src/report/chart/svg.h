@@ -25,7 +25,7 @@ void svg_path_stroke(Text *out, Colour colour, const char *attributes);
 void svg_path_fill(Text *out, Colour colour, const char *attributes);
 void svg_path_class(Text *out, const char *class_name);
 
-// `classes` may hold: mid, end (the anchor); muted, bold, title. `y` is the baseline.
+// `classes` may hold: mid, end (the anchor); muted, title, over (other marks). `y` is the baseline.
 void svg_text(Text *out, double x, double y, const char *classes, const char *text);
 // Reading upwards, centred on the place.
 void svg_text_upright(Text *out, double x, double y, const char *text);
