@@ -4,8 +4,10 @@
 
 #include <math.h>
 
-enum { POINTS_PER_ROUND = 3, ROUND_LIMIT = 12 };
+enum { POINTS_PER_ROUND = 3, ROUND_LIMIT = 20 };
 static const double BRACKET = 1e-6;
+// Of the value itself: one that is tiny beside its range would otherwise have no right digit.
+static const double OWN_BRACKET = 1e-4;
 
 typedef struct Bracket {
     int rounds;
@@ -51,7 +53,8 @@ static bool advance(Probe *probe) {
         return false;
     }
     const double width = bracket->high - bracket->low;
-    if (width <= BRACKET || bracket->rounds > ROUND_LIMIT) {
+    const double wanted = fmin(BRACKET, OWN_BRACKET * fabs(bracket->low - probe->zero));
+    if (width <= wanted || bracket->rounds > ROUND_LIMIT) {
         probe->verdict = width <= BRACKET ? SEARCH_FOUND : SEARCH_BLOCKED;
         probe->found[0] = bracket->truth_at_low != 0 ? bracket->low : bracket->high;
         probe->low[0] = bracket->low;

@@ -103,7 +103,9 @@ static Task *take_spare_task(Searcher *searcher, int depth) {
     task->id = searcher->task_count;
     task->depth = depth;
     task->values = ARENA_NEW(arena, double, searcher->design->study->axis_count);
+    const Axis *first = member_axis(searcher, level, 0);
     task->probe.dimension = level->member_count;
+    task->probe.zero = first->a / (first->a - first->b);
     task->probe.points = ARENA_NEW(arena, double, (size_t)size *(size_t)level->member_count);
     task->probe.scores = ARENA_NEW(arena, double, size);
     task->probe.state = arena_alloc(arena, 1, level->strategy->state_size);

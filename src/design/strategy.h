@@ -8,6 +8,7 @@
 
 typedef struct Probe {
     int dimension;
+    double zero;    // where the first axis's value is 0, which may be outside the interval
     int count;      // of this round's points
     double *points; // `dimension` coordinates each
     // By point: 1 or 0 for a condition, else the value to make least. NaN where it is not known.

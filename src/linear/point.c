@@ -100,6 +100,7 @@ typedef struct Trim {
 
 enum { TRIM_ITERATIONS = 500, TRIM_DOUBLINGS = 14 };
 static const double TRIM_TOLERANCE = 1e-10;
+static const double TRIM_LAST_STEP = 1e-8;
 static const double TRIM_RANK_TOLERANCE = 1e-13;
 static const double TRIM_CURVATURE = 0.25;
 
@@ -148,13 +149,9 @@ static bool trim_was_straight(Trim *trim, double share) {
     return gsl_blas_dnrm2(trim->next_step) <= TRIM_CURVATURE * share * gsl_blas_dnrm2(trim->step);
 }
 
-// The longest share of the step, by doubling, before the equations bend. Halving from the whole
-// step would accept one that happens to land beside a far equilibrium. If every share bends, the
-// shortest is given: it crosses a kink.
-static double trim_straight_share(Trim *trim) {
-    // Where the slope nearly vanishes, the step is far longer than anything in the model.
-    const double reach = 1e3 * (1 + gsl_blas_dnrm2(trim->origin)) / gsl_blas_dnrm2(trim->step);
-    const double shortest = ldexp(fmin(reach, 1), -TRIM_DOUBLINGS);
+// The longest share of the step, by doubling, before the equations bend; 0 if even the shortest
+// does. Halving from the whole step would accept one that happens to land beside a far equilibrium.
+static double trim_straight_share(Trim *trim, double shortest) {
     double straight = 0;
     for (int doublings = 0; doublings <= TRIM_DOUBLINGS; doublings++) {
         const double share = ldexp(shortest, doublings);
@@ -164,18 +161,34 @@ static double trim_straight_share(Trim *trim) {
             break;
         }
     }
-    return fmax(straight, shortest);
+    return straight;
 }
 
-// False if there is nowhere to go.
-static bool trim_advance(Trim *trim, bool polish) {
+static bool trim_step_is_small(const Trim *trim) {
+    for (size_t i = 0; i < trim->n; i++) {
+        const double size = fabs(trim->origin->data[i]) + SMALL_STATE;
+        if (fabs(trim->step->data[i]) > TRIM_LAST_STEP * size) return false;
+    }
+    return true;
+}
+
+// Gives false when it is done. Small rates alone prove nothing, since a process may be slow or fade
+// without end: Newton's step must be small too, or lead nowhere.
+static bool trim_advance(Trim *trim) {
+    const bool balanced = point_worst_imbalance(trim->point, TRIM_TOLERANCE, trim->work->data) < 0;
     trim_factorize(trim);
     trim_newton_step(trim, trim->step);
     if (gsl_vector_isnull(trim->step)) return false;
     for (size_t i = 0; i < trim->n; i++) {
         trim->origin->data[i] = trim->point->states[trim->point->moving[i]];
     }
-    if (trim_move(trim, polish ? 1 : trim_straight_share(trim))) return true;
+    const bool arrived = balanced && trim_step_is_small(trim);
+    // Where the slope nearly vanishes, the step is far longer than anything in the model.
+    const double reach = 1e3 * (1 + gsl_blas_dnrm2(trim->origin)) / gsl_blas_dnrm2(trim->step);
+    const double shortest = ldexp(fmin(reach, 1), -TRIM_DOUBLINGS);
+    double share = arrived ? 1 : trim_straight_share(trim, shortest);
+    if (share == 0 && !balanced) share = shortest; // which crosses a kink
+    if (trim_move(trim, share)) return share > 0 && !arrived;
     trim_move(trim, 0);
     return false;
 }
@@ -190,12 +203,13 @@ static void trim_clear_residues(OperatingPoint *point) {
 }
 
 static int trim_iterate(Trim *trim) {
-    for (int i = 0; i < TRIM_ITERATIONS; i++) {
-        const bool near = point_worst_imbalance(trim->point, TRIM_TOLERANCE, trim->work->data) < 0;
-        if (!trim_advance(trim, near) || near) break;
-    }
+    int iterations = 0;
+    while (iterations < TRIM_ITERATIONS && trim_advance(trim))
+        iterations++;
     trim_clear_residues(trim->point);
-    return point_worst_imbalance(trim->point, 10 * TRIM_TOLERANCE, trim->work->data);
+    const int worst = point_worst_imbalance(trim->point, 10 * TRIM_TOLERANCE, trim->work->data);
+    if (worst >= 0 || iterations < TRIM_ITERATIONS) return worst;
+    return (int)gsl_blas_idamax(trim->right);
 }
 
 int point_trim(OperatingPoint *point) {

@@ -2,6 +2,7 @@
 // By the implicit function theorem dw/dx = -(dF/dw)^-1 dF/dx, and likewise for the inputs.
 #include "linear/state_space.h"
 
+#include "linear/kink.h"
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -293,7 +294,7 @@ const Spectrum *state_space_spectrum(StateSpace *space) {
     return eigen_solver_run(space->eigen, space->matrix);
 }
 
-const char *state_space_drift(const StateSpace *space, Arena *arena) {
+static const char *describe_drift(const StateSpace *space, Arena *arena) {
     const OperatingPoint *point = &space->point;
     const Partials *by_rate = &point->plan->by_rate;
     int state = -1;
@@ -310,4 +311,15 @@ const char *state_space_drift(const StateSpace *space, Arena *arena) {
                         "the operating point is no equilibrium: %s' = %.4g there; give one in "
                         "[linearize], or add trim = yes",
                         point->model->states[state].name, point->rates[state]);
+}
+
+const char *state_space_caveat(StateSpace *space, Arena *arena) {
+    const char *drift = describe_drift(space, arena);
+    const int kinked = drift ? -1 : point_find_kink(&space->point);
+    if (kinked < 0) return drift;
+    return arena_printf(
+        arena, "%s",
+        fail_at_equation(space,
+                         "the linearised model misses a jump or a corner at the operating point",
+                         kinked));
 }

@@ -41,7 +41,8 @@ double state_space_output_slope(const StateSpace *space, int output, int column)
 // Of A. NULL if it could not be found.
 const Spectrum *state_space_spectrum(StateSpace *space);
 
-// Says which state moves at a point that is no equilibrium. NULL at an equilibrium.
-const char *state_space_drift(const StateSpace *space, Arena *arena);
+// Why the linearised model may mislead: the point is no equilibrium, or the equations are not
+// smooth there. NULL if neither.
+const char *state_space_caveat(StateSpace *space, Arena *arena);
 
 #endif

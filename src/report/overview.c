@@ -277,7 +277,7 @@ static const char *add_linear_model(Page *page, StateSpace *space, const double 
     const Spectrum *spectrum = state_space_spectrum(space);
     if (!spectrum) return "the eigenvalues of A could not be found";
     add_spectrum(page, spectrum);
-    return state_space_drift(space, &page->arena);
+    return state_space_caveat(space, &page->arena);
 }
 
 void overview_render(Study *study, const double *parameters, bool latex, Text *out,

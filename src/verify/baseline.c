@@ -331,8 +331,9 @@ bool baseline_finish(Baseline *baseline, Comparison *comparison) {
     if (result->grade == GRADE_PASS) {
         const char *runs = counted(verifier->arena, verifier->findings->runs, "run");
         result->message =
-            arena_printf(verifier->arena, "matches in %s, using at most %.2g %% of the tolerance",
-                         runs, 100 * baseline->largest_share);
+            arena_printf(verifier->arena, "matches in %s, using at most %.2g %% of the tolerance%s",
+                         runs, 100 * baseline->largest_share,
+                         baseline->outcomes ? "" : "; the file has no outcomes to compare");
     }
     *comparison = *result;
     return verifier->diag->errors == errors;

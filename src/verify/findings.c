@@ -105,7 +105,7 @@ static bool tally(Verifier *verifier) {
 // Looks at runs spread over the design, fewer of a large model's.
 static void check_operating_point(Verifier *verifier) {
     const Study *study = verifier->study;
-    if (!linearization_is_used(study->linearization) || study->linearization->trim) return;
+    if (!linearization_is_used(study->linearization)) return;
     const KeptRows *sample = &verifier->findings->statistics->sample;
     const size_t wanted = study->model->state_count > 50 ? 3 : 101;
     const size_t count = sample->count < wanted ? sample->count : wanted;
@@ -115,9 +115,9 @@ static void check_operating_point(Verifier *verifier) {
         const Row *row = &sample->rows[i == 0 ? 0 : i * (sample->count - 1) / (count - 1)];
         design_to_si(verifier->design, row->parameters, parameters);
         if (!row->solved || state_space_find(space, parameters)) continue;
-        const char *drift = state_space_drift(space, verifier->arena);
-        if (!drift) continue;
-        verifier_warn(verifier, "in %s, %s", cite_run(study, row, verifier->arena), drift);
+        const char *caveat = state_space_caveat(space, verifier->arena);
+        if (!caveat) continue;
+        verifier_warn(verifier, "in %s, %s", cite_run(study, row, verifier->arena), caveat);
         break;
     }
     state_space_free(space);

@@ -9,16 +9,20 @@
 
 // A point's window of time is looked at in so many places on each side.
 enum { WINDOW_POINTS = 8 };
+// Of `sweep trace`, whose files serve as references.
+static const char EVENT_COLUMN[] = "event";
 
 typedef struct Overlay {
     const Verifier *verifier;
     const TrajectoryPlan *plan;
     Comparison *comparison;
     const Sheet *sheet;
-    Signal *signals; // by column after the first, each with that column's unit
-    double *times;   // by row
-    size_t window;   // samples for each row
-    size_t *place;   // in the trace, by row and sample
+    Signal *signals;             // each with its column's unit
+    const SheetColumn **columns; // by signal
+    int signal_count;
+    double *times; // by row
+    size_t window; // samples for each row
+    size_t *place; // in the trace, by row and sample
     Trace trace;
     size_t compared;
     double largest_share;
@@ -49,9 +53,12 @@ static bool find_signal(const Model *model, Spelling *spelling, Signal *signal) 
 static bool find_signals(Overlay *overlay, Arena *arena) {
     const Sheet *sheet = overlay->sheet;
     overlay->signals = ARENA_NEW(arena, Signal, sheet->column_count);
+    overlay->columns = ARENA_NEW(arena, const SheetColumn *, sheet->column_count);
     for (int c = 1; c < sheet->column_count; c++) {
         const SheetColumn *column = &sheet->columns[c];
-        Signal *signal = &overlay->signals[c - 1];
+        if (strcmp(column->name, EVENT_COLUMN) == 0) continue;
+        overlay->columns[overlay->signal_count] = column;
+        Signal *signal = &overlay->signals[overlay->signal_count++];
         Spelling spelling = {.typed = column->name};
         if (!find_signal(overlay->verifier->study->model, &spelling, signal)) {
             comparison_fail(overlay->comparison, arena,
@@ -67,6 +74,13 @@ static bool find_signals(Overlay *overlay, Arena *arena) {
 
 static bool read_times(Overlay *overlay, Arena *arena) {
     const Sheet *sheet = overlay->sheet;
+    Spelling first = {.typed = sheet->columns[0].name};
+    if (strcmp(first.typed, "time") != 0 &&
+        find_signal(overlay->verifier->study->model, &first, &(Signal){0})) {
+        comparison_fail(overlay->comparison, arena, "the first column of %s must be time, not '%s'",
+                        sheet->path, first.typed);
+        return false;
+    }
     Unit unit;
     if (!reference_unit(overlay->comparison, &sheet->columns[0], &UNIT_SECOND, &UNIT_SECOND, &unit,
                         arena)) {
@@ -106,8 +120,8 @@ static void trace_windows(Overlay *overlay, const Row *row, Arena *scratch) {
     }
     double *parameters = ARENA_NEW(scratch, double, verifier->study->axis_count);
     design_to_si(verifier->design, row->parameters, parameters);
-    const TraceRequest request = {parameters, overlay->signals, overlay->sheet->column_count - 1,
-                                  times, distinct};
+    const TraceRequest request = {parameters, overlay->signals, overlay->signal_count, times,
+                                  distinct};
     overlay->trace = solver_trace(verifier->request->solver, &request, scratch);
 }
 
@@ -126,7 +140,7 @@ static double nearest_value(const Overlay *overlay, int signal, size_t row, doub
 
 static void compare_signal(Overlay *overlay, int index, Arena *arena) {
     const Sheet *sheet = overlay->sheet;
-    const SheetColumn *column = &sheet->columns[index + 1];
+    const SheetColumn *column = overlay->columns[index];
     const Unit *unit = &overlay->signals[index].unit;
     double peak = 0;
     for (size_t r = 0; r < sheet->row_count; r++) {
@@ -167,13 +181,13 @@ static void overlay_run(Overlay *overlay, const Row *row, Arena *arena) {
         comparison_fail(comparison, arena, "run %" PRIu64 " could not be solved", row->run);
         return;
     }
-    overlay->sheet = reference_read(comparison, NULL, arena);
-    if (!overlay->sheet || !find_signals(overlay, arena) || !read_times(overlay, arena)) return;
-    if (overlay->sheet->row_count > 0 && overlay->sheet->column_count > 1) {
+    overlay->sheet = reference_read(comparison, (const char *const[]){EVENT_COLUMN, NULL}, arena);
+    if (!overlay->sheet || !read_times(overlay, arena) || !find_signals(overlay, arena)) return;
+    if (overlay->sheet->row_count > 0 && overlay->signal_count > 0) {
         Arena scratch = {0};
         trace_windows(overlay, row, &scratch);
-        for (int c = 1; c < overlay->sheet->column_count; c++)
-            compare_signal(overlay, c - 1, arena);
+        for (int s = 0; s < overlay->signal_count; s++)
+            compare_signal(overlay, s, arena);
         arena_free(&scratch);
     }
     if (overlay->compared == 0) {

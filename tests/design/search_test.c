@@ -39,6 +39,13 @@ Test(search, brackets_to_a_millionth_in_under_a_hundred_runs) {
     diag_free(&diag);
 }
 
+Test(search, a_boundary_far_below_its_range_keeps_four_digits) {
+    CsvTable table = run_decay_study("[sweep]\na = boundary(0, 1000, a > 3e-5)\n", 0);
+    cr_expect_float_eq(found(&table, "a"), 3e-5, 3e-9);
+    table = run_decay_study("[sweep]\na = boundary(1, -2, a > 0)\n", 0);
+    cr_expect_float_eq(found(&table, "a"), 0, 1e-12);
+}
+
 Test(search, takes_the_change_nearest_the_start_and_counts_them) {
     const double pi = acos(-1);
     CsvTable table = run_decay_study("[sweep]\na = boundary(1, 10, sin(a) > 0)\n", 0);

@@ -67,6 +67,31 @@ Test(analysis, a_point_that_is_no_equilibrium_draws_a_warning) {
 }
 
 // Away from equilibrium the mass matrix's own derivative, times the acceleration, counts too.
+Test(analysis, trim_is_not_misled_by_small_rates) {
+    expect_quiet_pass("[study]\nstop = 1\n[equations]\nx' = 1e-16*(8 - x^3)\n"
+                      "[linearize]\nx = 1\ntrim = yes\n"
+                      "[check]\nat_two = close(pole(1), -12e-16, rtol = 1e-10)\n");
+    const Finished finished = RUN_STUDY("[study]\nstop = 1\n[equations]\nx' = exp(-x)\n"
+                                        "[linearize]\ntrim = yes\n[measure]\np = pole(1)\n");
+    ASSERT_STATUS(finished, 1);
+    EXPECT_CONTAINS(finished.out, "trim found no equilibrium");
+}
+
+#define SPRING_WITH(force)                                                                         \
+    "[study]\nstop = 0\n[equations]\nx'' = -x - " force "\n[measure]\nz = damping(1)\n"
+
+Test(analysis, a_point_on_a_jump_or_a_corner_draws_a_warning) {
+    static const char *const ROUGH[] = {SPRING_WITH("0.1*sign(x')"), SPRING_WITH("max(x, 0)"),
+                                        SPRING_WITH("abs(x)*sign(x)"), SPRING_WITH("min(x', 0)")};
+    for (size_t i = 0; i < sizeof ROUGH / sizeof *ROUGH; i++) {
+        EXPECT_CONTAINS(RUN_STUDY(ROUGH[i]).err,
+                        "a corner at the operating point (the equation of line 4)");
+    }
+    expect_quiet_pass(SPRING_WITH("1e6*x'*abs(x')"));
+    expect_quiet_pass(SPRING_WITH("0.1*tanh(x'/1e-6)"));
+    expect_quiet_pass(SPRING_WITH("max(x - 1e-6, 0)"));
+}
+
 Test(analysis, a_varying_mass_is_differentiated) {
     ASSERT_STATUS(
         RUN_STUDY("[study]\nstop = 0.1\n[equations]\n(1 + x^2)*x' = 1\n[linearize]\nx = 2\n"
@@ -131,8 +156,9 @@ Test(analysis, misuse_is_refused_with_its_cause) {
 Test(analysis, trim_finds_the_cars_sag) {
     expect_quiet_pass(test_printf(
         "[study]\nmodel = %s\nstop = 0 s\n[parameters]\nv_set = 0 m/s\nv_out = 0 m/s\n"
+        "T_amb = 70 degC\nh_B = 0 W/K\n"
         "[linearize]\nQ_B = Q_0\nT_B = T_amb\nu2 = 0.068 [m]\nu3 = 0.01 [m]\nu4 = 0.01 [m]\n"
-        "trim = yes\n[check]\n"
+        "E = 1 [m]\ntrim = yes\n[check]\n"
         "height = close(jacobian(u2^2/2, u2), 0.0689888288 [m], rtol = 1e-9)\n"
         "pitch = close(jacobian(phi^2/2, phi), -1.97387763e-4, rtol = 1e-8)\n",
         source_path("studies/models/rc_car.ini")));

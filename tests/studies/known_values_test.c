@@ -63,6 +63,27 @@ Test(known_values, outcomes_of_all_jumps) {
     cr_expect_float_eq((double)csv_table_count(&results, "outcome", "flipped"), 306, 3);
 }
 
+// Points along the straight pieces change nothing, though a wheel now spans several segments.
+Test(known_values, the_default_jump_on_a_track_of_many_points) {
+    const char *track = "x [m],y [m]\n-10,0\n";
+    for (int cm = 900; cm <= 1700; cm += 2) {
+        const double x = cm / 100.0;
+        const double y = fmax(fmin(0.2 * (x - 10), (12.3 - x) * 4 / 3), 0);
+        track = test_printf("%s%g,%.17g\n", track, x, y);
+    }
+    scratch_write("track.csv", test_printf("%s40,0\n", track));
+    const CsvTable results =
+        solve_model("rc_car", "stop = 10 s\nrtol = 1e-10\nmax_step = 5 ms\naudit = 0\n"
+                              "[tables]\ntrack = track.csv\n[measure]\npeak_front = max(S1)\n"
+                              "jump_distance = at(x_cm, touchdown) - at(x_cm, takeoff)\n");
+    const CsvTable reference = csv_table_read(source_path("reference/rc_car_jumps.csv"));
+    static const char *const MEASURES[] = {"peak_front", "jump_distance"};
+    for (int i = 0; i < 2; i++) {
+        const double expected = csv_table_number(&reference, 0, MEASURES[i]);
+        expect_cell(&results, 0, MEASURES[i], expected, 1e-6 * expected);
+    }
+}
+
 Test(known_values, endurance) {
     const char *path = source_path("reference/rc_car_endurance.csv");
     const CsvTable reference = csv_table_read(path);

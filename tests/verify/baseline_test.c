@@ -128,3 +128,22 @@ Test(trajectory, what_cannot_be_compared_fails) {
             files[i][1]);
     }
 }
+
+#define BALL                                                                                       \
+    "[study]\nstop = 3\n[equations]\ny'' = -10\n[initial]\ny = 1\n"                                \
+    "[events]\nbounce = when y < 0 then y' = -0.9*y'\n"
+
+Test(trajectory, a_trace_serves_as_a_reference_across_its_jumps) {
+    scratch_write("ball.ini", BALL);
+    ASSERT_STATUS(RUN_SWEEP("trace", "ball.ini", "--run", "1", "--out", "."), 0);
+    const char *same = BALL "[trajectory]\nown = trace-1.csv, time = 1e-6\n";
+    ASSERT_STATUS(RUN_STUDY(same, "--set", "study.rtol=1e-11"), 0);
+    ASSERT_STATUS(RUN_STUDY(test_printf("%s[initial]\ny' = 1e-3\n", same)), 1);
+}
+
+Test(trajectory, a_table_that_starts_with_a_state_is_not_read_as_times) {
+    scratch_write("phase.csv", "y,y'\n0,0\n");
+    const Finished finished = RUN_STUDY(BALL "[trajectory]\nphase = phase.csv\n");
+    ASSERT_STATUS(finished, 1);
+    EXPECT_CONTAINS(finished.out, "must be time, not 'y'");
+}
