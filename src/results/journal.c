@@ -140,7 +140,7 @@ static const char *read_label(Journal *journal, Arena *arena) {
         memcmp(stored.magic, MAGIC, sizeof MAGIC) != 0) {
         return "is not a journal of sweep";
     }
-    if (stored.version != JOURNAL_VERSION) return "was written by another version of sweep";
+    if (stored.version != JOURNAL_VERSION) return "is in a format of a later version of sweep";
     if (stored.text_bytes > LABEL_TEXT_LIMIT) return "is damaged";
     char *texts = ARENA_NEW(arena, char, stored.text_bytes + 1);
     if (!read_fully(journal->file, sizeof stored, texts, stored.text_bytes) ||

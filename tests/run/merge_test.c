@@ -63,3 +63,18 @@ Test(merge, keeps_the_overrides_and_finds_a_study_that_has_moved) {
     ASSERT_STATUS(RUN_SWEEP("merge", "a", "-o", "whole", "--study", "a/s.ini"), 1);
     expect_same_file("results.csv", "out", "whole");
 }
+
+// The stored shard is never made again: a new format needs a new version, and a reader for this
+// one.
+Test(merge, opens_a_shard_in_the_first_format) {
+    ASSERT_STATUS(RUN_SWEEP("merge", source_path("tests/run/format_1"), "-o", "whole", "--study",
+                            source_path("tests/run/format_1/stored.ini")),
+                  1);
+    const CsvTable results = csv_table_read("whole/results.csv");
+    cr_assert_eq(results.row_count, 2);
+    cr_expect_float_eq(csv_table_number(&results, 0, "v"), 1.5, 1e-5);
+    cr_expect_float_eq(csv_table_number(&results, 0, "last"), 1.5, 1e-5);
+    cr_expect_str_eq(csv_table_text(&results, 0, "status"), "pass");
+    cr_expect_str_eq(csv_table_text(&results, 1, "check:short"), "fail");
+    EXPECT_CONTAINS(csv_table_text(&results, 1, "note"), "check 'short' failed");
+}
