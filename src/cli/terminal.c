@@ -8,6 +8,8 @@
 
 bool is_terminal(FILE *stream) {
     const char *kind = getenv("TERM");
+    // Open MPI gives its ranks a terminal even when the launcher's own output goes to a file.
+    if (getenv("OMPI_COMM_WORLD_RANK")) return false;
     return isatty(fileno(stream)) && !(kind && strcmp(kind, "dumb") == 0);
 }
 

@@ -24,7 +24,8 @@ static void add_table(Text *out, const Block *table) {
     text_add(out, "<div class=\"wide\"><table>\n");
     for (int i = 0; i < table->phrase_count; i++) {
         const bool is_header = i < table->columns;
-        const int styled = is_header && table->phrase_count > table->columns ? i + table->columns : i;
+        const int styled =
+            is_header && table->phrase_count > table->columns ? i + table->columns : i;
         if (i % table->columns == 0) text_add(out, "<tr>");
         text_add(out, is_header ? "<th" : "<td");
         text_add(out, table->phrases[styled].style == STYLE_NUMBER ? " class=\"number\">" : ">");

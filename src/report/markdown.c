@@ -68,7 +68,8 @@ static void add_picture(Text *out, const Block *picture) {
     escape_markdown(&description, picture->text);
     text_add(out, "![");
     for (const char *at = text_string(&description); *at; at++) {
-        if (*at == '[' || *at == ']') text_add(out, at > description.data && at[-1] == '\\' ? " " : "");
+        if (*at == '[' || *at == ']')
+            text_add(out, at > description.data && at[-1] == '\\' ? " " : "");
         if (*at != '[' && *at != ']') text_add_bytes(out, at, 1);
     }
     text_printf(out, "](%s)\n", picture->source);

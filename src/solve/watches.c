@@ -224,17 +224,22 @@ bool problem_extend_watches(Problem *problem, int pass, const Reducer *extra, in
         *ARENA_PUSH(arena, added, added_count) = reducer;
     }
     const Problem before = *problem;
-    Layout layout = {.problem = problem, .arena = arena, .first_level = before.level_count};
+    Layout layout = {.problem = problem,
+                     .arena = arena,
+                     .watch_of = ARENA_NEW(arena, int, study->reducer_count),
+                     .first_level = before.level_count};
     problem->watches = NULL;
-    problem->watch_count = problem->level_count = 0;
+    problem->watch_count = 0;
+    problem->trace_level = before.level_count;
+    problem->level_count++;
+    layout.outputs = ARENA_NEW(arena, Bindings, problem->level_count);
     for (int i = 0; i < before.watch_count; i++) {
         *ARENA_PUSH(arena, problem->watches, problem->watch_count) = before.watches[i];
     }
     for (int i = 0; i < added_count; i++) {
         add_watch(&layout, added[i]);
     }
-    if (problem->level_count == 0) problem->level_count = before.level_count;
-    problem->trace_level = before.level_count;
+    if (layout.outputs[before.level_count].count == 0) problem->level_count--;
     problem->sample_kernels = arena_alloc(arena, (size_t)problem->level_count, sizeof(Kernel *));
     for (int level = 0; level < problem->level_count; level++) {
         problem->sample_kernels[level] =
@@ -243,8 +248,8 @@ bool problem_extend_watches(Problem *problem, int pass, const Reducer *extra, in
                 : problem_kernel(problem, layout.outputs[level], (Bindings){0});
     }
     problem->kernel_slots = problem->frame.size;
-    for (int i = before.watch_count; i < problem->watch_count; i++) {
-        reserve_tally(problem, &problem->watches[i]);
+    for (int i = 0; i < added_count; i++) {
+        reserve_tally(problem, &problem->watches[before.watch_count + i]);
     }
     return true;
 }
