@@ -96,7 +96,7 @@ run_tests() {
         "$root/$1/tests/test_$2" "${@:3}"
     else
         compile "$1" tests
-        (cd "$root/$1" && ctest --output-on-failure --no-tests=error)
+        (cd "$root/$1" && ctest --parallel 2 --output-on-failure --no-tests=error)
     fi
 }
 
