@@ -102,8 +102,7 @@ static void take_measure(Judge *judge, int index) {
     remark(judge, "measure '%s' is %s", measure->name, isnan(value) ? "NaN" : "infinite");
 }
 
-// Enough digits to tell the two sides apart.
-static int telling_digits(double value, double reference) {
+int telling_digits(double value, double reference) {
     int digits = 6;
     double resolution = 1e-4 * fabs(reference);
     for (; value != reference && digits < 17 && fabs(value - reference) < resolution; digits++) {

@@ -36,6 +36,9 @@ const char *status_name(Status status);
 const char *row_outcome_name(const Study *study, const Row *row);
 Row *row_copy(const Study *study, const Row *row, Arena *arena);
 
+// Enough digits to tell the two sides of a check apart.
+int telling_digits(double value, double reference);
+
 // Turns solutions into rows: measures, verdicts, status and note. One for each thread.
 typedef struct Judge Judge;
 Judge *judge_new(const Study *study, Arena *arena);

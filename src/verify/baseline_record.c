@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "base/number.h"
+#include "results/csv.h"
 #include "verify/baseline.h"
 #include "verify/reference.h"
 
@@ -7,7 +8,8 @@
 #include <string.h>
 
 static void add_heading(Text *out, const char *name, const Unit *unit) {
-    text_printf(out, *unit->text ? "%s [%s]," : "%s%s,", name, unit->text);
+    csv_add_heading(out, name, unit);
+    text_add(out, ",");
 }
 
 static void add_cells(Text *out, const double *values, int count) {

@@ -21,14 +21,12 @@ static void read_row(void *context, const Row *row) {
     if (readers->sobol) sobol_add(readers->sobol, row);
 }
 
-// Enough digits to tell the two sides apart.
 static const char *describe_sides(const Check *check, const CheckResult *result, Arena *arena) {
     if (check->value == EXPR_NONE) return "";
     if (isnan(result->value) || isnan(result->reference)) return ": a value is missing";
     const double value = unit_from_si(&check->unit, result->value);
     const double reference = unit_from_si(&check->unit, result->reference);
-    const double agreeing = log10(fabs(reference) / fabs(value - reference));
-    const int digits = value == reference ? 6 : (int)fmin(fmax(agreeing + 3, 4), 17);
+    const int digits = telling_digits(value, reference);
     return arena_printf(arena, ": %s against %s",
                         describe_value(value, digits, &check->unit, arena),
                         describe_value(reference, digits, &check->unit, arena));

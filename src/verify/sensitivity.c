@@ -34,7 +34,13 @@ struct SobolSums {
 SobolSums *sobol_new(Verifier *verifier) {
     const Study *study = verifier->study;
     const Design *design = verifier->design;
-    if (!study->sensitivity || design->sampled_count == 0) return NULL;
+    if (!study->sensitivity) return NULL;
+    if (design->sampled_count == 0 || study->measure_count == 0) {
+        verifier_warn(verifier, "no sensitivity was found: it needs %s",
+                      study->measure_count == 0 ? "a measure"
+                                                : "uniform, loguniform or normal axes");
+        return NULL;
+    }
     Arena *arena = verifier->arena;
     SobolSums *sums = ARENA_NEW(arena, SobolSums, 1);
     sums->verifier = verifier;

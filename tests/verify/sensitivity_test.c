@@ -60,3 +60,10 @@ Test(sensitivity, it_says_when_an_index_cannot_be_trusted) {
     EXPECT_CONTAINS(csv_table_text(&table, 2, "note"), "too few samples");
     EXPECT_CONTAINS(csv_table_text(&table, 4, "note"), "samples are left out");
 }
+
+Test(sensitivity, a_grid_alone_draws_a_warning) {
+    const Finished finished =
+        RUN_STUDY("[study]\nstop = 1\nsensitivity = yes\n[parameters]\na = 1\n[equations]\nx' = a\n"
+                  "[sweep]\na = 1, 2\n[measure]\nf = final(x)\n");
+    EXPECT_CONTAINS(finished.err, "needs uniform, loguniform or normal axes");
+}
