@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/resource.h>
 
 enum { MAX_MODEL_CHAIN = 16 };
 
@@ -71,7 +72,17 @@ static Overrides copy_overrides(Arena *arena, const Overrides *overrides) {
     return copy;
 }
 
+// Formulas at the limit of nesting take most of the usual 8 MB, and more in a build for debugging.
+static void allow_deep_stack(void) {
+    const rlim_t wanted = (rlim_t)64 << 20;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_STACK, &limit) != 0 || limit.rlim_cur >= wanted) return;
+    limit.rlim_cur = limit.rlim_max < wanted ? limit.rlim_max : wanted;
+    setrlimit(RLIMIT_STACK, &limit);
+}
+
 static Study *study_new(const char *path, const Overrides *overrides, Diagnostics *diag) {
+    allow_deep_stack();
     Study *study = heap_resize(NULL, 1, sizeof(Study));
     *study = (Study){0};
     Arena *arena = &study->arena;

@@ -17,8 +17,9 @@ Test(folder, bad_input_and_a_failed_report_leave_the_last_output) {
     run_decay_study("[sweep]\nk = 1, 2\n", 0);
     const char *before = scratch_read("out/results.csv");
     ASSERT_STATUS(RUN_SWEEP("s.ini", "--out", "out", "--set", "nothing=1"), 2);
+    // Below 1024 bytes, clang's OpenMP library cannot start.
     ASSERT_STATUS(
-        RUN("prlimit", "--fsize=600", sweep_binary(), "s.ini", "-o", "out", "--set", "k=3"), 3);
+        RUN("prlimit", "--fsize=1100", sweep_binary(), "s.ini", "-o", "out", "--set", "k=3"), 3);
     cr_expect_str_eq(scratch_read("out/results.csv"), before);
     cr_expect_not(scratch_exists("out/unfinished.journal"));
 }

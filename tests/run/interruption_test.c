@@ -47,7 +47,7 @@ Test(interruption, forgetting_to_resume_loses_nothing) {
     write_long_study();
     interrupt_at(COMMAND(LONG_RUN), 100000, SIGTERM);
     // The limit ends this attempt before it has saved a row.
-    const Finished afresh = RUN("prlimit", "--fsize=1000", LONG_RUN);
+    const Finished afresh = RUN("prlimit", "--fsize=1100", LONG_RUN);
     EXPECT_CONTAINS(afresh.err, "starting afresh");
     EXPECT_CONTAINS(RUN(LONG_RUN, "--resume").out, "resumed after");
 }
