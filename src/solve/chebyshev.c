@@ -64,7 +64,10 @@ double piece_slack(const Piece *piece, int gap) {
         most = rise > most ? rise : most;
     }
     const double slack = 0.5 * (most - least) + 4 * piece->tail;
-    return least > slack || -most > slack || !(slack > 0) ? 0 : slack;
+    if (!(slack > 0)) return 0;
+    // A kink close to an end turns none of the rises round, and shows in the tail alone.
+    const double hidden = gap == 0 || gap == PIECE_GAPS - 1 ? 4 * piece->tail : 0;
+    return least > slack || -most > slack ? hidden : slack;
 }
 
 // Clenshaw's recurrence, on the even and the odd terms side by side to halve its length.

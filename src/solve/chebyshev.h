@@ -30,7 +30,7 @@ typedef struct Piece {
 
 // Fills in all that follows from the times and values.
 void piece_fit(Piece *piece, const Chebyshev *chebyshev);
-// How far the signal may reach beyond the two values at the ends of a gap; 0 if it is monotonic.
+// How far the signal may reach beyond the two values at the ends of a gap.
 double piece_slack(const Piece *piece, int gap);
 
 double series_value(const Series *series, double time);

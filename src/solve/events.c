@@ -13,11 +13,16 @@ enum {
     MOST_RAPID_CUTS = 200,
     MOST_REFIRINGS = 8,
     CUTS_BETWEEN_CHATTER_TESTS = 16,
+    CUTS_BETWEEN_FAINT_TESTS = 31, // a prime, so as not to keep to one cut of a repeating few
+    MOST_FAINTNESS = 100,
 };
 
 // As shares of the time that the run has lasted.
 static const double RAPID = 1e-11;
 static const double LEISURELY = 1e-5;
+
+// As a share of the states.
+static const double FAINT = 1e-12;
 
 static double *mode_of(const Lane *lane, int index) {
     return lane_slot(lane, lane->pool->problem->guards.first_mode + index);
@@ -54,6 +59,7 @@ static int take_modes(const Lane *lane) {
         const double mode =
             guard_mode(lane, &problem->guards.items[i], signal_of(lane, i), &bounds);
         lane_set_bounds(lane, problem->guards.items[i].bounds, bounds);
+        if (problem->guards.items[i].role != ROLE_JUMP) continue;
         if (differ(mode, *mode_of(lane, i))) changed = i;
         *mode_of(lane, i) = mode;
     }
@@ -165,8 +171,9 @@ static bool act_and_settle(const Lane *lane, int event) {
     if (index < 0 || *mode_of(lane, index) != mode || fabs(signal_of(lane, index)) > depth)
         return true;
     const double retreat = deepening(lane, index);
-    if (retreat <= 0 && retreat != approach) {
-        lane->job->tripwires[index] = (Tripwire){event, retreat < 0, signal_of(lane, index)};
+    // A crossing against the signal's rate is rounding, and the action may have turned it inwards.
+    if ((retreat <= 0 || approach < 0) && retreat != approach) {
+        lane->job->tripwires[index] = (Tripwire){event, retreat != 0, signal_of(lane, index)};
     }
     return true;
 }
@@ -179,11 +186,12 @@ static bool fire_pending(const Lane *lane, bool *acted) {
     for (int event = 0; event < model->event_count; event++) {
         if (!lane->pool->formulas->pending[event]) continue;
         job->firings[event] += 1;
-        job->cuts.last_event = event;
         reducers_note_event(lane, event);
         if (job->recorder && job->pass == 0) record_event(lane, event);
         if (model->events[event].stops && outcome < 0) outcome = event;
         if (model->events[event].action_count == 0) continue;
+        job->cuts.event_before = job->cuts.last_event;
+        job->cuts.last_event = event;
         if (!act_and_settle(lane, event)) return false;
         *acted = true;
     }
@@ -207,7 +215,7 @@ static bool fire_events(const Lane *lane) {
         if (!fire_pending(lane, &acted)) return false;
         if (!acted) return true;
     }
-    explain_pile_up(lane, lane->job->cuts.last_event);
+    explain_pile_up(lane);
     return false;
 }
 
@@ -317,6 +325,22 @@ bool events_at_start(const Lane *lane) {
     return true;
 }
 
+// Whether the switch's signal has strayed from it by little more than rounding since the last cut.
+// Rounding can keep such a rattle going for ever.
+static bool is_faint(const Lane *lane, int index) {
+    const Leaves leaves = lane_leaves(lane);
+    const double reach = fabs(rate_of(lane, index, &leaves)) * lane->job->cuts.mean_interval;
+    const Channel channel = {lane->pool->problem->guards.items[index].sample, 0};
+    const double share = fmin(1, FAINT / *lane_slot(lane, RUN_RTOL));
+    return reach < share * probe_noise(lane, channel, leaves.time);
+}
+
+static void count_faint_cuts(const Lane *lane) {
+    CutHistory *cuts = &lane->job->cuts;
+    if (cuts->total % CUTS_BETWEEN_FAINT_TESTS != 0 || cuts->last_switch < 0) return;
+    cuts->faint += is_faint(lane, cuts->last_switch) ? 4 : -(cuts->faint > 0);
+}
+
 // Gives false if the cuts have become endless.
 static bool keep_history(const Lane *lane, bool tripped, bool fired) {
     const Problem *problem = lane->pool->problem;
@@ -331,6 +355,7 @@ static bool keep_history(const Lane *lane, bool tripped, bool fired) {
                     : interval > LEISURELY * elapsed ? 0
                                                      : cuts->refired;
     cuts->in_a_row = *lane_slot(lane, RUN_STEPS) - cuts->last_steps <= 4 ? cuts->in_a_row + 1 : 0;
+    cuts->mean_interval += 0.1 * (interval - cuts->mean_interval);
     cuts->last_time = now;
     cuts->last_steps = *lane_slot(lane, RUN_STEPS);
     cuts->total++;
@@ -341,15 +366,17 @@ static bool keep_history(const Lane *lane, bool tripped, bool fired) {
         const double change = *mode_of(lane, i) - lane->pool->formulas->modes_before[i];
         if (change == 0) continue;
         cuts->last_switch = i;
-        cuts->changed = cuts->changed || (own->in_equations && !own->landmark);
+        cuts->changed = cuts->changed || own->in_equations;
         if (!test_chatter || fired || !own->in_equations || interval > LEISURELY * elapsed)
             continue;
         const Leaves leaves = lane_leaves(lane);
         if (change * rate_of(lane, i, &leaves) < 0) explain_chatter(lane, i);
     }
-    if (cuts->refired > MOST_REFIRINGS || cuts->rapid > MOST_RAPID_CUTS) {
-        if (fired) explain_pile_up(lane, cuts->last_event);
-        if (cuts->rapid > 2 * MOST_RAPID_CUTS)
+    count_faint_cuts(lane);
+    if (cuts->refired > MOST_REFIRINGS || cuts->rapid > MOST_RAPID_CUTS ||
+        cuts->faint > MOST_FAINTNESS) {
+        if (fired) explain_pile_up(lane);
+        if (cuts->rapid > 2 * MOST_RAPID_CUTS || cuts->faint > 2 * MOST_FAINTNESS)
             explain_chatter(lane, cuts->last_switch < 0 ? 0 : cuts->last_switch);
     }
     return !has_failed(lane->job);

@@ -18,12 +18,15 @@ typedef struct Tripwire {
 // How the cuts of a run have followed one another.
 typedef struct CutHistory {
     double last_time;
+    double mean_interval; // of the latest
     double last_steps;
     uint64_t total;
-    int in_a_row; // with no whole step between
-    int rapid;    // with almost no time between
-    int refired;  // by a tripwire
-    int last_event, last_switch;
+    int in_a_row;                 // with no whole step between
+    int rapid;                    // with almost no time between
+    int refired;                  // by a tripwire
+    int faint;                    // evidence that the motion between them is lost in rounding
+    int last_event, event_before; // to act
+    int last_switch;
     bool changed; // the last cut changed what formulas give
 } CutHistory;
 

@@ -23,7 +23,7 @@ struct LaneOps {
     void (*advance)(Pool *pool);
     // Runs the sample kernel of a level at the nodes, in the vectors that hold `lanes`.
     void (*sample)(Pool *pool, int level, LaneSet lanes);
-    LaneSet (*screen_guard)(Pool *pool, int sample, int bounds, LaneSet lanes);
+    LaneSet (*screen_guard)(Pool *pool, const Switch *guard, LaneSet lanes);
     LaneSet (*screen_watch)(Pool *pool, const Watch *watch, LaneSet lanes);
     // Fills in the probe's states at its times, from a lane's nodes.
     void (*interpolate)(const Lane *lane);

@@ -68,11 +68,19 @@ void explain_chatter(const Lane *lane, int switch_index) {
     arena_free(&arena);
 }
 
-void explain_pile_up(const Lane *lane, int event) {
+void explain_pile_up(const Lane *lane) {
+    const Event *events = lane->pool->problem->model->events;
+    const CutHistory *cuts = &lane->job->cuts;
+    if (cuts->event_before >= 0 && cuts->event_before != cuts->last_event) {
+        fail_run(lane,
+                 "events '%s' and '%s' set each other off, and their firings pile up at t = %.9g. "
+                 "Leave a gap between their conditions, or end them with another event",
+                 events[cuts->event_before].name, events[cuts->last_event].name, now(lane));
+    }
     fail_run(lane,
              "the firings of event '%s' pile up at t = %.9g. End them with another event, such as "
              "one that stops the run when the motion has died down",
-             lane->pool->problem->model->events[event].name, now(lane));
+             events[cuts->last_event].name, now(lane));
 }
 
 // The equations' formulas at one point.

@@ -41,6 +41,19 @@ void probe_states(const Lane *lane, const double times[PROBE_POINTS]) {
     lane->pool->ops->interpolate(lane);
 }
 
+Leaves probe_leaves(const Lane *lane, double time) {
+    Leaves leaves = lane_leaves(lane);
+    double times[PROBE_POINTS];
+    for (int point = 0; point < PROBE_POINTS; point++) {
+        times[point] = leaves.time = time;
+    }
+    probe_states(lane, times);
+    for (int i = 0; i < lane->pool->size; i++) {
+        lane->pool->formulas->states[i] = probe_state(lane->pool, 0, i);
+    }
+    return leaves;
+}
+
 // Signs that differ from point to point and from state to state.
 static void shake_states(const Lane *lane) {
     Pool *pool = lane->pool;

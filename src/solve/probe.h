@@ -22,6 +22,8 @@ double probe_noise(const Lane *lane, Channel channel, double time);
 
 // Leaves the states at `times` in the probe, for probe_state.
 void probe_states(const Lane *lane, const double times[PROBE_POINTS]);
+// That moment, for formulas. Valid until the lane's leaves are next asked for.
+Leaves probe_leaves(const Lane *lane, double time);
 double probe_state(const Pool *pool, int point, int state);
 
 // Samples level 0 at the lane's present time and states, between steps, for probe_sample.

@@ -23,6 +23,7 @@ typedef struct Watch {
     int level;     // 0, or one more than that of the running integrals in its signal
     int *guards;   // the jumps in its signal
     int guard_count;
+    bool sharp; // its signal has kinks that matter
     int *needs; // slots of the record that must not be missing
     int need_count;
 } Watch;

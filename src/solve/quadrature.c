@@ -38,7 +38,10 @@ static bool is_resolved(Sweep *sweep, const Piece *piece, int depth) {
     if (isnan(sweep->noise))
         sweep->noise =
             probe_noise(sweep->lane, watch_channel(sweep->watch), piece->time[PROBE_POINTS / 2]);
-    return piece->tail <= 0.01 * sweep->noise || piece->time[1] <= piece->time[0] ||
+    // At the clock's resolution a jump or a weak singularity has little left to add. A pole has.
+    if (piece->time[1] <= piece->time[0])
+        return size <= 1e-5 * (sweep->size + sweep->expected_size);
+    return piece->tail <= 0.01 * sweep->noise ||
            (depth > 8 && piece->tail <= 1e-15 && piece->tail > 1e-3 * (piece->high - piece->low));
 }
 
@@ -54,13 +57,14 @@ static void sweep_over(Sweep *sweep, double from, double until, int depth) {
         fill_until(sweep, until, &rise);
         sweep->sum += whole;
         sweep->size += fabs(whole);
-    } else if (depth < DEEPEST_HALVING && ++sweep->pieces < MOST_PIECES) {
+    } else if (depth < DEEPEST_HALVING && piece.time[1] > from && ++sweep->pieces < MOST_PIECES) {
         const double middle = from + (until - from) / 2;
         sweep_over(sweep, from, middle, depth + 1);
         sweep_over(sweep, middle, until, depth + 1);
     } else {
         fail_run(sweep->lane,
-                 "the integral in %s does not settle near t = %.9g; if its formula only changes "
+                 "the integral in %s does not settle near t = %.9g. Look for a division by zero "
+                 "there; if its formula only changes "
                  "quickly, set max_step",
                  sweep->watch->reducer->owner, from);
         sweep->sum = NAN;

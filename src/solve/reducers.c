@@ -257,10 +257,10 @@ void reducers_begin(const Lane *lane) {
 static Leaves leaves_within_step(const Lane *lane, double time, bool with_integrals) {
     const Problem *problem = lane->pool->problem;
     Formulas *formulas = lane->pool->formulas;
-    Leaves leaves = lane_leaves(lane);
+    const Leaves leaves = probe_leaves(lane, time);
     double times[PROBE_POINTS];
     for (int point = 0; point < PROBE_POINTS; point++) {
-        times[point] = leaves.time = time;
+        times[point] = time;
     }
     for (int i = 0; with_integrals && i < problem->watch_count; i++) {
         const Watch *watch = &problem->watches[i];
@@ -268,10 +268,6 @@ static Leaves leaves_within_step(const Lane *lane, double time, bool with_integr
         double values[PROBE_POINTS];
         running_integral(lane, watch, times, values);
         formulas->integrals[watch->reducer - problem->study->reducers] = values[0];
-    }
-    probe_states(lane, times);
-    for (int i = 0; i < problem->size; i++) {
-        formulas->states[i] = probe_state(lane->pool, 0, i);
     }
     return leaves;
 }

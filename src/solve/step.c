@@ -1,18 +1,13 @@
 #include "solve/step.h"
 
+#include "solve/cuts.h"
 #include "solve/events.h"
 #include "solve/lane_ops.h"
 #include "solve/notes.h"
 #include "solve/reducers.h"
 #include "solve/roots.h"
 
-#include <float.h>
 #include <math.h>
-
-// Crossings this close, as a share of the time, happen at the same instant.
-static const double SAME_INSTANT = 16 * DBL_EPSILON;
-// A step that passes a landmark before this share of it is taken again, to end there.
-static const double NEAR_LANDMARK = 0.9;
 
 static bool has_sound_settings(const Lane *lane) {
     const double start = *lane_slot(lane, RUN_START);
@@ -41,68 +36,11 @@ bool begin_run(Pool *pool, Job *job, Lane *lane) {
            *lane_slot(lane, RUN_STOP) > *lane_slot(lane, RUN_START);
 }
 
-// Makes the lane's step end at `time`. Its nodes move, and keep their polynomial.
-static void shorten_step(const Lane *lane, double time) {
-    Pool *pool = lane->pool;
-    const double begin = pool->begin[lane->index];
-    double times[PROBE_POINTS];
-    for (int k = 0; k < PROBE_POINTS; k++) {
-        times[k] = k + 1 < pool->nodes.count ? begin + pool->nodes.at[k] * (time - begin) : time;
-    }
-    probe_states(lane, times);
-    for (int node = 1; node < pool->nodes.count; node++) {
-        for (int i = 0; i < pool->size; i++) {
-            *lane_state(lane, node, i) = probe_state(pool, node, i);
-        }
-    }
-    pool->end[lane->index] = time;
-    pool->span[lane->index] = time - begin;
-}
-
-// Gives whether the step was shortened.
-static bool cut_at_first_switch(const Lane *lane) {
-    Pool *pool = lane->pool;
-    const double begin = pool->begin[lane->index];
-    const double end = pool->end[lane->index];
-    const Switch *first = NULL;
-    double earliest = end;
-    double latest = end;
-    for (int i = 0; i < pool->problem->switch_count; i++) {
-        const Switch *own = &pool->problem->guards.items[i];
-        Crossing crossing;
-        if (!(pool->broken[i] & lane_bit(lane->index)) ||
-            !first_crossing(lane, (Channel){own->sample, 0}, lane_bounds(lane, own->bounds), begin,
-                            end, &crossing)) {
-            continue;
-        }
-        const double instant = SAME_INSTANT * fabs(crossing.outside);
-        if (!first || crossing.outside < earliest - instant) {
-            first = own;
-            earliest = latest = crossing.outside;
-        } else if (crossing.outside <= earliest + instant) {
-            latest = fmax(latest, crossing.outside);
-        }
-    }
-    if (!first) return false;
-    const bool retry = first->landmark && first->in_equations && !pool->method->fixed_step;
-    if (retry && latest - begin < NEAR_LANDMARK * (end - begin) &&
-        latest - begin > 1e-9 * (end - begin) + 1e-12 * fabs(begin)) {
-        pool->accepted &= ~lane_bit(lane->index);
-        pool->stale_slopes |= lane_bit(lane->index);
-        *lane_slot(lane, RUN_STEP) = (latest - begin) * (1 + 1e-6);
-        return false;
-    }
-    pool->cut |= lane_bit(lane->index);
-    if (latest < end) shorten_step(lane, latest);
-    return latest < end;
-}
-
 static LaneSet screen_guards(Pool *pool, int first, int end) {
     LaneSet any = 0;
     for (int i = first; i < end; i++) {
         const Switch *guard = &pool->problem->guards.items[i];
-        pool->broken[i] =
-            pool->ops->screen_guard(pool, guard->sample, guard->bounds, pool->accepted);
+        pool->broken[i] = pool->ops->screen_guard(pool, guard, pool->accepted);
         any |= pool->broken[i];
     }
     return any;

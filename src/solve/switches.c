@@ -1,11 +1,17 @@
 #include "solve/switches.h"
 
 #include "expr/walk.h"
+#include "solve/lookouts.h"
+
+#include <string.h>
 
 typedef struct Locker {
     Switches *switches;
     Locking how;
     ExprList values; // nodes that are more than the bounds of a loop
+    const ExprId *formulas;
+    int count;
+    bool takes_roots;
 } Locker;
 
 bool is_kink(Op op) {
@@ -22,21 +28,6 @@ static bool follows_the_clock(const Node *node) {
     return !(node->uses & USES_STATE);
 }
 
-// x, for an exponent of the form -c*x^2.
-static ExprId centre_of_pulse(const Graph *graph, ExprId id) {
-    for (;;) {
-        const Node *node = &graph->nodes[id];
-        const bool first_moves = expr_uses(graph, node->operand[0]) & USES_MOTION;
-        const bool second_moves = expr_uses(graph, node->operand[1]) & USES_MOTION;
-        if (node->op == OP_POW && !second_moves) return node->operand[0];
-        if (node->op == OP_MUL && node->operand[0] == node->operand[1]) return node->operand[0];
-        const bool scales =
-            node->op == OP_NEG || node->op == OP_MUL || (node->op == OP_DIV && first_moves);
-        if (!scales || first_moves == second_moves) return EXPR_NONE;
-        id = node->operand[first_moves ? 0 : 1];
-    }
-}
-
 // The switch behind a node, with no signal if there is none.
 static Switch switch_of(Graph *graph, ExprId id) {
     const Node node = graph->nodes[id];
@@ -50,9 +41,9 @@ static Switch switch_of(Graph *graph, ExprId id) {
     case OP_ABS: return (Switch){.kind = SWITCH_SIGN, .signal = a};
     case OP_FLOOR: return (Switch){.kind = SWITCH_FLOOR, .signal = a};
     case OP_FIND: return (Switch){.kind = SWITCH_FIND, .signal = a, .column = node.index};
-    case OP_EXP:
-        return (Switch){.kind = SWITCH_SIGN, .signal = centre_of_pulse(graph, a), .landmark = true};
-    default: return (Switch){.signal = EXPR_NONE};
+    default:
+        return (Switch){
+            .kind = SWITCH_SIGN, .signal = distance_from_pulse(graph, id), .role = ROLE_PULSE};
     }
 }
 
@@ -60,7 +51,7 @@ static int index_of(Switches *switches, Switch wanted, bool may_add) {
     for (int i = 0; i < switches->count; i++) {
         const Switch *known = &switches->items[i];
         if (known->kind == wanted.kind && known->signal == wanted.signal &&
-            known->column == wanted.column && known->landmark == wanted.landmark) {
+            known->column == wanted.column && known->role == wanted.role) {
             return i;
         }
     }
@@ -77,7 +68,6 @@ static ExprId in_terms_of_mode(Graph *graph, ExprId id, ExprId mode) {
     case OP_MIN: return expr_select(graph, mode, node.operand[1], a);
     case OP_MAX: return expr_select(graph, mode, a, node.operand[1]);
     case OP_ABS: return expr_select(graph, mode, a, expr_neg(graph, a));
-    case OP_EXP: return id;
     default: return mode;
     }
 }
@@ -90,6 +80,10 @@ static bool has_limited_domain(const Node *node) {
 static bool is_whole_power(const Graph *graph, const Node *node) {
     const Node *exponent = &graph->nodes[node->operand[1]];
     return exponent->op == OP_CONST && __builtin_floor(exponent->value) == exponent->value;
+}
+
+static bool is_root(const Graph *graph, const Node *node) {
+    return node->op == OP_SQRT || (node->op == OP_POW && !is_whole_power(graph, node));
 }
 
 // A step runs a little past its switch, where a formula that the switch protects, as in
@@ -106,32 +100,96 @@ static ExprId with_fallback(Graph *graph, ExprId original, ExprId locked) {
     return risky ? expr_binary(graph, OP_UNLESS_NAN, locked, original) : locked;
 }
 
-static bool is_worth_locking(const Locker *locker, const Node *node, ExprId original) {
-    if (is_kink(node->op)) return follows_the_clock(node);
-    if (node->op != OP_FIND) return true;
-    return expr_position(locker->values, original) >= 0 &&
-           (locker->how != LOCK_CONDITIONS || follows_the_clock(node));
+// A formula with one part of it set to another.
+typedef struct Meeting {
+    ExprId part, other;
+    bool meets_root; // a root is taken of zero there
+} Meeting;
+
+static ExprId meet(Graph *graph, ExprId original, ExprId id, void *context) {
+    Meeting *meeting = context;
+    if (original == meeting->part) return meeting->other;
+    const Node node = graph->nodes[id];
+    if (id == EXPR_ZERO && is_root(graph, &graph->nodes[original])) meeting->meets_root = true;
+    if (node.op == OP_SUB && node.operand[0] == node.operand[1]) return EXPR_ZERO;
+    return node.op == OP_DIV && node.operand[0] == EXPR_ZERO ? EXPR_ZERO : id;
+}
+
+typedef struct Assumption {
+    ExprId comparison, truth;
+} Assumption;
+
+static ExprId assume(Graph *graph, ExprId original, ExprId id, void *context) {
+    (void)graph;
+    const Assumption *assumption = context;
+    return original == assumption->comparison ? assumption->truth : id;
+}
+
+// As in sign(p)*sqrt(abs(p)), the flow through an orifice. Nothing jumps there, and the motion may
+// come to rest on the switch, which a mode would turn into chatter.
+static bool only_signs_a_root(const Locker *locker, Graph *graph, ExprId comparison) {
+    const Node node = graph->nodes[comparison];
+    const int moving = expr_uses(graph, node.operand[0]) & USES_STATE ? 0 : 1;
+    Meeting meeting = {node.operand[moving], node.operand[1 - moving], false};
+    Arena arena = {0};
+    ExprId *sides[2];
+    for (int side = 0; side < 2; side++) {
+        sides[side] = arena_copy(&arena, locker->formulas, (size_t)locker->count, sizeof(ExprId));
+        expr_rewrite(graph, sides[side], locker->count, USES_STATE, assume,
+                     &(Assumption){comparison, side ? EXPR_ONE : EXPR_ZERO});
+        expr_rewrite(graph, sides[side], locker->count, USES_STATE, meet, &meeting);
+    }
+    const bool same = memcmp(sides[0], sides[1], (size_t)locker->count * sizeof(ExprId)) == 0;
+    arena_free(&arena);
+    return same && meeting.meets_root;
+}
+
+static bool is_worth_watching(const Locker *locker, Graph *graph, ExprId original, ExprId id) {
+    const Node node = graph->nodes[id];
+    if (node.op == OP_FIND && expr_position(locker->values, original) < 0) return false;
+    if (follows_the_clock(&node)) return true;
+    const bool has_loops = locker->switches->has_loops;
+    if (node.op == OP_FIND) return locker->how != LOCK_CONDITIONS || !has_loops;
+    if (is_kink(node.op)) return !has_loops && has_flat_side(graph, id);
+    const bool compares = node.op == OP_LESS || node.op == OP_LESS_EQUAL;
+    return !(compares && locker->takes_roots && only_signs_a_root(locker, graph, original));
+}
+
+static ExprId to_rest(Graph *graph, ExprId original, ExprId id, void *context) {
+    (void)context;
+    return graph->nodes[original].op == OP_STATE ? EXPR_ZERO : id;
+}
+
+static bool is_zero_at_rest(Graph *graph, ExprId signal) {
+    expr_rewrite(graph, &signal, 1, USES_STATE, to_rest, NULL);
+    return signal == EXPR_ZERO;
+}
+
+// Gives the node to stand for `id`.
+static ExprId watch_node(const Locker *locker, Graph *graph, ExprId original, ExprId id) {
+    const Node node = graph->nodes[id];
+    if (!is_worth_watching(locker, graph, original, id)) return id;
+    Switch wanted = switch_of(graph, id);
+    if (wanted.signal == EXPR_NONE) return id;
+    if (is_kink(node.op) && !follows_the_clock(&node)) wanted.role = ROLE_KINK;
+    wanted.origin = original;
+    wanted.in_equations = locker->how == LOCK_EQUATIONS;
+    wanted.zero_at_rest = locker->how == LOCK_CONDITIONS && is_zero_at_rest(graph, wanted.signal);
+    const int index = index_of(locker->switches, wanted, locker->how != LOCK_KNOWN);
+    if (index < 0 || wanted.role != ROLE_JUMP) return id;
+    return in_terms_of_mode(graph, id,
+                            expr_leaf(graph, OP_MODE, locker->switches->first_mode + index));
 }
 
 static ExprId lock_node(Graph *graph, ExprId original, ExprId id, void *context) {
-    const Locker *locker = context;
     const Node node = graph->nodes[id];
     if (!moves(&node)) return id;
-    if (id != original && (node.op == OP_SELECT || has_limited_domain(&node))) {
-        const bool protects = node.op == OP_SELECT
-                                  ? node.operand[0] != graph->nodes[original].operand[0]
-                                  : follows_the_clock(&node);
-        return protects ? with_fallback(graph, original, id) : id;
-    }
-    if (!is_worth_locking(locker, &node, original)) return id;
-    Switch wanted = switch_of(graph, id);
-    if (wanted.signal == EXPR_NONE) return id;
-    wanted.origin = original;
-    wanted.in_equations = locker->how == LOCK_EQUATIONS;
-    const int index = index_of(locker->switches, wanted, locker->how != LOCK_KNOWN);
-    if (index < 0) return id;
-    return in_terms_of_mode(graph, id,
-                            expr_leaf(graph, OP_MODE, locker->switches->first_mode + index));
+    const ExprId locked = watch_node(context, graph, original, id);
+    if (id == original || (node.op != OP_SELECT && !has_limited_domain(&node))) return locked;
+    const bool protects = node.op == OP_SELECT
+                              ? node.operand[0] != graph->nodes[original].operand[0]
+                              : follows_the_clock(&node);
+    return protects ? with_fallback(graph, original, id) : id;
 }
 
 // The moving nodes that `roots` reach without passing through the bounds of a loop.
@@ -156,20 +214,29 @@ static ExprList value_nodes(const Graph *graph, Arena *arena, const ExprId *root
 
 void switches_lock(Switches *switches, Graph *graph, ExprId *roots, int count, Locking how) {
     Arena arena = {0};
-    Locker locker = {switches, how, value_nodes(graph, &arena, roots, count)};
+    Locker locker = {.switches = switches,
+                     .how = how,
+                     .values = value_nodes(graph, &arena, roots, count),
+                     .formulas = arena_copy(&arena, roots, (size_t)count, sizeof(ExprId)),
+                     .count = count};
+    for (int i = 0; i < locker.values.count && how == LOCK_EQUATIONS; i++) {
+        const Node *node = &graph->nodes[locker.values.ids[i]];
+        locker.takes_roots = locker.takes_roots || is_root(graph, node);
+        switches->has_loops = switches->has_loops || op_closes_loop(node->op);
+    }
     expr_rewrite(graph, roots, count, USES_TIME | USES_STATE, lock_node, &locker);
     arena_free(&arena);
 }
 
-int *switches_in_signal(Switches *guards, Graph *graph, ExprId signal,
-                        const ExprList *kinks_in_equations, int *count) {
+int *switches_in_signal(Switches *guards, Graph *graph, ExprId signal, ExprList in_equations,
+                        bool every_kink, int *count) {
     Arena arena = {0};
     const ExprList nodes = value_nodes(graph, &arena, &signal, 1);
     int *indices = NULL;
     for (int i = 0; i < nodes.count; i++) {
         const Node node = graph->nodes[nodes.ids[i]];
-        const bool unseen =
-            kinks_in_equations && expr_position(*kinks_in_equations, nodes.ids[i]) < 0;
+        const bool unseen = (every_kink || has_flat_side(graph, nodes.ids[i])) &&
+                            expr_position(in_equations, nodes.ids[i]) < 0;
         if (!moves(&node) || (is_kink(node.op) && !follows_the_clock(&node) && !unseen)) continue;
         const Switch guard = switch_of(graph, nodes.ids[i]);
         if (guard.signal != EXPR_NONE)

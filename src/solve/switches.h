@@ -13,19 +13,27 @@ typedef enum SwitchKind {
     SWITCH_FIND,  // its place in a column
 } SwitchKind;
 
+// All but a jump are lookouts (see lookouts.h): they have no mode and cut no step, but have one
+// taken again if its stages may have missed something.
+typedef enum SwitchRole {
+    ROLE_JUMP,
+    ROLE_PULSE, // the signal is the distance from its centre
+    ROLE_KINK,
+} SwitchRole;
+
 typedef struct Switch {
     SwitchKind kind;
     ExprId signal;
     int column;
     ExprId origin; // the formula that made it
-    // The centre of a narrow smooth pulse. Nothing jumps there, but a step must end near it for
-    // the error estimate to see the pulse.
-    bool landmark;
+    SwitchRole role;
     bool in_equations;
-    int sample;  // where its signal is among the samples
-    int bounds;  // its two slots in a run's record
-    int cells;   // the slots of a column of formulas
-    ExprId rate; // of the signal
+    bool sharp;        // the signal has kinks of its own
+    bool zero_at_rest; // the signal is zero where all states are
+    int sample;        // where its signal is among the samples
+    int bounds;        // its two slots in a run's record
+    int cells;         // the slots of a column of formulas
+    ExprId rate;       // of the signal
 } Switch;
 
 typedef struct Switches {
@@ -33,6 +41,8 @@ typedef struct Switches {
     Switch *items;
     int count;
     int first_mode; // the MODE leaf of the first
+    // The equations loop over nearby rows, and so need a max_step, which serves the kinks as well.
+    bool has_loops;
 } Switches;
 
 typedef enum Locking {
@@ -44,10 +54,10 @@ typedef enum Locking {
 void switches_lock(Switches *switches, Graph *graph, ExprId *roots, int count, Locking how);
 
 // Adds to `guards` the jumps that remain in a measure's signal, and gives their indices. They cut
-// no step, but the measure is taken piece by piece between them. Kinks count too if they are
-// not among `kinks_in_equations`, unless that is NULL.
-int *switches_in_signal(Switches *guards, Graph *graph, ExprId signal,
-                        const ExprList *kinks_in_equations, int *count);
+// no step, but the measure is taken piece by piece between them. A kink that the steps do not
+// follow counts too if it has a flat side, or with `every_kink`.
+int *switches_in_signal(Switches *guards, Graph *graph, ExprId signal, ExprList in_equations,
+                        bool every_kink, int *count);
 
 bool is_kink(Op op);
 

@@ -3,6 +3,7 @@
 // A signal that contains running integrals can be sampled only after them, so kernels come in
 // levels. Level 0 also hands on the parts of later signals that need no integral.
 #include "kernel/cheapen.h"
+#include "solve/lookouts.h"
 #include "solve/problem.h"
 
 #include <math.h>
@@ -102,10 +103,11 @@ static void follow(Layout *layout, Watch *watch) {
     switches_lock(&known, problem->graph, &signal, 1, LOCK_KNOWN);
     const ReducerKind kind = watch->reducer->kind;
     if (kind != REDUCE_RECORD) {
-        const ExprList *kinks = kind == REDUCE_INTEGRAL ? &layout->in_equations : NULL;
-        watch->guards = switches_in_signal(&problem->guards, problem->graph, signal, kinks,
-                                           &watch->guard_count);
+        watch->guards =
+            switches_in_signal(&problem->guards, problem->graph, signal, layout->in_equations,
+                               kind == REDUCE_INTEGRAL, &watch->guard_count);
     }
+    watch->sharp = kind == REDUCE_MAX && has_sharp_turns(problem->graph, signal, true);
     cheapen(problem->graph, &signal, 1,
             has_floor(problem->graph, layout->arena, signal) ? CHEAPEN_EXACTLY
                                                              : CHEAPEN_SEPARATELY);
@@ -156,6 +158,7 @@ static void sample_guards(Layout *layout) {
     for (int i = 0; i < problem->guards.count; i++) {
         Switch *guard = &problem->guards.items[i];
         ExprId signal = guard->signal;
+        guard->sharp = has_sharp_turns(problem->graph, signal, false);
         // A quotient at the top decides the mode, so it must round as written.
         const Node top = problem->graph->nodes[signal];
         const bool exact =

@@ -34,7 +34,8 @@ static void expect_order(const char *method, const char *equations, int order, d
     for (int i = 0; i < 2; i++) {
         const double fine = csv_table_number(&results, 1, COLUMNS[i]);
         const double shown = log2(csv_table_number(&results, 0, COLUMNS[i]) / fine);
-        cr_expect(shown > order - 0.35 && shown < order + 1.5,
+        // Verner made his leading terms so small that later ones rule until rounding does.
+        cr_expect(shown > order - 0.35 && (order > 5 || shown < order + 1.2),
                   "%s, %s: order %.2f, not %d, down to an error of %.2g", method, COLUMNS[i], shown,
                   order, fine);
     }
@@ -42,7 +43,7 @@ static void expect_order(const char *method, const char *equations, int order, d
 
 // Short enough for the leading term to rule, and long enough to stay clear of rounding.
 static double longest_step(int order) {
-    return order > 7 ? 0.5 : order > 5 ? 0.25 : 0.03125;
+    return order > 5 ? 0.5 : 0.03125;
 }
 
 Test(order, of_every_method_and_of_its_dense_output) {

@@ -7,11 +7,12 @@ typedef struct Shape {
     Lanes sample[MOST_NODES];
     Lanes low, high;
     Lanes tail;  // the highest Legendre coefficient's size; not finite if any sample is not
-    Lanes slack; // how far the signal may reach beyond its samples; 0 where it is monotonic
+    Lanes slack; // how far the signal may reach beyond its samples
 } Shape;
 
 // `count` is a constant at each call.
-LANES_INLINE void find_shape(Shape *shape, const Pool *pool, int v, int slot, const int count) {
+LANES_INLINE void find_shape(Shape *shape, const Pool *pool, int v, int slot, bool sharp,
+                             const int count) {
     const Lanes *samples = as_lanes(pool->samples) + v * pool->sample_count + slot;
     const long stride = pool->capacity / LANE_WIDTH * pool->sample_count;
     shape->low = shape->high = shape->sample[0] = samples[0];
@@ -34,8 +35,9 @@ LANES_INLINE void find_shape(Shape *shape, const Pool *pool, int v, int slot, co
     const Lanes doubt = 20.0 * shape->tail;
     const Mask monotonic =
         (Mask)(lanes_higher(least, -most) > lanes_fma(most - least, lanes_of(0.5), doubt));
-    shape->slack =
-        lanes_choose(monotonic, lanes_of(0), lanes_fma(most - least, lanes_of(0.1), doubt));
+    // A kink close to an end turns no slope round, and shows in the tail alone.
+    shape->slack = lanes_choose(monotonic, sharp ? 5.0 * shape->tail : lanes_of(0),
+                                lanes_fma(most - least, lanes_of(0.1), doubt));
 }
 
 LANES_INLINE Mask is_broken(const Shape *shape) {
@@ -49,21 +51,20 @@ LANES_INLINE Mask may_leave(const Shape *shape, const Lanes *bounds, const int c
     return ~(stays | undefined);
 }
 
-LANES_INLINE LaneSet screen_guard_at(Pool *pool, int sample, int bounds, LaneSet lanes,
+LANES_INLINE LaneSet screen_guard_at(Pool *pool, const Switch *guard, LaneSet lanes,
                                      const int count) {
     LaneSet unclear = 0;
     for (int v = 0; v < pool->vectors; v++) {
         Shape shape;
-        find_shape(&shape, pool, v, sample, count);
-        unclear |= set_of(may_leave(&shape, record_of(pool, v) + bounds, count), v);
+        find_shape(&shape, pool, v, guard->sample, guard->sharp, count);
+        unclear |= set_of(may_leave(&shape, record_of(pool, v) + guard->bounds, count), v);
     }
     return unclear & lanes;
 }
 
-LaneSet screen_guard(Pool *pool, int sample, int bounds, LaneSet lanes) {
-    return pool->nodes.count == MOST_NODES
-               ? screen_guard_at(pool, sample, bounds, lanes, MOST_NODES)
-               : screen_guard_at(pool, sample, bounds, lanes, 5);
+LaneSet screen_guard(Pool *pool, const Switch *guard, LaneSet lanes) {
+    return pool->nodes.count == MOST_NODES ? screen_guard_at(pool, guard, lanes, MOST_NODES)
+                                           : screen_guard_at(pool, guard, lanes, 5);
 }
 
 // One vector's step, as a reducer sees it.
@@ -156,7 +157,7 @@ LANES_INLINE LaneSet screen_watch_at(Pool *pool, const Watch *watch, LaneSet lan
         if (!touched && watch->running < 0) continue;
         const View view = {pool, v, tally, record_of(pool, v)[RUN_RTOL], inside};
         Shape shape;
-        find_shape(&shape, pool, v, watch->sample, count);
+        find_shape(&shape, pool, v, watch->sample, watch->sharp, count);
         Mask open = inside;
         switch (watch->reducer->kind) {
         case REDUCE_MAX: open = take_max(&view, &shape, count); break;

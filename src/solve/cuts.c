@@ -1,0 +1,234 @@
+#include "solve/cuts.h"
+
+#include "solve/roots.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { MOST_RIPPLES = 16 };
+
+// Crossings this close, as a share of the time, happen at the same instant.
+static const double SAME_INSTANT = 16 * DBL_EPSILON;
+// In widths from a pulse's centre: a step with an end this near has seen the pulse.
+static const double ON_THE_PULSE = 0.5;
+// A stiff step is cut only within this share of its ends.
+static const double NEAR_AN_END = 2e-3;
+
+static double begin_of(const Lane *lane) {
+    return lane->pool->begin[lane->index];
+}
+
+static double end_of(const Lane *lane) {
+    return lane->pool->end[lane->index];
+}
+
+static double first_sample(const Lane *lane, const Switch *own) {
+    return *lane_sample(lane, 0, own->sample);
+}
+
+static double last_sample(const Lane *lane, const Switch *own) {
+    return *lane_sample(lane, lane->pool->nodes.count - 1, own->sample);
+}
+
+static bool leaves(const Lane *lane, const Switch *own, Bounds bounds, double from,
+                   Crossing *crossing) {
+    return from <= end_of(lane) &&
+           first_crossing(lane, (Channel){own->sample, 0}, bounds, from, end_of(lane), crossing);
+}
+
+static bool comes_back(const Lane *lane, const Switch *own, Crossing out, Crossing *back) {
+    return out.outside < end_of(lane) &&
+           leaves(lane, own, bounds_of_sign(out.value), out.outside, back);
+}
+
+// Has the step taken again to end at `time`. False if the clock cannot tell that from its ends.
+static bool retake(const Lane *lane, double time) {
+    Pool *pool = lane->pool;
+    const double grain = 4 * SAME_INSTANT * fabs(time) + 1e-12 * pool->span[lane->index];
+    if (!(time - begin_of(lane) > grain && end_of(lane) - time > grain)) return false;
+    pool->accepted &= ~lane_bit(lane->index);
+    pool->stale_slopes |= lane_bit(lane->index);
+    *lane_slot(lane, RUN_STEP) = time - begin_of(lane);
+    *lane_slot(lane, RUN_GROWTH) = 0;
+    return true;
+}
+
+// The centre of a pulse that the stages may all have missed, or NaN.
+static double unseen_pulse(const Lane *lane, const Switch *own) {
+    double farthest = 0;
+    for (int node = 0; node < lane->pool->nodes.count; node++) {
+        farthest = fmax(farthest, fabs(*lane_sample(lane, node, own->sample)));
+    }
+    Crossing centre;
+    Crossing next;
+    if (farthest < 6 * ON_THE_PULSE ||
+        !leaves(lane, own, lane_bounds(lane, own->bounds), begin_of(lane), &centre))
+        return NAN;
+    const bool starts_on_it = fabs(first_sample(lane, own)) < ON_THE_PULSE;
+    if (comes_back(lane, own, centre, &next)) return starts_on_it ? next.outside : centre.outside;
+    return starts_on_it || fabs(last_sample(lane, own)) < ON_THE_PULSE ? NAN : centre.outside;
+}
+
+// The middle of a visit to the other side of a kink that neither end of the step shows, or NaN.
+static double unseen_visit(const Lane *lane, const Switch *own) {
+    const Bounds bounds = lane_bounds(lane, own->bounds);
+    Crossing out;
+    Crossing back;
+    if (!bounds_hold(bounds, last_sample(lane, own)) ||
+        !leaves(lane, own, bounds, begin_of(lane), &out) || !comes_back(lane, own, out, &back))
+        return NAN;
+    const Channel channel = {own->sample, 0};
+    Piece visit;
+    probe_piece(lane, channel, out.outside, back.outside, &visit);
+    const double middle = visit.time[PROBE_POINTS / 2];
+    return visit.high - visit.low > probe_noise(lane, channel, middle) ? middle : NAN;
+}
+
+static bool is_flagged(const Lane *lane, int index) {
+    return lane->pool->broken[index] & lane_bit(lane->index);
+}
+
+static bool retake_for_lookouts(const Lane *lane) {
+    const Problem *problem = lane->pool->problem;
+    double earliest = INFINITY;
+    for (int i = 0; i < problem->switch_count && !lane->pool->method->fixed_step; i++) {
+        const Switch *own = &problem->guards.items[i];
+        if (own->role == ROLE_JUMP || !is_flagged(lane, i)) continue;
+        earliest = fmin(earliest, own->role == ROLE_PULSE ? unseen_pulse(lane, own)
+                                                          : unseen_visit(lane, own));
+    }
+    return earliest < INFINITY && retake(lane, earliest);
+}
+
+static void renew_lookouts(const Lane *lane) {
+    const Problem *problem = lane->pool->problem;
+    for (int i = 0; i < problem->switch_count; i++) {
+        const Switch *own = &problem->guards.items[i];
+        if (own->role != ROLE_JUMP && is_flagged(lane, i))
+            lane_set_bounds(lane, own->bounds, bounds_of_sign(last_sample(lane, own)));
+    }
+}
+
+static double rate_at(const Lane *lane, int index, double time) {
+    const Leaves then = probe_leaves(lane, time);
+    double rate = NAN;
+    lane_evaluate(lane, &lane->pool->formulas->switch_rates[index],
+                  &lane->pool->problem->guards.items[index].rate, 1, &then, &rate);
+    return rate;
+}
+
+// Whether the equations give the signal the slope that the dense output shows.
+static bool follows_the_equations(const Lane *lane, int index, double time) {
+    const Switch *own = &lane->pool->problem->guards.items[index];
+    Piece piece;
+    probe_piece(lane, (Channel){own->sample, 0}, begin_of(lane), end_of(lane), &piece);
+    const Series slope = series_derivative(&piece.series);
+    const double rate = rate_at(lane, index, time);
+    return !(fabs(series_value(&slope, time) - rate) > 0.1 * fabs(rate));
+}
+
+// A state that starts on its threshold, or dies away to zero, ripples across it by less than its
+// tolerance. That must fire no event.
+static bool may_be_ripple(const Lane *lane, int index, Bounds bounds, Crossing crossing) {
+    const Switch *own = &lane->pool->problem->guards.items[index];
+    const bool starts_on_edge = first_sample(lane, own) == 0;
+    const CutHistory *cuts = &lane->job->cuts;
+    const bool just_acted = cuts->changed && cuts->last_time == begin_of(lane);
+    if (just_acted || own->in_equations || own->kind != SWITCH_SIGN ||
+        !(own->zero_at_rest || starts_on_edge) || lane->job->tripwires[index].event >= 0 ||
+        isnan(bounds.lower + crossing.value))
+        return false;
+    if (starts_on_edge && !bounds_hold(bounds, last_sample(lane, own)) &&
+        rate_at(lane, index, begin_of(lane)) <= 0)
+        return false;
+    return !bounds_hold(bounds, first_sample(lane, own)) ||
+           !follows_the_equations(lane, index, crossing.outside);
+}
+
+static bool first_true_crossing(const Lane *lane, int index, Crossing *crossing) {
+    const Switch *own = &lane->pool->problem->guards.items[index];
+    const Bounds bounds = lane_bounds(lane, own->bounds);
+    if (!leaves(lane, own, bounds, begin_of(lane), crossing)) return false;
+    if (!may_be_ripple(lane, index, bounds, *crossing)) return true;
+    const double noise = probe_noise(lane, (Channel){own->sample, 0}, crossing->outside);
+    Crossing beyond_doubt;
+    if (!leaves(lane, own, (Bounds){bounds.lower - noise, bounds.upper + noise}, begin_of(lane),
+                &beyond_doubt))
+        return false;
+    // An explicit step can end well on a stiff state's slow course and be wild in between.
+    const Method *method = lane->pool->method;
+    if (first_sample(lane, own) == 0 && method->family == FAMILY_EXPLICIT && !method->fixed_step &&
+        retake(lane, begin_of(lane) + lane->pool->span[lane->index] / 8))
+        return false;
+    for (int ripple = 0; ripple < MOST_RIPPLES; ripple++) {
+        Crossing back;
+        Crossing again;
+        if (!comes_back(lane, own, *crossing, &back) || back.outside > beyond_doubt.outside ||
+            !comes_back(lane, own, back, &again))
+            break;
+        *crossing = again;
+    }
+    return true;
+}
+
+// The last of the crossings that make up the first instant with any; NaN if there is none.
+static double first_instant(const Lane *lane) {
+    const Problem *problem = lane->pool->problem;
+    double earliest = INFINITY;
+    double latest = NAN;
+    for (int i = 0; i < problem->switch_count; i++) {
+        Crossing crossing;
+        if (problem->guards.items[i].role != ROLE_JUMP || !is_flagged(lane, i) ||
+            !first_true_crossing(lane, i, &crossing))
+            continue;
+        const double instant = SAME_INSTANT * fabs(crossing.outside);
+        if (crossing.outside < earliest - instant) {
+            earliest = latest = crossing.outside;
+        } else if (crossing.outside <= earliest + instant) {
+            latest = fmax(latest, crossing.outside);
+        }
+    }
+    return latest;
+}
+
+// Only near the ends of a step do stiff states lie on their slow course. From anywhere else they
+// would spring back to it, and perhaps across the switch again.
+static bool retake_for_stiffness(const Lane *lane, double time) {
+    const double reach = time - begin_of(lane);
+    const double share = reach / lane->pool->span[lane->index];
+    return lane->pool->method->rosenbrock && share > NEAR_AN_END && share < 1 - NEAR_AN_END &&
+           retake(lane, time + 0.1 * NEAR_AN_END * reach);
+}
+
+// The step's nodes move, and keep their polynomial.
+static void shorten_step(const Lane *lane, double time) {
+    Pool *pool = lane->pool;
+    const double begin = begin_of(lane);
+    double times[PROBE_POINTS];
+    for (int k = 0; k < PROBE_POINTS; k++) {
+        times[k] = k + 1 < pool->nodes.count ? begin + pool->nodes.at[k] * (time - begin) : time;
+    }
+    probe_states(lane, times);
+    for (int node = 1; node < pool->nodes.count; node++) {
+        for (int i = 0; i < pool->size; i++) {
+            *lane_state(lane, node, i) = probe_state(pool, node, i);
+        }
+    }
+    pool->end[lane->index] = time;
+    pool->span[lane->index] = time - begin;
+}
+
+bool cut_at_first_switch(const Lane *lane) {
+    if (retake_for_lookouts(lane)) return false;
+    const double time = first_instant(lane);
+    if (!(lane->pool->accepted & lane_bit(lane->index))) return false;
+    if (isnan(time)) {
+        renew_lookouts(lane);
+        return false;
+    }
+    if (retake_for_stiffness(lane, time)) return false;
+    lane->pool->cut |= lane_bit(lane->index);
+    if (time >= end_of(lane)) return false;
+    shorten_step(lane, time);
+    return true;
+}

@@ -1,0 +1,11 @@
+// Holds an accepted step against the model's switches: it may be cut short, or taken again.
+#ifndef SWEEP_SOLVE_CUTS_H
+#define SWEEP_SOLVE_CUTS_H
+
+#include "solve/pool.h"
+
+// For a lane in which the screen has flagged a switch. Marks it as cut, or as no longer accepted.
+// Gives whether its step was shortened, and so must be sampled again.
+bool cut_at_first_switch(const Lane *lane);
+
+#endif

@@ -1,0 +1,119 @@
+#include "solve/lookouts.h"
+
+#include "expr/walk.h"
+
+// A sine to this power is a train of pulses.
+static const double SHARP_POWER = 16;
+
+static bool moves(const Graph *graph, ExprId id) {
+    return expr_uses(graph, id) & USES_MOTION;
+}
+
+// The one operand that moves, or EXPR_NONE.
+static ExprId moving_operand(const Graph *graph, const Node *node) {
+    const bool first = moves(graph, node->operand[0]);
+    return first == moves(graph, node->operand[1]) ? EXPR_NONE : node->operand[first ? 0 : 1];
+}
+
+// Takes constant factors off `id`, and gathers their product.
+static ExprId unscaled(Graph *graph, ExprId id, ExprId *factor) {
+    for (*factor = EXPR_ONE;;) {
+        const Node node = graph->nodes[id];
+        const ExprId inner = moving_operand(graph, &node);
+        if (node.op == OP_MUL && inner != EXPR_NONE) {
+            *factor = expr_mul(graph, *factor, node.operand[inner == node.operand[0]]);
+        } else if (node.op == OP_DIV && inner == node.operand[0]) {
+            *factor = expr_div(graph, *factor, node.operand[1]);
+        } else if (node.op != OP_NEG) {
+            return id;
+        }
+        id = inner;
+    }
+}
+
+// For c*u^p, the u*|c|^(1/p) that it is a power of.
+static ExprId root_of(Graph *graph, ExprId id) {
+    ExprId factor = EXPR_ONE;
+    const ExprId power = unscaled(graph, id, &factor);
+    const Node node = graph->nodes[power];
+    const bool is_square = node.op == OP_MUL && node.operand[0] == node.operand[1];
+    if (!is_square && (node.op != OP_POW || moves(graph, node.operand[1]))) return EXPR_NONE;
+    const ExprId exponent = is_square ? expr_const(graph, 2) : node.operand[1];
+    const ExprId size = expr_unary(graph, OP_ABS, factor);
+    return expr_mul(graph, node.operand[0],
+                    expr_binary(graph, OP_POW, size, expr_div(graph, EXPR_ONE, exponent)));
+}
+
+// 1/(c + u^p)
+static ExprId from_bell(Graph *graph, ExprId divisor) {
+    const Node node = graph->nodes[divisor];
+    const ExprId term = node.op == OP_ADD ? moving_operand(graph, &node) : EXPR_NONE;
+    if (term == EXPR_NONE) return EXPR_NONE;
+    return root_of(graph, expr_div(graph, term, node.operand[term == node.operand[0]]));
+}
+
+static ExprId from_sharp_wave(Graph *graph, ExprId base, ExprId exponent) {
+    const Node wave = graph->nodes[base];
+    const bool blunt = expr_is_const(graph, exponent) && graph->nodes[exponent].value < SHARP_POWER;
+    if (blunt || moves(graph, exponent) || (wave.op != OP_SIN && wave.op != OP_COS))
+        return EXPR_NONE;
+    const ExprId quadrature =
+        expr_unary(graph, wave.op == OP_SIN ? OP_COS : OP_SIN, wave.operand[0]);
+    return expr_mul(graph, quadrature,
+                    expr_unary(graph, OP_SQRT, expr_unary(graph, OP_ABS, exponent)));
+}
+
+// An edge at t = 0, such as a plain decay or a soft start, needs no watching.
+static ExprId from_edge(Graph *graph, ExprId argument) {
+    ExprId factor = EXPR_ONE;
+    const ExprId inner = unscaled(graph, argument, &factor);
+    const Op op = graph->nodes[inner].op;
+    return op == OP_ADD || op == OP_SUB || op == OP_SIN || op == OP_COS ? argument : EXPR_NONE;
+}
+
+// Of a state, only Gaussians and windows count: the other shapes are everyday saturations there.
+ExprId distance_from_pulse(Graph *graph, ExprId id) {
+    const Node node = graph->nodes[id];
+    const ExprId a = node.operand[0];
+    const ExprId b = node.operand[1];
+    const bool timed = !(expr_uses(graph, node.op == OP_DIV ? b : a) & USES_STATE);
+    switch (node.op) {
+    case OP_EXP: {
+        const ExprId gaussian = root_of(graph, a);
+        return gaussian == EXPR_NONE && timed ? from_edge(graph, a) : gaussian;
+    }
+    case OP_SUB: {
+        const bool window = graph->nodes[a].op == OP_TANH && graph->nodes[b].op == OP_TANH;
+        return window ? graph->nodes[a].operand[0] : EXPR_NONE;
+    }
+    case OP_TANH:
+    case OP_ATAN: return timed ? from_edge(graph, a) : EXPR_NONE;
+    case OP_COSH: return timed ? a : EXPR_NONE;
+    case OP_DIV: return timed ? from_bell(graph, b) : EXPR_NONE;
+    case OP_POW: return timed ? from_sharp_wave(graph, a, b) : EXPR_NONE;
+    default: return EXPR_NONE;
+    }
+}
+
+bool has_flat_side(const Graph *graph, ExprId id) {
+    const Node *node = &graph->nodes[id];
+    return (node->op == OP_MIN || node->op == OP_MAX) && moving_operand(graph, node) != EXPR_NONE;
+}
+
+static bool turns_sharply(Op op) {
+    return op == OP_ABS || op == OP_MIN || op == OP_MAX || op == OP_HYPOT || op == OP_SQRT ||
+           op == OP_LEAST;
+}
+
+bool has_sharp_turns(const Graph *graph, ExprId signal, bool peaks_only) {
+    Arena arena = {0};
+    const ExprList nodes = expr_reachable(graph, &arena, &signal, 1, USES_MOTION);
+    const Op top = graph->nodes[signal].op;
+    const bool spare_top = peaks_only && top != OP_MIN && top != OP_LEAST;
+    bool sharp = false;
+    for (int i = 0; i < nodes.count - spare_top; i++) {
+        sharp = sharp || turns_sharply(graph->nodes[nodes.ids[i]].op);
+    }
+    arena_free(&arena);
+    return sharp;
+}

@@ -1,0 +1,18 @@
+// Finds the formulas that can stay flat for long and then act briefly, without any jump. Step
+// control gets no warning of them, so the solver watches a signal that does give one.
+#ifndef SWEEP_SOLVE_LOOKOUTS_H
+#define SWEEP_SOLVE_LOOKOUTS_H
+
+#include "expr/graph.h"
+
+// If the node is a smooth pulse or edge, the distance from its centre in widths; else EXPR_NONE.
+ExprId distance_from_pulse(Graph *graph, ExprId id);
+
+// Whether the node is a min or a max with one side that does not move, as in a contact force.
+bool has_flat_side(const Graph *graph, ExprId id);
+
+// Whether the signal may turn round in a kink, or in nearly one, as a distance does in a near miss.
+// With `peaks_only`, kinks that are plainly troughs do not count.
+bool has_sharp_turns(const Graph *graph, ExprId signal, bool peaks_only);
+
+#endif
