@@ -234,7 +234,7 @@ static void audit_rows(Verifier *verifier, const KeptRows *rows) {
     Auditor auditor = {
         verifier,
         audit,
-        second_opinion_new(verifier->design, rows, fmin(TOLERANCE_SCALE, LOOSEST_RTOL / rtol)),
+        second_opinion_new(verifier, rows, fmin(TOLERANCE_SCALE, LOOSEST_RTOL / rtol)),
         ARENA_NEW(arena, uint64_t, rows->count),
         ARENA_NEW(arena, double, study->measure_count),
         ARENA_NEW(arena, bool, study->measure_count),

@@ -5,7 +5,7 @@
 static const double AUDIT_SHARE = 0.1;
 // A run that is solved again has no others to share its lanes with, so that one of its evaluations
 // costs as much as so many whole steps of the study.
-static const double STEPS_PER_EVALUATION = 2;
+static const double STEPS_PER_EVALUATION = 1.25;
 static const double USUAL_EFFORT_PER_STEP = 200; // of the second method, for a step of the study's
 static const double SEARCH_RERUNS = 6;           // to find a searched value again
 

@@ -39,7 +39,7 @@ static void choose_levels(Ladder *ladder, const ConvergencePlan *plan) {
 static const char *solve_references(Ladder *ladder) {
     const Verifier *verifier = ladder->verifier;
     const Study *study = verifier->study;
-    SecondOpinion opinion = second_opinion_new(verifier->design, &ladder->rows, 0);
+    SecondOpinion opinion = second_opinion_new(verifier, &ladder->rows, 0);
     ladder->references = ARENA_NEW(verifier->arena, Rerun, ladder->rows.count);
     ladder->scales = ARENA_NEW(verifier->arena, double *, ladder->rows.count);
     const char *failure = NULL;

@@ -5,14 +5,14 @@
 #include <math.h>
 #include <string.h>
 
-enum { GSL_EXPLICIT, GSL_STIFF, OWN_EXPLICIT, OWN_STIFF };
+enum { GSL_EXPLICIT, GSL_STIFF, OWN_EXPLICIT, OWN_OTHER_EXPLICIT, OWN_STIFF };
 static const char *const METHODS[OPINION_METHODS] = {
-    [GSL_EXPLICIT] = "gsl:rk8pd",
-    [GSL_STIFF] = "gsl:msbdf",
-    [OWN_EXPLICIT] = "vern9",
-    [OWN_STIFF] = "rodas5p",
+    [GSL_EXPLICIT] = "gsl:rk8pd",   [GSL_STIFF] = "gsl:msbdf", [OWN_EXPLICIT] = "vern9",
+    [OWN_OTHER_EXPLICIT] = "vern8", [OWN_STIFF] = "rodas5p",
 };
 
+// The study's own method would only repeat itself at much the same tolerance.
+static const double LOOSEST_FOR_OWN_METHOD = 0.1;
 // Below this, rounding drowns a stepper's estimate of its error.
 static const double TIGHTEST_RTOL = 2e-14;
 // The second method may take so many times the study's steps, and these more.
@@ -80,9 +80,12 @@ static double tightest_rtol(const Design *design, const Row *row) {
     return tightest;
 }
 
-SecondOpinion second_opinion_new(const Design *design, const KeptRows *rows,
+SecondOpinion second_opinion_new(const Verifier *verifier, const KeptRows *rows,
                                  double tolerance_scale) {
-    SecondOpinion opinion = {.design = design, .settings = design->study->solver};
+    const Design *design = verifier->design;
+    SecondOpinion opinion = {.design = design,
+                             .own_methods = solver_facts(verifier->request->solver).method,
+                             .settings = design->study->solver};
     double steps = 0;
     for (size_t i = 0; i < rows->count; i++) {
         const double rtol = tightest_rtol(design, &rows->rows[i]);
@@ -128,7 +131,7 @@ static bool has_algebraic_states(const Model *model) {
 
 Rerun second_opinion_solve(SecondOpinion *opinion, const Row *like, const double *values,
                            Arena *arena) {
-    static const int FOR_SOFT[] = {GSL_EXPLICIT, OWN_EXPLICIT, OWN_STIFF, -1};
+    static const int FOR_SOFT[] = {GSL_EXPLICIT, OWN_EXPLICIT, OWN_OTHER_EXPLICIT, OWN_STIFF, -1};
     static const int FOR_STIFF[] = {GSL_STIFF, OWN_STIFF, -1};
     static const int FOR_ALGEBRAIC[] = {OWN_STIFF, -1};
     const Study *study = opinion->design->study;
@@ -136,8 +139,10 @@ Rerun second_opinion_solve(SecondOpinion *opinion, const Row *like, const double
     if (has_algebraic_states(study->model)) method = FOR_ALGEBRAIC;
     Rerun again = {0};
     for (; *method >= 0 && !(again.row && again.row->solved); method++) {
-        const bool is_the_studys = strcmp(METHODS[*method], study->solver.method) == 0;
-        Solver *solver = is_the_studys && method[1] >= 0 ? NULL : solver_for(opinion, *method);
+        const bool is_last_resort =
+            method[1] < 0 && opinion->settings.tolerance_scale <= LOOSEST_FOR_OWN_METHOD;
+        if (strstr(opinion->own_methods, METHODS[*method]) && !is_last_resort) continue;
+        Solver *solver = solver_for(opinion, *method);
         if (!solver) continue;
         const double spent = again.effort;
         again = rerun(opinion->design, solver, like->run, values, arena);
@@ -145,7 +150,9 @@ Rerun second_opinion_solve(SecondOpinion *opinion, const Row *like, const double
         again.effort = spent + (double)again.evaluations * (implicit ? IMPLICIT_EFFORT : 1);
         again.method = METHODS[*method];
     }
-    if (!again.row) again.row = arena_copy(arena, &(Row){.note = "no method"}, 1, sizeof(Row));
+    if (!again.row)
+        again.row =
+            arena_copy(arena, &(Row){.note = "no other method suits the model"}, 1, sizeof(Row));
     return again;
 }
 

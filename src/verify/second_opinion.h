@@ -20,10 +20,11 @@ Rerun rerun(const Design *design, Solver *solver, uint64_t run, const double *va
 // A formula of parameters, such as the study's rtol, for one row.
 double setting_for(const Design *design, ExprId formula, const Row *row);
 
-enum { OPINION_METHODS = 4 };
+enum { OPINION_METHODS = 5 };
 
 typedef struct SecondOpinion {
     const Design *design;
+    const char *own_methods; // the study's, as in SolverFacts
     SolverSettings settings;
     Solver *solvers[OPINION_METHODS]; // each made when first needed
     bool tried[OPINION_METHODS];
@@ -31,7 +32,7 @@ typedef struct SecondOpinion {
 
 // For the given rows, whose steps bound its own. Its tolerances are the study's times
 // `tolerance_scale`, or as near to that as doubles can give.
-SecondOpinion second_opinion_new(const Design *design, const KeptRows *rows,
+SecondOpinion second_opinion_new(const Verifier *verifier, const KeptRows *rows,
                                  double tolerance_scale);
 void second_opinion_free(SecondOpinion *opinion);
 

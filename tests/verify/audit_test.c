@@ -30,6 +30,20 @@ Test(audit, its_difference_is_the_true_error) {
     EXPECT_CONTAINS(SUMMARY_TEXT("audit", "method"), "gsl:rk8pd");
 }
 
+static double audited_of(int runs) {
+    expect_no_warning(RUN_STUDY(test_printf("[study]\nstop = 300\n" OSCILLATOR
+                                            "[sweep]\nw = linspace(1, 1.001, %d)\n"
+                                            "[measure]\nreach = final(x^2 + (x'/w)^2)\n",
+                                            runs)));
+    return SUMMARY_NUMBER("audit", "reach", "compared");
+}
+
+Test(audit, it_grows_with_the_study) {
+    cr_expect_eq(audited_of(100), 4);
+    const double many = audited_of(30000);
+    cr_expect(many > 8 && many < 100, "%g runs", many);
+}
+
 Test(audit, a_stiff_run_gets_a_stiff_method) {
     expect_no_warning(RUN_STUDY("[study]\nstop = 10\nrtol = 1e-5\n[equations]\n"
                                 "x' = -1e7*(x - cos(t)) - sin(t)\ny' = x\n[initial]\nx = 1\n"
@@ -55,6 +69,14 @@ Test(audit, it_flags_chaos_and_leaves_the_results_alone) {
     expect_no_warning(RUN_STUDY("[study]\nstop = 80\naudit = 0\n" LORENZ));
     cr_expect_str_eq(scratch_read("out/results.csv"), audited);
     EXPECT_CONTAINS(SUMMARY_TEXT("audit", "message"), "not audited");
+}
+
+Test(audit, a_method_is_never_compared_with_itself_at_the_same_tolerance) {
+    Finished finished = RUN_STUDY("[study]\nstop = 150\nrtol = 1e-14\natol = 1e-16\n" LORENZ);
+    EXPECT_CONTAINS(finished.err, "audit: not even two digits of 'x_end' agree");
+    finished = RUN_STUDY("[study]\nstop = 1\nrtol = 1e-14\n[equations]\nx' = -y\n0 = y - 2*x\n"
+                         "[initial]\nx = 1\n[measure]\nlast = final(x)\n");
+    EXPECT_CONTAINS(finished.err, "no other method");
 }
 
 Test(audit, measures_that_are_zero_raise_no_alarm) {
