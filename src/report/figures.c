@@ -14,7 +14,7 @@ static const double EXACT_POWERS[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  
 // The double nearest to a short decimal, whose shortest text is that decimal.
 static double round_to_digits(double value, int digits) {
     if (value == 0) return 0;
-    if (digits > 15) return value;
+    if (digits > 15 || !isfinite(value)) return value;
     const int shift = digits - 1 - (int)floor(log10(fabs(value)));
     if (shift >= 0 && shift <= 22) return rint(value * EXACT_POWERS[shift]) / EXACT_POWERS[shift];
     if (shift < 0 && shift >= -22) return rint(value / EXACT_POWERS[-shift]) * EXACT_POWERS[-shift];

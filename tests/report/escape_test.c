@@ -57,4 +57,5 @@ Test(figures, one_failure_in_a_million_is_not_a_hundred_percent) {
     cr_expect_str_eq(figure_percent(test_arena(), 1 - 1e-6), "99.9999 %");
     cr_expect_str_eq(figure_percent(test_arena(), 1e-6), "0.0001 %");
     cr_expect_str_eq(figure_percent(test_arena(), 1), "100 %");
+    cr_expect_str_eq(figure_percent(test_arena(), NAN), "–");
 }

@@ -165,7 +165,7 @@ function drawAxes([xColumn, x], [yColumn, y]) {
 function drawKey(column, palette) {
   const left = BOX.right + 16;
   return [
-    svgElement('text', {x: left, y: BOX.top + 10}, shortText(column.label, 24)),
+    svgElement('text', {x: left, y: BOX.top + 10}, shortText(column.label, 20)),
     ...palette.keys.flatMap(
         (key, i) =>
             [svgElement('rect', {
@@ -175,7 +175,7 @@ function drawKey(column, palette) {
                height: 12,
                fill: palette.colour(key)
              }),
-             svgElement('text', {x: left + 20, y: BOX.top + 30 + 18 * i}, shortText(key, 20)),
+             svgElement('text', {x: left + 20, y: BOX.top + 30 + 18 * i}, shortText(key, 16)),
   ]),
   ];
 }
