@@ -191,6 +191,11 @@ static const char *worst_values(const Draft *draft, const Check *check, CheckRes
                             : figure_with_unit(draft->arena, reference, digits, check->unit.text));
 }
 
+// Where all runs pass and none has a margin, none is worse than another.
+static bool has_worst_run(const CheckTally *tally, int index) {
+    return tally->worst && (tally->failed > 0 || !isnan(tally->worst->checks[index].margin));
+}
+
 static void add_check_row(Draft *draft, Block *table, int index) {
     const Check *check = &draft->study->checks[index];
     const CheckTally *tally = &draft->findings->checks[index];
@@ -208,8 +213,9 @@ static void add_check_row(Draft *draft, Block *table, int index) {
     page_phrase(page, table, STYLE_NUMBER,
                 is_ample ? "> 99.99 %" : figure_percent(draft->arena, worst.margin));
     page_phrase(page, table, STYLE_PLAIN, worst_values(draft, check, worst));
+    const char *no_worst = tally->worst ? "" : "applies to no run";
     page_phrase(page, table, STYLE_PLAIN,
-                tally->worst ? draft_run_text(draft, tally->worst->run) : "applies to no run");
+                has_worst_run(tally, index) ? draft_run_text(draft, tally->worst->run) : no_worst);
 }
 
 static void add_check_table(Draft *draft) {
@@ -219,7 +225,7 @@ static void add_check_table(Draft *draft) {
     for (int c = 0; c < draft->study->check_count; c++) {
         add_check_row(draft, table, c);
         const Row *worst = draft->findings->checks[c].worst;
-        if (!worst) continue;
+        if (!has_worst_run(&draft->findings->checks[c], c)) continue;
         text_printf(&commands, "%s%s  # %s", commands.length ? "\n" : "",
                     draft_replay(draft, worst->run), draft->study->checks[c].name);
     }

@@ -69,6 +69,13 @@ Test(report, tells_at_the_top_what_was_varied_and_how_the_runs_end) {
                     "\nVaried: v from 4 to 16 m/s. Outcomes: 3 landed, 1 end.\n");
 }
 
+Test(report, a_check_without_a_margin_that_passes_has_no_worst_run) {
+    const char *report =
+        report_of("[sweep]\nv = 2, 4 m/s\n[check]\nlands = outcome == landed\n", 0);
+    EXPECT_CONTAINS(report, "| lands | ✅ **pass** | 2 of 2 | – |\n");
+    cr_expect_null(strstr(report, "# lands"));
+}
+
 Test(report, a_bracket_is_not_called_an_accuracy) {
     const char *report = report_of("audit = 0\n[sweep]\ng = 2, 8, 18 m/s^2\n"
                                    "v = boundary(1 m/s, 5 m/s, apex < 1 [m])\n",
