@@ -14,6 +14,7 @@ static const double LOOSEST_RTOL = 1e-10;
 static const double TWO_DIGITS = 1e-2;
 // An error below this share of a measure's terms is no news, where the measure itself is zero.
 static const double SMALL_RESIDUE = 1e-3;
+static const double SEARCHED_ZERO = 1e-4;
 
 typedef struct AuditedRun {
     const Row *row;
@@ -47,6 +48,17 @@ typedef struct Auditor {
     bool *warned;       // by check
 } Auditor;
 
+// A search drives a misfit or a margin as near to zero as the study's own error and its bracket let
+// it, which is far above the second method's noise.
+static bool is_zero(const Auditor *auditor, const Rerun *again, int measure, double size) {
+    const Verifier *verifier = auditor->verifier;
+    if (verifier->design->searched_count == 0) {
+        return second_opinion_is_noise(&auditor->opinion, again, measure, size);
+    }
+    const Unit *unit = &verifier->study->measures[measure].unit;
+    return fabs(unit_to_si(unit, again->row->measures[measure])) <= SEARCHED_ZERO * size;
+}
+
 // Tracing costs a run, so the last magnitude is tried first.
 static bool is_residue(Auditor *auditor, const Rerun *again, int measure, double difference) {
     const Verifier *verifier = auditor->verifier;
@@ -55,8 +67,7 @@ static bool is_residue(Auditor *auditor, const Rerun *again, int measure, double
         if (attempt > 0) {
             *size = measure_magnitude(verifier->study, verifier->request->solver, again, measure);
         }
-        if (difference <= SMALL_RESIDUE * *size &&
-            second_opinion_is_noise(&auditor->opinion, again, measure, *size)) {
+        if (difference <= SMALL_RESIDUE * *size && is_zero(auditor, again, measure, *size)) {
             return true;
         }
     }

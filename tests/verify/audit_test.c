@@ -88,6 +88,16 @@ Test(audit, measures_that_are_zero_raise_no_alarm) {
                                 "fit = sqrt(integral((x - cos(w*t))^2))\n"));
 }
 
+Test(audit, measures_that_a_search_drives_to_zero_raise_no_alarm) {
+    expect_no_warning(RUN_STUDY("[study]\nstop = T\nrtol = 1e-6\n" OSCILLATOR
+                                "[parameters]\nT = 1\n"
+                                "[sweep]\nT = linspace(3, 4, 9)\nw = boundary(0.1, 1, last > 0)\n"
+                                "[measure]\nlast = final(x)\n[check]\nholds = last > 0\n"));
+    expect_no_warning(RUN_STUDY("[study]\nstop = 10\nrtol = 1e-6\n" OSCILLATOR
+                                "[sweep]\nw = minimize(1, 3, misfit)\n"
+                                "[measure]\nmisfit = rms(x - cos(2*t))\n"));
+}
+
 Test(audit, a_small_value_lost_under_atol_is_flagged) {
     const Finished finished =
         RUN_STUDY("[study]\nstop = 30\natol = 1e-10\n[equations]\nx'' = -x\n[initial]\nx = 1e-11\n"
