@@ -1,6 +1,7 @@
 #include "solve/constraints.h"
 
 #include "solve/dense_lu.h"
+#include "solve/notes.h"
 
 #include <math.h>
 
@@ -98,4 +99,23 @@ bool satisfy_constraints(const Lane *lane) {
         return true;
     }
     return false;
+}
+
+bool keeps_initial_values(const Lane *lane) {
+    const Problem *problem = lane->pool->problem;
+    const Model *written = problem->study->passes[lane->job->pass].model;
+    for (int k = 0; k < problem->algebraic_count && problem->model != written; k++) {
+        const int state = problem->algebraic[k];
+        if (written->states[problem->state_of[state]].kind == STATE_ALGEBRAIC) continue;
+        const double given = expr_evaluate(problem->graph, problem->initial_states[state],
+                                           &(Leaves){.parameter = lane->job->parameters});
+        const double needed = *lane_state(lane, 0, state);
+        const double rtol = fmax(*lane_slot(lane, problem->rtol + state), 1e-6);
+        if (fabs(given - needed) <= *lane_slot(lane, problem->atol + state) + rtol * fabs(needed))
+            continue;
+        fail_run(lane,
+                 "the mass matrix is singular, so the equations tie the states together, and %s = %.9g breaks that at t = %.9g. Start it at %.9g, or check for equations that say the same",
+                 state_name(problem, state), given, *lane_slot(lane, RUN_TIME), needed);
+    }
+    return !has_failed(lane->job);
 }

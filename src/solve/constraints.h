@@ -8,4 +8,8 @@
 // False, with the states left as they were, if it finds no such place.
 bool satisfy_constraints(const Lane *lane);
 
+// States with dependent rates are solved for like algebraic ones, but their initial values were no
+// guesses. False, and the run has failed, if that has moved one.
+bool keeps_initial_values(const Lane *lane);
+
 #endif

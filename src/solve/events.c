@@ -312,7 +312,7 @@ bool events_at_start(const Lane *lane) {
     for (int i = 0; i < problem->switch_count; i++) {
         job->tripwires[i].event = -1;
     }
-    if (!states_are_finite(lane, NULL) || !settle(lane)) return false;
+    if (!states_are_finite(lane, NULL) || !settle(lane) || !keeps_initial_values(lane)) return false;
     reducers_begin(lane);
     if (model->event_count + model->requirement_count == 0) return !has_failed(job);
     for (int event = 0; event < model->event_count; event++) {
@@ -365,7 +365,6 @@ static bool keep_history(const Lane *lane, bool tripped, bool fired) {
         const Switch *own = &problem->guards.items[i];
         const double change = *mode_of(lane, i) - lane->pool->formulas->modes_before[i];
         if (change == 0) continue;
-        cuts->last_switch = i;
         cuts->changed = cuts->changed || own->in_equations;
         if (!test_chatter || fired || !own->in_equations || interval > LEISURELY * elapsed)
             continue;
@@ -387,6 +386,9 @@ bool events_at_cut(const Lane *lane) {
     cuts->changed = false;
     remember_modes(lane);
     if (!settle(lane)) return false;
+    for (int i = 0; i < lane->pool->problem->switch_count; i++) {
+        if (*mode_of(lane, i) != lane->pool->formulas->modes_before[i]) cuts->last_switch = i;
+    }
     const bool tripped = check_tripwires(lane);
     const bool goes_on = fire_events(lane);
     if (!goes_on) {

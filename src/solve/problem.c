@@ -3,6 +3,7 @@
 #include "expr/evaluate.h"
 #include "kernel/cheapen.h"
 #include "model/structure.h"
+#include "model/dependent_rates.h"
 
 #include <float.h>
 #include <math.h>
@@ -281,7 +282,7 @@ Problem *problem_new(const Setup *setup, int pass, Diagnostics *diag) {
     Arena *arena = setup->arena;
     Problem *problem = ARENA_NEW(arena, Problem, 1);
     *problem = (Problem){.study = setup->study,
-                         .model = setup->study->passes[pass].model,
+                         .model = separate_dependent_rates(setup->study->passes[pass].model, setup->graph, arena),
                          .graph = setup->graph,
                          .target = setup->target,
                          .policy = setup->policy};
