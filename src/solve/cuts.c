@@ -232,3 +232,46 @@ bool cut_at_first_switch(const Lane *lane) {
     shorten_step(lane, time);
     return true;
 }
+
+static bool meets_an_event(const Lane *lane) {
+    const Problem *problem = lane->pool->problem;
+    probe_present(lane);
+    for (int i = 0; i < problem->switch_count; i++) {
+        const Switch *own = &problem->guards.items[i];
+        const double signal = probe_sample(lane->pool, 0, own->sample);
+        if (own->role == ROLE_JUMP && !own->in_equations && !isnan(signal) &&
+            !bounds_hold(lane_bounds(lane, own->bounds), signal))
+            return true;
+    }
+    return false;
+}
+
+// Euler's step. Gives whether it stays within the tolerances.
+static bool slide(const Lane *lane, const Leaves *from, const double *rates, double lead) {
+    const Problem *problem = lane->pool->problem;
+    bool small = true;
+    *lane_slot(lane, RUN_TIME) = from->time + lead;
+    for (int i = 0; i < problem->size; i++) {
+        const double change = lead == 0 ? 0 : lead * rates[i];
+        *lane_state(lane, 0, i) = from->state[i] + change;
+        small = small && fabs(change) <= *lane_slot(lane, problem->atol + i) +
+                                             *lane_slot(lane, problem->rtol + i) * fabs(from->state[i]);
+    }
+    return small;
+}
+
+bool slide_onto_event(const Lane *lane) {
+    const Problem *problem = lane->pool->problem;
+    Formulas *formulas = lane->pool->formulas;
+    if (problem->switch_count == 0 || *lane_slot(lane, RUN_STEPS) >= problem->max_steps) return false;
+    const Leaves from = lane_leaves(lane);
+    lane_evaluate(lane, &formulas->rates, problem->plain_rates, problem->size, &from, formulas->values);
+    const double longest = 1e-3 * (*lane_slot(lane, RUN_STOP) - from.time);
+    for (int power = -60; power <= 0 && slide(lane, &from, formulas->values, ldexp(longest, power)); power++) {
+        if (!meets_an_event(lane)) continue;
+        *lane_slot(lane, RUN_STEP) = 0;
+        return true;
+    }
+    slide(lane, &from, formulas->values, 0);
+    return false;
+}

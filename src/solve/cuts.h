@@ -8,4 +8,8 @@
 // Gives whether its step was shortened, and so must be sampled again.
 bool cut_at_first_switch(const Lane *lane);
 
+// No step can reach an event at the edge of the equations' domain, as when a tank with the outflow
+// sqrt(h) runs empty. Moves a lane that is stuck within its tolerances of one across, if it is.
+bool slide_onto_event(const Lane *lane);
+
 #endif

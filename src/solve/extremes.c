@@ -12,6 +12,7 @@ typedef struct Climb {
     Peak *best;
     double rtol;
     double noise; // NaN until it is needed
+    double ordinary; // the size of the signal near the peak that is being climbed
     int pieces;
 } Climb;
 
@@ -66,6 +67,13 @@ static void climb_polynomial(const Climb *climb, const Piece *piece) {
     }
 }
 
+// For a piece as short as the clock allows: the signal has soared, and is still far from level.
+static bool is_pole(const Climb *climb, const Piece *piece) {
+    const double top = climb->sign > 0 ? piece->high : -piece->low;
+    const double foot = fmin(fabs(piece->value[0]), fabs(piece->value[PIECE_GAPS]));
+    return climb->ordinary > 0 && foot > 1e6 * climb->ordinary && top > 2 * foot;
+}
+
 static void climb_piece(Climb *climb, double from, double until, int depth) {
     Piece piece;
     probe_piece(climb->lane, climb->channel, from, until, &piece);
@@ -74,6 +82,8 @@ static void climb_piece(Climb *climb, double from, double until, int depth) {
         offer(climb, piece.value[point], piece.time[point]);
     }
     const bool limited = fmax(-piece.low, piece.high) >= PROBE_LIMIT;
+    if (piece.time[1] <= from && is_pole(climb, &piece)) climb->best->value = PROBE_LIMIT;
+    if (depth == 1) climb->ordinary = fmin(fabs(piece.value[0]), fabs(piece.value[PIECE_GAPS]));
     if (isnan(climb->best->value) || piece.time[1] <= from || (limited && depth > 1)) return;
     const double margin = allowance(climb, &piece, depth);
     if (piece.tail <= margin && !limited) {
@@ -93,6 +103,6 @@ static void climb_piece(Climb *climb, double from, double until, int depth) {
 
 void climb(const Lane *lane, Channel channel, double sign, double from, double until, Peak *best) {
     const double rtol = fmax(0.01 * *lane_slot(lane, RUN_RTOL), 16 * DBL_EPSILON);
-    Climb state = {lane, channel, sign, best, rtol, NAN, 0};
+    Climb state = {lane, channel, sign, best, rtol, NAN, 0, 0};
     climb_piece(&state, from, until, 0);
 }

@@ -142,7 +142,11 @@ Departures pool_step(Pool *pool) {
     }
     for (LaneSet lanes = pool->stuck & ~departures.ended; lanes;) {
         const Lane lane = pool_lane(pool, take_lane(&lanes));
-        handle_stuck(&lane, &departures);
+        if (!slide_onto_event(&lane)) {
+            handle_stuck(&lane, &departures);
+        } else if (!events_at_cut(&lane)) {
+            departures.ended |= lane_bit(lane.index);
+        }
     }
     departures.changing &= ~departures.ended;
     return departures;
