@@ -128,15 +128,15 @@ static bool follows_the_equations(const Lane *lane, int index, double time) {
 }
 
 // A state that starts on its threshold, or dies away to zero, ripples across it by less than its
-// tolerance. That must fire no event.
+// tolerance. That must throw no switch.
 static bool may_be_ripple(const Lane *lane, int index, Bounds bounds, Crossing crossing) {
     const Switch *own = &lane->pool->problem->guards.items[index];
     const bool starts_on_edge = first_sample(lane, own) == 0;
     const CutHistory *cuts = &lane->job->cuts;
     const bool just_acted = cuts->changed && cuts->last_time == begin_of(lane);
-    if (just_acted || own->in_equations || own->kind != SWITCH_SIGN ||
-        !(own->zero_at_rest || starts_on_edge) || lane->job->tripwires[index].event >= 0 ||
-        isnan(bounds.lower + crossing.value))
+    const double level = crossing.value < bounds.lower ? bounds.lower : bounds.upper;
+    if (just_acted || level != 0 || isnan(bounds.lower + crossing.value) || lane->job->tripwires[index].event >= 0 ||
+        !(own->zero_at_rest || (starts_on_edge && !own->in_equations)))
         return false;
     if (starts_on_edge && !bounds_hold(bounds, last_sample(lane, own)) &&
         rate_at(lane, index, begin_of(lane)) <= 0)

@@ -12,7 +12,7 @@ typedef struct Climb {
     Peak *best;
     double rtol;
     double noise; // NaN until it is needed
-    double ordinary; // the size of the signal near the peak that is being climbed
+    double ordinary; // the signal's size in the middle of the stretch
     int pieces;
 } Climb;
 
@@ -67,13 +67,6 @@ static void climb_polynomial(const Climb *climb, const Piece *piece) {
     }
 }
 
-// For a piece as short as the clock allows: the signal has soared, and is still far from level.
-static bool is_pole(const Climb *climb, const Piece *piece) {
-    const double top = climb->sign > 0 ? piece->high : -piece->low;
-    const double foot = fmin(fabs(piece->value[0]), fabs(piece->value[PIECE_GAPS]));
-    return climb->ordinary > 0 && foot > 1e6 * climb->ordinary && top > 2 * foot;
-}
-
 static void climb_piece(Climb *climb, double from, double until, int depth) {
     Piece piece;
     probe_piece(climb->lane, climb->channel, from, until, &piece);
@@ -82,8 +75,7 @@ static void climb_piece(Climb *climb, double from, double until, int depth) {
         offer(climb, piece.value[point], piece.time[point]);
     }
     const bool limited = fmax(-piece.low, piece.high) >= PROBE_LIMIT;
-    if (piece.time[1] <= from && is_pole(climb, &piece)) climb->best->value = PROBE_LIMIT;
-    if (depth == 1) climb->ordinary = fmin(fabs(piece.value[0]), fabs(piece.value[PIECE_GAPS]));
+    if (depth == 0) climb->ordinary = fmax(fabs(piece.value[5]), fabs(piece.value[10]));
     if (isnan(climb->best->value) || piece.time[1] <= from || (limited && depth > 1)) return;
     const double margin = allowance(climb, &piece, depth);
     if (piece.tail <= margin && !limited) {
@@ -101,8 +93,31 @@ static void climb_piece(Climb *climb, double from, double until, int depth) {
     }
 }
 
+// Follows a peak that towers over the signal down to the clock's resolution. A pole is still far
+// from level there.
+static bool is_pole(const Climb *climb, double from, double until) {
+    const Peak *peak = climb->best;
+    if (!(peak->value > 1e4 * climb->ordinary && climb->ordinary > 0)) return false;
+    double reach = 0.01 * (until - from);
+    while (reach > 1e-11 * fmax(fabs(from), fabs(until))) {
+        const double centre = peak->time;
+        Piece near;
+        probe_piece(climb->lane, climb->channel, fmax(centre - reach, from), fmin(centre + reach, until), &near);
+        for (int point = 0; point < PROBE_POINTS; point++) {
+            offer(climb, near.value[point], near.time[point]);
+        }
+        const bool level_before = centre - reach > from && fabs(near.value[0]) > 0.9 * peak->value;
+        const bool level_after = centre + reach < until && fabs(near.value[PIECE_GAPS]) > 0.9 * peak->value;
+        if (level_before || level_after) return false;
+        reach *= 0.15;
+    }
+    return peak->value > 1e8 * climb->ordinary && reach < 1e-6 * (until - from);
+}
+
 void climb(const Lane *lane, Channel channel, double sign, double from, double until, Peak *best) {
     const double rtol = fmax(0.01 * *lane_slot(lane, RUN_RTOL), 16 * DBL_EPSILON);
     Climb state = {lane, channel, sign, best, rtol, NAN, 0, 0};
+    const double before = best->value;
     climb_piece(&state, from, until, 0);
+    if (best->value > before && is_pole(&state, from, until)) best->value = PROBE_LIMIT;
 }

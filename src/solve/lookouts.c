@@ -2,6 +2,8 @@
 
 #include "expr/walk.h"
 
+enum { MOST_UNROLLED_ROWS = 2000 };
+
 // A sine to this power is a train of pulses.
 static const double SHARP_POWER = 16;
 
@@ -116,4 +118,42 @@ bool has_sharp_turns(const Graph *graph, ExprId signal, bool peaks_only) {
     }
     arena_free(&arena);
     return sharp;
+}
+
+static bool hides_something_sudden(Graph *graph, ExprId body, bool clock_only) {
+    Arena arena = {0};
+    const ExprList nodes = expr_reachable(graph, &arena, &body, 1, USES_ROW);
+    bool sudden = false;
+    for (int i = 0; i < nodes.count && !sudden; i++) {
+        const Node node = graph->nodes[nodes.ids[i]];
+        if (!(node.uses & (USES_TIME | USES_STATE)) || (clock_only && (node.uses & USES_STATE))) continue;
+        sudden = node.op == OP_LESS || node.op == OP_LESS_EQUAL || node.op == OP_FLOOR ||
+                 node.op == OP_FIND || node.op == OP_ABS || node.op == OP_MIN || node.op == OP_MAX ||
+                 distance_from_pulse(graph, nodes.ids[i]) != EXPR_NONE;
+    }
+    arena_free(&arena);
+    return sudden;
+}
+
+static ExprId unroll(Graph *graph, ExprId original, ExprId id, void *clock_only) {
+    (void)original;
+    const Node loop = graph->nodes[id];
+    if (loop.op != OP_SUM && loop.op != OP_LEAST) return id;
+    const Node rows = graph->nodes[loop.operand[0]];
+    if (!expr_is_const(graph, rows.operand[0]) || !expr_is_const(graph, rows.operand[1])) return id;
+    const int first = (int)graph->nodes[rows.operand[0]].value;
+    const int end = (int)graph->nodes[rows.operand[1]].value;
+    if (end <= first || end - first > MOST_UNROLLED_ROWS || !hides_something_sudden(graph, loop.operand[1], *(bool *)clock_only))
+        return id;
+    ExprId result = EXPR_NONE;
+    for (int row = first; row < end; row++) {
+        ExprId term = loop.operand[1];
+        expr_fix_row(graph, &term, expr_const(graph, row));
+        result = row == first ? term : expr_binary(graph, loop.op == OP_SUM ? OP_ADD : OP_MIN, result, term);
+    }
+    return result;
+}
+
+void unroll_sudden_loops(Graph *graph, ExprId *roots, int count, bool clock_only) {
+    expr_rewrite(graph, roots, count, USES_TIME | USES_STATE, unroll, &clock_only);
 }

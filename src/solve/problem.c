@@ -289,6 +289,7 @@ Problem *problem_new(const Setup *setup, int pass, Diagnostics *diag) {
     const int *equation_of = model_pair_equations(problem->model, problem->graph, arena, diag);
     if (!equation_of) return NULL;
     number_states(problem, arena);
+    problem->guards.has_max_step = setup->settings->max_step != EXPR_NONE;
     const ExprId *residuals = solve_for_rates(problem, arena, equation_of);
     if (!choose_methods(problem, setup, diag)) return NULL;
     build_conditions(problem, arena);

@@ -18,7 +18,7 @@ bool is_kink(Op op) {
     return op == OP_ABS || op == OP_MIN || op == OP_MAX;
 }
 
-// Jumps inside a loop differ from row to row, and are left to the step control.
+// Jumps inside a loop that was not unrolled differ from row to row, and are left to the step control.
 static bool moves(const Node *node) {
     return (node->uses & (USES_TIME | USES_STATE)) &&
            !(node->uses & (USES_ROW | USES_INTEGRAL | USES_RATE));
@@ -146,11 +146,13 @@ static bool only_signs_a_root(const Locker *locker, Graph *graph, ExprId compari
 
 static bool is_worth_watching(const Locker *locker, Graph *graph, ExprId original, ExprId id) {
     const Node node = graph->nodes[id];
-    if (node.op == OP_FIND && expr_position(locker->values, original) < 0) return false;
     if (follows_the_clock(&node)) return true;
-    const bool has_loops = locker->switches->has_loops;
-    if (node.op == OP_FIND) return locker->how != LOCK_CONDITIONS || !has_loops;
-    if (is_kink(node.op)) return !has_loops && has_flat_side(graph, id);
+    const bool trusting = locker->switches->has_loops && locker->switches->has_max_step;
+    if (node.op == OP_FIND) {
+        const bool gives_value = expr_position(locker->values, original) >= 0;
+        return !trusting || (gives_value && locker->how != LOCK_CONDITIONS);
+    }
+    if (is_kink(node.op)) return !trusting && has_flat_side(graph, id);
     const bool compares = node.op == OP_LESS || node.op == OP_LESS_EQUAL;
     return !(compares && locker->takes_roots && only_signs_a_root(locker, graph, original));
 }
@@ -174,7 +176,7 @@ static ExprId watch_node(const Locker *locker, Graph *graph, ExprId original, Ex
     if (is_kink(node.op) && !follows_the_clock(&node)) wanted.role = ROLE_KINK;
     wanted.origin = original;
     wanted.in_equations = locker->how == LOCK_EQUATIONS;
-    wanted.zero_at_rest = locker->how == LOCK_CONDITIONS && is_zero_at_rest(graph, wanted.signal);
+    wanted.zero_at_rest = !follows_the_clock(&node) && is_zero_at_rest(graph, wanted.signal);
     const int index = index_of(locker->switches, wanted, locker->how != LOCK_KNOWN);
     if (index < 0 || wanted.role != ROLE_JUMP) return id;
     return in_terms_of_mode(graph, id,
@@ -213,6 +215,7 @@ static ExprList value_nodes(const Graph *graph, Arena *arena, const ExprId *root
 }
 
 void switches_lock(Switches *switches, Graph *graph, ExprId *roots, int count, Locking how) {
+    unroll_sudden_loops(graph, roots, count, switches->has_max_step);
     Arena arena = {0};
     Locker locker = {.switches = switches,
                      .how = how,

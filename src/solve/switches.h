@@ -41,8 +41,9 @@ typedef struct Switches {
     Switch *items;
     int count;
     int first_mode; // the MODE leaf of the first
-    // The equations loop over nearby rows, and so need a max_step, which serves the kinks as well.
-    bool has_loops;
+    // In a model that loops over rows, with a max_step, that limit is trusted to show every contact.
+    // Watching each row and kink as well would double the cost of such a model.
+    bool has_loops, has_max_step;
 } Switches;
 
 typedef enum Locking {
