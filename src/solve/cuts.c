@@ -135,7 +135,8 @@ static bool may_be_ripple(const Lane *lane, int index, Bounds bounds, Crossing c
     const CutHistory *cuts = &lane->job->cuts;
     const bool just_acted = cuts->changed && cuts->last_time == begin_of(lane);
     const double level = crossing.value < bounds.lower ? bounds.lower : bounds.upper;
-    if (just_acted || level != 0 || isnan(bounds.lower + crossing.value) || lane->job->tripwires[index].event >= 0 ||
+    if (just_acted || level != 0 || isnan(bounds.lower + crossing.value) ||
+        lane->job->tripwires[index].event >= 0 ||
         !(own->zero_at_rest || (starts_on_edge && !own->in_equations)))
         return false;
     if (starts_on_edge && !bounds_hold(bounds, last_sample(lane, own)) &&
@@ -171,33 +172,43 @@ static bool first_true_crossing(const Lane *lane, int index, Crossing *crossing)
     return true;
 }
 
-// The last of the crossings that make up the first instant with any; NaN if there is none.
-static double first_instant(const Lane *lane) {
+typedef struct Instant {
+    double time; // of the last crossing in it; NaN if there is none
+    bool bounds_a_loop;
+} Instant;
+
+static Instant first_instant(const Lane *lane) {
     const Problem *problem = lane->pool->problem;
     double earliest = INFINITY;
-    double latest = NAN;
+    Instant first = {NAN, false};
     for (int i = 0; i < problem->switch_count; i++) {
+        const Switch *own = &problem->guards.items[i];
         Crossing crossing;
-        if (problem->guards.items[i].role != ROLE_JUMP || !is_flagged(lane, i) ||
+        if (own->role != ROLE_JUMP || !is_flagged(lane, i) ||
             !first_true_crossing(lane, i, &crossing))
             continue;
-        const double instant = SAME_INSTANT * fabs(crossing.outside);
-        if (crossing.outside < earliest - instant) {
-            earliest = latest = crossing.outside;
-        } else if (crossing.outside <= earliest + instant) {
-            latest = fmax(latest, crossing.outside);
+        const double grain = SAME_INSTANT * fabs(crossing.outside);
+        if (crossing.outside < earliest - grain) {
+            earliest = crossing.outside;
+            first = (Instant){earliest, own->bounds_a_loop};
+        } else if (crossing.outside <= earliest + grain) {
+            first = (Instant){fmax(first.time, crossing.outside),
+                              first.bounds_a_loop || own->bounds_a_loop};
         }
     }
-    return latest;
+    return first;
 }
 
 // Only near the ends of a step do stiff states lie on their slow course. From anywhere else they
-// would spring back to it, and perhaps across the switch again.
-static bool retake_for_stiffness(const Lane *lane, double time) {
-    const double reach = time - begin_of(lane);
+// would spring back to it, and perhaps across the switch again. And a row that leaves a loop's
+// reach has been felt only by stages before then.
+static bool retake_to_end_there(const Lane *lane, Instant instant) {
+    const Method *method = lane->pool->method;
+    const double reach = instant.time - begin_of(lane);
     const double share = reach / lane->pool->span[lane->index];
-    return lane->pool->method->rosenbrock && share > NEAR_AN_END && share < 1 - NEAR_AN_END &&
-           retake(lane, time + 0.1 * NEAR_AN_END * reach);
+    const bool too_stiff = method->rosenbrock && share > NEAR_AN_END && share < 1 - NEAR_AN_END;
+    const bool too_long = instant.bounds_a_loop && !method->fixed_step && share < 0.5;
+    return (too_stiff || too_long) && retake(lane, instant.time + 0.1 * NEAR_AN_END * reach);
 }
 
 // The step's nodes move, and keep their polynomial.
@@ -220,13 +231,14 @@ static void shorten_step(const Lane *lane, double time) {
 
 bool cut_at_first_switch(const Lane *lane) {
     if (retake_for_lookouts(lane)) return false;
-    const double time = first_instant(lane);
+    const Instant instant = first_instant(lane);
+    const double time = instant.time;
     if (!(lane->pool->accepted & lane_bit(lane->index))) return false;
     if (isnan(time)) {
         renew_lookouts(lane);
         return false;
     }
-    if (retake_for_stiffness(lane, time)) return false;
+    if (retake_to_end_there(lane, instant)) return false;
     lane->pool->cut |= lane_bit(lane->index);
     if (time >= end_of(lane)) return false;
     shorten_step(lane, time);
@@ -254,8 +266,9 @@ static bool slide(const Lane *lane, const Leaves *from, const double *rates, dou
     for (int i = 0; i < problem->size; i++) {
         const double change = lead == 0 ? 0 : lead * rates[i];
         *lane_state(lane, 0, i) = from->state[i] + change;
-        small = small && fabs(change) <= *lane_slot(lane, problem->atol + i) +
-                                             *lane_slot(lane, problem->rtol + i) * fabs(from->state[i]);
+        small =
+            small && fabs(change) <= *lane_slot(lane, problem->atol + i) +
+                                         *lane_slot(lane, problem->rtol + i) * fabs(from->state[i]);
     }
     return small;
 }
@@ -263,11 +276,14 @@ static bool slide(const Lane *lane, const Leaves *from, const double *rates, dou
 bool slide_onto_event(const Lane *lane) {
     const Problem *problem = lane->pool->problem;
     Formulas *formulas = lane->pool->formulas;
-    if (problem->switch_count == 0 || *lane_slot(lane, RUN_STEPS) >= problem->max_steps) return false;
+    if (problem->switch_count == 0 || *lane_slot(lane, RUN_STEPS) >= problem->max_steps)
+        return false;
     const Leaves from = lane_leaves(lane);
-    lane_evaluate(lane, &formulas->rates, problem->plain_rates, problem->size, &from, formulas->values);
+    lane_evaluate(lane, &formulas->rates, problem->plain_rates, problem->size, &from,
+                  formulas->values);
     const double longest = 1e-3 * (*lane_slot(lane, RUN_STOP) - from.time);
-    for (int power = -60; power <= 0 && slide(lane, &from, formulas->values, ldexp(longest, power)); power++) {
+    for (int power = -60; power <= 0 && slide(lane, &from, formulas->values, ldexp(longest, power));
+         power++) {
         if (!meets_an_event(lane)) continue;
         *lane_slot(lane, RUN_STEP) = 0;
         return true;

@@ -11,7 +11,7 @@ typedef struct Climb {
     double sign;
     Peak *best;
     double rtol;
-    double noise; // NaN until it is needed
+    double noise;    // NaN until it is needed
     double ordinary; // the signal's size in the middle of the stretch
     int pieces;
 } Climb;
@@ -102,16 +102,18 @@ static bool is_pole(const Climb *climb, double from, double until) {
     while (reach > 1e-11 * fmax(fabs(from), fabs(until))) {
         const double centre = peak->time;
         Piece near;
-        probe_piece(climb->lane, climb->channel, fmax(centre - reach, from), fmin(centre + reach, until), &near);
+        probe_piece(climb->lane, climb->channel, fmax(centre - reach, from),
+                    fmin(centre + reach, until), &near);
         for (int point = 0; point < PROBE_POINTS; point++) {
             offer(climb, near.value[point], near.time[point]);
         }
         const bool level_before = centre - reach > from && fabs(near.value[0]) > 0.9 * peak->value;
-        const bool level_after = centre + reach < until && fabs(near.value[PIECE_GAPS]) > 0.9 * peak->value;
+        const bool level_after =
+            centre + reach < until && fabs(near.value[PIECE_GAPS]) > 0.9 * peak->value;
         if (level_before || level_after) return false;
-        reach *= 0.15;
+        reach *= 0.4;
     }
-    return peak->value > 1e8 * climb->ordinary && reach < 1e-6 * (until - from);
+    return peak->value > 1e6 * climb->ordinary && reach < 1e-6 * (until - from);
 }
 
 void climb(const Lane *lane, Channel channel, double sign, double from, double until, Peak *best) {

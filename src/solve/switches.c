@@ -18,7 +18,8 @@ bool is_kink(Op op) {
     return op == OP_ABS || op == OP_MIN || op == OP_MAX;
 }
 
-// Jumps inside a loop that was not unrolled differ from row to row, and are left to the step control.
+// Jumps inside a loop that was not unrolled differ from row to row, and are left to the step
+// control.
 static bool moves(const Node *node) {
     return (node->uses & (USES_TIME | USES_STATE)) &&
            !(node->uses & (USES_ROW | USES_INTEGRAL | USES_RATE));
@@ -175,6 +176,7 @@ static ExprId watch_node(const Locker *locker, Graph *graph, ExprId original, Ex
     if (wanted.signal == EXPR_NONE) return id;
     if (is_kink(node.op) && !follows_the_clock(&node)) wanted.role = ROLE_KINK;
     wanted.origin = original;
+    wanted.bounds_a_loop = node.op == OP_FIND && expr_position(locker->values, original) < 0;
     wanted.in_equations = locker->how == LOCK_EQUATIONS;
     wanted.zero_at_rest = !follows_the_clock(&node) && is_zero_at_rest(graph, wanted.signal);
     const int index = index_of(locker->switches, wanted, locker->how != LOCK_KNOWN);

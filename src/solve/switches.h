@@ -28,6 +28,7 @@ typedef struct Switch {
     ExprId origin; // the formula that made it
     SwitchRole role;
     bool in_equations;
+    bool bounds_a_loop;
     bool sharp;        // the signal has kinks of its own
     bool zero_at_rest; // the signal is zero where all states are
     int sample;        // where its signal is among the samples
@@ -41,8 +42,8 @@ typedef struct Switches {
     Switch *items;
     int count;
     int first_mode; // the MODE leaf of the first
-    // In a model that loops over rows, with a max_step, that limit is trusted to show every contact.
-    // Watching each row and kink as well would double the cost of such a model.
+    // In a model that loops over rows, with a max_step, that limit is trusted to show every
+    // contact. Watching each row and kink as well would double the cost of such a model.
     bool has_loops, has_max_step;
 } Switches;
 
