@@ -24,19 +24,23 @@ Test(search, finds_a_boundary_for_each_point_on_the_side_where_it_holds) {
     }
 }
 
-Test(search, brackets_to_a_millionth_in_under_a_hundred_runs) {
+static SearchResult search_of(const char *rest) {
     Diagnostics diag = {0};
-    write_decay_study("[sweep]\nk = boundary(0, 2, final(x) < 0.5)\n");
+    write_decay_study(rest);
     Study *study = study_load(scratch_path("s.ini"), NULL, &diag);
     Solver *solver = solver_new(study, NULL, &diag);
     const Row *row = solve_row(design_new(study, test_arena(), &diag), solver, 1, test_arena());
-    const SearchResult *result = row->searches;
-    cr_expect(result->low < log(2) && log(2) < result->high);
-    cr_expect_leq(result->high - result->low, 2e-6);
-    cr_expect_lt(result->runs, 100);
     solver_free(solver);
     study_free(study);
     diag_free(&diag);
+    return *row->searches;
+}
+
+Test(search, brackets_to_a_millionth_in_under_a_hundred_runs) {
+    const SearchResult result = search_of("[sweep]\nk = boundary(0, 2, final(x) < 0.5)\n");
+    cr_expect(result.low < log(2) && log(2) < result.high);
+    cr_expect_leq(result.high - result.low, 2e-6);
+    cr_expect_lt(result.runs, 100);
 }
 
 Test(search, a_boundary_far_below_its_range_keeps_four_digits) {
@@ -95,6 +99,14 @@ Test(search, follows_rosenbrocks_valley) {
     cr_expect_float_eq(found(&table, "a"), 1, 1e-6);
     cr_expect_float_eq(found(&table, "b"), 1, 1e-6);
     cr_expect_float_eq(found(&table, "c"), 1, 1e-6);
+}
+
+Test(search, two_axes_take_under_two_thousand_runs) {
+    const SearchResult result =
+        search_of("[measure]\nf = (1 - a)^2 + 10*(b - a^2)^2\n"
+                  "[sweep]\na = minimize(-2, 3, f)\nb = minimize(-2, 3, f)\n");
+    cr_expect_lt(result.objective, 1e-12);
+    cr_expect_lt(result.runs, 2000);
 }
 
 Test(search, an_optimum_may_lie_on_a_face_of_the_ranges) {
