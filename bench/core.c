@@ -7,11 +7,12 @@
 // measures, which go to MEASURES, then against the clock. The totals are printed as JSON.
 #include "base/file.h"
 #include "results/row.h"
-#include "run/execution.h"
+#include "solve/solver.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 typedef struct Batch {
     const Study *study;
@@ -50,11 +51,18 @@ static Batch solve(Solver *solver, Batch batch) {
     return batch;
 }
 
+// The thread's own time, which other programs disturb less than the wall clock.
+static double processor_seconds(void) {
+    struct timespec now;
+    (void)clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
 static void print_timed(Solver *solver, Batch batch) {
     const SolverCounters before = solver_counters(solver);
-    const double began = clock_seconds();
+    const double began = processor_seconds();
     batch = solve(solver, batch);
-    const double seconds = clock_seconds() - began;
+    const double seconds = processor_seconds() - began;
     const SolverCounters after = solver_counters(solver);
     printf("{\"seconds\": %.9g, \"steps\": %.0f, \"evaluations\": %.0f, \"failures\": %.0f, "
            "\"taken\": %.0f, \"offered\": %.0f, \"operations\": %.0f}\n",

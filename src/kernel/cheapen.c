@@ -10,10 +10,15 @@ typedef struct Context {
     Cheapening how;
     ExprList nodes;
     int *divisions; // by position in `nodes`: how often each divides something
+    int *turns;     // likewise: how often its sine or cosine is taken
 } Context;
 
 static bool is_fixed(const Graph *graph, ExprId id) {
     return !(expr_uses(graph, id) & (USES_MOTION | USES_ROW));
+}
+
+static bool is_turn(Op op) {
+    return op == OP_SIN || op == OP_COS;
 }
 
 // Whole and half powers become products and a square root.
@@ -47,6 +52,24 @@ static ExprId avoid_division(Graph *graph, const Context *context, ExprId diviso
                             count_of(context, context->divisions, divisor) > 1;
     if (!worthwhile) return id;
     return expr_mul(graph, node.operand[0], expr_div(graph, EXPR_ONE, node.operand[1]));
+}
+
+// sin(a + b) takes two operations where the sines and cosines of a and b are needed anyway.
+static ExprId add_angles(Graph *graph, const Context *context, ExprId original, ExprId id) {
+    const Node written = graph->nodes[graph->nodes[original].operand[0]];
+    const Node angle = graph->nodes[graph->nodes[id].operand[0]];
+    if ((angle.op != OP_ADD && angle.op != OP_SUB) || angle.op != written.op) return id;
+    ExprId sine[2];
+    ExprId cosine[2];
+    for (int k = 0; k < 2; k++) {
+        if (count_of(context, context->turns, written.operand[k]) == 0) return id;
+        sine[k] = expr_unary(graph, OP_SIN, angle.operand[k]);
+        cosine[k] = expr_unary(graph, OP_COS, angle.operand[k]);
+    }
+    const bool is_sine = graph->nodes[id].op == OP_SIN;
+    const ExprId first = expr_mul(graph, is_sine ? sine[0] : cosine[0], cosine[1]);
+    const ExprId second = expr_mul(graph, is_sine ? cosine[0] : sine[0], sine[1]);
+    return expr_binary(graph, is_sine == (angle.op == OP_ADD) ? OP_ADD : OP_SUB, first, second);
 }
 
 // a*(b*x) becomes (a*b)*x where a and b are constant over a run.
@@ -125,6 +148,8 @@ static ExprId cheapen_node(Graph *graph, ExprId original, ExprId id, void *opaqu
     }
     id = tabulate(graph, id);
     if (graph->nodes[id].op == OP_POW) return expand_power(graph, id);
+    if (graph->nodes[id].op == graph->nodes[original].op && is_turn(graph->nodes[id].op))
+        return add_angles(graph, context, original, id);
     if (graph->nodes[id].op == OP_DIV) {
         const ExprId divisor = graph->nodes[original].operand[1];
         id = tabulate_operands(graph, avoid_division(graph, context, divisor, id));
@@ -140,11 +165,14 @@ void cheapen(Graph *graph, ExprId *roots, int count, Cheapening how) {
     if (how == CHEAPEN_TOGETHER) {
         context.nodes = expr_reachable(graph, &arena, roots, count, USES_MOTION | USES_ROW);
         context.divisions = ARENA_NEW(&arena, int, context.nodes.count);
+        context.turns = ARENA_NEW(&arena, int, context.nodes.count);
     }
     for (int i = 0; i < context.nodes.count; i++) {
         const Node *node = &graph->nodes[context.nodes.ids[i]];
         const int divisor = expr_position(context.nodes, node->operand[1]);
         if (node->op == OP_DIV && divisor >= 0) context.divisions[divisor]++;
+        const int angle = expr_position(context.nodes, node->operand[0]);
+        if (is_turn(node->op) && angle >= 0) context.turns[angle]++;
     }
     expr_rewrite(graph, roots, count, USES_MOTION | USES_ROW, cheapen_node, &context);
     arena_free(&arena);

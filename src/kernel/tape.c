@@ -171,6 +171,43 @@ static ExprList changing_nodes(Builder *builder, Bindings outputs) {
                           USES_MOTION | USES_ROW);
 }
 
+// Each output is stored as soon as it is known, so that its register is free again.
+static void store_outputs(Builder *builder, Bindings outputs) {
+    Tape *tape = &builder->tape;
+    const Tape bare = *tape;
+    int *known_after = ARENA_NEW(&builder->scratch, int, tape->register_count);
+    for (int i = 0, loop_end = 0; i < bare.length; i++) {
+        const Instruction *instruction = &bare.code[i];
+        if (instruction->op == TAPE_LOOP) loop_end = instruction->index;
+        const int done = (i > loop_end ? i : loop_end) + 1;
+        if (instruction->to.space == SPACE_REGISTER) known_after[instruction->to.index] = done;
+        if (instruction->op == TAPE_SINCOS) known_after[instruction->in[2].index] = done;
+    }
+    // Lists of one more than an output's number, by the instructions that come before it.
+    int *first = ARENA_NEW(&builder->scratch, int, bare.length + 1);
+    int *next = ARENA_NEW(&builder->scratch, int, outputs.count + 1);
+    for (int n = outputs.count; n > 0; n--) {
+        const Place from = builder_place(builder, outputs.items[n - 1].id);
+        int *list = &first[from.space == SPACE_REGISTER ? known_after[from.index] : 0];
+        next[n] = *list;
+        *list = n;
+    }
+    tape->code = NULL;
+    tape->length = 0;
+    for (int i = 0, top = 0; i <= bare.length; i++) {
+        for (int n = first[i]; n != 0; n = next[n]) {
+            assign(builder, TAPE_COPY, (Place){SPACE_OUT, outputs.items[n - 1].slot},
+                   builder_place(builder, outputs.items[n - 1].id), (Place){0}, (Place){0});
+        }
+        if (i == bare.length) break;
+        Instruction instruction = bare.code[i];
+        if (instruction.op == TAPE_LOOP) top = tape->length;
+        if (instruction.op == TAPE_LOOP || instruction.op == TAPE_REPEAT)
+            instruction.index = instruction.op == TAPE_LOOP ? instruction.index + top - i : top;
+        builder_append(builder, instruction);
+    }
+}
+
 Tape tape_build(const Graph *graph, Frame *frame, Bindings outputs, Bindings given) {
     Builder builder = {.graph = graph, .frame = frame};
     builder_literal(&builder, 0);
@@ -190,11 +227,7 @@ Tape tape_build(const Graph *graph, Frame *frame, Bindings outputs, Bindings giv
     for (int generation = 0; generation <= last; generation++) {
         translate_generation(&builder, generation);
     }
-    for (int i = 0; i < outputs.count; i++) {
-        const Place to = {SPACE_OUT, outputs.items[i].slot};
-        assign(&builder, TAPE_COPY, to, builder_place(&builder, outputs.items[i].id), (Place){0},
-               (Place){0});
-    }
+    store_outputs(&builder, outputs);
     arena_free(&builder.scratch);
     return builder.tape;
 }

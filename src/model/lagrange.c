@@ -1,5 +1,6 @@
 // d/dt dL/dq' - dL/dq + dD/dq' = Q, with L = kinetic - potential.
 #include "expr/derivative.h"
+#include "expr/simplify.h"
 #include "expr/walk.h"
 #include "model/build.h"
 #include "model/parts.h"
@@ -99,12 +100,19 @@ void build_lagrange(Lowerer *lowerer, const ModelTrees *trees) {
         momenta[i] = expr_sub(graph, of_kinetic[velocity], of_potential[velocity]);
     }
     differentiate_in_time(lowerer, momenta, count, kinetic.span);
+    int *positions = ARENA_NEW(lowerer->arena, int, count);
+    bool *is_velocity = ARENA_NEW(lowerer->arena, bool, model->state_count);
+    ExprId *conservative = ARENA_NEW(lowerer->arena, ExprId, count);
     for (int i = 0; i < count; i++) {
-        const int q = lower_find_state(lowerer, trees->coordinates->items[i]->name, 0);
-        const ExprId inertial = expr_sub(graph, momenta[i], of_kinetic[q]);
-        const ExprId resisting = expr_add(graph, of_potential[q], of_dissipation[q + 1]);
-        *ARENA_PUSH(lowerer->arena, model->equations, model->equation_count) =
-            (Equation){expr_sub(graph, expr_add(graph, inertial, resisting), forces[q]), q + 1,
-                       trees->coordinates->items[i]->span};
+        const int q = positions[i] = lower_find_state(lowerer, trees->coordinates->items[i]->name, 0);
+        is_velocity[q + 1] = true;
+        conservative[i] = expr_add(graph, expr_sub(graph, momenta[i], of_kinetic[q]), of_potential[q]);
+    }
+    expr_simplify(graph, conservative, count, is_velocity);
+    for (int i = 0; i < count; i++) {
+        const int q = positions[i];
+        const ExprId applied = expr_sub(graph, forces[q], of_dissipation[q + 1]);
+        *ARENA_PUSH(lowerer->arena, model->equations, model->equation_count) = (Equation){
+            expr_sub(graph, conservative[i], applied), q + 1, trees->coordinates->items[i]->span};
     }
 }

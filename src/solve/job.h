@@ -3,6 +3,7 @@
 #define SWEEP_SOLVE_JOB_H
 
 #include "base/text.h"
+#include "solve/method.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -45,6 +46,8 @@ typedef struct Job {
     double *firings;     // by event
     Tripwire *tripwires; // by switch
     CutHistory cuts;
+    MethodRole next_method; // when it changes over
+    bool series_failed;
     double stuck_at; // when one method last gave up and the other took over
 
     double steps, stiff_steps, evaluations;

@@ -1,10 +1,8 @@
 #include "solve/mass.h"
 
-#include "expr/evaluate.h"
 #include "expr/walk.h"
 #include "solve/sparse.h"
-
-#include <math.h>
+#include "solve/symmetry.h"
 
 // A pivot that has lost all but this share of its size is rounding error.
 static const double LOST_PIVOT = 2e-15;
@@ -40,7 +38,7 @@ typedef struct Solve {
 
 MassSystem mass_system(Graph *graph, Arena *arena, const ExprId *residuals, int size) {
     MassSystem system = {size, expr_partials(graph, arena, residuals, size, OP_RATE),
-                         arena_copy(arena, residuals, (size_t)size, sizeof(ExprId))};
+                         arena_copy(arena, residuals, (size_t)size, sizeof(ExprId)), NULL};
     expr_substitute(graph, system.forces, size, OP_RATE, ARENA_NEW(arena, ExprId, size));
     for (int i = 0; i < size; i++) {
         system.forces[i] = expr_neg(graph, system.forces[i]);
@@ -77,34 +75,7 @@ static Block *block_of(Solve *solve, int row) {
     return &solve->rows[leader_of(solve, row)].block;
 }
 
-// Equal entries may be spelt differently, so they are compared at an arbitrary point.
-static void find_asymmetry(Solve *solve, Partials mass) {
-    ExprId *pairs = ARENA_NEW(&solve->arena, ExprId, 2 * mass.count);
-    for (int i = 0; i < mass.count; i++) {
-        pairs[2 * i] = mass.entries[i].value;
-        pairs[2 * i + 1] = get(solve, mass.entries[i].index, mass.entries[i].root);
-    }
-    const ExprList nodes = expr_reachable(solve->graph, &solve->arena, pairs, 2 * mass.count, 0);
-    int leaves = 0;
-    for (int i = 0; i < nodes.count; i++) {
-        const int index = solve->graph->nodes[nodes.ids[i]].index;
-        leaves = index >= leaves ? index + 1 : leaves;
-    }
-    double *point = ARENA_NEW(&solve->arena, double, leaves + 1);
-    for (int i = 0; i <= leaves; i++) {
-        point[i] = 0.2 + 0.6 * fmod((i + 1) * M_SQRT2, 1);
-    }
-    const Leaves at = {
-        .parameter = point + 1, .result = point, .time = 0.7, .state = point, .mode = point};
-    double *values = ARENA_NEW(&solve->arena, double, 2 * mass.count);
-    evaluator_run(evaluator_new(solve->graph, &solve->arena, pairs, 2 * mass.count), &at, values);
-    for (int i = 0; i < mass.count; i++) {
-        const bool equal = fabs(values[2 * i] - values[2 * i + 1]) <= 1e-12 * fabs(values[2 * i]);
-        if (!equal) block_of(solve, mass.entries[i].root)->symmetric = false;
-    }
-}
-
-static void find_blocks(Solve *solve, const MassSystem *system, const bool *definite) {
+static void find_blocks(Solve *solve, const MassSystem *system) {
     for (int i = 0; i < system->size; i++) {
         solve->rows[i] = (Row){.force = system->forces[i],
                                .leader = i,
@@ -116,14 +87,15 @@ static void find_blocks(Solve *solve, const MassSystem *system, const bool *defi
         const int leader = leader_of(solve, entry.index);
         solve->rows[leader_of(solve, entry.root)].leader = leader;
     }
+    const bool *symmetric = symmetric_rows(solve->graph, &solve->arena, system->mass, system->size);
     for (int i = 0; i < system->size; i++) {
         Block *block = block_of(solve, i);
         if (block->size < 2) block->members[block->size] = i;
         block->size++;
-        block->definite = block->definite && definite[i];
+        block->definite = block->definite && system->definite && system->definite[i];
+        block->symmetric = block->symmetric && symmetric[i];
         solve->rows[i].first_diagonal = get(solve, i, i);
     }
-    find_asymmetry(solve, system->mass);
 }
 
 // `pivot` is what elimination has left of `before`. Zero, if that is nothing but rounding.
@@ -226,10 +198,10 @@ static ExprId substitute_back(const Solve *solve, const SparsePattern *pattern, 
     return expr_mul(solve->graph, sum, row->inverse_pivot);
 }
 
-ExprId *mass_solve(Graph *graph, Arena *arena, const MassSystem *system, const bool *definite) {
+ExprId *mass_solve(Graph *graph, Arena *arena, const MassSystem *system) {
     Solve solve = {.graph = graph};
     solve.rows = ARENA_NEW(&solve.arena, Row, system->size);
-    find_blocks(&solve, system, definite);
+    find_blocks(&solve, system);
     const SparsePattern pattern =
         sparse_analyse(&solve.arena, system->size, system->mass.entries, system->mass.count);
     ExprId *rates = arena_copy(arena, system->forces, (size_t)system->size, sizeof(ExprId));

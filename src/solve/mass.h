@@ -9,12 +9,13 @@ typedef struct MassSystem {
     int size;
     Partials mass;  // row i is the equation paired with state i; an algebraic row is empty
     ExprId *forces; // f; for an algebraic row, what must be zero
+    const bool *definite; // by row: whether it comes from a kinetic energy; may be NULL
 } MassSystem;
 
 MassSystem mass_system(Graph *graph, Arena *arena, const ExprId *residuals, int size);
 
 // The rate of each state; for an algebraic one, its row's force. A singular matrix gives rates
-// that are not finite. `definite` marks the rows that come from a kinetic energy.
-ExprId *mass_solve(Graph *graph, Arena *arena, const MassSystem *system, const bool *definite);
+// that are not finite.
+ExprId *mass_solve(Graph *graph, Arena *arena, const MassSystem *system);
 
 #endif

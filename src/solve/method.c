@@ -1,5 +1,6 @@
 #include "solve/method.h"
 
+#include <math.h>
 #include <stddef.h>
 #include <strings.h>
 
@@ -18,6 +19,7 @@ const Method METHODS[] = {
     {"vern7", FAMILY_EXPLICIT, 7, 9, .controller = {0.85, 0.13, 0.02}, .tableau = &VERN7},
     {"vern8", FAMILY_EXPLICIT, 8, 9, .controller = {0.85, 0.115, 0.02}, .tableau = &VERN8},
     {"vern9", FAMILY_EXPLICIT, 9, 9, .controller = {0.85, 0.1, 0.015}, .tableau = &VERN9},
+    {"taylor", FAMILY_TAYLOR, 12, 9, .controller = {0.9, 0.06, 0}},
     {"rodas5p", FAMILY_ROSENBROCK, 5, 5, .needs_jacobian = true, .controller = {0.85, 0.2, 0},
      .rosenbrock = &RODAS5P},
     {"rk4", FAMILY_EXPLICIT, 4, 5, .fixed_step = true, .tableau = &RK4},
@@ -46,16 +48,32 @@ const Method *method_named(const char *name) {
 }
 
 // The limits are where the work-precision lines cross. A kink costs a high order its advantage.
-const Method *method_for_tolerance(double rtol, bool has_kinks) {
-    if (has_kinks) return method_named(rtol >= 1e-8 ? "tsit5" : "vern7");
-    return method_named(rtol >= 1e-4 ? "tsit5" : rtol >= 1e-7 ? "vern7" : "vern9");
+// vern8 is the fastest pair, but its estimate sees as little as a thousandth of a sharp turn's
+// error, where the others see a fiftieth or more.
+const Method *method_for_tolerance(double rtol, Smoothness smoothness) {
+    if (smoothness == SMOOTHNESS_KINKED) return method_named(rtol >= 1e-8 ? "tsit5" : "vern7");
+    if (rtol >= 1e-3) return method_named("tsit5");
+    if (smoothness == SMOOTHNESS_SURE && rtol >= 1e-12) return method_named("vern8");
+    return method_named(rtol >= 1e-6 ? "vern7" : "vern9");
 }
 
 const Method *method_for_stiffness(void) {
     return method_named("rodas5p");
 }
 
+Method method_taylor(double rtol, bool dense) {
+    Method method = *method_named("taylor");
+    const double digits = -log10(rtol);
+    method.order = (int)fmin(fmax(6 + 1.2 * digits, method.order), dense ? 16 : 22);
+    return method;
+}
+
+double method_stability(const Method *method) {
+    return method->tableau ? method->tableau->stability : 1.4 + 0.37 * method->order;
+}
+
 int method_evaluations(const Method *method, bool with_dense_output) {
+    if (method->family == FAMILY_TAYLOR) return 1;
     if (method->rosenbrock) return method->rosenbrock->stages + 1;
     const Tableau *tableau = method->tableau;
     if (method->family != FAMILY_EXPLICIT) return 0;

@@ -8,6 +8,7 @@
 
 typedef enum Family {
     FAMILY_EXPLICIT,
+    FAMILY_TAYLOR,
     FAMILY_ROSENBROCK,
     FAMILY_COLLOCATION,
     FAMILY_GSL,
@@ -31,18 +32,33 @@ typedef struct Method {
     const Rosenbrock *rosenbrock;
 } Method;
 
+// A run that starts on its Taylor series changes to the plain method for good if that fails. Under
+// `auto` it also changes to the stiff one for as long as that is the faster.
+typedef enum MethodRole { METHOD_PLAIN, METHOD_STIFF, METHOD_SERIES, METHOD_ROLES } MethodRole;
+
 extern const Method METHODS[];
 extern const int METHOD_COUNT;
 
 // NULL if there is none.
 const Method *method_named(const char *name);
 
+// An explicit method is stable for h*lambda from minus this to 0.
+double method_stability(const Method *method);
+
 // For the counters: evaluations of the rates in a step, where that is fixed, and terms in its sums.
 int method_evaluations(const Method *method, bool with_dense_output);
 int method_terms(const Method *method);
 
+typedef enum Smoothness {
+    SMOOTHNESS_KINKED,
+    SMOOTHNESS_DOUBTFUL, // with functions that can turn sharply, such as sqrt, tanh and atan2
+    SMOOTHNESS_SURE,     // arithmetic, sines and cosines
+} Smoothness;
+
 // What `auto` starts a run with, and what it changes to when the run turns out stiff.
-const Method *method_for_tolerance(double rtol, bool has_kinks);
+const Method *method_for_tolerance(double rtol, Smoothness smoothness);
 const Method *method_for_stiffness(void);
+// With the order that suits the tolerance. `dense` if every step's inside is looked at.
+Method method_taylor(double rtol, bool dense);
 
 #endif

@@ -266,7 +266,7 @@ void explain_too_many_steps(const Lane *lane) {
              "too many steps: %.0f reached only t = %.9g, where %s. Raise max_steps, loosen rtol, "
              "or shorten the run%s",
              problem->max_steps, now(lane), cause,
-             problem->methods[1] || problem->algebraic_count
+             problem->methods[METHOD_STIFF] || problem->algebraic_count
                  ? ""
                  : "; if the model is stiff, use method = auto");
     arena_free(&in.arena);

@@ -62,7 +62,7 @@ Formulas *formulas_new(const Problem *problem, Arena *arena) {
 
 static int stage_count(const Method *method) {
     if (method->rosenbrock) return method->rosenbrock->stages + 1;
-    return method->tableau ? method->tableau->stages + 2 : 1;
+    return method->tableau ? method->tableau->stages + 2 : 2;
 }
 
 static int choose_capacity(const Problem *problem, const Method *method, int most_runs) {
@@ -134,6 +134,9 @@ Pool *pool_new(const Problem *problem, const Method *method, Formulas *formulas,
     if (method->needs_jacobian) {
         pool->matrix = vectors(pool, count * problem->jacobian.outputs);
         pool->factors = vectors(pool, count * problem->jacobian.outputs);
+    }
+    if (method->family == FAMILY_TAYLOR) {
+        pool->series = vectors(pool, count * (method->order + 1) * problem->series.row_size);
     }
     make_probe(pool);
     pool->scratch = vectors(pool, larger(count, pool->probe.vectors) * problem->most_registers);

@@ -78,6 +78,7 @@ typedef struct Pool {
     double *stage_time;
     double *spans; // `span` again for every state
     double *stages, *work[3];
+    double *series;
     double *matrix, *factors, *scratch;
     Combination *combinations;
     GslState *gsl;
@@ -88,7 +89,8 @@ typedef struct Pool {
     LaneSet stale_slopes, stale_samples; // where those of the last step's end cannot be used
     LaneSet accepted, stuck, finished, due, leaving; // what the step control found
     LaneSet cut;                                     // where a switch ends the step early
-    LaneSet unconverged, poor_pivots;
+    LaneSet unconverged; // where the method itself has failed, whatever the error
+    LaneSet poor_pivots;
     LaneSet *broken; // by guard: where a measure's signal jumps within the step
     uint64_t lane_steps, offered_steps;
 } Pool;

@@ -4,11 +4,11 @@
 #include "kernel/cheapen.h"
 #include "model/structure.h"
 #include "model/dependent_rates.h"
+#include "solve/symmetry.h"
 
 #include <float.h>
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
 // No step is longer than this share of the run, however still the solution seems.
 static const double LONGEST_STEP = 0.125;
@@ -76,10 +76,30 @@ static void add_algebraic_rates(Problem *problem, Arena *arena, ExprId *rates,
     expr_differentiate(graph, rows, problem->size, USES_TIME | USES_STATE, plain_rate_of_leaf,
                        rates);
     const MassSystem system = mass_system(graph, arena, rows, problem->size);
-    const ExprId *solved = mass_solve(graph, arena, &system, ARENA_NEW(arena, bool, problem->size));
+    const ExprId *solved = mass_solve(graph, arena, &system);
     for (int k = 0; k < problem->algebraic_count; k++) {
         rates[problem->algebraic[k]] = solved[problem->algebraic[k]];
     }
+}
+
+static void solve_system(Problem *problem, Arena *arena, const ExprId *residuals, const bool *definite) {
+    problem->system = mass_system(problem->graph, arena, residuals, problem->size);
+    problem->system.definite = definite;
+    problem->rates = mass_solve(problem->graph, arena, &problem->system);
+}
+
+// A symmetric mass matrix needs half the work, and no exchange of rows.
+static void seek_symmetry(Problem *problem, ExprId *residuals, bool *definite) {
+    Arena scratch = {0};
+    const int size = problem->size;
+    const Partials mass = expr_partials(problem->graph, &scratch, residuals, size, OP_RATE);
+    const int *places = symmetric_places(problem->graph, &scratch, mass, size);
+    const ExprId *written = arena_copy(&scratch, residuals, (size_t)size, sizeof(ExprId));
+    for (int i = 0; places && i < size; i++) {
+        residuals[places[i]] = written[i];
+        definite[i] = definite[i] && places[i] == i;
+    }
+    arena_free(&scratch);
 }
 
 // Gives the residuals by state, with their switches locked.
@@ -94,18 +114,15 @@ static ExprId *solve_for_rates(Problem *problem, Arena *arena, const int *equati
         definite[i] = equation->definite_in >= 0;
     }
     problem_adopt(problem, residuals, size);
-    problem->system = mass_system(graph, arena, residuals, size);
-    problem->rates = mass_solve(graph, arena, &problem->system, definite);
+    seek_symmetry(problem, residuals, definite);
+    solve_system(problem, arena, residuals, definite);
     ExprId *plain = arena_copy(arena, problem->rates, (size_t)size, sizeof(ExprId));
     if (problem->algebraic_count > 0) add_algebraic_rates(problem, arena, plain, residuals);
     problem->plain_rates = plain;
     problem->plain_forces = problem->system.forces;
 
     switches_lock(&problem->guards, graph, residuals, size, LOCK_EQUATIONS);
-    if (problem->guards.count > 0) {
-        problem->system = mass_system(graph, arena, residuals, size);
-        problem->rates = mass_solve(graph, arena, &problem->system, definite);
-    }
+    if (problem->guards.count > 0) solve_system(problem, arena, residuals, definite);
     return residuals;
 }
 
@@ -168,61 +185,13 @@ static void adopt_origins(Problem *problem, Arena *arena) {
     }
 }
 
-static bool has_kinks(const Problem *problem, Arena *arena) {
-    const ExprList nodes =
-        expr_reachable(problem->graph, arena, problem->system.forces, problem->size, USES_STATE);
-    for (int i = 0; i < nodes.count; i++) {
-        if (is_kink(problem->graph->nodes[nodes.ids[i]].op)) return true;
-    }
-    return false;
-}
-
-static bool refuse_method(const SolverSettings *settings, Diagnostics *diag) {
-    Text names = {0};
-    for (int i = 0; i < METHOD_COUNT; i++) {
-        text_printf(&names, ", %s", METHODS[i].name);
-    }
-    diag_error(diag, settings->method_span, "unknown method '%s'; choose from auto%s",
-               settings->method, text_string(&names));
-    text_free(&names);
-    return false;
-}
-
-static bool choose_methods(Problem *problem, const Setup *setup, Diagnostics *diag) {
-    const SolverSettings *settings = setup->settings;
-    if (!settings->method || strcasecmp(settings->method, "auto") == 0) {
-        const bool known = expr_is_const(problem->graph, settings->rtol);
-        const double rtol = known ? problem->graph->nodes[settings->rtol].value : 1e-8;
-        problem->methods[0] = method_for_stiffness();
-        if (problem->algebraic_count > 0) return true;
-        problem->methods[0] = method_for_tolerance(rtol * settings->tolerance_scale,
-                                                   has_kinks(problem, setup->arena));
-        problem->methods[1] = problem->size > 0 ? method_for_stiffness() : NULL;
-        return true;
-    }
-    const Method *method = problem->methods[0] = method_named(settings->method);
-    if (!method) return refuse_method(settings, diag);
-    if (problem->algebraic_count > 0 && method->family != FAMILY_ROSENBROCK) {
-        return diag_error(diag, settings->method_span,
-                          "%s cannot solve algebraic equations; use auto or rodas5p", method->name);
-    }
-    if (method->fixed_step && settings->step == EXPR_NONE) {
-        return diag_error(diag, settings->method_span,
-                          "%s takes fixed steps; give their size, as in 'step = 0.01'",
-                          method->name);
-    }
-    if (problem->size == 0)
-        problem->methods[0] = method_named(method->fixed_step ? "rk4" : "tsit5");
-    return true;
-}
-
 static ExprId scaled(Graph *graph, ExprId value, double factor) {
     return expr_mul(graph, value, expr_const(graph, factor));
 }
 
 static void describe_run(Problem *problem, const SolverSettings *settings) {
     Graph *graph = problem->graph;
-    const bool fixed = problem->methods[0]->fixed_step;
+    const bool fixed = problem->methods[METHOD_PLAIN]->fixed_step;
     ExprId longest = scaled(graph, expr_sub(graph, settings->stop, settings->start), LONGEST_STEP);
     if (settings->max_step != EXPR_NONE)
         longest = expr_binary(graph, OP_MIN, longest, settings->max_step);
@@ -250,7 +219,7 @@ static void describe_states(Problem *problem, const Setup *setup) {
     Frame *frame = &problem->frame;
     problem->atol = frame_reserve(frame, problem->size);
     problem->rtol = frame_reserve(frame, problem->size);
-    problem->direction = frame_reserve(frame, problem->methods[1] ? problem->size : 0);
+    problem->direction = frame_reserve(frame, problem->methods[METHOD_STIFF] ? problem->size : 0);
     problem->initial_states = ARENA_NEW(setup->arena, ExprId, problem->size);
     for (int i = 0; i < problem->model->state_count; i++) {
         const State *state = &problem->model->states[i];
@@ -291,7 +260,7 @@ Problem *problem_new(const Setup *setup, int pass, Diagnostics *diag) {
     number_states(problem, arena);
     problem->guards.has_max_step = setup->settings->max_step != EXPR_NONE;
     const ExprId *residuals = solve_for_rates(problem, arena, equation_of);
-    if (!choose_methods(problem, setup, diag)) return NULL;
+    if (!problem_choose_methods(problem, setup, diag)) return NULL;
     build_conditions(problem, arena);
     adopt_origins(problem, arena);
 
@@ -299,8 +268,9 @@ Problem *problem_new(const Setup *setup, int pass, Diagnostics *diag) {
     describe_run(problem, setup->settings);
     describe_states(problem, setup);
     build_rate_kernel(problem, arena);
-    if (problem->methods[0]->needs_jacobian || problem->methods[1])
+    if (problem->methods[METHOD_PLAIN]->needs_jacobian || problem->methods[METHOD_STIFF])
         problem_build_jacobian(problem, residuals);
+    if (!problem_choose_series(problem, setup, pass, diag)) return NULL;
     problem_build_watches(problem, pass, NULL, 0);
     return problem;
 }
@@ -337,6 +307,7 @@ Problem *problem_for_trace(const Problem *problem, Arena *arena, int pass, const
 void problem_close(Problem *problem) {
     kernel_close(problem->rate_kernel);
     kernel_close(problem->jacobian.kernel);
+    kernel_close(problem->series_kernel);
     for (int level = 0; level < problem->level_count; level++) {
         kernel_close(problem->sample_kernels[level]);
     }

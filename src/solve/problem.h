@@ -9,6 +9,7 @@
 #include "solve/mass.h"
 #include "solve/method.h"
 #include "solve/record.h"
+#include "solve/series.h"
 #include "solve/sparse.h"
 #include "solve/switches.h"
 #include "study/study.h"
@@ -52,7 +53,8 @@ typedef struct Problem {
     Graph *graph;
     const Target *target;
     KernelPolicy policy;
-    const Method *methods[2]; // the second is NULL unless runs may change over
+    const Method *methods[METHOD_ROLES]; // NULL where there is none
+    MethodRole first_method;
     double max_steps;
 
     int size;        // states that are not held
@@ -67,6 +69,9 @@ typedef struct Problem {
     ExprId *plain_rates, *plain_forces; // as written, without modes for switches
     Kernel *rate_kernel;
     Jacobian jacobian;
+    TaylorSeries series;
+    Kernel *series_kernel;
+    bool watches_steps; // the study looks inside every step
 
     Switches guards; // the model's switches, then the guards of measures
     int switch_count;
@@ -109,6 +114,9 @@ void problem_close(Problem *problem);
 // For the files that build a problem.
 void problem_adopt(const Problem *problem, ExprId *roots, int count);
 Kernel *problem_kernel(Problem *problem, Bindings outputs, Bindings given);
+bool problem_choose_methods(Problem *problem, const Setup *setup, Diagnostics *diag);
+// Adds the series, if the study names it or it is likely to be the faster.
+bool problem_choose_series(Problem *problem, const Setup *setup, int pass, Diagnostics *diag);
 void problem_build_jacobian(Problem *problem, const ExprId *residuals);
 void problem_build_watches(Problem *problem, int pass, const Reducer *extra, int extra_count);
 // Adds a trace's watches on a level of their own, and keeps the kernels that there are, which may

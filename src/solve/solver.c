@@ -26,9 +26,11 @@ static bool build_problems(Solver *solver, Diagnostics *diag) {
         if (!solver->problems[pass]) return false;
     }
     const Method *const *methods = solver->problems[0]->methods;
-    solver->method = methods[1] ? arena_printf(&solver->arena, "auto (%s, %s)", methods[0]->name,
-                                               methods[1]->name)
-                                : methods[0]->name;
+    const Method *series = methods[METHOD_SERIES];
+    solver->method = (series ? series : methods[METHOD_PLAIN])->name;
+    if (!methods[METHOD_STIFF]) return true;
+    solver->method = arena_printf(&solver->arena, "auto (%s%s%s, %s)", series ? series->name : "",
+                                  series ? ", " : "", methods[METHOD_PLAIN]->name, methods[METHOD_STIFF]->name);
     return true;
 }
 
@@ -55,13 +57,16 @@ void solver_free(Solver *solver) {
 
 SolverFacts solver_facts(const Solver *solver) {
     const Problem *problem = solver->problems[0];
+    const Method *method = problem->methods[problem->first_method];
+    const Kernel *kernel =
+        method->family == FAMILY_TAYLOR ? problem->series_kernel : problem->rate_kernel;
     return (SolverFacts){.method = solver->method,
-                         .order = problem->methods[0]->order,
-                         .fixed_step = problem->methods[0]->fixed_step,
+                         .order = method->order,
+                         .fixed_step = method->fixed_step,
                          .instruction_set = problem->target->name,
                          .arithmetic = problem->target->fused ? "fused" : "unfused",
                          .kernel =
-                             atomic_load(&problem->rate_kernel->code) ? "compiled" : "interpreted"};
+                             atomic_load(&kernel->code) ? "compiled" : "interpreted"};
 }
 
 SolverCounters solver_counters(const Solver *solver) {

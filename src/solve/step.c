@@ -31,6 +31,7 @@ bool begin_run(Pool *pool, Job *job, Lane *lane) {
     evaluator_run(pool->formulas->beginning, &leaves, pool->formulas->record);
     *lane = pool_add(pool, job, pool->formulas->record);
     job->stuck_at = NAN;
+    job->series_failed = false;
     if (job->pass == 0) job->results[RESULT_OUTCOME] = -1;
     return has_sound_settings(lane) && events_at_start(lane) &&
            *lane_slot(lane, RUN_STOP) > *lane_slot(lane, RUN_START);
@@ -95,15 +96,19 @@ static LaneSet observe(Pool *pool) {
     return examined;
 }
 
-// A method that can go no further hands the run to the other, once for each place.
+// A method that can go no further hands the run on: the series to the plain method, and that to
+// the stiff one, once for each place.
 static void handle_stuck(const Lane *lane, Departures *departures) {
     const Pool *pool = lane->pool;
+    Job *job = lane->job;
     const double now = *lane_slot(lane, RUN_TIME);
+    const bool on_series = pool->method->family == FAMILY_TAYLOR;
     if (*lane_slot(lane, RUN_STEPS) >= pool->problem->max_steps) {
         explain_too_many_steps(lane);
-    } else if (pool->problem->methods[1] && !pool->method->rosenbrock &&
-               lane->job->stuck_at != now) {
-        lane->job->stuck_at = now;
+    } else if (on_series || (pool->problem->methods[METHOD_STIFF] && !pool->method->rosenbrock && job->stuck_at != now)) {
+        job->series_failed = true;
+        job->next_method = on_series ? METHOD_PLAIN : METHOD_STIFF;
+        if (!on_series) job->stuck_at = now;
         *lane_slot(lane, RUN_STEP) = 0;
         departures->changing |= lane_bit(lane->index);
         return;
@@ -111,6 +116,14 @@ static void handle_stuck(const Lane *lane, Departures *departures) {
         explain_stuck(lane);
     }
     departures->ended |= lane_bit(lane->index);
+}
+
+static void choose_next_methods(const Pool *pool) {
+    for (LaneSet lanes = pool->leaving; lanes;) {
+        Job *job = pool->jobs[take_lane(&lanes)];
+        const MethodRole soft = job->series_failed ? METHOD_PLAIN : pool->problem->first_method;
+        job->next_method = pool->method->rosenbrock ? soft : METHOD_STIFF;
+    }
 }
 
 Departures pool_step(Pool *pool) {
@@ -134,6 +147,7 @@ Departures pool_step(Pool *pool) {
     if (stepper->carry_over) stepper->carry_over(pool, needs_nodes);
 
     Departures departures = {pool->finished, pool->leaving};
+    choose_next_methods(pool);
     for (examined |= pool->cut; examined;) {
         const Lane lane = pool_lane(pool, take_lane(&examined));
         const bool goes_on =

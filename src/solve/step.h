@@ -7,7 +7,7 @@
 // The lanes whose runs must leave the pool.
 typedef struct Departures {
     LaneSet ended;    // solved, or failed
-    LaneSet changing; // to the other method
+    LaneSet changing; // to their jobs' next method
 } Departures;
 
 // Sets a run off in a free lane. False if it has ended there and then.

@@ -34,7 +34,7 @@ typedef struct Worker {
     const Feed *feed;
     Recorder *recorder; // by the runs' tags, while tracing
     LinearAnalysis *linear;
-    Station *stations; // two for each pass
+    Station *stations; // by pass, then by the role of their method
     int station_count;
     Job *spare;
     Job **all_jobs;
@@ -56,11 +56,16 @@ static Job *dequeue(Queue *queue) {
     return job;
 }
 
+static Station *entrance_of(const Worker *worker, int pass) {
+    Station *stations = &worker->stations[pass * METHOD_ROLES];
+    return &stations[stations->problem->first_method];
+}
+
 static Job *new_job(Worker *worker) {
     int events = 0;
     int switches = 0;
     int saved = 0;
-    for (int i = 0; i < worker->station_count; i += 2) {
+    for (int i = 0; i < worker->station_count; i += METHOD_ROLES) {
         const Problem *problem = worker->stations[i].problem;
         if (problem->model->event_count > events) events = problem->model->event_count;
         if (problem->switch_count > switches) switches = problem->switch_count;
@@ -120,7 +125,7 @@ static void take_from_feed(Worker *worker) {
         text_add(&job->failure, failure);
         deliver(worker, job);
     } else {
-        enqueue(&worker->stations[0].waiting, job);
+        enqueue(&entrance_of(worker, 0)->waiting, job);
     }
 }
 
@@ -143,19 +148,19 @@ static void end_pass(Worker *worker, Station *station, const Lane *lane) {
     if (has_failed(job) || ++job->pass == worker->study->pass_count) {
         deliver(worker, job);
     } else {
-        enqueue(&worker->stations[2 * job->pass].waiting, job);
+        enqueue(&entrance_of(worker, job->pass)->waiting, job);
     }
 }
 
 // Each return to the explicit method doubles the evidence that the next change takes.
 static void change_method(Worker *worker, Station *station, const Lane *lane) {
-    const int index = (int)(station - worker->stations);
+    Job *job = lane->job;
     *lane_slot(lane, RUN_MISFIT) = 0;
     *lane_slot(lane, RUN_LOG_ERROR) = 0;
-    if (index % 2 == 1) *lane_slot(lane, RUN_PATIENCE) *= 2;
-    lane_save(lane, lane->job->saved);
+    if (station->method->rosenbrock) *lane_slot(lane, RUN_PATIENCE) *= 2;
+    lane_save(lane, job->saved);
     leave(station, lane);
-    enqueue(&worker->stations[index ^ 1].waiting, lane->job);
+    enqueue(&worker->stations[job->pass * METHOD_ROLES + (int)job->next_method].waiting, job);
 }
 
 static void admit(Worker *worker, Station *station) {
@@ -180,7 +185,7 @@ static void admit(Worker *worker, Station *station) {
 // New runs are taken only while no pool has a full load waiting, which bounds the runs in flight.
 // Gives whether more could be taken right away.
 static bool fill_pools(Worker *worker) {
-    Station *entrance = &worker->stations[0];
+    Station *entrance = entrance_of(worker, 0);
     bool backlog = false;
     for (int i = worker->station_count - 1; i >= 0; i--) {
         Station *station = &worker->stations[i];
@@ -232,25 +237,32 @@ static void step_station(Worker *worker, Station *station) {
 }
 
 static void open_stations(Worker *worker, Problem *const *problems) {
-    worker->station_count = 2 * worker->study->pass_count;
+    worker->station_count = METHOD_ROLES * worker->study->pass_count;
     worker->stations = ARENA_NEW(&worker->arena, Station, worker->station_count);
     for (int i = 0; i < worker->station_count; i++) {
-        const Problem *problem = problems[i / 2];
+        const Problem *problem = problems[i / METHOD_ROLES];
         Formulas *formulas =
-            i % 2 ? worker->stations[i - 1].formulas : formulas_new(problem, &worker->arena);
+            i % METHOD_ROLES ? worker->stations[i - 1].formulas : formulas_new(problem, &worker->arena);
         worker->stations[i] = (Station){
-            .problem = problem, .method = problem->methods[i % 2], .formulas = formulas, .room = 1};
+            .problem = problem, .method = problem->methods[i % METHOD_ROLES], .formulas = formulas, .room = 1};
     }
+}
+
+static int arithmetic_of_step(const Problem *problem, const Method *method) {
+    if (method->family != FAMILY_TAYLOR) {
+        return method_evaluations(method, problem->level_count > 0) *
+                   tape_arithmetic(&problem->rate_kernel->tape) +
+               2 * problem->size * method_terms(method);
+    }
+    return tape_arithmetic(&problem->series_kernel->tape) +
+ tape_arithmetic(&problem->rate_kernel->tape) + 4 * problem->size * method->order;
 }
 
 static void close_stations(Worker *worker) {
     for (int i = 0; i < worker->station_count; i++) {
         const Station *station = &worker->stations[i];
         if (!station->pool) continue;
-        const int evaluations =
-            method_evaluations(station->method, station->problem->level_count > 0);
-        const int operations = evaluations * tape_arithmetic(&station->problem->rate_kernel->tape) +
-                               2 * station->problem->size * method_terms(station->method);
+        const int operations = arithmetic_of_step(station->problem, station->method);
         worker->counters.lane_steps += station->pool->lane_steps;
         worker->counters.offered_steps += station->pool->offered_steps;
         worker->counters.operations += station->pool->lane_steps * (uint64_t)operations;

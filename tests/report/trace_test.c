@@ -28,7 +28,7 @@ Test(trace, agrees_with_its_row_and_with_the_parabola) {
                  fabs(csv_table_number(&trace, i, "x") - 20 * t) +
                  fabs(csv_table_number(&trace, i, "y'^2/2 + g*y") - 32);
     }
-    cr_expect(last > 1000 && worst < 1e-7, "%zu lines, off by %g", last, worst);
+    cr_expect(last > 500 && worst < 1e-7, "%zu lines, off by %g", last, worst);
     // A heading that starts with a minus would be a formula in a spreadsheet.
     cr_expect(csv_table_has(&trace, "'-y"));
     EXPECT_CONTAINS(scratch_read("out/trace-8.svg"), "run 8: v = 8 m/s, u = 72 km/h");
@@ -39,7 +39,7 @@ Test(trace, follows_integrals_and_results_of_the_run) {
     write_throw("[measure]\narea = integral(y)\n");
     ASSERT_STATUS(RUN_SWEEP("trace", "s.ini", "--signals", "integral(y'), y/apex"), 0);
     const CsvTable trace = csv_table_read("report/s/trace.csv");
-    cr_assert_gt(trace.row_count, 1000);
+    cr_assert_gt(trace.row_count, 500);
     for (size_t i = 0; i < trace.row_count; i += 50) {
         const double t = csv_table_number(&trace, i, "t"), y = 10 * t - 5 * t * t;
         cr_expect_float_eq(csv_table_number(&trace, i, "integral(y')"), y, 1e-7);

@@ -31,7 +31,7 @@ Test(audit, its_difference_is_the_true_error) {
 }
 
 static double audited_of(int runs) {
-    expect_no_warning(RUN_STUDY(test_printf("[study]\nstop = 300\n" OSCILLATOR
+    expect_no_warning(RUN_STUDY(test_printf("[study]\nstop = 300\nmethod = vern9\n" OSCILLATOR
                                             "[sweep]\nw = linspace(1, 1.001, %d)\n"
                                             "[measure]\nreach = final(x^2 + (x'/w)^2)\n",
                                             runs)));
@@ -100,7 +100,7 @@ Test(audit, measures_that_a_search_drives_to_zero_raise_no_alarm) {
 
 Test(audit, a_small_value_lost_under_atol_is_flagged) {
     const Finished finished =
-        RUN_STUDY("[study]\nstop = 30\natol = 1e-10\n[equations]\nx'' = -x\n[initial]\nx = 1e-11\n"
+        RUN_STUDY("[study]\nstop = 30\nmethod = tsit5\natol = 1e-10\n[equations]\nx'' = -x\n[initial]\nx = 1e-11\n"
                   "[measure]\nlast = final(x)\n");
     EXPECT_CONTAINS(finished.err, "audit: not even two digits of 'last'");
 }
@@ -144,7 +144,7 @@ Test(audit, an_optimum_of_the_solvers_error_or_of_chaos_is_flagged) {
     Finished finished = RUN_STUDY("[study]\nstop = 10\n" OSCILLATOR
                                   "[sweep]\nw = maximize(1, 2, final(x^2 + (x'/w)^2))\n");
     EXPECT_CONTAINS(finished.err, "audit: the best 'w' of run 1");
-    finished = RUN_STUDY("[study]\nstop = 80\n" LORENZ "[parameters]\na = 0\n[initial]\ny = a\n"
+    finished = RUN_STUDY("[study]\nstop = 80\nmethod = vern9\n" LORENZ "[parameters]\na = 0\n[initial]\ny = a\n"
                          "[sweep]\na = maximize(0, 1, final(y))\n");
     EXPECT_CONTAINS(finished.err, "audit: the best 'a' of run 1");
 }
@@ -184,8 +184,10 @@ Test(convergence, the_tolerance_it_names_is_the_loosest_that_meets_the_accuracy)
     cr_expect_gt(error_at_tolerance(10 * loosest), 1e-7);
 }
 
+// The kink, never reached, keeps `auto` from the series, whose order follows the tolerance.
 Test(convergence, the_order_under_auto_is_that_of_one_method) {
-    expect_no_warning(RUN_STUDY("[study]\nstop = 50\nrtol = 1e-11\natol = 1e-13\n" OSCILLATOR
+    expect_no_warning(RUN_STUDY("[study]\nstop = 50\nrtol = 1e-11\natol = 1e-13\n"
+                                "[equations]\nx'' = -max(x, -2)\n[initial]\nx = 1\n"
                                 "[measure]\nlast = final(x')\n[convergence]\naccuracy = 1e-6\n"));
-    cr_expect_float_eq(SUMMARY_NUMBER("convergence", "order"), 9, 2.5);
+    cr_expect_float_eq(SUMMARY_NUMBER("convergence", "order"), 7, 1.5);
 }

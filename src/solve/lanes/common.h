@@ -37,6 +37,30 @@ LANES_INLINE LaneSet set_of(Mask mask, int vector) {
     return (LaneSet)mask_bits(mask) << (unsigned)(vector * LANE_WIDTH);
 }
 
+#define EACH_IN_GROUP _Pragma("GCC unroll 4") for (long g = 0; g < group; g++)
+
+// Calls `function` on as many vectors at a time as there are, with that number as a constant.
+#define IN_GROUPS(pool, function, ...) \
+    for (int first = 0, left = (pool)->vectors; left > 0; \
+         first += left >= 4 ? 4 : left >= 2 ? 2 : 1, left = (pool)->vectors - first) \
+        left >= 4 ? function(pool, first, 4, __VA_ARGS__) \
+        : left >= 2 ? function(pool, first, 2, __VA_ARGS__) \
+                    : function(pool, first, 1, __VA_ARGS__)
+
+// Within 0.01, which is plenty for a step size, and the same bits on every processor.
+LANES_INLINE Lanes rough_log2(Lanes x) {
+    const Lanes exponent = (Lanes)((Bits)x >> 52U | (Bits)lanes_of(0x1p52)) - (0x1p52 + 1023);
+    const Lanes rest = (Lanes)(((Bits)x & 0x000FFFFFFFFFFFFFU) | (Bits)lanes_of(1)) - 1.0;
+    return lanes_fma(lanes_horner(rest, lanes_of(-0.3466), 1.3466), rest, exponent);
+}
+
+LANES_INLINE Lanes rough_exp2(Lanes x) {
+    const Lanes whole = (x + ROUNDER) - ROUNDER;
+    const Lanes rest = x - whole;
+    return lanes_horner(lanes_horner(rest, lanes_of(0.2426), 0.7071), rest, 1) *
+           lanes_power_of_two(whole);
+}
+
 // Runs a kernel on the vectors that hold `lanes`, which is not empty.
 LANES_INLINE void call_kernel(Pool *pool, Kernel *kernel, LaneSet lanes, const double *time,
                               const Lanes *state, Lanes *out, int out_stride) {
@@ -85,19 +109,49 @@ LANES_INLINE double error_share(const Pool *pool) {
     return 1.0 / (pool->size > MOST_SHARING ? MOST_SHARING : pool->size + (pool->size == 0));
 }
 
+// Whether the steps are short enough for another method to be worth a thought.
+LANES_INLINE Mask crawls(const Pool *pool, int vector) {
+    const Lanes *record = record_of(pool, vector);
+    const Lanes room =
+        lanes_lower(record[RUN_MAX_STEP] * 0.1, (record[RUN_STOP] - record[RUN_TIME]) * 0.01);
+    return (Mask)(as_lanes(pool->span)[vector] < room);
+}
+
+// If not, no lane's `misfit` will be looked at.
+LANES_INLINE bool may_turn_stiff(const Pool *pool) {
+    LaneSet crawling = 0;
+    for (int v = 0; v < pool->vectors && pool->problem->methods[METHOD_STIFF]; v++) {
+        crawling |= set_of(crawls(pool, v), v);
+    }
+    return crawling & pool->active;
+}
+
+LANES_INLINE void note_beginning(Pool *pool) {
+    for (int v = 0; v < pool->vectors; v++) {
+        as_lanes(pool->begin)[v] = record_of(pool, v)[RUN_TIME];
+    }
+}
+
 Combination combination_of(const Pool *pool, const double *weights, int stages)
     PER_TARGET(combination_of);
 // out = base + scale*(the combination of the stages). Scale may be NULL, and then base too.
 void combine(const Pool *pool, const Combination *terms, const Lanes *base, const Lanes *scale,
              Lanes *out) PER_TARGET(combine);
 
+// Sets `misfit` from two points near the step's end, and the rates there. It needs the weights.
+void compare_twins(Pool *pool, const Lanes *const points[2], const Lanes *const slopes[2],
+                   const Lanes *weights, double least_distance) PER_TARGET(compare_twins);
 // Brings the first stage up to date: the rates at the start of the step.
 void refresh_slopes(Pool *pool) PER_TARGET(refresh_slopes);
 // Makes `slopes`, at the end of the step, the first stage of the accepted lanes. NULL if unknown.
 void carry_slopes(Pool *pool, const Lanes *slopes) PER_TARGET(carry_slopes);
 // Puts the inner nodes of these lanes on the straight line from the first to the last.
 void straighten_nodes(Pool *pool, LaneSet lanes) PER_TARGET(straighten_nodes);
-// Sets end and span. It needs the first stage.
+// Gives a step to the lanes of a vector that have none yet.
+void estimate_first_step(const Pool *pool, int v, const Lanes *rates) PER_TARGET(estimate_first_step);
+// Sets end and span.
+void plan_end(Pool *pool) PER_TARGET(plan_end);
+// Both of these, and `spans`. It needs the first stage.
 void plan_step(Pool *pool) PER_TARGET(plan_step);
 // The error of a fixed step: none, unless its result is not finite or did not converge.
 void require_finite(Pool *pool) PER_TARGET(require_finite);
@@ -118,6 +172,7 @@ LaneSet screen_guard(Pool *pool, const Switch *guard, LaneSet lanes) PER_TARGET(
 LaneSet screen_watch(Pool *pool, const Watch *watch, LaneSet lanes) PER_TARGET(screen_watch);
 
 extern const Stepper EXPLICIT_STEPPER PER_TARGET(EXPLICIT_STEPPER);
+extern const Stepper TAYLOR_STEPPER PER_TARGET(TAYLOR_STEPPER);
 extern const Stepper ROSENBROCK_STEPPER PER_TARGET(ROSENBROCK_STEPPER);
 extern const Stepper COLLOCATION_STEPPER PER_TARGET(COLLOCATION_STEPPER);
 

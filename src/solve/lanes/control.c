@@ -1,39 +1,29 @@
 // Chooses each lane's step, judges it, and notices when another method would do better.
 #include "solve/lanes/common.h"
 
+static const double NEAR_STABILITY = 0.75;
 // As powers of two.
 static const double MOST_GROWTH = 3;
 static const double MOST_SHRINKING = -3;
 
-// Within 0.01, which is plenty for a step size, and the same bits on every processor.
-LANES_INLINE Lanes rough_log2(Lanes x) {
-    const Lanes exponent = (Lanes)((Bits)x >> 52U | (Bits)lanes_of(0x1p52)) - (0x1p52 + 1023);
-    const Lanes rest = (Lanes)(((Bits)x & 0x000FFFFFFFFFFFFFU) | (Bits)lanes_of(1)) - 1.0;
-    return lanes_fma(lanes_horner(rest, lanes_of(-0.3466), 1.3466), rest, exponent);
-}
-
-LANES_INLINE Lanes rough_exp2(Lanes x) {
-    const Lanes whole = (x + ROUNDER) - ROUNDER;
-    const Lanes rest = x - whole;
-    return lanes_horner(lanes_horner(rest, lanes_of(0.2426), 0.7071), rest, 1) *
-           lanes_power_of_two(whole);
-}
-
 // The time in which the states change by their own size, shortened as the tolerance demands.
-static Lanes first_step(const Pool *pool, int v) {
-    const Lanes *record = record_of(pool, v);
+void estimate_first_step(const Pool *pool, int v, const Lanes *rates) {
+    Lanes *record = record_of(pool, v);
+    const Mask fresh = (Mask)(record[RUN_STEP] == 0);
+    if (!mask_bits(fresh)) return;
     Lanes size = lanes_of(0);
     Lanes speed = lanes_of(0);
-    for (int i = v * pool->size; i < (v + 1) * pool->size; i++) {
-        size = lanes_higher(lanes_abs(as_lanes(pool->y[0])[i]), size);
-        speed = lanes_higher(lanes_abs(stage_of(pool, 0)[i]), speed);
+    for (int i = 0; i < pool->size; i++) {
+        size = lanes_higher(lanes_abs(as_lanes(pool->y[0])[v * pool->size + i]), size);
+        speed = lanes_higher(lanes_abs(rates[i]), speed);
     }
     const Lanes span = record[RUN_STOP] - record[RUN_START];
     const Lanes share =
         rough_exp2(rough_log2(record[RUN_RTOL] + 1e-16) * (1.0 / pool->method->order));
     const Lanes step = lanes_lower(share * size / speed, 0.01 * span);
     const Lanes least = lanes_higher(1e-12 * span, 1e-13 * lanes_abs(record[RUN_TIME]));
-    return lanes_higher(lanes_choose((Mask)(size > 0), step, 1e-5 * span), least);
+    const Lanes first = lanes_higher(lanes_choose((Mask)(size > 0), step, 1e-5 * span), least);
+    record[RUN_STEP] = lanes_choose(fresh, first, record[RUN_STEP]);
 }
 
 // Fixed steps end on one grid, whatever cuts them.
@@ -43,9 +33,7 @@ LANES_INLINE Lanes next_grid_point(const Lanes *record) {
     return lanes_fma(done + 1.0, step, record[RUN_START]);
 }
 
-void plan_step(Pool *pool) {
-    const int size = pool->size;
-    Lanes *spans = as_lanes(pool->spans);
+void plan_end(Pool *pool) {
     for (int v = 0; v < pool->vectors; v++) {
         Lanes *record = record_of(pool, v);
         const Lanes begin = record[RUN_TIME];
@@ -53,9 +41,6 @@ void plan_step(Pool *pool) {
         if (pool->method->fixed_step) {
             end = next_grid_point(record);
         } else {
-            const Mask fresh = (Mask)(record[RUN_STEP] == 0);
-            if (mask_bits(fresh))
-                record[RUN_STEP] = lanes_choose(fresh, first_step(pool, v), record[RUN_STEP]);
             const Lanes step = lanes_lower(record[RUN_STEP], record[RUN_MAX_STEP]);
             end = begin + lanes_higher(step, SHORTEST_STEP * lanes_abs(begin));
         }
@@ -65,9 +50,39 @@ void plan_step(Pool *pool) {
         end = lanes_choose(reaches, record[RUN_STOP], end);
         as_lanes(pool->end)[v] = end;
         as_lanes(pool->span)[v] = end - begin;
+    }
+}
+
+void plan_step(Pool *pool) {
+    const int size = pool->size;
+    for (int v = 0; v < pool->vectors && !pool->method->fixed_step; v++) {
+        estimate_first_step(pool, v, stage_of(pool, 0) + v * size);
+    }
+    plan_end(pool);
+    Lanes *spans = as_lanes(pool->spans);
+    for (int v = 0; v < pool->vectors; v++) {
+        const Lanes span = as_lanes(pool->span)[v];
         for (int i = v * size; i < (v + 1) * size; i++) {
-            spans[i] = end - begin;
+            spans[i] = span;
         }
+    }
+}
+
+void compare_twins(Pool *pool, const Lanes *const points[2], const Lanes *const slopes[2],
+                   const Lanes *weights, double least_distance) {
+    const int size = pool->size;
+    const double per_limit = 1 / method_stability(pool->method);
+    for (int v = 0; v < pool->vectors; v++) {
+        Lanes distance = lanes_of(least_distance * least_distance);
+        Lanes response = lanes_of(0);
+        for (int i = v * size; i < (v + 1) * size; i++) {
+            const Lanes apart = (points[1][i] - points[0][i]) * weights[i];
+            const Lanes change = (slopes[1][i] - slopes[0][i]) * weights[i];
+            distance = lanes_fma(apart, apart, distance);
+            response = lanes_fma(change, change, response);
+        }
+        const Lanes reach = as_lanes(pool->span)[v] * per_limit;
+        as_lanes(pool->misfit)[v] = reach * reach * response / distance;
     }
 }
 
@@ -102,16 +117,16 @@ LANES_INLINE Mask resize_step(const Pool *pool, int v, Mask accepted, double log
 }
 
 // An explicit step near its limit of stability is strong evidence of stiffness. One at a fair
-// share of the limit is weak evidence, but is all that a tight tolerance leaves.
+// share of the limit is weak evidence, but is all that a tight tolerance leaves, unless the order
+// is as high as a series'.
 LANES_INLINE Mask turns_stiff(const Pool *pool, int v, Mask accepted) {
     Lanes *record = record_of(pool, v);
     const Lanes share = as_lanes(pool->misfit)[v];
-    const Lanes room =
-        lanes_lower(record[RUN_MAX_STEP] * 0.1, (record[RUN_STOP] - record[RUN_TIME]) * 0.01);
-    Lanes misfit = lanes_choose((Mask)(share > 0.1 * 0.1), record[RUN_MISFIT] + 0.01,
+    const double fair = pool->method->tableau ? 0.1 : NEAR_STABILITY;
+    Lanes misfit = lanes_choose((Mask)(share > fair * fair), record[RUN_MISFIT] + 0.01,
                                 record[RUN_MISFIT] * 0.9);
-    misfit = lanes_choose((Mask)(share > 0.75 * 0.75), record[RUN_MISFIT] + 1.0, misfit);
-    misfit = lanes_choose((Mask)(as_lanes(pool->span)[v] < room), misfit, lanes_of(0));
+    misfit = lanes_choose((Mask)(share > NEAR_STABILITY * NEAR_STABILITY), record[RUN_MISFIT] + 1.0, misfit);
+    misfit = lanes_choose(crawls(pool, v), misfit, lanes_of(0));
     record[RUN_MISFIT] = lanes_choose(accepted, misfit, record[RUN_MISFIT]);
     return (Mask)(record[RUN_MISFIT] > record[RUN_PATIENCE]);
 }
@@ -143,11 +158,12 @@ void judge_step(Pool *pool) {
         stuck |= set_of(hopeless, v) | set_of((Mask)(record[RUN_STEPS] >= problem->max_steps), v);
         finished |= set_of((Mask)(end >= record[RUN_STOP]), v);
         due |= set_of((Mask)(end >= record[RUN_NEXT_MOMENT]), v);
-        if (!problem->methods[1]) continue;
+        if (!problem->methods[METHOD_STIFF]) continue;
         leaving |= set_of(
             pool->method->rosenbrock ? turns_soft(pool, v, good) : turns_stiff(pool, v, good), v);
     }
     pool->accepted = accepted & pool->active;
+    if (pool->method->family == FAMILY_TAYLOR) stuck |= pool->unconverged;
     pool->stuck = stuck & pool->active;
     pool->finished = finished & pool->accepted;
     pool->due = due & pool->accepted;

@@ -29,38 +29,34 @@ static void add_stages(Pool *pool, int terms, Lanes *out) {
     combine(pool, &pool->combinations[terms], as_lanes(pool->y[0]), as_lanes(pool->spans), out);
 }
 
+// Leaves each state's weight in work[2].
 static void estimate_error(Pool *pool) {
-    const Tableau *tableau = pool->method->tableau;
-    Lanes *slope_error = as_lanes(pool->work[2]);
-    combine(pool, &pool->combinations[ERROR_TERMS], NULL, NULL, slope_error);
-    const int *twins = tableau->twin_stages;
-    const Lanes *points[] = {point_of(pool, twins[0]), point_of(pool, twins[1])};
-    const Lanes *slopes[] = {stage_of(pool, twins[0]), stage_of(pool, twins[1])};
+    Lanes *work = as_lanes(pool->work[2]);
+    combine(pool, &pool->combinations[ERROR_TERMS], NULL, NULL, work);
     const Lanes *from = as_lanes(pool->y[0]);
     const Lanes *to = last_node(pool);
     const int size = pool->size;
     const double share_of_state = error_share(pool);
-    const double per_limit = 1 / tableau->stability;
     for (int v = 0; v < pool->vectors; v++) {
         const Lanes *record = record_of(pool, v);
         const Lanes span = as_lanes(pool->span)[v];
         Lanes error = lanes_of(0);
-        Lanes distance = lanes_of(1e-100);
-        Lanes response = lanes_of(0);
         for (int state = 0, i = v * size; state < size; state++, i++) {
             const Lanes weight = weight_of(pool, record, state, from[i], to[i]);
             // The zero turns an infinite result into NaN.
-            const Lanes share = lanes_fma(to[i], lanes_of(0), slope_error[i] * span) * weight;
-            const Lanes apart = (points[1][i] - points[0][i]) * weight;
-            const Lanes change = (slopes[1][i] - slopes[0][i]) * weight;
+            const Lanes share = lanes_fma(to[i], lanes_of(0), work[i] * span) * weight;
             error = lanes_fma(share, share, error);
-            distance = lanes_fma(apart, apart, distance);
-            response = lanes_fma(change, change, response);
+            work[i] = weight;
         }
-        const Lanes reach = span * per_limit;
         as_lanes(pool->error)[v] = error * share_of_state;
-        as_lanes(pool->misfit)[v] = reach * reach * response / distance;
     }
+}
+
+static void estimate_stiffness(Pool *pool) {
+    const int *twins = pool->method->tableau->twin_stages;
+    compare_twins(pool, (const Lanes *[]){point_of(pool, twins[0]), point_of(pool, twins[1])},
+                  (const Lanes *[]){stage_of(pool, twins[0]), stage_of(pool, twins[1])},
+                  as_lanes(pool->work[2]), 1e-50);
 }
 
 static void attempt(Pool *pool) {
@@ -75,6 +71,7 @@ static void attempt(Pool *pool) {
     if (tableau->end_stage >= tableau->step_stages) add_stages(pool, RESULT_TERMS, last_node(pool));
     if (tableau->error) {
         estimate_error(pool);
+        if (may_turn_stiff(pool)) estimate_stiffness(pool);
     } else {
         require_finite(pool);
     }

@@ -13,6 +13,7 @@ static const Stepper GSL_STEPPER = {.attempt = attempt_with_gsl};
 extern const LaneOps LANE_OPS PER_TARGET(LANE_OPS);
 const LaneOps LANE_OPS = {
     .steppers = {[FAMILY_EXPLICIT] = &EXPLICIT_STEPPER,
+                 [FAMILY_TAYLOR] = &TAYLOR_STEPPER,
                  [FAMILY_ROSENBROCK] = &ROSENBROCK_STEPPER,
                  [FAMILY_COLLOCATION] = &COLLOCATION_STEPPER,
                  [FAMILY_GSL] = &GSL_STEPPER},

@@ -184,7 +184,7 @@ static void estimate_stiffness(Pool *pool) {
             direction[state] *= inverse;
         }
         // For an oscillation, two rounds' estimates are too high and too low by the same factor.
-        const Lanes reach = as_lanes(pool->span)[v] * (1 / problem->methods[0]->tableau->stability);
+        const Lanes reach = as_lanes(pool->span)[v] * (1 / problem->methods[METHOD_PLAIN]->tableau->stability);
         as_lanes(pool->misfit)[v] = (reach * radius) * (reach * record[RUN_RADIUS]);
         record[RUN_RADIUS] = radius;
     }
@@ -206,7 +206,7 @@ static void attempt(Pool *pool) {
         solve(pool, right_side(pool, rates, method->d[i]), stage_of(pool, i + 1), false);
     }
     estimate_error(pool);
-    if (pool->problem->methods[1]) estimate_stiffness(pool);
+    if (pool->problem->methods[METHOD_STIFF]) estimate_stiffness(pool);
 }
 
 static void fill_nodes(Pool *pool) {

@@ -5,21 +5,6 @@
 // A solution is sound if it solves a system whose entries differ from these by this share.
 static const double SOUND_SOLUTION = 1e-9;
 
-#define EACH_IN_GROUP _Pragma("GCC unroll 4") for (long g = 0; g < group; g++)
-
-// Calls `function` on as many vectors at a time as there are, with that number as a constant.
-#define IN_GROUPS(pool, function, ...)                                                             \
-    for (int first = 0, left = (pool)->vectors; left > 0; left = (pool)->vectors - first) {        \
-        if (left >= 4) {                                                                           \
-            function(pool, first, 4, __VA_ARGS__);                                                 \
-        } else if (left >= 2) {                                                                    \
-            function(pool, first, 2, __VA_ARGS__);                                                 \
-        } else {                                                                                   \
-            function(pool, first, 1, __VA_ARGS__);                                                 \
-        }                                                                                          \
-        first += left >= 4 ? 4 : left >= 2 ? 2 : 1;                                                \
-    }
-
 // Removes entry `e` from the row that is spread out in `row`.
 LANES_INLINE void eliminate(const SparsePattern *p, Lanes *factors, Lanes *row, long e,
                             const long group) {
@@ -67,7 +52,9 @@ LANES_INLINE void factorise_group(const Pool *pool, int first, const long group,
     }
 }
 
-void factorise(Pool *pool){IN_GROUPS(pool, factorise_group, as_lanes(pool->work[0]))}
+void factorise(Pool *pool) {
+ IN_GROUPS(pool, factorise_group, as_lanes(pool->work[0]));
+}
 
 LANES_INLINE
     void solve_group(const Pool *pool, int first, const long group, const Lanes *rhs, Lanes *x) {
@@ -109,7 +96,9 @@ LANES_INLINE
 }
 
 void solve_factorised(const Pool *pool, const Lanes *rhs,
-                      Lanes *x){IN_GROUPS(pool, solve_group, rhs, x)}
+                      Lanes *x){
+IN_GROUPS(pool, solve_group, rhs, x);
+}
 
 // Oettli and Prager's test, which no scaling of the states or the equations can mislead. A row
 // whose terms are far below those that its own state's tolerance stands for is let off.
@@ -145,6 +134,6 @@ LANES_INLINE void check_group(const Pool *pool, int first, const long group, con
 
 LaneSet check_solution(const Pool *pool, const Lanes *rhs, const Lanes *x) {
     LaneSet poor = 0;
-    IN_GROUPS(pool, check_group, rhs, x, &poor)
+    IN_GROUPS(pool, check_group, rhs, x, &poor);
     return poor & pool->active;
 }

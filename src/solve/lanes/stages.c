@@ -61,9 +61,7 @@ void combine(const Pool *pool, const Combination *terms, const Lanes *base, cons
 }
 
 void refresh_slopes(Pool *pool) {
-    for (int v = 0; v < pool->vectors; v++) {
-        as_lanes(pool->begin)[v] = record_of(pool, v)[RUN_TIME];
-    }
+    note_beginning(pool);
     const LaneSet stale = pool->stale_slopes & pool->active;
     if (stale)
         call_kernel(pool, pool->problem->rate_kernel, stale, pool->begin, as_lanes(pool->y[0]),

@@ -1,0 +1,176 @@
+// Only sums of velocities, sines and cosines are multiplied out. Any other, such as x - x0, may be
+// a small difference of large numbers, and stays in its brackets.
+#include "expr/simplify.h"
+
+#include "expr/expansion.h"
+#include "expr/walk.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+// In terms. Once the effort is spent, the remaining nodes are taken as they are.
+enum { LARGEST_PRODUCT = 4096, MOST_EFFORT = 400000 };
+
+typedef enum Role { ROLE_FIXED, ROLE_POSITION, ROLE_TURN, ROLE_VELOCITY } Role;
+
+typedef struct Simplifier {
+    Graph *graph;
+    Arena arena;
+    const bool *is_velocity;
+    ExprList nodes;
+    Expansion *expansions; // by position in `nodes`
+    long effort;
+} Simplifier;
+
+static Role role_of(const Simplifier *simplifier, ExprId atom) {
+    const Node *node = &simplifier->graph->nodes[atom];
+    if (!(node->uses & USES_MOTION)) return ROLE_FIXED;
+    if (node->op == OP_RATE || (node->op == OP_STATE && simplifier->is_velocity[node->index]))
+        return ROLE_VELOCITY;
+    return node->op == OP_SIN || node->op == OP_COS ? ROLE_TURN : ROLE_POSITION;
+}
+
+static Role highest_role(const Simplifier *simplifier, Expansion sum) {
+    Role highest = ROLE_FIXED;
+    for (int i = 0; i < sum.count; i++) {
+        for (int k = 0; k < sum.terms[i].count; k++) {
+            const Role role = role_of(simplifier, sum.terms[i].atoms[k]);
+            if (role > highest) highest = role;
+        }
+    }
+    return highest;
+}
+
+static Expansion expansion_at(const Simplifier *simplifier, ExprId id) {
+    return simplifier->expansions[expr_position(simplifier->nodes, id)];
+}
+
+static bool multiply(Simplifier *simplifier, Expansion a, Expansion b, Expansion *product) {
+    const long size = (long)a.count * b.count;
+    const bool both_sums = a.count > 1 && b.count > 1;
+    if (size > LARGEST_PRODUCT || (both_sums && highest_role(simplifier, a) != ROLE_VELOCITY &&
+                                   highest_role(simplifier, b) != ROLE_VELOCITY)) {
+        return false;
+    }
+    simplifier->effort += size;
+    return expansion_multiply(&simplifier->arena, a, b, product);
+}
+
+static Expansion as_it_is(Simplifier *simplifier, ExprId id) {
+    const Node *node = &simplifier->graph->nodes[id];
+    return node->op == OP_CONST && isfinite(node->value)
+               ? expansion_of(&simplifier->arena, node->value, EXPR_NONE)
+               : expansion_of(&simplifier->arena, 1, id);
+}
+
+static bool open_node(Simplifier *simplifier, Node node, Expansion *result) {
+    if (node.op < OP_NEG || node.op > OP_POW || simplifier->effort > MOST_EFFORT) return false;
+    Graph *graph = simplifier->graph;
+    const Expansion a = expansion_at(simplifier, node.operand[0]);
+    simplifier->effort += a.count;
+    if (node.op == OP_NEG) {
+        *result = expansion_add(&simplifier->arena, (Expansion){0}, -1, a);
+        return true;
+    }
+    const Expansion b = expansion_at(simplifier, node.operand[1]);
+    switch (node.op) {
+    case OP_MUL: return multiply(simplifier, a, b, result);
+    case OP_DIV:
+        return multiply(simplifier, a,
+                        as_it_is(simplifier, expr_div(graph, EXPR_ONE, node.operand[1])), result);
+    case OP_POW:
+        return node.operand[1] == expr_const(graph, 2) && multiply(simplifier, a, a, result);
+    default:
+        simplifier->effort += b.count;
+        *result = expansion_add(&simplifier->arena, a, node.op == OP_ADD ? 1 : -1, b);
+        return result->count <= 1 || highest_role(simplifier, *result) >= ROLE_TURN;
+    }
+}
+
+// A term as sign*constant*shape*motion.
+typedef struct Parts {
+    ExprId motion, shape, constant;
+    bool negative;
+} Parts;
+
+static Parts parts_of(Simplifier *simplifier, const Monomial *term) {
+    Graph *graph = simplifier->graph;
+    Parts parts = {EXPR_ONE, EXPR_ONE, expr_const(graph, fabs(term->factor)), term->factor < 0};
+    for (int k = 0; k < term->count; k++) {
+        const Role role = role_of(simplifier, term->atoms[k]);
+        ExprId *part = role == ROLE_VELOCITY ? &parts.motion
+                       : role == ROLE_FIXED  ? &parts.constant
+                                             : &parts.shape;
+        *part = expr_mul(graph, *part, term->atoms[k]);
+    }
+    return parts;
+}
+
+static int parts_order(const void *a, const void *b) {
+    const Parts *first = a;
+    const Parts *second = b;
+    if (first->motion != second->motion) return first->motion - second->motion;
+    if (first->shape != second->shape) return first->shape - second->shape;
+    return first->constant - second->constant;
+}
+
+// Takes the terms that differ only in their constants. The sign stays outside, so that the
+// equations of two bodies share the term that couples them.
+static ExprId take_like_terms(Graph *graph, const Parts **next, const Parts *end) {
+    const Parts first = **next;
+    ExprId constant = EXPR_ZERO;
+    for (; *next < end && (*next)->motion == first.motion && (*next)->shape == first.shape;
+         ++*next) {
+        const Op op = (*next)->negative == first.negative ? OP_ADD : OP_SUB;
+        constant = expr_binary(graph, op, constant, (*next)->constant);
+    }
+    const ExprId size = expr_mul(graph, constant, first.shape);
+    return first.negative ? expr_neg(graph, size) : size;
+}
+
+// As a sum over the products of velocities, which is the form of Christoffel's symbols.
+static ExprId write_out(Simplifier *simplifier, Expansion sum) {
+    Graph *graph = simplifier->graph;
+    Parts *parts = ARENA_NEW(&simplifier->arena, Parts, sum.count);
+    for (int i = 0; i < sum.count; i++) {
+        parts[i] = parts_of(simplifier, &sum.terms[i]);
+    }
+    qsort(parts, (size_t)sum.count, sizeof(Parts), parts_order);
+    ExprId total = EXPR_ZERO;
+    for (const Parts *next = parts, *end = parts + sum.count; next < end;) {
+        const ExprId motion = next->motion;
+        ExprId factor = EXPR_ZERO;
+        while (next < end && next->motion == motion) {
+            factor = expr_add(graph, factor, take_like_terms(graph, &next, end));
+        }
+        total = expr_add(graph, total, expr_mul(graph, factor, motion));
+    }
+    return total;
+}
+
+static int cost_of(Simplifier *simplifier, const ExprId *roots, int count) {
+    return expr_reachable(simplifier->graph, &simplifier->arena, roots, count, USES_MOTION).count;
+}
+
+void expr_simplify(Graph *graph, ExprId *roots, int count, const bool *is_velocity) {
+    Simplifier simplifier = {.graph = graph, .is_velocity = is_velocity};
+    Arena *arena = &simplifier.arena;
+    simplifier.nodes = expr_reachable(graph, arena, roots, count, 0);
+    simplifier.expansions = ARENA_NEW(arena, Expansion, simplifier.nodes.count);
+    for (int i = 0; i < simplifier.nodes.count; i++) {
+        const ExprId id = simplifier.nodes.ids[i];
+        if (!open_node(&simplifier, graph->nodes[id], &simplifier.expansions[i]))
+            simplifier.expansions[i] = as_it_is(&simplifier, id);
+    }
+    ExprId *shorter = ARENA_NEW(arena, ExprId, count);
+    for (int i = 0; i < count; i++) {
+        Expansion sum = expansion_at(&simplifier, roots[i]);
+        sum.terms = arena_copy(arena, sum.terms, (size_t)sum.count, sizeof(Monomial));
+        shorter[i] = write_out(&simplifier, expansion_join_angles(graph, sum));
+    }
+    const bool cheaper = cost_of(&simplifier, shorter, count) < cost_of(&simplifier, roots, count);
+    for (int i = 0; cheaper && i < count; i++) {
+        roots[i] = shorter[i];
+    }
+    arena_free(arena);
+}

@@ -1,0 +1,112 @@
+// Chooses a problem's methods: the one that the study names, or those of `auto`.
+#include "kernel/cheapen.h"
+#include "solve/problem.h"
+
+#include <strings.h>
+
+static const double TOLERANCE_IF_SWEPT = 1e-8;
+// A series beats Runge-Kutta up to this many nodes for each square of its order: about six
+// products of changing values. Its dense output is free, so it may be larger where that is needed.
+enum { SERIES_SIZE = 10, WATCHED_SERIES_SIZE = 15, MOST_NODES_IF_NAMED = 1000000 };
+
+static double tolerance_of(const Problem *problem, const SolverSettings *settings) {
+    const Node *rtol = &problem->graph->nodes[settings->rtol];
+    return (rtol->op == OP_CONST ? rtol->value : TOLERANCE_IF_SWEPT) * settings->tolerance_scale;
+}
+
+static Smoothness smoothness_of(const Problem *problem, Arena *arena) {
+    const Graph *graph = problem->graph;
+    const ExprList nodes =
+        expr_reachable(graph, arena, problem->system.forces, problem->size, USES_STATE | USES_TIME);
+    Smoothness smoothness = SMOOTHNESS_SURE;
+    for (int i = 0; i < nodes.count; i++) {
+        const Node *node = &graph->nodes[nodes.ids[i]];
+        if (is_kink(node->op)) return SMOOTHNESS_KINKED;
+        const bool squares = node->op == OP_POW && expr_is_const(graph, node->operand[1]) &&
+                             (graph->nodes[node->operand[1]].value == 2 || graph->nodes[node->operand[1]].value == 3);
+        if (node->op > OP_DIV && node->op != OP_SIN && node->op != OP_COS && !squares)
+            smoothness = SMOOTHNESS_DOUBTFUL;
+    }
+    return smoothness;
+}
+
+static bool refuse_name(const SolverSettings *settings, Diagnostics *diag) {
+    Text names = {0};
+    for (int i = 0; i < METHOD_COUNT; i++) {
+        text_printf(&names, ", %s", METHODS[i].name);
+    }
+    diag_error(diag, settings->method_span, "unknown method '%s'; choose from auto%s",
+               settings->method, text_string(&names));
+    text_free(&names);
+    return false;
+}
+
+bool problem_choose_methods(Problem *problem, const Setup *setup, Diagnostics *diag) {
+    const SolverSettings *settings = setup->settings;
+    const Method **methods = problem->methods;
+    if (!settings->method || strcasecmp(settings->method, "auto") == 0) {
+        methods[METHOD_PLAIN] = method_for_stiffness();
+        if (problem->algebraic_count > 0) return true;
+        methods[METHOD_PLAIN] = method_for_tolerance(tolerance_of(problem, settings),
+                                                     smoothness_of(problem, setup->arena));
+        methods[METHOD_STIFF] = problem->size > 0 ? method_for_stiffness() : NULL;
+        return true;
+    }
+    const Method *method = methods[METHOD_PLAIN] = method_named(settings->method);
+    if (!method) return refuse_name(settings, diag);
+    if (problem->algebraic_count > 0 && method->family != FAMILY_ROSENBROCK) {
+        return diag_error(diag, settings->method_span,
+                          "%s cannot solve algebraic equations; use auto or rodas5p", method->name);
+    }
+    if (method->fixed_step && settings->step == EXPR_NONE) {
+        return diag_error(diag, settings->method_span,
+                          "%s takes fixed steps; give their size, as in 'step = 0.01'",
+                          method->name);
+    }
+    if (problem->size == 0)
+        methods[METHOD_PLAIN] = method_named(method->fixed_step ? "rk4" : "tsit5");
+    return true;
+}
+
+static bool watches_steps(const Problem *problem, int pass) {
+    for (int i = 0; i < problem->study->reducer_count; i++) {
+        const Reducer *reducer = &problem->study->reducers[i];
+        const bool follows = reducer->kind != REDUCE_AT && reducer->kind != REDUCE_COUNT;
+        if (reducer->pass == pass && !reducer->only_for_traces && follows) return true;
+    }
+    return problem->switch_count > 0;
+}
+
+static void build_series_kernel(Problem *problem, Arena *arena) {
+    const TaylorSeries *series = &problem->series;
+    const int count = (series->order + 1) * series->row_size;
+    cheapen(problem->graph, series->terms, count, CHEAPEN_TOGETHER);
+    Bindings outputs = {0};
+    for (int i = 0; i < count; i++) {
+        if (series->terms[i] == EXPR_NONE) continue;
+        *ARENA_PUSH(arena, outputs.items, outputs.count) = (Binding){series->terms[i], i};
+    }
+    problem->series_kernel = problem_kernel(problem, outputs, (Bindings){0});
+}
+
+bool problem_choose_series(Problem *problem, const Setup *setup, int pass, Diagnostics *diag) {
+    const bool named = problem->methods[METHOD_PLAIN]->family == FAMILY_TAYLOR;
+    if (!named && !problem->methods[METHOD_STIFF]) return true;
+    problem->watches_steps = watches_steps(problem, pass);
+    Method *method = ARENA_NEW(setup->arena, Method, 1);
+    *method = method_taylor(tolerance_of(problem, setup->settings), problem->watches_steps);
+    const int size = problem->watches_steps ? WATCHED_SERIES_SIZE : SERIES_SIZE;
+    problem->series = taylor_series(problem->graph, setup->arena, &problem->system, method->order,
+                                    named ? MOST_NODES_IF_NAMED : size * method->order * method->order);
+    if (!problem->series.terms) {
+        return !named || diag_error(diag, setup->settings->method_span,
+                      "taylor is for small, smooth models, of arithmetic, roots, fixed powers, and "
+                      "exponential and trigonometric functions; use auto");
+    }
+    build_series_kernel(problem, setup->arena);
+    method->name = arena_printf(setup->arena, "taylor of order %d", method->order);
+    problem->methods[METHOD_SERIES] = method;
+    problem->first_method = METHOD_SERIES;
+    if (named) problem->methods[METHOD_PLAIN] = method_named("vern9");
+    return true;
+}
