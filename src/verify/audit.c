@@ -11,9 +11,7 @@
 
 static const double TOLERANCE_SCALE = 1e-4;
 static const double LOOSEST_RTOL = 1e-10;
-static const double TWO_DIGITS = 1e-2;
-// An error below this share of a measure's terms is no news, where the measure itself is zero.
-static const double SMALL_RESIDUE = 1e-3;
+// Of a measure's terms: what a search leaves of a measure that it drives to zero.
 static const double SEARCHED_ZERO = 1e-4;
 
 typedef struct AuditedRun {
@@ -65,7 +63,8 @@ static bool is_residue(Auditor *auditor, const Rerun *again, int measure, double
     double *size = &auditor->magnitudes[measure];
     for (int attempt = 0; attempt < 2; attempt++) {
         if (attempt > 0) {
-            *size = measure_magnitude(verifier->study, verifier->request->solver, again, measure);
+            *size = terms_magnitude(verifier->study, verifier->request->solver, again,
+                                    verifier->study->measures[measure].value);
         }
         if (difference <= SMALL_RESIDUE * *size && is_zero(auditor, again, measure, *size)) {
             return true;
@@ -145,6 +144,12 @@ static void doubt_search(Verifier *verifier, const Row *row, const Axis *axis,
                       "audit: the boundary in '%s' of %s moves by %s%s at a tighter tolerance; "
                       "tighten rtol and atol",
                       axis->name, run, found->at_least ? "more than " : "", shift);
+    } else if (found->no_digits) {
+        verifier_warn(
+            verifier,
+            "audit: the best '%s' of %s cannot be trusted: not even two digits of the "
+            "formula agree at a tighter tolerance; it may jump there, or the motion be chaotic",
+            axis->name, run);
     } else {
         verifier_warn(verifier,
                       "audit: the best '%s' of %s is not determined: %s away, the formula is as "
@@ -159,8 +164,7 @@ static void compare_searches(Verifier *verifier, const AuditedRun *audited) {
     for (int s = 0; s < audit->search_count; s++) {
         const AuditedSearch *found = &audited->searches[s];
         AuditedSearch *all = &audit->searches[s];
-        if (!found->compared) continue;
-        all->compared++;
+        all->compared += found->compared;
         all->at_least |= found->at_least;
         if (found->shift > all->shift) {
             all->shift = found->shift;
@@ -169,7 +173,7 @@ static void compare_searches(Verifier *verifier, const AuditedRun *audited) {
         const Axis *axis = &verifier->study->axes[all->axis];
         const bool far =
             axis->kind == AXIS_BOUNDARY && found->shift > TWO_DIGITS * fabs(axis->b - axis->a);
-        if (all->doubtful || !(far || found->at_least)) continue;
+        if (all->doubtful || !(far || found->at_least || found->no_digits)) continue;
         all->doubtful = true;
         doubt_search(verifier, audited->row, axis, found);
     }

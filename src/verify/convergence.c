@@ -51,7 +51,8 @@ static const char *solve_references(Ladder *ladder) {
         ladder->scales[r] = ARENA_NEW(verifier->arena, double, study->measure_count);
         for (int m = 0; m < study->measure_count && !failure; m++) {
             const Unit *unit = &study->measures[m].unit;
-            double scale = measure_magnitude(study, verifier->request->solver, reference, m);
+            double scale = terms_magnitude(study, verifier->request->solver, reference,
+                                           study->measures[m].value);
             if (!second_opinion_is_noise(&opinion, reference, m, scale)) {
                 scale = unit_to_si(unit, reference->row->measures[m]);
             }

@@ -42,7 +42,8 @@ typedef struct AuditedSearch {
     size_t compared; // searches; if 0, its accuracy is not known
     double shift;    // the largest, in the axis's unit
     bool at_least;   // not even at `shift` did the condition change, or the formula worsen
-    bool doubtful;   // that, or a boundary moved by a hundredth of its range
+    bool no_digits;  // an optimum's value is not confirmed, so that it was not looked for again
+    bool doubtful;   // either, or a boundary moved by a hundredth of its range
     uint64_t run;
 } AuditedSearch;
 

@@ -133,12 +133,12 @@ static double formula_magnitude(Gauge *gauge, ExprId formula, int pass) {
     return magnitudes[nodes.count - 1];
 }
 
-double measure_magnitude(const Study *study, Solver *solver, const Rerun *run, int measure) {
+double terms_magnitude(const Study *study, Solver *solver, const Rerun *run, ExprId formula) {
     Gauge gauge = {.study = study, .solver = solver, .run = run};
     gauge.results = ARENA_NEW(&gauge.arena, double, study->result_count);
     for (int i = 0; i < study->result_count; i++)
         gauge.results[i] = NAN;
-    const double magnitude = formula_magnitude(&gauge, study->measures[measure].value, 0);
+    const double magnitude = formula_magnitude(&gauge, formula, 0);
     arena_free(&gauge.arena);
     return magnitude;
 }

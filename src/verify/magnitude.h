@@ -5,7 +5,12 @@
 
 #include "verify/second_opinion.h"
 
+// A relative difference beyond which not even two digits agree.
+static const double TWO_DIGITS = 1e-2;
+// An error below this share of a formula's terms is no news, where the formula itself is zero.
+static const double SMALL_RESIDUE = 1e-3;
+
 // In SI; 0 if it is not known. It traces the run with `solver`, once for each signal measured.
-double measure_magnitude(const Study *study, Solver *solver, const Rerun *run, int measure);
+double terms_magnitude(const Study *study, Solver *solver, const Rerun *run, ExprId formula);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "design/ranges.h"
 #include "expr/evaluate.h"
+#include "verify/magnitude.h"
 
 #include <float.h>
 #include <math.h>
@@ -84,9 +85,17 @@ static void refind_boundary(Trials *trials, const SearchResult *search, AuditedS
         if (there < 0) break;
         *(there == here ? &same : &changed) = middle;
     }
-    found->at_least = isnan(changed);
-    found->shift = fabs((found->at_least ? same : changed) - value);
+    found->shift = fabs((isnan(changed) ? same : changed) - value);
     found->compared = found->shift > 0;
+    found->at_least = found->compared && isnan(changed);
+}
+
+// Where the motion is chaotic, neighbours are worse by mere chance and would vouch for any value.
+static bool lacks_digits(const Trials *trials, double best, double error) {
+    if (error <= TWO_DIGITS * fabs(best)) return false;
+    const SecondOpinion *opinion = trials->opinion;
+    return error > SMALL_RESIDUE * terms_magnitude(opinion->design->study, opinion->own,
+                                                   &trials->kept, trials->axis->objective);
 }
 
 // The least distance at which the formula is worse on both sides by more than the study's error in
@@ -96,6 +105,8 @@ static void refind_optimum(Trials *trials, const SearchResult *search, AuditedSe
     const double best = formula_at(trials, value);
     if (!isfinite(best)) return;
     const double error = fabs(best - search->objective) + 4 * DBL_EPSILON * fabs(best);
+    found->no_digits = lacks_digits(trials, best, error);
+    if (found->no_digits) return;
     const double sign = trials->axis->kind == AXIS_MAXIMIZE ? -1 : 1;
     double side = 1;
     found->compared = 1;

@@ -83,9 +83,8 @@ static double tightest_rtol(const Design *design, const Row *row) {
 SecondOpinion second_opinion_new(const Verifier *verifier, const KeptRows *rows,
                                  double tolerance_scale) {
     const Design *design = verifier->design;
-    SecondOpinion opinion = {.design = design,
-                             .own_methods = solver_facts(verifier->request->solver).method,
-                             .settings = design->study->solver};
+    SecondOpinion opinion = {
+        .design = design, .own = verifier->request->solver, .settings = design->study->solver};
     double steps = 0;
     for (size_t i = 0; i < rows->count; i++) {
         const double rtol = tightest_rtol(design, &rows->rows[i]);
@@ -141,7 +140,8 @@ Rerun second_opinion_solve(SecondOpinion *opinion, const Row *like, const double
     for (; *method >= 0 && !(again.row && again.row->solved); method++) {
         const bool is_last_resort =
             method[1] < 0 && opinion->settings.tolerance_scale <= LOOSEST_FOR_OWN_METHOD;
-        if (strstr(opinion->own_methods, METHODS[*method]) && !is_last_resort) continue;
+        if (strstr(solver_facts(opinion->own).method, METHODS[*method]) && !is_last_resort)
+            continue;
         Solver *solver = solver_for(opinion, *method);
         if (!solver) continue;
         const double spent = again.effort;

@@ -24,7 +24,7 @@ enum { OPINION_METHODS = 5 };
 
 typedef struct SecondOpinion {
     const Design *design;
-    const char *own_methods; // the study's, as in SolverFacts
+    Solver *own; // the study's
     SolverSettings settings;
     Solver *solvers[OPINION_METHODS]; // each made when first needed
     bool tried[OPINION_METHODS];

@@ -99,9 +99,9 @@ Test(audit, measures_that_a_search_drives_to_zero_raise_no_alarm) {
 }
 
 Test(audit, a_small_value_lost_under_atol_is_flagged) {
-    const Finished finished =
-        RUN_STUDY("[study]\nstop = 30\nmethod = tsit5\natol = 1e-10\n[equations]\nx'' = -x\n[initial]\nx = 1e-11\n"
-                  "[measure]\nlast = final(x)\n");
+    const Finished finished = RUN_STUDY("[study]\nstop = 30\nmethod = tsit5\natol = "
+                                        "1e-10\n[equations]\nx'' = -x\n[initial]\nx = 1e-11\n"
+                                        "[measure]\nlast = final(x)\n");
     EXPECT_CONTAINS(finished.err, "audit: not even two digits of 'last'");
 }
 
@@ -144,9 +144,13 @@ Test(audit, an_optimum_of_the_solvers_error_or_of_chaos_is_flagged) {
     Finished finished = RUN_STUDY("[study]\nstop = 10\n" OSCILLATOR
                                   "[sweep]\nw = maximize(1, 2, final(x^2 + (x'/w)^2))\n");
     EXPECT_CONTAINS(finished.err, "audit: the best 'w' of run 1");
-    finished = RUN_STUDY("[study]\nstop = 80\nmethod = vern9\n" LORENZ "[parameters]\na = 0\n[initial]\ny = a\n"
-                         "[sweep]\na = maximize(0, 1, final(y))\n");
-    EXPECT_CONTAINS(finished.err, "audit: the best 'a' of run 1");
+    for (int stop = 80; stop <= 110; stop += 10) {
+        finished =
+            RUN_STUDY(test_printf("[study]\nstop = %d\n" LORENZ "[parameters]\na = 0\n"
+                                  "[initial]\ny = a\n[sweep]\na = maximize(0, 1, final(y))\n",
+                                  stop));
+        EXPECT_CONTAINS(finished.err, "audit: the best 'a' of run 1");
+    }
 }
 
 Test(audit, an_outer_search_is_not_judged_with_the_inner_one_held) {
