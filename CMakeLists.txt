@@ -32,17 +32,22 @@ if(SWEEP_WERROR)
 endif()
 if(SWEEP_SANITIZE OR SWEEP_FUZZ)
   # pointer-overflow objects to NULL + 0, the end of an empty list. ASan sees any access out of bounds.
-  add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize=pointer-overflow
+  add_compile_options(-O0 -g1 -fsanitize=address,undefined -fno-sanitize=pointer-overflow
                       -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
 endif()
 if(SWEEP_FUZZ)
-  add_compile_options(-fsanitize=fuzzer-no-link)
+  add_compile_options(-O1 -fsanitize=fuzzer-no-link)
 endif()
 
 file(GLOB_RECURSE ENGINE_SOURCES CONFIGURE_DEPENDS src/*.c)
 list(FILTER ENGINE_SOURCES EXCLUDE REGEX "/src/cli/main\\.c$|/lanes/|/mpi/")
 add_library(engine STATIC ${ENGINE_SOURCES})
+if(SWEEP_SANITIZE AND NOT SWEEP_FUZZ)
+  # Optimising instrumented code takes four times as long as compiling it, and pays only here.
+  file(GLOB_RECURSE HOT_SOURCES src/solve/*.c src/kernel/lanes/*.c src/expr/*.c)
+  set_source_files_properties(${HOT_SOURCES} PROPERTIES COMPILE_OPTIONS -O1)
+endif()
 target_include_directories(engine PUBLIC src)
 target_link_libraries(engine PUBLIC OpenMP::OpenMP_C GSL::gsl ${CSV_LIBRARY} ${SLEEF_LIBRARY} m
                                     ${CMAKE_DL_LIBS})

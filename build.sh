@@ -90,6 +90,8 @@ run_tests() {
     # Without these, Criterion counts a test with a leak as passed, and a sanitizer's finding in
     # sweep looks like a failed check.
     export ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=print_stacktrace=1:abort_on_error=1
+    # Up to LLVM 16, the leak check crashes when thread-local storage lands on certain addresses.
+    ASAN_OPTIONS+=:intercept_tls_get_addr=0
     compile "$1" all
     if (($# > 1)); then
         compile "$1" "test_$2"
