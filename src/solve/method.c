@@ -16,11 +16,12 @@
 
 const Method METHODS[] = {
     {"tsit5", FAMILY_EXPLICIT, 5, 5, .controller = {0.9, 0.17, 0.04}, .tableau = &TSIT5},
+    {"dopri5s", FAMILY_EXPLICIT, 5, 5, .controller = {0.86, 0.19, 0.1}, .tableau = &DOPRI5S},
     {"vern7", FAMILY_EXPLICIT, 7, 9, .controller = {0.85, 0.13, 0.02}, .tableau = &VERN7},
-    {"vern8", FAMILY_EXPLICIT, 8, 9, .controller = {0.85, 0.115, 0.02}, .tableau = &VERN8},
-    {"vern9", FAMILY_EXPLICIT, 9, 9, .controller = {0.85, 0.1, 0.015}, .tableau = &VERN9},
+    {"vern8", FAMILY_EXPLICIT, 8, 9, .controller = {0.75, 0.125, 0.01}, .tableau = &VERN8},
+    {"vern9", FAMILY_EXPLICIT, 9, 9, .controller = {0.78, 0.11, 0.01}, .tableau = &VERN9},
     {"taylor", FAMILY_TAYLOR, 12, 9, .controller = {0.9, 0.06, 0}},
-    {"rodas5p", FAMILY_ROSENBROCK, 5, 5, .needs_jacobian = true, .controller = {0.85, 0.2, 0},
+    {"rodas5p", FAMILY_ROSENBROCK, 5, 5, .needs_jacobian = true, .controller = {0.78, 0.22, 0},
      .rosenbrock = &RODAS5P},
     {"rk4", FAMILY_EXPLICIT, 4, 5, .fixed_step = true, .tableau = &RK4},
     {"gauss4", FAMILY_COLLOCATION, 4, 5, .fixed_step = true, .tableau = &GAUSS4},
@@ -47,11 +48,12 @@ const Method *method_named(const char *name) {
     return NULL;
 }
 
-// The limits are where the work-precision lines cross. A kink costs a high order its advantage.
+// The limits are where the work-precision lines cross. A kink costs a high order its advantage,
+// and comes with contacts, whose fast modes call for a long region of stability.
 // vern8 is the fastest pair, but its estimate sees as little as a thousandth of a sharp turn's
 // error, where the others see a fiftieth or more.
 const Method *method_for_tolerance(double rtol, Smoothness smoothness) {
-    if (smoothness == SMOOTHNESS_KINKED) return method_named(rtol >= 1e-8 ? "tsit5" : "vern7");
+    if (smoothness == SMOOTHNESS_KINKED) return method_named(rtol >= 1e-10 ? "dopri5s" : "vern7");
     if (rtol >= 1e-3) return method_named("tsit5");
     if (smoothness == SMOOTHNESS_SURE && rtol >= 1e-12) return method_named("vern8");
     return method_named(rtol >= 1e-6 ? "vern7" : "vern9");

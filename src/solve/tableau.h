@@ -19,7 +19,7 @@ typedef struct Tableau {
     const StageWeights *dense; // the interpolant's weights at each inner node of the step
 } Tableau;
 
-extern const Tableau TSIT5, VERN7, VERN8, VERN9, RK4;
+extern const Tableau TSIT5, DOPRI5S, VERN7, VERN8, VERN9, RK4;
 // Implicit: `a` is full, and no field but step_stages, c, a and b is used.
 extern const Tableau GAUSS4, MIDPOINT;
 
