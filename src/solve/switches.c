@@ -2,16 +2,13 @@
 
 #include "expr/walk.h"
 #include "solve/lookouts.h"
-
-#include <string.h>
+#include "solve/signed_roots.h"
 
 typedef struct Locker {
     Switches *switches;
     Locking how;
     ExprList values; // nodes that are more than the bounds of a loop
-    const ExprId *formulas;
-    int count;
-    bool takes_roots;
+    const bool *signed_roots; // among them; only in equations
 } Locker;
 
 bool is_kink(Op op) {
@@ -78,15 +75,6 @@ static bool has_limited_domain(const Node *node) {
            node->op == OP_ASIN || node->op == OP_ACOS || node->op == OP_POW;
 }
 
-static bool is_whole_power(const Graph *graph, const Node *node) {
-    const Node *exponent = &graph->nodes[node->operand[1]];
-    return exponent->op == OP_CONST && __builtin_floor(exponent->value) == exponent->value;
-}
-
-static bool is_root(const Graph *graph, const Node *node) {
-    return node->op == OP_SQRT || (node->op == OP_POW && !is_whole_power(graph, node));
-}
-
 // A step runs a little past its switch, where a formula that the switch protects, as in
 // if(x > 0, sqrt(x), 0), is NaN. There the formula is taken as written, without its mode.
 static ExprId with_fallback(Graph *graph, ExprId original, ExprId locked) {
@@ -95,54 +83,10 @@ static ExprId with_fallback(Graph *graph, ExprId original, ExprId locked) {
     bool risky = false;
     for (int i = 0; i < nodes.count && !risky; i++) {
         const Node *node = &graph->nodes[nodes.ids[i]];
-        risky = has_limited_domain(node) && !(node->op == OP_POW && is_whole_power(graph, node));
+        risky = has_limited_domain(node) && (node->op != OP_POW || is_root(graph, node));
     }
     arena_free(&arena);
     return risky ? expr_binary(graph, OP_UNLESS_NAN, locked, original) : locked;
-}
-
-// A formula with one part of it set to another.
-typedef struct Meeting {
-    ExprId part, other;
-    bool meets_root; // a root is taken of zero there
-} Meeting;
-
-static ExprId meet(Graph *graph, ExprId original, ExprId id, void *context) {
-    Meeting *meeting = context;
-    if (original == meeting->part) return meeting->other;
-    const Node node = graph->nodes[id];
-    if (id == EXPR_ZERO && is_root(graph, &graph->nodes[original])) meeting->meets_root = true;
-    if (node.op == OP_SUB && node.operand[0] == node.operand[1]) return EXPR_ZERO;
-    return node.op == OP_DIV && node.operand[0] == EXPR_ZERO ? EXPR_ZERO : id;
-}
-
-typedef struct Assumption {
-    ExprId comparison, truth;
-} Assumption;
-
-static ExprId assume(Graph *graph, ExprId original, ExprId id, void *context) {
-    (void)graph;
-    const Assumption *assumption = context;
-    return original == assumption->comparison ? assumption->truth : id;
-}
-
-// As in sign(p)*sqrt(abs(p)), the flow through an orifice. Nothing jumps there, and the motion may
-// come to rest on the switch, which a mode would turn into chatter.
-static bool only_signs_a_root(const Locker *locker, Graph *graph, ExprId comparison) {
-    const Node node = graph->nodes[comparison];
-    const int moving = expr_uses(graph, node.operand[0]) & USES_STATE ? 0 : 1;
-    Meeting meeting = {node.operand[moving], node.operand[1 - moving], false};
-    Arena arena = {0};
-    ExprId *sides[2];
-    for (int side = 0; side < 2; side++) {
-        sides[side] = arena_copy(&arena, locker->formulas, (size_t)locker->count, sizeof(ExprId));
-        expr_rewrite(graph, sides[side], locker->count, USES_STATE, assume,
-                     &(Assumption){comparison, side ? EXPR_ONE : EXPR_ZERO});
-        expr_rewrite(graph, sides[side], locker->count, USES_STATE, meet, &meeting);
-    }
-    const bool same = memcmp(sides[0], sides[1], (size_t)locker->count * sizeof(ExprId)) == 0;
-    arena_free(&arena);
-    return same && meeting.meets_root;
 }
 
 static bool is_worth_watching(const Locker *locker, Graph *graph, ExprId original, ExprId id) {
@@ -154,8 +98,8 @@ static bool is_worth_watching(const Locker *locker, Graph *graph, ExprId origina
         return !trusting || (gives_value && locker->how != LOCK_CONDITIONS);
     }
     if (is_kink(node.op)) return !trusting && has_flat_side(graph, id);
-    const bool compares = node.op == OP_LESS || node.op == OP_LESS_EQUAL;
-    return !(compares && locker->takes_roots && only_signs_a_root(locker, graph, original));
+    const int place = expr_position(locker->values, original);
+    return !(locker->signed_roots && place >= 0 && locker->signed_roots[place]);
 }
 
 static ExprId to_rest(Graph *graph, ExprId original, ExprId id, void *context) {
@@ -219,15 +163,12 @@ static ExprList value_nodes(const Graph *graph, Arena *arena, const ExprId *root
 void switches_lock(Switches *switches, Graph *graph, ExprId *roots, int count, Locking how) {
     unroll_sudden_loops(graph, roots, count, switches->has_max_step);
     Arena arena = {0};
-    Locker locker = {.switches = switches,
-                     .how = how,
-                     .values = value_nodes(graph, &arena, roots, count),
-                     .formulas = arena_copy(&arena, roots, (size_t)count, sizeof(ExprId)),
-                     .count = count};
-    for (int i = 0; i < locker.values.count && how == LOCK_EQUATIONS; i++) {
-        const Node *node = &graph->nodes[locker.values.ids[i]];
-        locker.takes_roots = locker.takes_roots || is_root(graph, node);
-        switches->has_loops = switches->has_loops || op_closes_loop(node->op);
+    Locker locker = {switches, how, value_nodes(graph, &arena, roots, count), NULL};
+    if (how == LOCK_EQUATIONS) {
+        locker.signed_roots = find_signed_roots(graph, &arena, roots, count, locker.values);
+        for (int i = 0; i < locker.values.count; i++) {
+            if (op_closes_loop(graph->nodes[locker.values.ids[i]].op)) switches->has_loops = true;
+        }
     }
     expr_rewrite(graph, roots, count, USES_TIME | USES_STATE, lock_node, &locker);
     arena_free(&arena);
