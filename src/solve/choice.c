@@ -77,6 +77,15 @@ static bool watches_steps(const Problem *problem, int pass) {
     return problem->switch_count > 0;
 }
 
+// A series knows nothing of a pulse that it has not yet reached.
+static bool has_pulses(const Problem *problem) {
+    for (int i = 0; i < problem->switch_count; i++) {
+        const Switch *own = &problem->guards.items[i];
+        if (own->role == ROLE_PULSE && own->in_equations) return true;
+    }
+    return false;
+}
+
 static void build_series_kernel(Problem *problem, Arena *arena) {
     const TaylorSeries *series = &problem->series;
     const int count = (series->order + 1) * series->row_size;
@@ -91,7 +100,7 @@ static void build_series_kernel(Problem *problem, Arena *arena) {
 
 bool problem_choose_series(Problem *problem, const Setup *setup, int pass, Diagnostics *diag) {
     const bool named = problem->methods[METHOD_PLAIN]->family == FAMILY_TAYLOR;
-    if (!named && !problem->methods[METHOD_STIFF]) return true;
+    if (!named && (!problem->methods[METHOD_STIFF] || has_pulses(problem))) return true;
     problem->watches_steps = watches_steps(problem, pass);
     Method *method = ARENA_NEW(setup->arena, Method, 1);
     *method = method_taylor(tolerance_of(problem, setup->settings), problem->watches_steps);

@@ -9,8 +9,10 @@ enum { MOST_RIPPLES = 16 };
 
 // Crossings this close, as a share of the time, happen at the same instant.
 static const double SAME_INSTANT = 16 * DBL_EPSILON;
-// In widths from a pulse's centre: a step with an end this near has seen the pulse.
+// In widths from a pulse's centre: a step that starts this near has seen the pulse.
 static const double ON_THE_PULSE = 0.5;
+// Steps close in on a pulse by this share of the way: late stages are too rough to hit it.
+static const double APPROACH = 0.8;
 // A stiff step is cut only within this share of its ends.
 static const double NEAR_AN_END = 2e-3;
 
@@ -53,7 +55,7 @@ static bool retake(const Lane *lane, double time) {
     return true;
 }
 
-// The centre of a pulse that the stages may all have missed, or NaN.
+// A time just short of a pulse that the stages may all have missed, or NaN.
 static double unseen_pulse(const Lane *lane, const Switch *own) {
     double farthest = 0;
     for (int node = 0; node < lane->pool->nodes.count; node++) {
@@ -65,8 +67,9 @@ static double unseen_pulse(const Lane *lane, const Switch *own) {
         !leaves(lane, own, lane_bounds(lane, own->bounds), begin_of(lane), &centre))
         return NAN;
     const bool starts_on_it = fabs(first_sample(lane, own)) < ON_THE_PULSE;
-    if (comes_back(lane, own, centre, &next)) return starts_on_it ? next.outside : centre.outside;
-    return starts_on_it || fabs(last_sample(lane, own)) < ON_THE_PULSE ? NAN : centre.outside;
+    if (starts_on_it && !comes_back(lane, own, centre, &next)) return NAN;
+    const double time = starts_on_it ? next.outside : centre.outside;
+    return begin_of(lane) + APPROACH * (time - begin_of(lane));
 }
 
 // The middle of a visit to the other side of a kink that neither end of the step shows, or NaN.

@@ -38,16 +38,18 @@ static bool cell_matches(const Case *c, const char *cell, const char *expected) 
     return *cell && fabs(strtod(cell, NULL) - number) <= c->atol + c->rtol * fabs(number);
 }
 
+// A single value stands for every row.
 static void expect_column(const Case *c, char *words) {
     const char *name = strsep(&words, " ");
+    const bool for_all = words && !strchr(words, ' ');
     size_t row = 0;
     for (; words && row < c->results.row_count; row++) {
-        const char *expected = strsep(&words, " ");
+        const char *expected = for_all ? words : strsep(&words, " ");
         const char *cell = csv_table_text(&c->results, row, name);
         cr_expect(cell_matches(c, cell, expected), "%s: run %zu: %s is '%s', not %s. %s", c->path,
                   row + 1, name, cell, expected, csv_table_text(&c->results, row, "note"));
     }
-    cr_expect(!words && row == c->results.row_count, "%s: %zu rows", c->path, c->results.row_count);
+    cr_expect(row > 0 && (for_all || !words) && row == c->results.row_count, "%s: %zu rows", c->path, c->results.row_count);
 }
 
 static void apply_expectation(Case *c, char *rest) {

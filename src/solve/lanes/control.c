@@ -6,6 +6,8 @@ static const double NEAR_STABILITY = 0.75;
 static const double MOST_GROWTH = 3;
 static const double MOST_SHRINKING = -3;
 
+static const double MOST_STILL_STEPS = 100000;
+
 // The time in which the states change by their own size, shortened as the tolerance demands.
 void estimate_first_step(const Pool *pool, int v, const Lanes *rates) {
     Lanes *record = record_of(pool, v);
@@ -50,6 +52,11 @@ void plan_end(Pool *pool) {
         end = lanes_choose(reaches, record[RUN_STOP], end);
         as_lanes(pool->end)[v] = end;
         as_lanes(pool->span)[v] = end - begin;
+        if (!pool->method->rosenbrock) continue;
+        // A transient too fast for the clock is followed with the clock standing still.
+        const Mask still = (Mask)(record[RUN_STEP] < SHORTEST_STEP * lanes_abs(begin));
+        as_lanes(pool->end)[v] = lanes_choose(still, begin, end);
+        as_lanes(pool->span)[v] = lanes_choose(still, record[RUN_STEP], end - begin);
     }
 }
 
@@ -96,6 +103,19 @@ void require_finite(Pool *pool) {
     }
 }
 
+LANES_INLINE Mask hardly_moves_clock(const Pool *pool, int v) {
+    return (Mask)(as_lanes(pool->span)[v] < 1e3 * SHORTEST_STEP * lanes_abs(record_of(pool, v)[RUN_TIME]));
+}
+
+// A transient passes with few rejections, unlike a pole or the edge of a formula's domain.
+LANES_INLINE Mask stands_still_too_long(const Pool *pool, int v, Mask accepted) {
+    Lanes *record = record_of(pool, v);
+    const Lanes count = record[RUN_STILL] + lanes_choose(accepted, lanes_of(1), lanes_of(50));
+    record[RUN_STILL] = lanes_choose(hardly_moves_clock(pool, v), count, lanes_of(0));
+    return (Mask)(record[RUN_STILL] > MOST_STILL_STEPS) |
+           (Mask)(as_lanes(pool->span)[v] <= 1e-60 * record[RUN_MAX_STEP]);
+}
+
 // Gives the lanes that can go no shorter.
 LANES_INLINE Mask resize_step(const Pool *pool, int v, Mask accepted, double log_safety) {
     const Controller *controller = &pool->method->controller;
@@ -111,6 +131,7 @@ LANES_INLINE Mask resize_step(const Pool *pool, int v, Mask accepted, double log
     record[RUN_LOG_ERROR] =
         lanes_choose(accepted, lanes_higher(error, lanes_of(-13)), record[RUN_LOG_ERROR]);
     record[RUN_GROWTH] = lanes_choose(accepted, lanes_of(MOST_GROWTH), lanes_of(0));
+    if (pool->method->rosenbrock) return stands_still_too_long(pool, v, accepted);
     const Lanes least = lanes_fma(lanes_abs(record[RUN_TIME]), lanes_of(1.5 * SHORTEST_STEP),
                                   1e-60 * record[RUN_MAX_STEP]);
     return ~accepted & (Mask)(span <= least);
@@ -123,7 +144,9 @@ LANES_INLINE Mask turns_stiff(const Pool *pool, int v, Mask accepted) {
     Lanes *record = record_of(pool, v);
     const Lanes share = as_lanes(pool->misfit)[v];
     const double fair = pool->method->tableau ? 0.1 : NEAR_STABILITY;
-    Lanes misfit = lanes_choose((Mask)(share > fair * fair), record[RUN_MISFIT] + 0.01,
+    // Rounding can hide all evidence, but then the steps are hopelessly short.
+    const Mask hopeless = (Mask)(as_lanes(pool->span)[v] < 3e-7 * record[RUN_MAX_STEP]);
+    Lanes misfit = lanes_choose((Mask)(share > fair * fair) | hopeless, record[RUN_MISFIT] + 0.01,
                                 record[RUN_MISFIT] * 0.9);
     misfit = lanes_choose((Mask)(share > NEAR_STABILITY * NEAR_STABILITY), record[RUN_MISFIT] + 1.0, misfit);
     misfit = lanes_choose(crawls(pool, v), misfit, lanes_of(0));
@@ -133,7 +156,7 @@ LANES_INLINE Mask turns_stiff(const Pool *pool, int v, Mask accepted) {
 
 LANES_INLINE Mask turns_soft(const Pool *pool, int v, Mask accepted) {
     Lanes *record = record_of(pool, v);
-    const Mask soft = (Mask)(as_lanes(pool->misfit)[v] < 0.4 * 0.4);
+    const Mask soft = (Mask)(as_lanes(pool->misfit)[v] < 0.4 * 0.4) & ~hardly_moves_clock(pool, v);
     const Lanes misfit = lanes_choose(soft, record[RUN_MISFIT] + 1.0, lanes_of(0));
     record[RUN_MISFIT] = lanes_choose(accepted, misfit, record[RUN_MISFIT]);
     return (Mask)(record[RUN_MISFIT] > record[RUN_PATIENCE]);
