@@ -49,7 +49,7 @@ static bool differ(double a, double b) {
     return a != b && !(isnan(a) && isnan(b));
 }
 
-// Gives a switch whose mode changed, or -1.
+// Gives a switch whose mode changed, if possible one in the equations, or -1.
 static int take_modes(const Lane *lane) {
     const Problem *problem = lane->pool->problem;
     int changed = -1;
@@ -60,7 +60,9 @@ static int take_modes(const Lane *lane) {
             guard_mode(lane, &problem->guards.items[i], signal_of(lane, i), &bounds);
         lane_set_bounds(lane, problem->guards.items[i].bounds, bounds);
         if (problem->guards.items[i].role != ROLE_JUMP) continue;
-        if (differ(mode, *mode_of(lane, i))) changed = i;
+        if (differ(mode, *mode_of(lane, i)) &&
+            (changed < 0 || problem->guards.items[i].in_equations))
+            changed = i;
         *mode_of(lane, i) = mode;
     }
     return changed;
@@ -73,8 +75,12 @@ static bool settle(const Lane *lane) {
     int changed = take_modes(lane);
     if (problem->algebraic_count == 0 && (changed < 0 || !problem->has_nested_switches))
         return true;
+    bool consistent = true;
     for (int round = 0; round <= problem->switch_count + 2; round++) {
-        const bool consistent = problem->algebraic_count == 0 || satisfy_constraints(lane);
+        // Solving the same equations again would only move a state to and fro by a rounding.
+        if (problem->algebraic_count > 0 &&
+            (round == 0 || problem->guards.items[changed].in_equations))
+            consistent = satisfy_constraints(lane);
         changed = take_modes(lane);
         if (changed >= 0) continue;
         if (consistent) return true;
@@ -312,7 +318,8 @@ bool events_at_start(const Lane *lane) {
     for (int i = 0; i < problem->switch_count; i++) {
         job->tripwires[i].event = -1;
     }
-    if (!states_are_finite(lane, NULL) || !settle(lane) || !keeps_initial_values(lane)) return false;
+    if (!states_are_finite(lane, NULL) || !settle(lane) || !keeps_initial_values(lane))
+        return false;
     reducers_begin(lane);
     if (model->event_count + model->requirement_count == 0) return !has_failed(job);
     for (int event = 0; event < model->event_count; event++) {
