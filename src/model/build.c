@@ -1,7 +1,7 @@
 #include "model/build.h"
 
-#include "model/parts.h"
 #include "model/dependent_rates.h"
+#include "model/parts.h"
 #include "model/structure.h"
 
 static const Tree *parse_model_formula(Lowerer *lowerer, Span text, UnitStyle style) {
@@ -283,6 +283,7 @@ void model_build(Lowerer *lowerer, const ModelTrees *trees, ExprId rtol) {
     if (lowerer->failed) return;
     require_table_ranges(lowerer);
     list_names(lowerer);
-    lowerer->failed =
-        !model_pair_equations(separate_dependent_rates(lowerer->model, lowerer->graph, lowerer->arena), lowerer->graph, lowerer->arena, lowerer->diag);
+    lowerer->failed = !model_pair_equations(
+        separate_dependent_rates(lowerer->model, lowerer->graph, lowerer->arena), lowerer->graph,
+        lowerer->arena, lowerer->diag);
 }

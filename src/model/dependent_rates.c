@@ -22,9 +22,9 @@ typedef struct Entry {
 typedef struct Block {
     int *equations, *states;
     int equation_count, state_count;
-    bool fixed;      // its mass matrix does not move, and comes from no kinetic energy
-    Entry *entries;  // by equation, then state
-    int *pivot_of;   // by equation; -1 where no rate is left
+    bool fixed;     // its mass matrix does not move, and comes from no kinetic energy
+    Entry *entries; // by equation, then state
+    int *pivot_of;  // by equation; -1 where no rate is left
     ExprId *forces;
 } Block;
 
@@ -94,13 +94,16 @@ static void fill_blocks(Separation *s) {
         Block *block = &s->blocks[s->block_of[entry.index]];
         if (!is_candidate(block)) continue;
         if (!block->entries) {
-            block->entries = ARENA_NEW(&s->scratch, Entry, block->equation_count * block->state_count);
+            block->entries =
+                ARENA_NEW(&s->scratch, Entry, block->equation_count * block->state_count);
             block->pivot_of = ARENA_NEW(&s->scratch, int, block->equation_count);
         }
         int *row = &rows[s->block_of[entry.index]];
         *row += block->equations[*row] != entry.root;
-        const double value = expr_evaluate(s->graph, entry.value, &(Leaves){.parameter = parameters});
-        block->entries[*row * block->state_count + s->place[entry.index]] = (Entry){entry.value, value, fabs(value)};
+        const double value =
+            expr_evaluate(s->graph, entry.value, &(Leaves){.parameter = parameters});
+        block->entries[*row * block->state_count + s->place[entry.index]] =
+            (Entry){entry.value, value, fabs(value)};
     }
 }
 
@@ -111,18 +114,21 @@ static void subtract_row(Block *block, Graph *graph, int pivot_row, int row) {
     const int pivot = block->pivot_of[pivot_row];
     if (to[pivot].value == 0) return;
     const double ratio = to[pivot].value / from[pivot].value;
-    const ExprId factor = graph ? expr_div(graph, to[pivot].formula, from[pivot].formula) : EXPR_ZERO;
+    const ExprId factor =
+        graph ? expr_div(graph, to[pivot].formula, from[pivot].formula) : EXPR_ZERO;
     for (int k = 0; k < block->state_count; k++) {
         to[k].value -= ratio * from[k].value;
         to[k].size += fabs(ratio) * from[k].size;
         if (k == pivot || fabs(to[k].value) <= CANCELLED * to[k].size) {
             to[k] = (Entry){EXPR_ZERO, 0, 0};
         } else if (graph) {
-            to[k].formula = expr_sub(graph, to[k].formula, expr_mul(graph, factor, from[k].formula));
+            to[k].formula =
+                expr_sub(graph, to[k].formula, expr_mul(graph, factor, from[k].formula));
         }
     }
     if (graph)
-        block->forces[row] = expr_sub(graph, block->forces[row], expr_mul(graph, factor, block->forces[pivot_row]));
+        block->forces[row] =
+            expr_sub(graph, block->forces[row], expr_mul(graph, factor, block->forces[pivot_row]));
 }
 
 // Gives the rank.
@@ -146,8 +152,9 @@ static int eliminate(Block *block, Graph *graph) {
 
 static bool is_singular(Separation *s, const Block *block) {
     Block trial = *block;
-    trial.entries = arena_copy(&s->scratch, block->entries,
-                               (size_t)block->equation_count * (size_t)block->state_count, sizeof(Entry));
+    trial.entries =
+        arena_copy(&s->scratch, block->entries,
+                   (size_t)block->equation_count * (size_t)block->state_count, sizeof(Entry));
     return eliminate(&trial, NULL) < block->state_count;
 }
 
@@ -197,9 +204,11 @@ static void add_combination(Separation *s, const Block *block, int row) {
     State state = model->states[block->states[block->pivot_of[row]]];
     ExprId sum = EXPR_ZERO;
     for (int k = 0; k < block->state_count; k++) {
-        const ExprId weight = entries[k].formula == scale ? EXPR_ONE : expr_div(graph, entries[k].formula, scale);
+        const ExprId weight =
+            entries[k].formula == scale ? EXPR_ONE : expr_div(graph, entries[k].formula, scale);
         if (entries[k].value != 0)
-            sum = expr_add(graph, sum, expr_mul(graph, weight, expr_leaf(graph, OP_STATE, block->states[k])));
+            sum = expr_add(graph, sum,
+                           expr_mul(graph, weight, expr_leaf(graph, OP_STATE, block->states[k])));
     }
     const int index = model->state_count;
     state.kind = STATE_DIFFERENTIAL;
@@ -208,12 +217,14 @@ static void add_combination(Separation *s, const Block *block, int row) {
     for (int i = 0; i < model->event_count; i++) {
         Event *event = &model->events[i];
         const ExprId after = value_after(s, sum, event);
-        if (after != sum) *ARENA_PUSH(s->arena, event->actions, event->action_count) = (Action){index, after};
+        if (after != sum)
+            *ARENA_PUSH(s->arena, event->actions, event->action_count) = (Action){index, after};
     }
     Equation equation = model->equations[block->equations[row]];
     model->equations[block->equations[row]].residual =
         expr_sub(graph, expr_leaf(graph, OP_STATE, index), sum);
-    equation.residual = expr_sub(graph, expr_mul(graph, scale, expr_leaf(graph, OP_RATE, index)), block->forces[row]);
+    equation.residual = expr_sub(graph, expr_mul(graph, scale, expr_leaf(graph, OP_RATE, index)),
+                                 block->forces[row]);
     *ARENA_PUSH(s->arena, model->equations, model->equation_count) = equation;
 }
 
@@ -222,7 +233,8 @@ static void separate(Separation *s, Block *block) {
     for (int row = 0; row < block->equation_count; row++) {
         block->forces[row] = expr_neg(s->graph, s->residuals[block->equations[row]]);
     }
-    expr_substitute(s->graph, block->forces, block->equation_count, OP_RATE, ARENA_NEW(&s->scratch, ExprId, s->model.state_count));
+    expr_substitute(s->graph, block->forces, block->equation_count, OP_RATE,
+                    ARENA_NEW(&s->scratch, ExprId, s->model.state_count));
     eliminate(block, s->graph);
     for (int row = 0; row < block->equation_count; row++) {
         s->model.equations[block->equations[row]].residual = block->forces[row];
@@ -239,8 +251,10 @@ const Model *separate_dependent_rates(const Model *model, Graph *graph, Arena *a
     for (int i = 0; i < model->equation_count; i++) {
         const Equation *equation = &model->equations[i];
         // Lagrange's equations are long, so each stands in as its pivot with a moving mass.
-        residuals[i] = equation->definite_in < 0 ? equation->residual
-            : expr_mul(graph, expr_leaf(graph, OP_TIME, 0), expr_leaf(graph, OP_RATE, equation->definite_in));
+        residuals[i] = equation->definite_in < 0
+                           ? equation->residual
+                           : expr_mul(graph, expr_leaf(graph, OP_TIME, 0),
+                                      expr_leaf(graph, OP_RATE, equation->definite_in));
     }
     model_expand_inputs(model, graph, residuals, model->equation_count);
     s.mass = expr_partials(graph, &s.scratch, residuals, model->equation_count, OP_RATE);

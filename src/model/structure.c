@@ -53,7 +53,8 @@ static void explain(const Model *model, const Pairing *pairing, int equation, bo
     const Span span = model->equations[equation].span;
     if (!differential) {
         diag_error(diag, span,
-                   "this equation has no derivative, and no algebraic unknown is left for it to "
+                   "this equation has no derivative of its own, and no algebraic unknown is left "
+                   "for it to "
                    "determine. If it constrains states (an index above 1), differentiate it until "
                    "an unknown appears; if its mass is zero, give it one");
     } else if (pairing->candidate_count[equation] == 0) {

@@ -58,6 +58,8 @@ static bool iterate(const Newton *newton) {
         dense_system_factorise(newton->formulas->newton);
         const double length = find_step(newton, newton->step);
         if (!isfinite(length)) return false;
+        // Polishing a state that has just crossed a switch could carry it back.
+        if (length <= 0.1 && round == 0 && *lane_slot(newton->lane, RUN_STEPS) > 0) return true;
         double share = 1;
         for (int halvings = 0; length > 0.1; halvings++) {
             evaluate(newton, share);
@@ -113,9 +115,11 @@ bool keeps_initial_values(const Lane *lane) {
         const double rtol = fmax(*lane_slot(lane, problem->rtol + state), 1e-6);
         if (fabs(given - needed) <= *lane_slot(lane, problem->atol + state) + rtol * fabs(needed))
             continue;
-        fail_run(lane,
-                 "the mass matrix is singular, so the equations tie the states together, and %s = %.9g breaks that at t = %.9g. Start it at %.9g, or check for equations that say the same",
-                 state_name(problem, state), given, *lane_slot(lane, RUN_TIME), needed);
+        fail_run(
+            lane,
+            "the mass matrix is singular, so the equations tie the states together, and %s = %.9g "
+            "breaks that at t = %.9g. Start it at %.9g, or check for equations that say the same",
+            state_name(problem, state), given, *lane_slot(lane, RUN_TIME), needed);
     }
     return !has_failed(lane->job);
 }

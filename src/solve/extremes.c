@@ -52,7 +52,8 @@ static bool may_rise_above(const Climb *climb, const Piece *piece, int gap, doub
     const double b = climb->sign * piece->value[gap + 1];
     const double room = climb->best->value + margin - (a > b ? a : b);
     // A point that a wider look hit upon stands out between these two, so the peak is narrower yet.
-    const bool holds_best = piece->time[gap] < climb->best->time && climb->best->time < piece->time[gap + 1];
+    const bool holds_best =
+        piece->time[gap] < climb->best->time && climb->best->time < piece->time[gap + 1];
     if (holds_best && margin > 0 && room > 2 * margin) return true;
     return room < 0.25 * (piece->high - piece->low) + 4 * piece->tail &&
            piece_slack(piece, gap) > room;

@@ -126,10 +126,11 @@ static bool hides_something_sudden(Graph *graph, ExprId body, bool clock_only) {
     bool sudden = false;
     for (int i = 0; i < nodes.count && !sudden; i++) {
         const Node node = graph->nodes[nodes.ids[i]];
-        if (!(node.uses & (USES_TIME | USES_STATE)) || (clock_only && (node.uses & USES_STATE))) continue;
+        if (!(node.uses & (USES_TIME | USES_STATE)) || (clock_only && (node.uses & USES_STATE)))
+            continue;
         sudden = node.op == OP_LESS || node.op == OP_LESS_EQUAL || node.op == OP_FLOOR ||
-                 node.op == OP_FIND || node.op == OP_ABS || node.op == OP_MIN || node.op == OP_MAX ||
-                 distance_from_pulse(graph, nodes.ids[i]) != EXPR_NONE;
+                 node.op == OP_FIND || node.op == OP_ABS || node.op == OP_MIN ||
+                 node.op == OP_MAX || distance_from_pulse(graph, nodes.ids[i]) != EXPR_NONE;
     }
     arena_free(&arena);
     return sudden;
@@ -143,13 +144,16 @@ static ExprId unroll(Graph *graph, ExprId original, ExprId id, void *clock_only)
     if (!expr_is_const(graph, rows.operand[0]) || !expr_is_const(graph, rows.operand[1])) return id;
     const int first = (int)graph->nodes[rows.operand[0]].value;
     const int end = (int)graph->nodes[rows.operand[1]].value;
-    if (end <= first || end - first > MOST_UNROLLED_ROWS || !hides_something_sudden(graph, loop.operand[1], *(bool *)clock_only))
+    if (end <= first || end - first > MOST_UNROLLED_ROWS ||
+        !hides_something_sudden(graph, loop.operand[1], *(bool *)clock_only))
         return id;
     ExprId result = EXPR_NONE;
     for (int row = first; row < end; row++) {
         ExprId term = loop.operand[1];
         expr_fix_row(graph, &term, expr_const(graph, row));
-        result = row == first ? term : expr_binary(graph, loop.op == OP_SUM ? OP_ADD : OP_MIN, result, term);
+        result = row == first
+                     ? term
+                     : expr_binary(graph, loop.op == OP_SUM ? OP_ADD : OP_MIN, result, term);
     }
     return result;
 }

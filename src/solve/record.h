@@ -16,7 +16,7 @@ enum {
     RUN_PATIENCE,    // how much of that it takes to change
     RUN_RADIUS,      // the last estimate of the Jacobian's spectral radius
     RUN_NEXT_MOMENT, // the earliest time at which a value is still wanted
-    RUN_STILL, // how long steps have been too short for the clock
+    RUN_STILL,       // how long steps have been too short for the clock
     RUN_RTOL,
     RUN_SHIFT, // 1/(gamma h), for the matrix of a Rosenbrock step
     RUN_SLOTS

@@ -50,7 +50,8 @@ static bool is_continuous(Graph *graph, ExprId formula, ExprId comparison, bool 
     return sides[0] == sides[1];
 }
 
-bool *find_signed_roots(Graph *graph, Arena *arena, const ExprId *formulas, int count, ExprList nodes) {
+bool *find_signed_roots(Graph *graph, Arena *arena, const ExprId *formulas, int count,
+                        ExprList nodes) {
     bool *signs_root = ARENA_NEW(arena, bool, nodes.count);
     bool *jumps = ARENA_NEW(arena, bool, nodes.count);
     bool roots = false;

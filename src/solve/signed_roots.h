@@ -7,7 +7,8 @@
 #include "expr/walk.h"
 
 // Marks them among `nodes`, which are made of `formulas` and are in increasing order.
-bool *find_signed_roots(Graph *graph, Arena *arena, const ExprId *formulas, int count, ExprList nodes);
+bool *find_signed_roots(Graph *graph, Arena *arena, const ExprId *formulas, int count,
+                        ExprList nodes);
 
 // A square root, or a power that need not be whole.
 bool is_root(const Graph *graph, const Node *node);

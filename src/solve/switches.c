@@ -7,7 +7,7 @@
 typedef struct Locker {
     Switches *switches;
     Locking how;
-    ExprList values; // nodes that are more than the bounds of a loop
+    ExprList values;          // nodes that are more than the bounds of a loop
     const bool *signed_roots; // among them; only in equations
 } Locker;
 

@@ -49,7 +49,8 @@ static void expect_column(const Case *c, char *words) {
         cr_expect(cell_matches(c, cell, expected), "%s: run %zu: %s is '%s', not %s. %s", c->path,
                   row + 1, name, cell, expected, csv_table_text(&c->results, row, "note"));
     }
-    cr_expect(row > 0 && (for_all || !words) && row == c->results.row_count, "%s: %zu rows", c->path, c->results.row_count);
+    cr_expect(row > 0 && (for_all || !words) && row == c->results.row_count, "%s: %zu rows",
+              c->path, c->results.row_count);
 }
 
 static void apply_expectation(Case *c, char *rest) {

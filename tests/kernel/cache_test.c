@@ -12,9 +12,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char STUDY[] = "[study]\nstop = 5\naudit = 0\nmethod = tsit5\n[parameters]\nk = 1\n[equations]\n"
-                            "x'' = -k*sin(x)\n[initial]\nx = 1\n[sweep]\nk = 1:9\n"
-                            "[measure]\nlast = final(x)\n";
+static const char STUDY[] =
+    "[study]\nstop = 5\naudit = 0\nmethod = tsit5\n[parameters]\nk = 1\n[equations]\n"
+    "x'' = -k*sin(x)\n[initial]\nx = 1\n[sweep]\nk = 1:9\n"
+    "[measure]\nlast = final(x)\n";
 
 static void set_up(void) {
     scratch_write("s.ini", STUDY);

@@ -104,7 +104,8 @@ void require_finite(Pool *pool) {
 }
 
 LANES_INLINE Mask hardly_moves_clock(const Pool *pool, int v) {
-    return (Mask)(as_lanes(pool->span)[v] < 1e3 * SHORTEST_STEP * lanes_abs(record_of(pool, v)[RUN_TIME]));
+    return (Mask)(as_lanes(pool->span)[v] <
+                  1e3 * SHORTEST_STEP * lanes_abs(record_of(pool, v)[RUN_TIME]));
 }
 
 // A transient passes with few rejections, unlike a pole or the edge of a formula's domain.
@@ -148,7 +149,8 @@ LANES_INLINE Mask turns_stiff(const Pool *pool, int v, Mask accepted) {
     const Mask hopeless = (Mask)(as_lanes(pool->span)[v] < 3e-7 * record[RUN_MAX_STEP]);
     Lanes misfit = lanes_choose((Mask)(share > fair * fair) | hopeless, record[RUN_MISFIT] + 0.01,
                                 record[RUN_MISFIT] * 0.9);
-    misfit = lanes_choose((Mask)(share > NEAR_STABILITY * NEAR_STABILITY), record[RUN_MISFIT] + 1.0, misfit);
+    misfit = lanes_choose((Mask)(share > NEAR_STABILITY * NEAR_STABILITY), record[RUN_MISFIT] + 1.0,
+                          misfit);
     misfit = lanes_choose(crawls(pool, v), misfit, lanes_of(0));
     record[RUN_MISFIT] = lanes_choose(accepted, misfit, record[RUN_MISFIT]);
     return (Mask)(record[RUN_MISFIT] > record[RUN_PATIENCE]);
