@@ -1,5 +1,6 @@
 #include "solve/cuts.h"
 
+#include "solve/poles.h"
 #include "solve/roots.h"
 
 #include <float.h>
@@ -96,7 +97,7 @@ static bool retake_for_lookouts(const Lane *lane) {
     double earliest = INFINITY;
     for (int i = 0; i < problem->switch_count && !lane->pool->method->fixed_step; i++) {
         const Switch *own = &problem->guards.items[i];
-        if (own->role == ROLE_JUMP || !is_flagged(lane, i)) continue;
+        if (own->role == ROLE_JUMP || own->role == ROLE_POLE || !is_flagged(lane, i)) continue;
         earliest = fmin(earliest, own->role == ROLE_PULSE ? unseen_pulse(lane, own)
                                                           : unseen_visit(lane, own));
     }
@@ -237,6 +238,10 @@ bool cut_at_first_switch(const Lane *lane) {
     const Instant instant = first_instant(lane);
     const double time = instant.time;
     if (!(lane->pool->accepted & lane_bit(lane->index))) return false;
+    if (fails_at_a_pole(lane, fmin(time, end_of(lane)))) {
+        lane->pool->cut |= lane_bit(lane->index);
+        return false;
+    }
     if (isnan(time)) {
         renew_lookouts(lane);
         return false;

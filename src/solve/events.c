@@ -382,7 +382,7 @@ static bool keep_history(const Lane *lane, bool tripped, bool fired) {
     if (cuts->refired > MOST_REFIRINGS || cuts->rapid > MOST_RAPID_CUTS ||
         cuts->faint > MOST_FAINTNESS) {
         if (fired) explain_pile_up(lane);
-        if (cuts->rapid > 2 * MOST_RAPID_CUTS || cuts->faint > 2 * MOST_FAINTNESS)
+        if (cuts->rapid > 2 * MOST_RAPID_CUTS)
             explain_chatter(lane, cuts->last_switch < 0 ? 0 : cuts->last_switch);
     }
     return !has_failed(lane->job);

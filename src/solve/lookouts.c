@@ -97,6 +97,42 @@ ExprId distance_from_pulse(Graph *graph, ExprId id) {
     }
 }
 
+static bool is_plain(Graph *graph, ExprId id) {
+    ExprId factor = EXPR_ONE;
+    if (!moves(graph, id)) return true;
+    id = unscaled(graph, id, &factor);
+    return graph->nodes[id].op == OP_TIME || graph->nodes[id].op == OP_STATE;
+}
+
+// A sum with a state in it is taken to keep its sign, as in x/(K + x): watching has its price.
+static ExprId plain_difference_in(Graph *graph, ExprId id) {
+    for (ExprId factor = EXPR_ONE; moves(graph, id);) {
+        id = unscaled(graph, id, &factor);
+        const Node node = graph->nodes[id];
+        const bool is_square = node.op == OP_MUL && node.operand[0] == node.operand[1];
+        if (node.op != OP_ABS && node.op != OP_POW && !is_square) {
+            const bool differs =
+                node.op == OP_SUB || (node.op == OP_ADD && !(node.uses & USES_STATE));
+            return differs && is_plain(graph, node.operand[0]) && is_plain(graph, node.operand[1])
+                       ? id
+                       : EXPR_NONE;
+        }
+        id = node.operand[0];
+    }
+    return EXPR_NONE;
+}
+
+ExprId divisor_that_may_vanish(Graph *graph, ExprId id) {
+    const Node node = graph->nodes[id];
+    if (node.op == OP_TAN) return expr_unary(graph, OP_COS, node.operand[0]);
+    if (node.op == OP_DIV) return plain_difference_in(graph, node.operand[1]);
+    for (int k = 0; k < 2 && node.op == OP_MUL; k++) {
+        const bool is_mass = graph->nodes[node.operand[k]].op == OP_RATE;
+        if (is_mass) return plain_difference_in(graph, node.operand[1 - k]);
+    }
+    return EXPR_NONE;
+}
+
 bool has_flat_side(const Graph *graph, ExprId id) {
     const Node *node = &graph->nodes[id];
     return (node->op == OP_MIN || node->op == OP_MAX) && moving_operand(graph, node) != EXPR_NONE;

@@ -8,6 +8,9 @@
 // If the node is a smooth pulse or edge, the distance from its centre in widths; else EXPR_NONE.
 ExprId distance_from_pulse(Graph *graph, ExprId id);
 
+// A plain difference that the node divides by, or the cosine under a tangent; else EXPR_NONE.
+ExprId divisor_that_may_vanish(Graph *graph, ExprId id);
+
 // Whether the node is a min or a max with one side that does not move, as in a contact force.
 bool has_flat_side(const Graph *graph, ExprId id);
 

@@ -68,6 +68,17 @@ void explain_chatter(const Lane *lane, int switch_index) {
     arena_free(&arena);
 }
 
+void explain_pole(const Lane *lane, int switch_index, int state, double time) {
+    const Problem *problem = lane->pool->problem;
+    Arena arena = {0};
+    const Span span = origin_of(problem, &arena, problem->guards.items[switch_index].origin);
+    fail_run(lane,
+             "the rate of %s has a pole at t = %.9g, where %s divides by zero. Stop the run before "
+             "then, by stop or an event",
+             state_name(problem, state), time, span.source ? quote(&arena, span) : "its equation");
+    arena_free(&arena);
+}
+
 void explain_pile_up(const Lane *lane) {
     const Event *events = lane->pool->problem->model->events;
     const CutHistory *cuts = &lane->job->cuts;

@@ -11,6 +11,7 @@ bool has_failed(const Job *job);
 void explain_stuck(const Lane *lane);
 void explain_too_many_steps(const Lane *lane);
 void explain_chatter(const Lane *lane, int switch_index);
+void explain_pole(const Lane *lane, int switch_index, int state, double time);
 void explain_pile_up(const Lane *lane);
 
 const char *state_name(const Problem *problem, int state);

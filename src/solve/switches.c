@@ -129,10 +129,21 @@ static ExprId watch_node(const Locker *locker, Graph *graph, ExprId original, Ex
                             expr_leaf(graph, OP_MODE, locker->switches->first_mode + index));
 }
 
+static void watch_divisor(const Locker *locker, Graph *graph, ExprId original, ExprId id) {
+    const ExprId divisor = divisor_that_may_vanish(graph, id);
+    if (divisor == EXPR_NONE || !moves(&graph->nodes[divisor])) return;
+    const Switch pole = {
+        .signal = divisor, .origin = original, .role = ROLE_POLE, .in_equations = true};
+    index_of(locker->switches, pole, true);
+}
+
 static ExprId lock_node(Graph *graph, ExprId original, ExprId id, void *context) {
     const Node node = graph->nodes[id];
+    const Locker *locker = context;
+    if (locker->how == LOCK_EQUATIONS && !locker->switches->has_loops)
+        watch_divisor(locker, graph, original, id);
     if (!moves(&node)) return id;
-    const ExprId locked = watch_node(context, graph, original, id);
+    const ExprId locked = watch_node(locker, graph, original, id);
     if (id == original || (node.op != OP_SELECT && !has_limited_domain(&node))) return locked;
     const bool protects = node.op == OP_SELECT
                               ? node.operand[0] != graph->nodes[original].operand[0]

@@ -19,6 +19,7 @@ typedef enum SwitchRole {
     ROLE_JUMP,
     ROLE_PULSE, // the signal is the distance from its centre
     ROLE_KINK,
+    ROLE_POLE, // the signal is a divisor; the run fails if a rate soars where it passes zero
 } SwitchRole;
 
 typedef struct Switch {
