@@ -13,16 +13,23 @@ static void emit_place(Text *out, const char *before, Place place) {
     }
 }
 
+static void emit_truth(Text *out, const char *before, Place place) {
+    text_printf(out, "%st%d", before, place.index);
+}
+
 static void emit_arithmetic(Text *out, const Instruction *instruction) {
 #define DESCRIBE(NAME, function, operands) [TAPE_##NAME] = {#function, operands},
     static const struct {
         const char *name;
         int operands;
-    } CALLS[] = {TAPE_ARITHMETIC(DESCRIBE)};
+    } CALLS[] = {DESCRIBE(BLEND, blend, 3) TAPE_ARITHMETIC(DESCRIBE) TAPE_COMPARISONS(DESCRIBE)};
 #undef DESCRIBE
-    text_printf(out, " = lanes_%s", CALLS[instruction->op].name);
-    for (int k = 0; k < CALLS[instruction->op].operands; k++) {
-        emit_place(out, k == 0 ? "(" : ", ", instruction->in[k]);
+    const TapeOp op = instruction->op;
+    (op >= TAPE_BELOW ? emit_truth : emit_place)(out, "", instruction->to);
+    text_printf(out, " = lanes_%s", CALLS[op].name);
+    (op == TAPE_BLEND ? emit_truth : emit_place)(out, "(", instruction->in[0]);
+    for (int k = 1; k < CALLS[op].operands; k++) {
+        emit_place(out, ", ", instruction->in[k]);
     }
 }
 
@@ -40,10 +47,10 @@ static void emit_instruction(Text *out, const Instruction *instruction) {
     switch (instruction->op) {
     case TAPE_REPEAT: text_add(out, "}\n"); return;
     case TAPE_LOOP:
-        emit_place(out, "while (", instruction->to);
+        emit_truth(out, "while (", instruction->to);
         emit_place(out, " = lanes_below(", in[0]);
         emit_place(out, ", ", in[1]);
-        emit_place(out, "), mask_bits((Mask)", instruction->to);
+        emit_truth(out, "), truth_bits(", instruction->to);
         text_add(out, ")) {\n");
         return;
     case TAPE_SINCOS:
@@ -63,7 +70,7 @@ static void emit_instruction(Text *out, const Instruction *instruction) {
         emit_place(out, "", instruction->to);
         emit_look_up(out, instruction);
         break;
-    default: emit_place(out, "", instruction->to); emit_arithmetic(out, instruction);
+    default: emit_arithmetic(out, instruction);
     }
     text_add(out, ");\n");
 }
@@ -76,7 +83,7 @@ void emit_kernel(Text *out, const Tape *tape) {
                   "    const Lanes *restrict literal, const KernelData *data) {\n"
                   "const LaneLibrary library = (LaneLibrary)data->library;\n");
     for (int r = 0; r < tape->register_count; r++) {
-        text_printf(out, "Lanes r%d;\n", r);
+        text_printf(out, "Lanes r%d; Truth t%d;\n", r, r);
     }
     for (int i = 0; i < tape->length; i++) {
         emit_instruction(out, &tape->code[i]);

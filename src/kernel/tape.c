@@ -47,8 +47,9 @@ static Place variable(Builder *builder, Place initial) {
 }
 
 static void mark_needed(Builder *builder) {
+    const Value *values = builder->values;
     for (int i = builder->nodes.count - 1; i >= 0; i--) {
-        if (!builder->values[i].needed || builder->values[i].given) continue;
+        if (!values[i].needed || values[i].given) continue;
         ExprId inputs[4];
         for (int k = translate_inputs(builder, builder->nodes.ids[i], inputs) - 1; k >= 0; k--) {
             Value *input = builder_value(builder, inputs[k]);
@@ -236,7 +237,7 @@ int tape_arithmetic(const Tape *tape) {
     static const int COST[] = {
         [TAPE_SINCOS] = 33, [TAPE_EXP] = 34, [TAPE_TANH] = 35, [TAPE_CALL] = 40, [TAPE_SQRT] = 1,
         [TAPE_ADD] = 1,     [TAPE_SUB] = 1,  [TAPE_MUL] = 1,   [TAPE_DIV] = 1,   [TAPE_FMA] = 2,
-        [TAPE_FMS] = 2,     [TAPE_FNMA] = 2, [TAPE_BLEND] = 0};
+        [TAPE_FMS] = 2,     [TAPE_FNMA] = 2, [TAPE_SAME] = 0};
     int total = 0;
     for (int i = 0; i < tape->length; i++) {
         total += COST[tape->code[i].op];

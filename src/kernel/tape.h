@@ -5,14 +5,16 @@
 #include "kernel/frame.h"
 
 // X(NAME, function in lanes/vector.h, operands)
-#define TAPE_ARITHMETIC(X)                                                                         \
-    X(COPY, copy, 1)                                                                               \
-    X(NEG, neg, 1)                                                                                 \
-    X(ABS, abs, 1)                                                                                 \
-    X(SQRT, sqrt, 1) X(EXP, exp, 1) X(TANH, tanh, 1) X(FLOOR, floor, 1) X(ADD, add, 2)             \
-        X(SUB, sub, 2) X(MUL, mul, 2) X(DIV, div, 2) X(LOWER, lower, 2) X(HIGHER, higher, 2)       \
-            X(BELOW, below, 2) X(AT_MOST, at_most, 2) X(SAME, same, 2) X(TAINT, taint, 2)          \
-                X(FMA, fma, 3) X(FMS, fms, 3) X(FNMA, fnma, 3) X(BLEND, blend, 3)
+// clang-format off
+#define TAPE_ARITHMETIC(X) \
+    X(COPY, copy, 1) X(NEG, neg, 1) X(ABS, abs, 1) X(SQRT, sqrt, 1) X(EXP, exp, 1) \
+    X(TANH, tanh, 1) X(FLOOR, floor, 1) \
+    X(ADD, add, 2) X(SUB, sub, 2) X(MUL, mul, 2) X(DIV, div, 2) X(LOWER, lower, 2) \
+    X(HIGHER, higher, 2) X(TAINT, taint, 2) \
+    X(FMA, fma, 3) X(FMS, fms, 3) X(FNMA, fnma, 3)
+// These give a truth, which only BLEND takes.
+#define TAPE_COMPARISONS(X) X(BELOW, below, 2) X(AT_MOST, at_most, 2) X(SAME, same, 2)
+// clang-format on
 
 typedef enum TapeOp {
     TAPE_SINCOS, // to = sin(in[0]), in[2] = cos(in[0])
@@ -21,8 +23,9 @@ typedef enum TapeOp {
     TAPE_CELL,   // row in[0] of the column in[1] of `index` cells
     TAPE_LOOP,   // to = in[0] < in[1]; if that holds in no lane, go on after instruction `index`
     TAPE_REPEAT, // go back to instruction `index`
+    TAPE_BLEND,  // in[0] ? in[1] : in[2]
 #define TAPE_ENUMERATOR(NAME, function, operands) TAPE_##NAME,
-    TAPE_ARITHMETIC(TAPE_ENUMERATOR)
+    TAPE_ARITHMETIC(TAPE_ENUMERATOR) TAPE_COMPARISONS(TAPE_ENUMERATOR)
 #undef TAPE_ENUMERATOR
 } TapeOp;
 

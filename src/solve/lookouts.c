@@ -1,6 +1,7 @@
 #include "solve/lookouts.h"
 
 #include "expr/walk.h"
+#include "solve/switches.h"
 
 enum { MOST_UNROLLED_ROWS = 2000 };
 
@@ -154,6 +155,28 @@ bool has_sharp_turns(const Graph *graph, ExprId signal, bool peaks_only) {
     }
     arena_free(&arena);
     return sharp;
+}
+
+ExprId sides_of_kinks(Graph *graph, ExprId signal) {
+    enum { MOST_KINKS = 12 };
+    Arena arena = {0};
+    const ExprList nodes = expr_reachable(graph, &arena, &signal, 1, USES_MOTION);
+    ExprId sides = EXPR_ZERO;
+    for (int i = 0, kinks = 0; i < nodes.count && sides != EXPR_NONE; i++) {
+        const Node node = graph->nodes[nodes.ids[i]];
+        if (!turns_sharply(node.op)) continue;
+        const ExprId other = node.op == OP_ABS ? EXPR_ZERO : node.operand[1];
+        if (!is_kink(node.op) || (node.uses & (USES_ROW | USES_INTEGRAL)) || kinks == MOST_KINKS) {
+            sides = EXPR_NONE;
+        } else {
+            const ExprId bit =
+                expr_select(graph, expr_binary(graph, OP_LESS, node.operand[0], other),
+                            expr_const(graph, 1U << kinks++), EXPR_ZERO);
+            sides = expr_add(graph, sides, bit);
+        }
+    }
+    arena_free(&arena);
+    return sides;
 }
 
 static bool hides_something_sudden(Graph *graph, ExprId body, bool clock_only) {

@@ -18,6 +18,10 @@ bool has_flat_side(const Graph *graph, ExprId id);
 // With `peaks_only`, kinks that are plainly troughs do not count.
 bool has_sharp_turns(const Graph *graph, ExprId signal, bool peaks_only);
 
+// A number that changes whenever the signal passes a kink. EXPR_NONE if it can turn sharply in
+// other ways, or has too many.
+ExprId sides_of_kinks(Graph *graph, ExprId signal);
+
 // Writes out, row by row, the loops over a whole table that hide a jump, a kink or a pulse, so that
 // each can be watched. With `clock_only`, just those in which one depends on time alone.
 void unroll_sudden_loops(Graph *graph, ExprId *roots, int count, bool clock_only);

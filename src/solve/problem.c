@@ -2,8 +2,8 @@
 
 #include "expr/evaluate.h"
 #include "kernel/cheapen.h"
-#include "model/structure.h"
 #include "model/dependent_rates.h"
+#include "model/structure.h"
 #include "solve/symmetry.h"
 
 #include <float.h>
@@ -82,7 +82,8 @@ static void add_algebraic_rates(Problem *problem, Arena *arena, ExprId *rates,
     }
 }
 
-static void solve_system(Problem *problem, Arena *arena, const ExprId *residuals, const bool *definite) {
+static void solve_system(Problem *problem, Arena *arena, const ExprId *residuals,
+                         const bool *definite) {
     problem->system = mass_system(problem->graph, arena, residuals, problem->size);
     problem->system.definite = definite;
     problem->rates = mass_solve(problem->graph, arena, &problem->system);
@@ -250,11 +251,12 @@ static void build_rate_kernel(Problem *problem, Arena *arena) {
 Problem *problem_new(const Setup *setup, int pass, Diagnostics *diag) {
     Arena *arena = setup->arena;
     Problem *problem = ARENA_NEW(arena, Problem, 1);
-    *problem = (Problem){.study = setup->study,
-                         .model = separate_dependent_rates(setup->study->passes[pass].model, setup->graph, arena),
-                         .graph = setup->graph,
-                         .target = setup->target,
-                         .policy = setup->policy};
+    *problem = (Problem){
+        .study = setup->study,
+        .model = separate_dependent_rates(setup->study->passes[pass].model, setup->graph, arena),
+        .graph = setup->graph,
+        .target = setup->target,
+        .policy = setup->policy};
     const int *equation_of = model_pair_equations(problem->model, problem->graph, arena, diag);
     if (!equation_of) return NULL;
     number_states(problem, arena);

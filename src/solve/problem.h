@@ -25,6 +25,7 @@ typedef struct Watch {
     int *guards;   // the jumps in its signal
     int guard_count;
     bool sharp; // its signal has kinks that matter
+    int sides;  // the sample that changes at each of them; -1 if there is none
     int *needs; // slots of the record that must not be missing
     int need_count;
 } Watch;

@@ -112,6 +112,8 @@ static void follow(Layout *layout, Watch *watch) {
             has_floor(problem->graph, layout->arena, signal) ? CHEAPEN_EXACTLY
                                                              : CHEAPEN_SEPARATELY);
     find_level(layout, watch, signal);
+    const ExprId sides = watch->sharp ? sides_of_kinks(problem->graph, signal) : EXPR_NONE;
+    watch->sides = sides == EXPR_NONE ? -1 : sample_of(layout, sides, 0);
     watch->sample = sample_of(layout, signal, watch->level);
 }
 

@@ -33,9 +33,9 @@ static void look_up(const Instruction *instruction, const Operand *spaces, const
 static bool any_lane_loops(Operand live, Operand row, Operand end, int vectors) {
     unsigned any = 0;
     for (int v = 0; v < vectors; v++) {
-        const Mask mask = (Mask)(row.at[v * row.stride] < end.at[v * end.stride]);
-        live.at[v * live.stride] = (Lanes)mask;
-        any |= mask_bits(mask);
+        const Truth truth = lanes_below(row.at[v * row.stride], end.at[v * end.stride]);
+        *(Truth *)&live.at[v * live.stride] = truth;
+        any |= truth_bits(truth);
     }
     return any != 0;
 }
@@ -48,6 +48,13 @@ static bool any_lane_loops(Operand live, Operand row, Operand end, int vectors) 
     case TAPE_##NAME:                                                                              \
         for (int v = 0; v < vectors; v++) {                                                        \
             AT(to) = lanes_##function(OPERANDS_##operands);                                        \
+        }                                                                                          \
+        break;
+
+#define COMPARISON_CASE(NAME, function, operands)                                                  \
+    case TAPE_##NAME:                                                                              \
+        for (int v = 0; v < vectors; v++) {                                                        \
+            *(Truth *)&AT(to) = lanes_##function(AT(a), AT(b));                                    \
         }                                                                                          \
         break;
 
@@ -69,6 +76,12 @@ static void interpret(const Tape *tape, const KernelCall *call, const KernelData
         const Operand c = locate(spaces, instruction->in[2]);
         switch (instruction->op) {
             TAPE_ARITHMETIC(ARITHMETIC_CASE)
+            TAPE_COMPARISONS(COMPARISON_CASE)
+        case TAPE_BLEND:
+            for (int v = 0; v < vectors; v++) {
+                AT(to) = lanes_blend(*(Truth *)&AT(a), AT(b), AT(c));
+            }
+            break;
         case TAPE_SINCOS:
             for (int v = 0; v < vectors; v++) {
                 lanes_sincos(AT(a), &AT(to), &AT(c), lane_library, OP_SIN, OP_COS);

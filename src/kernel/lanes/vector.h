@@ -40,9 +40,7 @@ LANES_INLINE unsigned mask_bits(Mask mask) {
 }
 
 LANES_INLINE Lanes lanes_choose(Mask mask, Lanes then, Lanes otherwise) {
-#if defined(__AVX512F__) && !defined(__clang__)
-    return __builtin_ia32_blendmpd_512_mask(otherwise, then, (unsigned char)mask_bits(mask));
-#elif defined(__AVX2__) && !defined(__clang__)
+#if defined(__AVX2__) && !defined(__AVX512F__) && !defined(__clang__)
     return __builtin_ia32_blendvpd256(otherwise, then, (Lanes)mask);
 #else
     return (Lanes)((mask & (Mask)then) | (~mask & (Mask)otherwise));
@@ -109,7 +107,29 @@ LANES_INLINE Lanes lanes_with_sign(Lanes size, Lanes sign) {
     return (Lanes)((Bits)size | ((Bits)sign & 0x8000000000000000U));
 }
 
-// What the instructions of a tape do. Masks travel as Lanes.
+// The outcome of a comparison on a tape. With AVX-512 it stays in a mask register, where GCC would
+// take a Mask through a vector register and back.
+#if defined(__AVX512F__) && !defined(__clang__)
+typedef unsigned char Truth;
+#define COMPARE(a, operator, code, b) __builtin_ia32_cmppd512_mask(a, b, code, 0xFF, 4)
+LANES_INLINE Lanes lanes_blend(Truth truth, Lanes a, Lanes b) {
+    return __builtin_ia32_blendmpd_512_mask(b, a, truth);
+}
+LANES_INLINE unsigned truth_bits(Truth truth) {
+    return truth;
+}
+#else
+typedef long Truth __attribute__((vector_size(8 * LANE_WIDTH), may_alias));
+#define COMPARE(a, operator, code, b) ((Truth)((a) operator(b)))
+LANES_INLINE Lanes lanes_blend(Truth truth, Lanes a, Lanes b) {
+    return lanes_choose(truth, a, b);
+}
+LANES_INLINE unsigned truth_bits(Truth truth) {
+    return mask_bits(truth);
+}
+#endif
+
+// What the instructions of a tape do.
 LANES_INLINE Lanes lanes_copy(Lanes a) {
     return a;
 }
@@ -134,21 +154,18 @@ LANES_INLINE Lanes lanes_fms(Lanes a, Lanes b, Lanes c) {
 LANES_INLINE Lanes lanes_fnma(Lanes a, Lanes b, Lanes c) {
     return lanes_fma(-a, b, c);
 }
-LANES_INLINE Lanes lanes_below(Lanes a, Lanes b) {
-    return (Lanes)(a < b);
+LANES_INLINE Truth lanes_below(Lanes a, Lanes b) {
+    return COMPARE(a, <, 0x11, b);
 }
-LANES_INLINE Lanes lanes_at_most(Lanes a, Lanes b) {
-    return (Lanes)(a <= b);
+LANES_INLINE Truth lanes_at_most(Lanes a, Lanes b) {
+    return COMPARE(a, <=, 0x12, b);
 }
-LANES_INLINE Lanes lanes_same(Lanes a, Lanes b) {
-    return (Lanes)(a == b);
-}
-LANES_INLINE Lanes lanes_blend(Lanes mask, Lanes a, Lanes b) {
-    return lanes_choose((Mask)mask, a, b);
+LANES_INLINE Truth lanes_same(Lanes a, Lanes b) {
+    return COMPARE(a, ==, 0, b);
 }
 // x, or NaN where the witness is NaN.
 LANES_INLINE Lanes lanes_taint(Lanes witness, Lanes x) {
-    return lanes_choose(lanes_nan(witness), witness, x);
+    return lanes_blend(lanes_same(witness, witness), x, witness);
 }
 
 // Adding this to a number below 2^51 rounds it to a whole one, and leaves that in the low bits.
@@ -226,14 +243,14 @@ LANES_INLINE void lanes_sincos(Lanes x, Lanes *sine, Lanes *cosine, LaneLibrary 
     s = lanes_fma(s, z * r, r);
     c = lanes_horner(lanes_horner(c, z, -0.5), z, 1);
     const Bits quadrant = (Bits)shifted;
-    const Mask odd = (Mask)(quadrant << 63U) < 0;
-    *sine = (Lanes)((Bits)lanes_choose(odd, c, s) ^ (quadrant << 62U & 0x8000000000000000U));
+    const Truth even = lanes_same((Lanes)((quadrant & 1U) << 62U), lanes_of(0));
+    *sine = (Lanes)((Bits)lanes_blend(even, s, c) ^ (quadrant << 62U & 0x8000000000000000U));
     *cosine =
-        (Lanes)((Bits)lanes_choose(odd, s, c) ^ ((quadrant + 1) << 62U & 0x8000000000000000U));
-    const Mask huge = (Mask)(lanes_abs(x) > 1e6);
-    if (__builtin_expect(mask_bits(huge) != 0, 0)) {
-        *sine = lanes_choose(huge, library(op_sin, x, x), *sine);
-        *cosine = lanes_choose(huge, library(op_cos, x, x), *cosine);
+        (Lanes)((Bits)lanes_blend(even, c, s) ^ ((quadrant + 1) << 62U & 0x8000000000000000U));
+    const Truth huge = lanes_below(lanes_of(1e6), lanes_abs(x));
+    if (__builtin_expect(truth_bits(huge) != 0, 0)) {
+        *sine = lanes_blend(huge, library(op_sin, x, x), *sine);
+        *cosine = lanes_blend(huge, library(op_cos, x, x), *cosine);
     }
 }
 
@@ -276,8 +293,8 @@ static __attribute__((noinline, unused)) void renew_hints(const double *column, 
 
 // How many cells are <= x. The hint holds the last answer and the range over which it is right.
 LANES_INLINE Lanes lanes_find(const double *column, int spread, int count, Lanes x, Lanes *hint) {
-    const unsigned valid =
-        mask_bits((Mask)(x >= hint[HINT_FROM])) & mask_bits((Mask)(x < hint[HINT_UNTIL]));
+    const unsigned valid = truth_bits(lanes_at_most(hint[HINT_FROM], x)) &
+                           truth_bits(lanes_below(x, hint[HINT_UNTIL]));
     const unsigned stale = valid ^ ((1U << LANE_WIDTH) - 1);
     if (__builtin_expect(stale != 0, 0)) {
         const Lanes sought = x;

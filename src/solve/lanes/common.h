@@ -40,12 +40,14 @@ LANES_INLINE LaneSet set_of(Mask mask, int vector) {
 #define EACH_IN_GROUP _Pragma("GCC unroll 4") for (long g = 0; g < group; g++)
 
 // Calls `function` on as many vectors at a time as there are, with that number as a constant.
-#define IN_GROUPS(pool, function, ...) \
-    for (int first = 0, left = (pool)->vectors; left > 0; \
-         first += left >= 4 ? 4 : left >= 2 ? 2 : 1, left = (pool)->vectors - first) \
-        left >= 4 ? function(pool, first, 4, __VA_ARGS__) \
-        : left >= 2 ? function(pool, first, 2, __VA_ARGS__) \
-                    : function(pool, first, 1, __VA_ARGS__)
+#define IN_GROUPS(pool, function, ...)                                                             \
+    for (int first = 0, left = (pool)->vectors; left > 0; first += left >= 4   ? 4                 \
+                                                                   : left >= 2 ? 2                 \
+                                                                               : 1,                \
+             left = (pool)->vectors - first)                                                       \
+    left >= 4   ? function(pool, first, 4, __VA_ARGS__)                                            \
+    : left >= 2 ? function(pool, first, 2, __VA_ARGS__)                                            \
+                : function(pool, first, 1, __VA_ARGS__)
 
 // Within 0.01, which is plenty for a step size, and the same bits on every processor.
 LANES_INLINE Lanes rough_log2(Lanes x) {
@@ -148,7 +150,8 @@ void carry_slopes(Pool *pool, const Lanes *slopes) PER_TARGET(carry_slopes);
 // Puts the inner nodes of these lanes on the straight line from the first to the last.
 void straighten_nodes(Pool *pool, LaneSet lanes) PER_TARGET(straighten_nodes);
 // Gives a step to the lanes of a vector that have none yet.
-void estimate_first_step(const Pool *pool, int v, const Lanes *rates) PER_TARGET(estimate_first_step);
+void estimate_first_step(const Pool *pool, int v, const Lanes *rates)
+    PER_TARGET(estimate_first_step);
 // Sets end and span.
 void plan_end(Pool *pool) PER_TARGET(plan_end);
 // Both of these, and `spans`. It needs the first stage.

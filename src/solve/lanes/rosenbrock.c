@@ -184,7 +184,8 @@ static void estimate_stiffness(Pool *pool) {
             direction[state] *= inverse;
         }
         // For an oscillation, two rounds' estimates are too high and too low by the same factor.
-        const Lanes reach = as_lanes(pool->span)[v] * (1 / problem->methods[METHOD_PLAIN]->tableau->stability);
+        const Lanes reach =
+            as_lanes(pool->span)[v] * (1 / problem->methods[METHOD_PLAIN]->tableau->stability);
         as_lanes(pool->misfit)[v] = (reach * radius) * (reach * record[RUN_RADIUS]);
         record[RUN_RADIUS] = radius;
     }

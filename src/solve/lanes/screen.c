@@ -11,7 +11,7 @@ typedef struct Shape {
 } Shape;
 
 // `count` is a constant at each call.
-LANES_INLINE void find_shape(Shape *shape, const Pool *pool, int v, int slot, bool sharp,
+LANES_INLINE void find_shape(Shape *shape, const Pool *pool, int v, int slot, Mask sharp,
                              const int count) {
     const Lanes *samples = as_lanes(pool->samples) + v * pool->sample_count + slot;
     const long stride = pool->capacity / LANE_WIDTH * pool->sample_count;
@@ -36,7 +36,7 @@ LANES_INLINE void find_shape(Shape *shape, const Pool *pool, int v, int slot, bo
     const Mask monotonic =
         (Mask)(lanes_higher(least, -most) > lanes_fma(most - least, lanes_of(0.5), doubt));
     // A kink close to an end turns no slope round, and shows in the tail alone.
-    shape->slack = lanes_choose(monotonic, sharp ? 5.0 * shape->tail : lanes_of(0),
+    shape->slack = lanes_choose(monotonic, (Lanes)(sharp & (Mask)(5.0 * shape->tail)),
                                 lanes_fma(most - least, lanes_of(0.1), doubt));
 }
 
@@ -56,7 +56,7 @@ LANES_INLINE LaneSet screen_guard_at(Pool *pool, const Switch *guard, LaneSet la
     LaneSet unclear = 0;
     for (int v = 0; v < pool->vectors; v++) {
         Shape shape;
-        find_shape(&shape, pool, v, guard->sample, guard->sharp, count);
+        find_shape(&shape, pool, v, guard->sample, (Mask){0} - (long)guard->sharp, count);
         unclear |= set_of(may_leave(&shape, record_of(pool, v) + guard->bounds, count), v);
     }
     return unclear & lanes;
@@ -139,6 +139,15 @@ LANES_INLINE Mask take_integral(const View *view, const Shape *shape, const Watc
     return unclear;
 }
 
+LANES_INLINE Mask may_have_kink_at_end(const Pool *pool, int v, const Watch *watch,
+                                       const int count) {
+    if (!watch->sharp || watch->sides < 0) return (Mask){0} - (long)watch->sharp;
+    const Lanes *sides = as_lanes(pool->samples) + v * pool->sample_count + watch->sides;
+    const long stride = pool->capacity / LANE_WIDTH * pool->sample_count;
+    return (Mask)(sides[0] != sides[stride]) |
+           (Mask)(sides[(count - 2) * stride] != sides[(count - 1) * stride]);
+}
+
 LANES_INLINE LaneSet screen_watch_at(Pool *pool, const Watch *watch, LaneSet lanes,
                                      const int count) {
     LaneSet broken = 0;
@@ -157,7 +166,8 @@ LANES_INLINE LaneSet screen_watch_at(Pool *pool, const Watch *watch, LaneSet lan
         if (!touched && watch->running < 0) continue;
         const View view = {pool, v, tally, record_of(pool, v)[RUN_RTOL], inside};
         Shape shape;
-        find_shape(&shape, pool, v, watch->sample, watch->sharp, count);
+        find_shape(&shape, pool, v, watch->sample, may_have_kink_at_end(pool, v, watch, count),
+                   count);
         Mask open = inside;
         switch (watch->reducer->kind) {
         case REDUCE_MAX: open = take_max(&view, &shape, count); break;

@@ -53,11 +53,11 @@ LANES_INLINE void factorise_group(const Pool *pool, int first, const long group,
 }
 
 void factorise(Pool *pool) {
- IN_GROUPS(pool, factorise_group, as_lanes(pool->work[0]));
+    IN_GROUPS(pool, factorise_group, as_lanes(pool->work[0]));
 }
 
 LANES_INLINE
-    void solve_group(const Pool *pool, int first, const long group, const Lanes *rhs, Lanes *x) {
+void solve_group(const Pool *pool, int first, const long group, const Lanes *rhs, Lanes *x) {
     const SparsePattern p = pool->problem->jacobian.pattern;
     const Lanes *factors = as_lanes(pool->factors) + first * pool->problem->jacobian.outputs;
     const long size = p.size;
@@ -95,9 +95,8 @@ LANES_INLINE
     }
 }
 
-void solve_factorised(const Pool *pool, const Lanes *rhs,
-                      Lanes *x){
-IN_GROUPS(pool, solve_group, rhs, x);
+void solve_factorised(const Pool *pool, const Lanes *rhs, Lanes *x) {
+    IN_GROUPS(pool, solve_group, rhs, x);
 }
 
 // Oettli and Prager's test, which no scaling of the states or the equations can mislead. A row

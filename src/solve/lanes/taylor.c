@@ -54,14 +54,14 @@ static void choose_steps(Pool *pool) {
         // Two orders, as a symmetric motion lacks every other.
         Lanes reach = lanes_lower(reach_of_order(pool, v, order, LAST_TERM),
                                   reach_of_order(pool, v, order - 1, LAST_TERM + 2));
-        const Mask dense = (Mask)(record[RUN_NEXT_MOMENT] < __builtin_inf()) |
-                           -(long)pool->problem->watches_steps;
+        const Mask dense =
+            (Mask)(record[RUN_NEXT_MOMENT] < __builtin_inf()) | -(long)pool->problem->watches_steps;
         for (int k = MOST_NODES; k <= MOST_NODES + 1 && k < order - 1 && mask_bits(dense); k++) {
             const Lanes limit = reach_of_order(pool, v, k, -MISSED_BY_NODES[k - MOST_NODES]);
             reach = lanes_choose(dense, lanes_lower(limit, reach), reach);
         }
-        record[RUN_STEP] =
-            lanes_lower(rough_exp2(reach), record[RUN_STEP] * lanes_power_of_two(record[RUN_GROWTH]));
+        record[RUN_STEP] = lanes_lower(rough_exp2(reach),
+                                       record[RUN_STEP] * lanes_power_of_two(record[RUN_GROWTH]));
     }
 }
 
@@ -129,7 +129,8 @@ static void estimate_error(Pool *pool, LaneSet strained) {
             error = lanes_fma(share, share, error);
         }
         pool->unconverged |= set_of(~(Mask)(error < __builtin_inf()), v);
-        as_lanes(pool->error)[v] = lanes_choose(mask_of(strained, v), lanes_of(1e12), error * scale);
+        as_lanes(pool->error)[v] =
+            lanes_choose(mask_of(strained, v), lanes_of(1e12), error * scale);
     }
 }
 
@@ -141,7 +142,8 @@ static void estimate_stiffness(Pool *pool) {
     Lanes *twins = as_lanes(pool->work[TWINS]);
     for (int v = 0; v < pool->vectors; v++) {
         const Lanes exponent = order * rough_log2(as_lanes(pool->span)[v]);
-        const Lanes power = rough_exp2(lanes_lower(lanes_higher(exponent, lanes_of(-1000)), lanes_of(1000)));
+        const Lanes power =
+            rough_exp2(lanes_lower(lanes_higher(exponent, lanes_of(-1000)), lanes_of(1000)));
         const Lanes *terms = series_of(pool, v) + order * series->row_size;
         for (int state = 0, i = v * pool->size; state < pool->size; state++, i++) {
             twins[i] = lanes_fnma(terms[state], power, last_node(pool)[i]);
