@@ -23,8 +23,11 @@ static Smoothness smoothness_of(const Problem *problem, Arena *arena) {
         const Node *node = &graph->nodes[nodes.ids[i]];
         if (is_kink(node->op)) return SMOOTHNESS_KINKED;
         const bool squares = node->op == OP_POW && expr_is_const(graph, node->operand[1]) &&
-                             (graph->nodes[node->operand[1]].value == 2 || graph->nodes[node->operand[1]].value == 3);
-        if (node->op > OP_DIV && node->op != OP_SIN && node->op != OP_COS && !squares)
+                             (graph->nodes[node->operand[1]].value == 2 ||
+                              graph->nodes[node->operand[1]].value == 3);
+        const bool divides =
+            node->op == OP_DIV && (expr_uses(graph, node->operand[1]) & USES_MOTION);
+        if (divides || (node->op > OP_DIV && node->op != OP_SIN && node->op != OP_COS && !squares))
             smoothness = SMOOTHNESS_DOUBTFUL;
     }
     return smoothness;
@@ -105,12 +108,15 @@ bool problem_choose_series(Problem *problem, const Setup *setup, int pass, Diagn
     Method *method = ARENA_NEW(setup->arena, Method, 1);
     *method = method_taylor(tolerance_of(problem, setup->settings), problem->watches_steps);
     const int size = problem->watches_steps ? WATCHED_SERIES_SIZE : SERIES_SIZE;
-    problem->series = taylor_series(problem->graph, setup->arena, &problem->system, method->order,
-                                    named ? MOST_NODES_IF_NAMED : size * method->order * method->order);
+    problem->series =
+        taylor_series(problem->graph, setup->arena, &problem->system, method->order,
+                      named ? MOST_NODES_IF_NAMED : size * method->order * method->order);
     if (!problem->series.terms) {
-        return !named || diag_error(diag, setup->settings->method_span,
-                      "taylor is for small, smooth models, of arithmetic, roots, fixed powers, and "
-                      "exponential and trigonometric functions; use auto");
+        return !named ||
+               diag_error(
+                   diag, setup->settings->method_span,
+                   "taylor is for small, smooth models, of arithmetic, roots, fixed powers, and "
+                   "exponential and trigonometric functions; use auto");
     }
     build_series_kernel(problem, setup->arena);
     method->name = arena_printf(setup->arena, "taylor of order %d", method->order);

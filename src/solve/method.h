@@ -51,8 +51,8 @@ int method_terms(const Method *method);
 
 typedef enum Smoothness {
     SMOOTHNESS_KINKED,
-    SMOOTHNESS_DOUBTFUL, // with functions that can turn sharply, such as sqrt, tanh and atan2
-    SMOOTHNESS_SURE,     // arithmetic, sines and cosines
+    SMOOTHNESS_DOUBTFUL, // with functions that can turn sharply, such as 1/x, sqrt and tanh
+    SMOOTHNESS_SURE,     // sums, products, sines and cosines
 } Smoothness;
 
 // What `auto` starts a run with, and what it changes to when the run turns out stiff.

@@ -29,8 +29,9 @@ static bool build_problems(Solver *solver, Diagnostics *diag) {
     const Method *series = methods[METHOD_SERIES];
     solver->method = (series ? series : methods[METHOD_PLAIN])->name;
     if (!methods[METHOD_STIFF]) return true;
-    solver->method = arena_printf(&solver->arena, "auto (%s%s%s, %s)", series ? series->name : "",
-                                  series ? ", " : "", methods[METHOD_PLAIN]->name, methods[METHOD_STIFF]->name);
+    solver->method =
+        arena_printf(&solver->arena, "auto (%s%s%s, %s)", series ? series->name : "",
+                     series ? ", " : "", methods[METHOD_PLAIN]->name, methods[METHOD_STIFF]->name);
     return true;
 }
 
@@ -40,9 +41,16 @@ Solver *solver_new(const Study *study, const SolverSettings *settings, Diagnosti
                        .settings = settings ? *settings : study->solver,
                        .graph = graph_copy(study->model->graph)};
     solver->problems = ARENA_NEW(&solver->arena, Problem *, study->pass_count);
-    if (build_problems(solver, diag)) return solver;
-    solver_free(solver);
-    return NULL;
+    if (!build_problems(solver, diag)) {
+        solver_free(solver);
+        return NULL;
+    }
+    if (!settings && study->solver.step != EXPR_NONE && !solver_facts(solver).fixed_step) {
+        diag_warning(diag, study->solver.method_span,
+                     "'step' is not used, as the method chooses its own steps; limit them with "
+                     "max_step, or name a fixed-step method such as rk4");
+    }
+    return solver;
 }
 
 void solver_free(Solver *solver) {
@@ -65,8 +73,7 @@ SolverFacts solver_facts(const Solver *solver) {
                          .fixed_step = method->fixed_step,
                          .instruction_set = problem->target->name,
                          .arithmetic = problem->target->fused ? "fused" : "unfused",
-                         .kernel =
-                             atomic_load(&kernel->code) ? "compiled" : "interpreted"};
+                         .kernel = atomic_load(&kernel->code) ? "compiled" : "interpreted"};
 }
 
 SolverCounters solver_counters(const Solver *solver) {

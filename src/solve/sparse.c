@@ -28,14 +28,16 @@ static bool has_entry(const Line *line, int item) {
     return false;
 }
 
-// The search starts after the last pivot and ends at one that fills nothing in, so a chain is
-// linear.
+// The search starts after the last pivot, and ends at one that fills nothing in or after so many,
+// which keeps chains and rings linear.
 static int cheapest_pivot(const Elimination *e, int size, int after) {
+    enum { MOST_CANDIDATES = 512 };
     int best = -1;
     long least = 0;
-    for (int n = 1; n <= size && (best < 0 || least > 1); n++) {
+    for (int n = 1, seen = 0; n <= size && (best < 0 || least > 1) && seen < MOST_CANDIDATES; n++) {
         const int i = (after + n) % size;
         const long cost = (long)e->rows[i].remaining * e->columns[i].remaining;
+        seen += e->rank[i] < 0;
         if (e->rank[i] < 0 && (best < 0 || cost < least)) {
             best = i;
             least = cost;

@@ -188,10 +188,10 @@ Test(convergence, the_tolerance_it_names_is_the_loosest_that_meets_the_accuracy)
     cr_expect_gt(error_at_tolerance(10 * loosest), 1e-7);
 }
 
-// The kink, never reached, keeps `auto` from the series, whose order follows the tolerance.
+// The idle hypot keeps `auto` from the series, whose order follows the tolerance.
 Test(convergence, the_order_under_auto_is_that_of_one_method) {
     expect_no_warning(RUN_STUDY("[study]\nstop = 50\nrtol = 1e-11\natol = 1e-13\n"
-                                "[equations]\nx'' = -max(x, -2)\n[initial]\nx = 1\n"
+                                "[equations]\nx'' = -x*hypot(1, 1e-30*x)\n[initial]\nx = 1\n"
                                 "[measure]\nlast = final(x')\n[convergence]\naccuracy = 1e-6\n"));
-    cr_expect_float_eq(SUMMARY_NUMBER("convergence", "order"), 7, 1.5);
+    cr_expect_float_eq(SUMMARY_NUMBER("convergence", "order"), 9, 2.5);
 }
