@@ -105,7 +105,8 @@ static void handle_stuck(const Lane *lane, Departures *departures) {
     const bool on_series = pool->method->family == FAMILY_TAYLOR;
     if (*lane_slot(lane, RUN_STEPS) >= pool->problem->max_steps) {
         explain_too_many_steps(lane);
-    } else if (on_series || (pool->problem->methods[METHOD_STIFF] && !pool->method->rosenbrock && job->stuck_at != now)) {
+    } else if (on_series || (pool->problem->methods[METHOD_STIFF] && !pool->method->rosenbrock &&
+                             job->stuck_at != now)) {
         job->series_failed = true;
         job->next_method = on_series ? METHOD_PLAIN : METHOD_STIFF;
         if (!on_series) job->stuck_at = now;
