@@ -58,6 +58,32 @@ static ExprId *list_outputs(Problem *problem, Arena *scratch, Partials slopes,
     return outputs;
 }
 
+static ExprId less_product(Graph *graph, ExprId sum, int entry, ExprId x) {
+    return expr_sub(graph, sum, expr_mul(graph, expr_leaf(graph, OP_MODE, entry), x));
+}
+
+// Forward and back substitution, written out. A pivot is stored as its inverse.
+static Kernel *build_solve_kernel(Problem *problem, Arena *scratch) {
+    Graph *graph = problem->graph;
+    const SparsePattern *p = &problem->jacobian.pattern;
+    const Bindings x = {ARENA_NEW(scratch, Binding, p->size), p->size};
+    for (int k = 0; k < p->size; k++) {
+        ExprId sum = expr_leaf(graph, OP_STATE, p->order[k]);
+        for (int e = p->start[k]; e < p->diagonal[k]; e++) {
+            sum = less_product(graph, sum, e, x.items[p->column[e]].id);
+        }
+        x.items[p->order[k]] = (Binding){sum, p->order[k]};
+    }
+    for (int k = p->size - 1; k >= 0; k--) {
+        ExprId *sum = &x.items[p->order[k]].id;
+        for (int e = p->start[k + 1] - 1; e > p->diagonal[k]; e--) {
+            *sum = less_product(graph, *sum, e, x.items[p->column[e]].id);
+        }
+        *sum = expr_mul(graph, *sum, expr_leaf(graph, OP_MODE, p->diagonal[k]));
+    }
+    return problem_kernel(problem, x, (Bindings){0});
+}
+
 void problem_build_jacobian(Problem *problem, const ExprId *residuals) {
     Graph *graph = problem->graph;
     Arena *arena = problem->frame.arena;
@@ -92,5 +118,6 @@ void problem_build_jacobian(Problem *problem, const ExprId *residuals) {
         outputs.items[i] = (Binding){formulas[i], i};
     }
     jacobian->kernel = problem_kernel(problem, outputs, (Bindings){0});
+    jacobian->solve_kernel = build_solve_kernel(problem, &scratch);
     arena_free(&scratch);
 }

@@ -309,6 +309,7 @@ Problem *problem_for_trace(const Problem *problem, Arena *arena, int pass, const
 void problem_close(Problem *problem) {
     kernel_close(problem->rate_kernel);
     kernel_close(problem->jacobian.kernel);
+    kernel_close(problem->jacobian.solve_kernel);
     kernel_close(problem->series_kernel);
     for (int level = 0; level < problem->level_count; level++) {
         kernel_close(problem->sample_kernels[level]);

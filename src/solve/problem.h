@@ -34,6 +34,7 @@ typedef struct Watch {
 // of `pattern`, then the entries of `mass`, then df/dt if there is any.
 typedef struct Jacobian {
     Kernel *kernel;
+    Kernel *solve_kernel; // its frame is the factors, and its states are the right side
     SparsePattern pattern;
     Partials mass;                // without the rows that are rows of the identity, or empty
     int mass_output, time_output; // the latter is -1 if time does not appear

@@ -58,7 +58,8 @@ static ExprId add_product(Graph *graph, ExprId sum, ExprId a, ExprId b) {
     return a == EXPR_ZERO || b == EXPR_ZERO ? sum : expr_add(graph, sum, expr_mul(graph, a, b));
 }
 
-// The n-th of 0 to k, from the middle outwards: a sum in this order waits least for its newest term.
+// The n-th of 0 to k, from the middle outwards: a sum in this order waits least for its newest
+// term.
 static int outwards(int n, int k) {
     return (k - n) % 2 == 0 ? (k + n) / 2 : (k - n - 1) / 2;
 }
@@ -165,9 +166,11 @@ static ExprId *next_rates(Expander *expander, int k) {
         for (int n = 0; n <= k; n++) {
             const int j = outwards(n, k);
             if (j > 0)
-                sum = add_product(graph, sum, term(expander, entry, j), expander->rates[k - j][mass.index]);
+                sum = add_product(graph, sum, term(expander, entry, j),
+                                  expander->rates[k - j][mass.index]);
         }
-        system.forces[mass.root] = expr_sub(graph, system.forces[mass.root], expr_mul(graph, factor, sum));
+        system.forces[mass.root] =
+            expr_sub(graph, system.forces[mass.root], expr_mul(graph, factor, sum));
     }
     return mass_solve(graph, &expander->scratch, &system);
 }
@@ -220,17 +223,20 @@ static ExprList cheapen_system(Expander *expander) {
     MassSystem *system = &expander->system;
     Arena *scratch = &expander->scratch;
     ExprList roots = {0};
-    for (int i = 0; i < system->size + system->mass.count; i++) {
-        *ARENA_PUSH(scratch, roots.ids, roots.count) =
-            i < system->size ? system->forces[i] : system->mass.entries[i - system->size].value;
+    for (int i = 0; i < system->size; i++) {
+        *ARENA_PUSH(scratch, roots.ids, roots.count) = system->forces[i];
+    }
+    for (int e = 0; e < system->mass.count; e++) {
+        *ARENA_PUSH(scratch, roots.ids, roots.count) = system->mass.entries[e].value;
     }
     cheapen(expander->graph, roots.ids, roots.count, CHEAPEN_SEPARATELY);
     system->forces = arena_copy(scratch, roots.ids, (size_t)system->size, sizeof(ExprId));
-    system->mass.entries =
+    Partial *entries =
         arena_copy(scratch, system->mass.entries, (size_t)system->mass.count, sizeof(Partial));
-    for (int e = 0; e < system->mass.count; e++) {
-        system->mass.entries[e].value = roots.ids[system->size + e];
+    for (int e = 0; roots.ids && e < system->mass.count; e++) {
+        entries[e].value = roots.ids[system->size + e];
     }
+    system->mass.entries = entries;
     return roots;
 }
 

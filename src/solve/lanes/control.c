@@ -122,16 +122,20 @@ LANES_INLINE Mask resize_step(const Pool *pool, int v, Mask accepted, double log
     const Controller *controller = &pool->method->controller;
     Lanes *record = record_of(pool, v);
     const Lanes span = as_lanes(pool->span)[v];
+    // A series chooses its own steps, and needs correcting only where one fails.
+    const Mask keeps = pool->method->family == FAMILY_TAYLOR ? accepted : (Mask){0};
+    const Lanes most_growth = record[RUN_GROWTH];
+    record[RUN_GROWTH] = lanes_choose(accepted, lanes_of(MOST_GROWTH), lanes_of(0));
+    if (!mask_bits(~keeps)) return ~keeps;
     // A NaN or an infinity counts as a very large error.
     const Lanes error = 0.5 * rough_log2(lanes_abs(as_lanes(pool->error)[v]));
     const Lanes memory = lanes_choose(accepted, record[RUN_LOG_ERROR], lanes_of(0));
     Lanes change = lanes_fma(memory, lanes_of(controller->before),
                              lanes_horner(error, lanes_of(-controller->now), log_safety));
-    change = lanes_higher(lanes_lower(change, record[RUN_GROWTH]), lanes_of(MOST_SHRINKING));
-    record[RUN_STEP] = span * rough_exp2(change);
+    change = lanes_higher(lanes_lower(change, most_growth), lanes_of(MOST_SHRINKING));
+    record[RUN_STEP] = lanes_choose(keeps, record[RUN_STEP], span * rough_exp2(change));
     record[RUN_LOG_ERROR] =
         lanes_choose(accepted, lanes_higher(error, lanes_of(-13)), record[RUN_LOG_ERROR]);
-    record[RUN_GROWTH] = lanes_choose(accepted, lanes_of(MOST_GROWTH), lanes_of(0));
     if (pool->method->rosenbrock) return stands_still_too_long(pool, v, accepted);
     const Lanes least = lanes_fma(lanes_abs(record[RUN_TIME]), lanes_of(1.5 * SHORTEST_STEP),
                                   1e-60 * record[RUN_MAX_STEP]);

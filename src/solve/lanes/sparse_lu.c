@@ -1,23 +1,24 @@
-// LU factors on a fixed pattern, without exchanging rows. Factors are stored entry by entry with
-// the vectors innermost, so that one walk through the pattern serves several independent vectors.
+// LU factors on a fixed pattern, without exchanging rows. One walk through the pattern serves
+// several vectors. Factorising is a loop, since written out it could grow with the cube of the
+// size.
 #include "solve/lanes/common.h"
 
 // A solution is sound if it solves a system whose entries differ from these by this share.
 static const double SOUND_SOLUTION = 1e-9;
 
 // Removes entry `e` from the row that is spread out in `row`.
-LANES_INLINE void eliminate(const SparsePattern *p, Lanes *factors, Lanes *row, long e,
+LANES_INLINE void eliminate(const SparsePattern *p, Lanes *factors, long stride, Lanes *row, long e,
                             const long group) {
     const int above = p->rank[p->column[e]];
     Lanes multiple[VECTOR_GROUP];
     EACH_IN_GROUP {
-        multiple[g] = row[p->column[e] * group + g] * factors[p->diagonal[above] * group + g];
-        factors[e * group + g] = multiple[g];
+        multiple[g] = row[p->column[e] * group + g] * factors[g * stride + p->diagonal[above]];
+        factors[g * stride + e] = multiple[g];
     }
     for (long u = p->diagonal[above] + 1, end = p->start[above + 1]; u < end; u++) {
         Lanes *target = &row[p->column[u] * group];
         EACH_IN_GROUP {
-            target[g] = lanes_fnma(multiple[g], factors[u * group + g], target[g]);
+            target[g] = lanes_fnma(multiple[g], factors[g * stride + u], target[g]);
         }
     }
 }
@@ -38,15 +39,15 @@ LANES_INLINE void factorise_group(const Pool *pool, int first, const long group,
             }
         }
         for (long e = p.start[k]; e < diagonal; e++) {
-            eliminate(&p, factors, row, e, group);
+            eliminate(&p, factors, stride, row, e, group);
         }
         EACH_IN_GROUP {
-            factors[diagonal * group + g] = 1.0 / row[p.order[k] * group + g];
+            factors[g * stride + diagonal] = 1.0 / row[p.order[k] * group + g];
         }
         for (long e = diagonal + 1; e < end; e++) {
             const Lanes *source = &row[p.column[e] * group];
             EACH_IN_GROUP {
-                factors[e * group + g] = source[g];
+                factors[g * stride + e] = source[g];
             }
         }
     }
@@ -56,47 +57,12 @@ void factorise(Pool *pool) {
     IN_GROUPS(pool, factorise_group, as_lanes(pool->work[0]));
 }
 
-LANES_INLINE
-void solve_group(const Pool *pool, int first, const long group, const Lanes *rhs, Lanes *x) {
-    const SparsePattern p = pool->problem->jacobian.pattern;
-    const Lanes *factors = as_lanes(pool->factors) + first * pool->problem->jacobian.outputs;
-    const long size = p.size;
-    rhs += first * size;
-    x += first * size;
-    Lanes sum[VECTOR_GROUP];
-    for (long k = 0; k < size; k++) {
-        const long row = p.order[k];
-        EACH_IN_GROUP {
-            sum[g] = rhs[g * size + row];
-        }
-        for (long e = p.start[k]; e < p.diagonal[k]; e++) {
-            EACH_IN_GROUP {
-                sum[g] = lanes_fnma(factors[e * group + g], x[g * size + p.column[e]], sum[g]);
-            }
-        }
-        EACH_IN_GROUP {
-            x[g * size + row] = sum[g];
-        }
-    }
-    for (long k = size - 1; k >= 0; k--) {
-        const long row = p.order[k];
-        const long diagonal = p.diagonal[k];
-        EACH_IN_GROUP {
-            sum[g] = x[g * size + row];
-        }
-        for (long e = p.start[k + 1] - 1; e > diagonal; e--) {
-            EACH_IN_GROUP {
-                sum[g] = lanes_fnma(factors[e * group + g], x[g * size + p.column[e]], sum[g]);
-            }
-        }
-        EACH_IN_GROUP {
-            x[g * size + row] = sum[g] * factors[diagonal * group + g];
-        }
-    }
-}
-
 void solve_factorised(const Pool *pool, const Lanes *rhs, Lanes *x) {
-    IN_GROUPS(pool, solve_group, rhs, x);
+    const Jacobian *jacobian = &pool->problem->jacobian;
+    kernel_call(jacobian->solve_kernel,
+                &(KernelCall){pool->vectors, jacobian->outputs, pool->size, pool->size,
+                              pool->factors, pool->begin, (const double *)rhs, (double *)x,
+                              pool->scratch});
 }
 
 // Oettli and Prager's test, which no scaling of the states or the equations can mislead. A row
