@@ -48,7 +48,7 @@ static Place variable(Builder *builder, Place initial) {
 
 static void mark_needed(Builder *builder) {
     const Value *values = builder->values;
-    for (int i = builder->nodes.count - 1; i >= 0; i--) {
+    for (int i = builder->nodes.count - 1; values && i >= 0; i--) {
         if (!values[i].needed || values[i].given) continue;
         ExprId inputs[4];
         for (int k = translate_inputs(builder, builder->nodes.ids[i], inputs) - 1; k >= 0; k--) {

@@ -6,8 +6,8 @@
 
 static const double TOLERANCE_IF_SWEPT = 1e-8;
 // A series beats Runge-Kutta up to this many nodes for each square of its order: about six
-// products of changing values. Its dense output is free, so it may be larger where that is needed.
-enum { SERIES_SIZE = 10, WATCHED_SERIES_SIZE = 15, MOST_NODES_IF_NAMED = 1000000 };
+// products of changing values. Measures have no say in this: adding one must not change the steps.
+enum { SERIES_SIZE = 11, MOST_NODES_IF_NAMED = 1000000 };
 
 static double tolerance_of(const Problem *problem, const SolverSettings *settings) {
     const Node *rtol = &problem->graph->nodes[settings->rtol];
@@ -71,15 +71,6 @@ bool problem_choose_methods(Problem *problem, const Setup *setup, Diagnostics *d
     return true;
 }
 
-static bool watches_steps(const Problem *problem, int pass) {
-    for (int i = 0; i < problem->study->reducer_count; i++) {
-        const Reducer *reducer = &problem->study->reducers[i];
-        const bool follows = reducer->kind != REDUCE_AT && reducer->kind != REDUCE_COUNT;
-        if (reducer->pass == pass && !reducer->only_for_traces && follows) return true;
-    }
-    return problem->switch_count > 0;
-}
-
 // A series knows nothing of a pulse that it has not yet reached.
 static bool has_pulses(const Problem *problem) {
     for (int i = 0; i < problem->switch_count; i++) {
@@ -101,16 +92,14 @@ static void build_series_kernel(Problem *problem, Arena *arena) {
     problem->series_kernel = problem_kernel(problem, outputs, (Bindings){0});
 }
 
-bool problem_choose_series(Problem *problem, const Setup *setup, int pass, Diagnostics *diag) {
+bool problem_choose_series(Problem *problem, const Setup *setup, Diagnostics *diag) {
     const bool named = problem->methods[METHOD_PLAIN]->family == FAMILY_TAYLOR;
     if (!named && (!problem->methods[METHOD_STIFF] || has_pulses(problem))) return true;
-    problem->watches_steps = watches_steps(problem, pass);
     Method *method = ARENA_NEW(setup->arena, Method, 1);
-    *method = method_taylor(tolerance_of(problem, setup->settings), problem->watches_steps);
-    const int size = problem->watches_steps ? WATCHED_SERIES_SIZE : SERIES_SIZE;
+    *method = method_taylor(tolerance_of(problem, setup->settings));
     problem->series =
         taylor_series(problem->graph, setup->arena, &problem->system, method->order,
-                      named ? MOST_NODES_IF_NAMED : size * method->order * method->order);
+                      named ? MOST_NODES_IF_NAMED : SERIES_SIZE * method->order * method->order);
     if (!problem->series.terms) {
         return !named ||
                diag_error(

@@ -176,7 +176,9 @@ static bool act_and_settle(const Lane *lane, int event) {
         return false;
     if (index < 0 || *mode_of(lane, index) != mode || fabs(signal_of(lane, index)) > depth)
         return true;
-    const double retreat = deepening(lane, index);
+    double retreat = deepening(lane, index);
+    // A plastic impact on a slanted wall leaves a rounding of the approach, of either sign.
+    if (fabs(retreat) < FAINT * fabs(approach)) retreat = 0;
     // A crossing against the signal's rate is rounding, and the action may have turned it inwards.
     if ((retreat <= 0 || approach < 0) && retreat != approach) {
         lane->job->tripwires[index] = (Tripwire){event, retreat != 0, signal_of(lane, index)};

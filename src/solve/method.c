@@ -63,10 +63,10 @@ const Method *method_for_stiffness(void) {
     return method_named("rodas5p");
 }
 
-Method method_taylor(double rtol, bool dense) {
+Method method_taylor(double rtol) {
     Method method = *method_named("taylor");
     const double digits = -log10(rtol);
-    method.order = (int)fmin(fmax(6 + 1.2 * digits, method.order), dense ? 16 : 22);
+    method.order = (int)fmin(fmax(6 + 1.2 * digits, method.order), 22);
     return method;
 }
 

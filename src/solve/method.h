@@ -58,7 +58,7 @@ typedef enum Smoothness {
 // What `auto` starts a run with, and what it changes to when the run turns out stiff.
 const Method *method_for_tolerance(double rtol, Smoothness smoothness);
 const Method *method_for_stiffness(void);
-// With the order that suits the tolerance. `dense` if every step's inside is looked at.
-Method method_taylor(double rtol, bool dense);
+// With the order that suits the tolerance.
+Method method_taylor(double rtol);
 
 #endif

@@ -1,5 +1,6 @@
-// The dense output of every method is the polynomial through its states at the Gauss-Lobatto nodes
-// of the step. Signals are sampled at the same nodes, which also make an accurate quadrature rule.
+// The dense output of every method but Taylor's is the polynomial through its states at the
+// Gauss-Lobatto nodes of the step. Signals are sampled at the same nodes, which also make an
+// accurate quadrature rule.
 #ifndef SWEEP_SOLVE_NODES_H
 #define SWEEP_SOLVE_NODES_H
 

@@ -272,7 +272,7 @@ Problem *problem_new(const Setup *setup, int pass, Diagnostics *diag) {
     build_rate_kernel(problem, arena);
     if (problem->methods[METHOD_PLAIN]->needs_jacobian || problem->methods[METHOD_STIFF])
         problem_build_jacobian(problem, residuals);
-    if (!problem_choose_series(problem, setup, pass, diag)) return NULL;
+    if (!problem_choose_series(problem, setup, diag)) return NULL;
     problem_build_watches(problem, pass, NULL, 0);
     return problem;
 }

@@ -73,7 +73,6 @@ typedef struct Problem {
     Jacobian jacobian;
     TaylorSeries series;
     Kernel *series_kernel;
-    bool watches_steps; // the study looks inside every step
 
     Switches guards; // the model's switches, then the guards of measures
     int switch_count;
@@ -118,7 +117,7 @@ void problem_adopt(const Problem *problem, ExprId *roots, int count);
 Kernel *problem_kernel(Problem *problem, Bindings outputs, Bindings given);
 bool problem_choose_methods(Problem *problem, const Setup *setup, Diagnostics *diag);
 // Adds the series, if the study names it or it is likely to be the faster.
-bool problem_choose_series(Problem *problem, const Setup *setup, int pass, Diagnostics *diag);
+bool problem_choose_series(Problem *problem, const Setup *setup, Diagnostics *diag);
 void problem_build_jacobian(Problem *problem, const ExprId *residuals);
 void problem_build_watches(Problem *problem, int pass, const Reducer *extra, int extra_count);
 // Adds a trace's watches on a level of their own, and keeps the kernels that there are, which may

@@ -1,7 +1,6 @@
 // Halving the step must divide the error by 2^order, at the end of a run and within its steps.
 #include "base/text.h"
 #include "solve/method.h"
-#include "solve/nodes.h"
 #include "support/study_run.h"
 
 #include <criterion/criterion.h>
@@ -36,10 +35,9 @@ static void expect_order(const char *method, const char *equations, int order, d
         const double fine = csv_table_number(&results, 1, COLUMNS[i]);
         const double shown = log2(csv_table_number(&results, 0, COLUMNS[i]) / fine);
         // Verner made his leading terms so small that later ones rule until rounding does.
-        const int expected = i == 1 && order > MOST_NODES ? MOST_NODES : order;
-        cr_expect(shown > expected - 0.35 && (order > 5 || shown < order + 1.2),
+        cr_expect(shown > order - 0.35 && (order > 5 || shown < order + 1.2),
                   "%s, %s: order %.2f, not %d, down to an error of %.2g", method, COLUMNS[i], shown,
-                  expected, fine);
+                  order, fine);
     }
 }
 

@@ -170,6 +170,7 @@ LaneSet check_solution(const Pool *pool, const Lanes *rhs, const Lanes *x)
 
 void sample_nodes(Pool *pool, int level, LaneSet lanes) PER_TARGET(sample_nodes);
 void interpolate_lane(const Lane *lane) PER_TARGET(interpolate_lane);
+void interpolate_series(const Lane *lane) PER_TARGET(interpolate_series);
 void load_probe(const Lane *lane) PER_TARGET(load_probe);
 LaneSet screen_guard(Pool *pool, const Switch *guard, LaneSet lanes) PER_TARGET(screen_guard);
 LaneSet screen_watch(Pool *pool, const Watch *watch, LaneSet lanes) PER_TARGET(screen_watch);

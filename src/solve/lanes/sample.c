@@ -57,6 +57,10 @@ LANES_INLINE void interpolate_vector(const Lane *lane, Lanes time, Lanes *states
 
 void interpolate_lane(const Lane *lane) {
     const Pool *pool = lane->pool;
+    if (pool->series) {
+        interpolate_series(lane);
+        return;
+    }
     for (int v = 0; v < PROBE_POINTS / LANE_WIDTH; v++) {
         const Lanes time = as_lanes(pool->probe.times)[v];
         Lanes *states = as_lanes(pool->probe.states) + v * pool->size;

@@ -2,10 +2,8 @@
 // them. The rates at its end then check the series' slope.
 #include "solve/lanes/common.h"
 
-// As powers of two, in tolerances: how large the last terms of a step may be, and how much of the
-// terms of order 9 and 10 the dense output misses.
+// How large the last terms of a step may be, in tolerances, as a power of two.
 static const double LAST_TERM = -4;
-static const double MISSED_BY_NODES[] = {-16.3, -14.1};
 // The share of (the slope's defect times the step) that counts as the error.
 static const double SHARE_OF_DEFECT = 0.25;
 
@@ -52,14 +50,8 @@ static void choose_steps(Pool *pool) {
                 weight_of(pool, record, state, as_lanes(pool->y[0])[i], ahead * rises[state]);
         }
         // Two orders, as a symmetric motion lacks every other.
-        Lanes reach = lanes_lower(reach_of_order(pool, v, order, LAST_TERM),
-                                  reach_of_order(pool, v, order - 1, LAST_TERM + 2));
-        const Mask dense =
-            (Mask)(record[RUN_NEXT_MOMENT] < __builtin_inf()) | -(long)pool->problem->watches_steps;
-        for (int k = MOST_NODES; k <= MOST_NODES + 1 && k < order - 1 && mask_bits(dense); k++) {
-            const Lanes limit = reach_of_order(pool, v, k, -MISSED_BY_NODES[k - MOST_NODES]);
-            reach = lanes_choose(dense, lanes_lower(limit, reach), reach);
-        }
+        const Lanes reach = lanes_lower(reach_of_order(pool, v, order, LAST_TERM),
+                                        reach_of_order(pool, v, order - 1, LAST_TERM + 2));
         record[RUN_STEP] = lanes_lower(rough_exp2(reach),
                                        record[RUN_STEP] * lanes_power_of_two(record[RUN_GROWTH]));
     }
@@ -169,6 +161,30 @@ static void attempt(Pool *pool) {
 static void fill_nodes(Pool *pool) {
     for (int node = 1; node + 1 < pool->nodes.count; node++) {
         IN_GROUPS(pool, sum_group, pool->nodes.at[node], as_lanes(pool->y[node]), NULL);
+    }
+}
+
+// The series is more accurate than the polynomial through its nodes.
+void interpolate_series(const Lane *lane) {
+    const Pool *pool = lane->pool;
+    const long group = PROBE_POINTS / LANE_WIDTH;
+    const long row = pool->problem->series.row_size * LANE_WIDTH;
+    const Lanes *times = as_lanes(pool->probe.times);
+    const double *terms = (const double *)series_of(pool, lane->vector) + lane->place;
+    for (int i = 0; i < pool->size; i++, terms += LANE_WIDTH) {
+        Lanes value[PROBE_POINTS / LANE_WIDTH];
+        EACH_IN_GROUP {
+            value[g] = lanes_of(terms[pool->method->order * row]);
+        }
+        for (int k = pool->method->order - 1; k >= 0; k--) {
+            const double term = k > 0 ? terms[k * row] : *lane_state(lane, 0, i);
+            EACH_IN_GROUP {
+                value[g] = lanes_horner(value[g], times[g] - pool->begin[lane->index], term);
+            }
+        }
+        EACH_IN_GROUP {
+            as_lanes(pool->probe.states)[g * pool->size + i] = value[g];
+        }
     }
 }
 
