@@ -176,13 +176,14 @@ static bool act_and_settle(const Lane *lane, int event) {
         return false;
     if (index < 0 || *mode_of(lane, index) != mode || fabs(signal_of(lane, index)) > depth)
         return true;
-    double retreat = deepening(lane, index);
-    // A plastic impact on a slanted wall leaves a rounding of the approach, of either sign.
-    if (fabs(retreat) < FAINT * fabs(approach)) retreat = 0;
+    const double retreat = deepening(lane, index);
+    Tripwire *wire = &lane->job->tripwires[index];
+    wire->hardest = fmax(wire->hardest, fabs(approach));
+    // A plastic impact on a slanted wall leaves a rounding of the speed, of either sign.
+    const bool halted = fabs(retreat) < FAINT * wire->hardest;
     // A crossing against the signal's rate is rounding, and the action may have turned it inwards.
-    if ((retreat <= 0 || approach < 0) && retreat != approach) {
-        lane->job->tripwires[index] = (Tripwire){event, retreat != 0, signal_of(lane, index)};
-    }
+    if (halted || ((retreat <= 0 || approach < 0) && retreat != approach))
+        *wire = (Tripwire){event, retreat != 0, signal_of(lane, index), wire->hardest};
     return true;
 }
 
@@ -318,7 +319,7 @@ bool events_at_start(const Lane *lane) {
     job->cuts =
         (CutHistory){.last_time = *lane_slot(lane, RUN_TIME), .last_event = -1, .last_switch = -1};
     for (int i = 0; i < problem->switch_count; i++) {
-        job->tripwires[i].event = -1;
+        job->tripwires[i] = (Tripwire){.event = -1};
     }
     if (!states_are_finite(lane, NULL) || !settle(lane) || !keeps_initial_values(lane))
         return false;

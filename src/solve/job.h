@@ -14,6 +14,7 @@ typedef struct Tripwire {
     int event;    // -1 if there is none
     bool lasting; // it outlives the next cut
     double depth;
+    double hardest; // the signal's greatest rate at any of the run's impacts
 } Tripwire;
 
 // How the cuts of a run have followed one another.
