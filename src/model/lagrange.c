@@ -104,9 +104,11 @@ void build_lagrange(Lowerer *lowerer, const ModelTrees *trees) {
     bool *is_velocity = ARENA_NEW(lowerer->arena, bool, model->state_count);
     ExprId *conservative = ARENA_NEW(lowerer->arena, ExprId, count);
     for (int i = 0; i < count; i++) {
-        const int q = positions[i] = lower_find_state(lowerer, trees->coordinates->items[i]->name, 0);
+        const int q = positions[i] =
+            lower_find_state(lowerer, trees->coordinates->items[i]->name, 0);
         is_velocity[q + 1] = true;
-        conservative[i] = expr_add(graph, expr_sub(graph, momenta[i], of_kinetic[q]), of_potential[q]);
+        conservative[i] =
+            expr_add(graph, expr_sub(graph, momenta[i], of_kinetic[q]), of_potential[q]);
     }
     expr_simplify(graph, conservative, count, is_velocity);
     for (int i = 0; i < count; i++) {

@@ -15,6 +15,7 @@ enum {
     CUTS_BETWEEN_CHATTER_TESTS = 16,
     CUTS_BETWEEN_FAINT_TESTS = 31, // a prime, so as not to keep to one cut of a repeating few
     MOST_FAINTNESS = 100,
+    CUTS_BEFORE_FORECAST = 1 << 18,
 };
 
 // As shares of the time that the run has lasted.
@@ -351,6 +352,20 @@ static void count_faint_cuts(const Lane *lane) {
     cuts->faint += is_faint(lane, cuts->last_switch) ? 4 : -(cuts->faint > 0);
 }
 
+// Whether the cuts come ever faster, and already too fast for the run to reach its stop.
+static bool runs_away(const Lane *lane, double now) {
+    CutHistory *cuts = &lane->job->cuts;
+    if (cuts->total & (cuts->total - 1)) return false;
+    // At a steady rate, each doubling of their number takes twice as long as the one before.
+    const double latest = now - cuts->doubled_at[1];
+    const bool quickens = latest < 1.25 * (cuts->doubled_at[1] - cuts->doubled_at[0]);
+    cuts->doubled_at[0] = cuts->doubled_at[1];
+    cuts->doubled_at[1] = now;
+    const double to_come = (*lane_slot(lane, RUN_STOP) - now) / latest * (double)cuts->total / 2;
+    return cuts->total >= CUTS_BEFORE_FORECAST && quickens &&
+           to_come > lane->pool->problem->max_steps / 4;
+}
+
 // Gives false if the cuts have become endless.
 static bool keep_history(const Lane *lane, bool tripped, bool fired) {
     const Problem *problem = lane->pool->problem;
@@ -382,10 +397,11 @@ static bool keep_history(const Lane *lane, bool tripped, bool fired) {
         if (change * rate_of(lane, i, &leaves) < 0) explain_chatter(lane, i);
     }
     count_faint_cuts(lane);
-    if (cuts->refired > MOST_REFIRINGS || cuts->rapid > MOST_RAPID_CUTS ||
+    const bool hopeless = runs_away(lane, now);
+    if (hopeless || cuts->refired > MOST_REFIRINGS || cuts->rapid > MOST_RAPID_CUTS ||
         cuts->faint > MOST_FAINTNESS) {
         if (fired) explain_pile_up(lane);
-        if (cuts->rapid > 2 * MOST_RAPID_CUTS)
+        if (hopeless || cuts->rapid > 2 * MOST_RAPID_CUTS)
             explain_chatter(lane, cuts->last_switch < 0 ? 0 : cuts->last_switch);
     }
     return !has_failed(lane->job);

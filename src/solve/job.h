@@ -29,7 +29,8 @@ typedef struct CutHistory {
     int faint;                    // evidence that the motion between them is lost in rounding
     int last_event, event_before; // to act
     int last_switch;
-    bool changed; // the last cut changed what formulas give
+    bool changed;         // the last cut changed what formulas give
+    double doubled_at[2]; // the last two times at which `total` doubled
 } CutHistory;
 
 typedef struct Recorder Recorder;

@@ -7,8 +7,8 @@
 
 typedef struct MassSystem {
     int size;
-    Partials mass;  // row i is the equation paired with state i; an algebraic row is empty
-    ExprId *forces; // f; for an algebraic row, what must be zero
+    Partials mass;        // row i is the equation paired with state i; an algebraic row is empty
+    ExprId *forces;       // f; for an algebraic row, what must be zero
     const bool *definite; // by row: whether it comes from a kinetic energy; may be NULL
 } MassSystem;
 

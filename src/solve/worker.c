@@ -241,10 +241,12 @@ static void open_stations(Worker *worker, Problem *const *problems) {
     worker->stations = ARENA_NEW(&worker->arena, Station, worker->station_count);
     for (int i = 0; i < worker->station_count; i++) {
         const Problem *problem = problems[i / METHOD_ROLES];
-        Formulas *formulas =
-            i % METHOD_ROLES ? worker->stations[i - 1].formulas : formulas_new(problem, &worker->arena);
-        worker->stations[i] = (Station){
-            .problem = problem, .method = problem->methods[i % METHOD_ROLES], .formulas = formulas, .room = 1};
+        Formulas *formulas = i % METHOD_ROLES ? worker->stations[i - 1].formulas
+                                              : formulas_new(problem, &worker->arena);
+        worker->stations[i] = (Station){.problem = problem,
+                                        .method = problem->methods[i % METHOD_ROLES],
+                                        .formulas = formulas,
+                                        .room = 1};
     }
 }
 
@@ -255,7 +257,7 @@ static int arithmetic_of_step(const Problem *problem, const Method *method) {
                2 * problem->size * method_terms(method);
     }
     return tape_arithmetic(&problem->series_kernel->tape) +
- tape_arithmetic(&problem->rate_kernel->tape) + 4 * problem->size * method->order;
+           tape_arithmetic(&problem->rate_kernel->tape) + 4 * problem->size * method->order;
 }
 
 static void close_stations(Worker *worker) {

@@ -15,6 +15,13 @@ enum {
 enum { CHECKED_NODE = 1 };
 static const double DENSE_ALLOWANCE = 2;
 
+// For rounding_noise: a share of the longest step, a number of steps, a share of a state, and a
+// factor on its tolerance.
+static const double CAUGHT_STEP = 1e-6;
+static const double STEPS_BEFORE_CAUGHT = 2e4;
+static const double NOISE_OF_A_STATE = 64 * DBL_EPSILON;
+static const double MOST_LET_OFF = 1e5;
+
 static Combination terms_of(const Pool *pool, const double *weights, int count) {
     StageWeights shifted = {0};
     for (int j = 0; j < count; j++) {
@@ -122,9 +129,40 @@ static const Lanes *interpolant_error(Pool *pool) {
     return as_lanes(pool->work[0]);
 }
 
+// Rounding the states shakes a very stiff spring's velocity, most of all in steps as short as its
+// period. A run that is caught there must be let off that noise, or its steps could never grow.
+// Gives the noise by state, or NULL if no lane crawls so.
+static const Lanes *rounding_noise(Pool *pool) {
+    LaneSet caught = 0;
+    for (int v = 0; v < pool->vectors; v++) {
+        const Lanes *record = record_of(pool, v);
+        caught |= set_of((Mask)(as_lanes(pool->span)[v] < CAUGHT_STEP * record[RUN_MAX_STEP]) &
+                             (Mask)(record[RUN_STEPS] > STEPS_BEFORE_CAUGHT),
+                         v);
+    }
+    if (!(caught & pool->active)) return NULL;
+    const Jacobian *jacobian = &pool->problem->jacobian;
+    const SparsePattern *p = &jacobian->pattern;
+    for (int v = 0; v < pool->vectors; v++) {
+        const Lanes *matrix = as_lanes(pool->matrix) + v * jacobian->outputs;
+        const Lanes *y = as_lanes(pool->y[0]) + v * pool->size;
+        for (int k = 0; k < p->size; k++) {
+            Lanes sum = lanes_of(0);
+            for (int e = p->start[k]; e < p->start[k + 1]; e++) {
+                if (e != p->diagonal[k]) sum += lanes_abs(matrix[e] * y[p->column[e]]);
+            }
+            as_lanes(pool->work[1])[v * pool->size + p->order[k]] =
+                lanes_choose(mask_of(caught, v), sum * NOISE_OF_A_STATE, lanes_of(0));
+        }
+    }
+    solve(pool, as_lanes(pool->work[1]), as_lanes(pool->work[2]), false);
+    return as_lanes(pool->work[2]);
+}
+
 // Completes the step, and leaves each state's weight in work[1].
 static void estimate_error(Pool *pool) {
     const Lanes *inside = interpolant_error(pool);
+    const Lanes *noise = rounding_noise(pool);
     const Lanes *at_end = stage_of(pool, pool->method->rosenbrock->stages);
     const Lanes *from = as_lanes(pool->y[0]);
     Lanes *to = last_node(pool);
@@ -137,9 +175,13 @@ static void estimate_error(Pool *pool) {
         for (int state = 0, i = v * pool->size; state < pool->size; state++, i++) {
             to[i] += at_end[i];
             weights[i] = weight_of(pool, record, state, from[i], to[i]);
-            const Lanes share = lanes_fma(to[i], lanes_of(0), at_end[i]) * weights[i];
+            Lanes weight = weights[i];
+            if (noise)
+                weight /= lanes_lower(lanes_fma(lanes_abs(noise[i]), weight, lanes_of(1)),
+                                      lanes_of(MOST_LET_OFF));
+            const Lanes share = lanes_fma(to[i], lanes_of(0), at_end[i]) * weight;
             error = lanes_fma(share, share, error);
-            inner = lanes_fma(inside[i] * weights[i], inside[i] * weights[i], inner);
+            inner = lanes_fma(inside[i] * weight, inside[i] * weight, inner);
         }
         // A transient that is faster than the clock can resolve is crossed in a straight line.
         const Mask instant =
