@@ -27,6 +27,9 @@ typedef struct Method {
     int nodes; // at which a step gives its dense output: 5 or 9
     bool fixed_step;
     bool needs_jacobian;
+    // Its estimate is blind at one unstable value of h*lambda. A limit on the step must not hold it
+    // there while the mode grows, so every other step stops short of the limit.
+    bool has_blind_spot;
     Controller controller;
     const Tableau *tableau;
     const Rosenbrock *rosenbrock;

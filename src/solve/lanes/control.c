@@ -35,6 +35,12 @@ LANES_INLINE Lanes next_grid_point(const Lanes *record) {
     return lanes_fma(done + 1.0, step, record[RUN_START]);
 }
 
+LANES_INLINE Lanes longest_step(const Pool *pool, const Lanes *record) {
+    if (!pool->method->has_blind_spot) return record[RUN_MAX_STEP];
+    const Mask odd = (Mask)((Bits)(record[RUN_STEPS] + ROUNDER) << 63U) < 0;
+    return lanes_choose(odd, 0.9 * record[RUN_MAX_STEP], record[RUN_MAX_STEP]);
+}
+
 void plan_end(Pool *pool) {
     for (int v = 0; v < pool->vectors; v++) {
         Lanes *record = record_of(pool, v);
@@ -43,7 +49,7 @@ void plan_end(Pool *pool) {
         if (pool->method->fixed_step) {
             end = next_grid_point(record);
         } else {
-            const Lanes step = lanes_lower(record[RUN_STEP], record[RUN_MAX_STEP]);
+            const Lanes step = lanes_lower(record[RUN_STEP], longest_step(pool, record));
             end = begin + lanes_higher(step, SHORTEST_STEP * lanes_abs(begin));
         }
         // No sliver is left before the stop.
