@@ -39,7 +39,7 @@ def car_on_track(folder: Path, point_count: int) -> Path:
     points = list(corners)
     extra = point_count - len(corners)
     for i in range(extra):
-        x = 24 * (i + 0.5) / extra
+        x = 24 * (i + 0.3) / extra
         points.append((x, 0.4 * max(0, min((x - 10) / 2, (12.3 - x) / 0.3))))
     name = f"track{point_count}"
     rows = "".join(f"{x!r},{y!r}\n" for x, y in sorted(points))

@@ -5,6 +5,7 @@ This is SciPy at its fastest: the compiled DOP853 and LSODA behind `ode` and `od
 """
 
 import ctypes
+import os
 import sys
 import time
 import warnings
@@ -75,7 +76,10 @@ def main(library_path: str, input_path: str, output_path: str) -> None:
     warnings.simplefilter("ignore")
     library = ctypes.CDLL(library_path)
     library.model_find.restype = POINTER(Model)
-    print("SciPy", scipy.__version__, flush=True)
+    # LSODA complains on the standard output.
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    print("SciPy", scipy.__version__, file=answers, flush=True)
     for request in sys.stdin:
         name, stepper, rtol, atol, _threads, runs = request.split()
         model = library.model_find(name.encode()).contents
@@ -84,7 +88,7 @@ def main(library_path: str, input_path: str, output_path: str) -> None:
         outputs = solve_all(model, stepper, float(rtol), float(atol), points)
         seconds = time.perf_counter() - started
         outputs.tofile(output_path)
-        print(seconds, flush=True)
+        print(seconds, file=answers, flush=True)
 
 
 if __name__ == "__main__":

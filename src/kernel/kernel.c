@@ -14,7 +14,6 @@ enum {
     WORK_TO_COMPILE = 8000000,
     WORK_TO_COMPILE_PER_INSTRUCTION = 10000,
     LONGEST_COMPILED_TAPE = 30000,
-    PATIENCE_SECONDS = 1,
 };
 
 bool kernel_choose_policy(KernelPolicy *policy, Diagnostics *diag) {
@@ -78,6 +77,7 @@ static void count_work(Kernel *kernel, long long amount) {
     } else if (before <= WORK_TO_SEEK_CACHE && after > WORK_TO_SEEK_CACHE) {
         install_cached(kernel);
     } else if (before <= compile_mark && after > compile_mark && !atomic_load(&kernel->code)) {
+        (void)clock_gettime(CLOCK_REALTIME, &kernel->builder_started);
         kernel->has_builder = pthread_create(&kernel->builder, NULL, build, kernel) == 0;
     }
 }
@@ -90,12 +90,19 @@ void kernel_interpret(Kernel *kernel, const KernelCall *call) {
     }
 }
 
+static struct timespec as_long_again(struct timespec since) {
+    const long second = 1000000000;
+    struct timespec now;
+    (void)clock_gettime(CLOCK_REALTIME, &now);
+    const long passed = (now.tv_sec - since.tv_sec) * second + now.tv_nsec - since.tv_nsec;
+    const long ahead = now.tv_nsec + (passed < 0 || passed > second ? second : passed);
+    return (struct timespec){now.tv_sec + ahead / second, ahead % second};
+}
+
 void kernel_close(Kernel *kernel) {
     if (!kernel) return;
     if (kernel->has_builder) {
-        struct timespec deadline;
-        (void)clock_gettime(CLOCK_REALTIME, &deadline);
-        deadline.tv_sec += PATIENCE_SECONDS;
+        const struct timespec deadline = as_long_again(kernel->builder_started);
         if (pthread_timedjoin_np(kernel->builder, NULL, &deadline) != 0) {
             atomic_store(&kernel->cancelled, true);
             (void)pthread_join(kernel->builder, NULL);

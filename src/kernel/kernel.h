@@ -7,6 +7,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <time.h>
 
 typedef enum KernelPolicy { KERNEL_ADAPTIVE, KERNEL_INTERPRET, KERNEL_COMPILE } KernelPolicy;
 
@@ -24,12 +25,14 @@ typedef struct Kernel {
     void *library;
     pthread_t builder;
     bool has_builder;
+    struct timespec builder_started;
     atomic_bool cancelled;
     _Alignas(64) atomic_llong work; // instructions interpreted; apart, as all threads write it
 } Kernel;
 
 Kernel *kernel_new(Arena *arena, Tape tape, const Target *target, KernelPolicy policy);
-// Gives a compilation under way a moment to reach the cache. Takes NULL.
+// A compilation under way gets as long again as it has had, up to a second, to reach the cache.
+// Takes NULL.
 void kernel_close(Kernel *kernel);
 
 void kernel_interpret(Kernel *kernel, const KernelCall *call);

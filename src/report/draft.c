@@ -23,15 +23,34 @@ void draft_picture(Draft *draft, const char *prefix, const char *name, Chart *ch
     for (int copy = 2; is_taken(draft->page, file); copy++) {
         file = arena_printf(draft->arena, "%s-%d.svg", stem, copy);
     }
-    Text svg = {0}, spots = {0};
-    chart_draw(chart, &svg, &spots);
-    draft->faulted = !draft->sink->write(draft->sink->context, file, &svg);
     Block *block = page_add(draft->page, BLOCK_PICTURE, chart->title);
     block->source = file;
-    block->svg = arena_string(draft->arena, svg.data, svg.length);
-    block->spots = arena_string(draft->arena, spots.data, spots.length);
-    text_free(&svg);
-    text_free(&spots);
+    *ARENA_PUSH(draft->arena, draft->pictures, draft->picture_count) =
+        (Picture){.chart = *chart, .block = block};
+}
+
+void draft_draw_pictures(Draft *draft) {
+#pragma omp parallel for schedule(dynamic) num_threads(draft_threads(draft)) default(none)         \
+    shared(draft)
+    for (int i = 0; i < draft->picture_count; i++) {
+        Picture *picture = &draft->pictures[i];
+        Arena scratch = {0};
+        picture->chart.arena = &scratch;
+        chart_draw(&picture->chart, &picture->svg, &picture->spots);
+        arena_free(&scratch);
+    }
+    for (Picture *p = draft->pictures; p < draft->pictures + draft->picture_count; p++) {
+        if (!draft->faulted)
+            draft->faulted = !draft->sink->write(draft->sink->context, p->block->source, &p->svg);
+        p->block->svg = arena_string(draft->arena, p->svg.data, p->svg.length);
+        p->block->spots = arena_string(draft->arena, p->spots.data, p->spots.length);
+        text_free(&p->svg);
+        text_free(&p->spots);
+    }
+}
+
+int draft_threads(const Draft *draft) {
+    return draft->request->execution->threads > 1 ? draft->request->execution->threads : 1;
 }
 
 static int compare_with_row(const void *run, const void *row) {

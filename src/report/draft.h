@@ -8,6 +8,12 @@
 #include "report/report.h"
 #include "report/survey.h"
 
+typedef struct Picture {
+    Chart chart;
+    Block *block;
+    Text svg, spots;
+} Picture;
+
 typedef struct Draft {
     const ReportRequest *request;
     const Study *study;
@@ -19,12 +25,16 @@ typedef struct Draft {
     const FileSink *sink;
     Diagnostics *diag;
     bool faulted;
+    Picture *pictures; // to be drawn
+    int picture_count;
     struct Footage *footage; // see draft_footage
 } Draft;
 
-// Draws the chart into "PREFIX-NAME.svg" and onto the page, unless it has no panel.
-// `name` may be NULL.
+// Puts the chart on the page as "PREFIX-NAME.svg", unless it has no panel. `name` may be NULL.
+// What the chart points to must last until draft_draw_pictures().
 void draft_picture(Draft *draft, const char *prefix, const char *name, Chart *chart);
+void draft_draw_pictures(Draft *draft);
+int draft_threads(const Draft *draft);
 // Any run's row. After a fault, another row.
 const Row *draft_row(Draft *draft, uint64_t run);
 // "run 17: theta0 = 45 deg, L = 0.5 m"

@@ -10,21 +10,35 @@ static void begin_column(Text *out, const char *label, const char *role) {
     text_printf(out, ",\"role\":\"%s\",", role);
 }
 
-static void add_numbers(Text *out, const Survey *survey, Variable variable) {
+// The numbers of every axis and measure, which are most of the work.
+static Text *format_columns(const Draft *draft, int count) {
+    const Survey *survey = &draft->survey;
+    Text *columns = ARENA_NEW(draft->arena, Text, count);
+#pragma omp parallel for schedule(dynamic) num_threads(draft_threads(draft)) default(none)         \
+    shared(survey, columns, count)
+    for (Variable variable = 0; variable < count; variable++) {
+        const ColumnStatistics *column = variable_statistics(survey, variable);
+        const int digits = digits_to_tell_apart(column->min, column->max) + 2;
+        const double *values = survey_column(survey, variable);
+        Text numbers = {0};
+        for (size_t r = 0; r < survey->row_count; r++) {
+            if (r > 0) text_add_bytes(&numbers, ",", 1);
+            figure_add_json(&numbers, values[r], digits);
+        }
+        columns[variable] = numbers;
+    }
+    return columns;
+}
+
+static void add_numbers(Text *out, const Survey *survey, Variable variable, const Text *numbers) {
     const bool is_measure = variable >= survey->study->axis_count;
     const char *role =
         is_measure || axis_is_searched(&survey->study->axes[variable]) ? "result" : "parameter";
     const Factor *factor = survey_factor(survey, variable);
-    const ColumnStatistics *column = variable_statistics(survey, variable);
-    const int digits = digits_to_tell_apart(column->min, column->max) + 2;
     begin_column(out, variable_label(survey, variable), factor ? "factor" : role);
     text_printf(out, "\"log\":%s,\"values\":[",
                 variable_scale(survey, variable).logarithmic ? "true" : "false");
-    const double *values = survey_column(survey, variable);
-    for (size_t r = 0; r < survey->row_count; r++) {
-        if (r > 0) text_add_bytes(out, ",", 1);
-        figure_add_json(out, values[r], digits);
-    }
+    text_add_bytes(out, numbers->data, numbers->length);
     text_add(out, "]},\n");
 }
 
@@ -84,8 +98,11 @@ void part_explorer(Draft *draft) {
         add_texts(&out, survey, "case", cases_are_factor ? "factor" : "parameter", case_cell,
                   cases_are_factor);
     }
-    for (Variable v = 0; v < study->axis_count + study->measure_count; v++) {
-        add_numbers(&out, survey, v);
+    const int variables = study->axis_count + study->measure_count;
+    Text *numbers = format_columns(draft, variables);
+    for (Variable v = 0; v < variables; v++) {
+        add_numbers(&out, survey, v, &numbers[v]);
+        text_free(&numbers[v]);
     }
     for (int c = 0; c < study->check_count; c++) {
         add_texts(&out, survey, arena_printf(draft->arena, "check:%s", study->checks[c].name),

@@ -35,6 +35,7 @@ bool report_write(const ReportRequest *request, const FileSink *sink, Diagnostic
     for (size_t p = 0; p < sizeof PARTS / sizeof *PARTS && !draft.faulted; p++) {
         PARTS[p](&draft);
     }
+    draft_draw_pictures(&draft);
     page_drop_empty_columns(&page);
     const bool written = !draft.faulted && write_page(&draft, "report.md", markdown_render) &&
                          write_page(&draft, "report.html", html_render);

@@ -156,7 +156,7 @@ Findings *findings_gather(const FindingsRequest *request, Arena *arena, Diagnost
     findings->statistics = statistics_new(request->design, arena);
     Readers readers = {findings->statistics, baseline_new(&verifier), sobol_new(&verifier)};
     if (!rows_visit(request->rows, read_row, &readers, diag)) return NULL;
-    statistics_finish(findings->statistics);
+    statistics_finish(findings->statistics, request->threads);
 
     if (!tally(&verifier)) return NULL;
     check_operating_point(&verifier);

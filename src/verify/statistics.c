@@ -2,6 +2,7 @@
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 const double QUANTILE_LEVELS[QUANTILE_COUNT] = {0.05, 0.25, 0.5, 0.75, 0.95};
@@ -304,18 +305,20 @@ Interval wilson_interval(double share, uint64_t trials) {
     return (Interval){share == 0 ? 0 : centre - half, share == 1 ? 1 : centre + half};
 }
 
-void statistics_finish(Statistics *statistics) {
+void statistics_finish(Statistics *statistics, int threads) {
     const Design *design = statistics->design;
     const Study *study = design->study;
     const Accumulator *accumulator = statistics->accumulator;
-    double *values = ARENA_NEW(accumulator->arena, double, statistics->sample.count);
-    for (int a = 0; a < study->axis_count; a++) {
-        finish_column(&statistics->axes[a], &accumulator->axes[a], values,
-                      gather(&statistics->sample, true, a, values));
-    }
-    for (int m = 0; m < study->measure_count; m++) {
-        finish_column(&statistics->measures[m], &accumulator->measures[m], values,
-                      gather(&statistics->sample, false, m, values));
+#pragma omp parallel for schedule(dynamic) num_threads(threads > 1 ? threads : 1) default(none)    \
+    shared(statistics, study, accumulator)
+    for (int v = 0; v < study->axis_count + study->measure_count; v++) {
+        const bool axis = v < study->axis_count;
+        const int i = axis ? v : v - study->axis_count;
+        double *values = heap_resize(NULL, statistics->sample.count + 1, sizeof(double));
+        finish_column(&(axis ? statistics->axes : statistics->measures)[i],
+                      &(axis ? accumulator->axes : accumulator->measures)[i], values,
+                      gather(&statistics->sample, axis, i, values));
+        free(values);
     }
     const double share = (double)statistics->by_status[STATUS_PASS] / (double)statistics->runs;
     statistics->pass_share = share;

@@ -91,7 +91,7 @@ Statistics *statistics_new(const Design *design, Arena *arena);
 // Rows come in run order.
 void statistics_add(Statistics *statistics, const Row *row);
 // Call once, after the last row and before reading anything.
-void statistics_finish(Statistics *statistics);
+void statistics_finish(Statistics *statistics, int threads);
 
 // Wilson's 95 % interval for a share seen in independent trials.
 Interval wilson_interval(double share, uint64_t trials);

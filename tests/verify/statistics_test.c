@@ -37,7 +37,7 @@ static Gathered gather(const char *sweep, double offset, uint64_t failing) {
                                           .solved = true,
                                           .note = ""});
     }
-    statistics_finish(statistics);
+    statistics_finish(statistics, 2);
     return (Gathered){study, statistics};
 }
 

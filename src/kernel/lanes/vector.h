@@ -276,18 +276,25 @@ enum { HINT_COUNT, HINT_FROM, HINT_UNTIL, HINT_SLOTS };
 static __attribute__((noinline, unused)) void renew_hints(const double *column, int spread,
                                                           int count, const Lanes *x, Lanes *hint,
                                                           unsigned lanes) {
+    int low = 0;
+    double from = 0;
+    double until = 0;
     for (; lanes != 0; lanes &= lanes - 1) {
         const int lane = __builtin_ctz(lanes);
-        int low = 0;
-        for (int size = count + 1; size > 1; size -= size / 2) {
-            low +=
-                column_cell(column, spread, low + size / 2 - 1, lane) <= (*x)[lane] ? size / 2 : 0;
+        // Neighbouring lanes often share an answer.
+        if (spread || !((*x)[lane] >= from && (*x)[lane] < until)) {
+            low = 0;
+            for (int size = count + 1; size > 1; size -= size / 2) {
+                low += column_cell(column, spread, low + size / 2 - 1, lane) <= (*x)[lane]
+                           ? size / 2
+                           : 0;
+            }
+            from = low > 0 ? column_cell(column, spread, low - 1, lane) : -__builtin_inf();
+            until = low < count ? column_cell(column, spread, low, lane) : __builtin_inf();
         }
         hint[HINT_COUNT][lane] = low;
-        hint[HINT_FROM][lane] =
-            low > 0 ? column_cell(column, spread, low - 1, lane) : -__builtin_inf();
-        hint[HINT_UNTIL][lane] =
-            low < count ? column_cell(column, spread, low, lane) : __builtin_inf();
+        hint[HINT_FROM][lane] = from;
+        hint[HINT_UNTIL][lane] = until;
     }
 }
 
