@@ -17,8 +17,11 @@ CORE_SECONDS = 0.05  # that one timing should take
 # on the cart-pendulum. It is timed at the second.
 METHODS: dict[str, tuple[str, tuple[float, ...]]] = {
     "tsit5": ("rtol", (1e-8, 1e-9, 1e-10, 1e-11)),
+    "dopri5s": ("rtol", (1e-8, 1e-9, 1e-10, 1e-11)),
     "vern7": ("rtol", (1e-8, 1e-9, 1e-10, 1e-11)),
+    "vern8": ("rtol", (1e-8, 1e-9, 1e-10, 1e-11)),
     "vern9": ("rtol", (1e-8, 1e-9, 1e-10, 1e-11)),
+    "taylor": ("rtol", (1e-3, 1e-4, 1e-5)),  # where its order is 12
     "rodas5p": ("rtol", (1e-8, 1e-9, 1e-10, 1e-11)),
     "rk4": ("step", (0.004, 0.002, 0.001)),
     "gauss4": ("step", (0.02, 0.01, 0.005)),

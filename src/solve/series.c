@@ -55,7 +55,11 @@ static ExprId without_factor(Graph *graph, ExprId id, ExprId *factor) {
 }
 
 static ExprId add_product(Graph *graph, ExprId sum, ExprId a, ExprId b) {
-    return a == EXPR_ZERO || b == EXPR_ZERO ? sum : expr_add(graph, sum, expr_mul(graph, a, b));
+    if (a == EXPR_ZERO || b == EXPR_ZERO) return sum;
+    const ExprId product = expr_mul(graph, a, b);
+    // A sign stays outside, where it costs nothing.
+    if (graph->nodes[sum].op != OP_NEG) return expr_add(graph, sum, product);
+    return expr_neg(graph, expr_sub(graph, graph->nodes[sum].operand[0], product));
 }
 
 // The n-th of 0 to k, from the middle outwards: a sum in this order waits least for its newest

@@ -250,14 +250,10 @@ static void open_stations(Worker *worker, Problem *const *problems) {
     }
 }
 
+// Without the evaluations of the rates, which are counted by run.
 static int arithmetic_of_step(const Problem *problem, const Method *method) {
-    if (method->family != FAMILY_TAYLOR) {
-        return method_evaluations(method, problem->level_count > 0) *
-                   tape_arithmetic(&problem->rate_kernel->tape) +
-               2 * problem->size * method_terms(method);
-    }
-    return tape_arithmetic(&problem->series_kernel->tape) +
-           tape_arithmetic(&problem->rate_kernel->tape) + 4 * problem->size * method->order;
+    if (method->family != FAMILY_TAYLOR) return 2 * problem->size * method_terms(method);
+    return tape_arithmetic(&problem->series_kernel->tape) + 4 * problem->size * method->order;
 }
 
 static void close_stations(Worker *worker) {
@@ -295,6 +291,8 @@ SolverCounters work_through(const Study *study, Problem *const *problems, const 
         if (feed->keep_going && !feed->keep_going(feed->context)) break;
     }
     close_stations(&worker);
+    worker.counters.operations +=
+        worker.counters.evaluations * (uint64_t)tape_arithmetic(&problems[0]->rate_kernel->tape);
     if (worker.linear) linear_analysis_free(worker.linear);
     arena_free(&worker.arena);
     return worker.counters;
