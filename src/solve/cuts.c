@@ -115,10 +115,7 @@ static void renew_lookouts(const Lane *lane) {
 
 static double rate_at(const Lane *lane, int index, double time) {
     const Leaves then = probe_leaves(lane, time);
-    double rate = NAN;
-    lane_evaluate(lane, &lane->pool->formulas->switch_rates[index],
-                  &lane->pool->problem->guards.items[index].rate, 1, &then, &rate);
-    return rate;
+    return lane_switch_rate(lane, index, &then);
 }
 
 // Whether the equations give the signal the slope that the dense output shows.

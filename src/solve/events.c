@@ -1,6 +1,7 @@
 #include "solve/events.h"
 
 #include "solve/constraints.h"
+#include "solve/cut_history.h"
 #include "solve/notes.h"
 #include "solve/recorder.h"
 #include "solve/reducers.h"
@@ -8,42 +9,19 @@
 
 #include <math.h>
 
-enum {
-    MOST_ROUNDS = 100, // of events that set one another off at one instant
-    MOST_RAPID_CUTS = 200,
-    MOST_REFIRINGS = 8,
-    CUTS_BETWEEN_CHATTER_TESTS = 16,
-    CUTS_BETWEEN_FAINT_TESTS = 31, // a prime, so as not to keep to one cut of a repeating few
-    MOST_FAINTNESS = 100,
-    CUTS_BEFORE_FORECAST = 1 << 18,
-};
+enum { MOST_ROUNDS = 100 }; // of events that set one another off at one instant
 
-// As shares of the time that the run has lasted.
-static const double RAPID = 1e-11;
-static const double LEISURELY = 1e-5;
-
-// As a share of the states.
-static const double FAINT = 1e-12;
-
-static double *mode_of(const Lane *lane, int index) {
-    return lane_slot(lane, lane->pool->problem->guards.first_mode + index);
-}
+// A rate below this share of another is its rounding.
+static const double ROUNDING = 1e-12;
 
 static double signal_of(const Lane *lane, int index) {
     return probe_sample(lane->pool, 0, lane->pool->problem->guards.items[index].sample);
 }
 
-static double rate_of(const Lane *lane, int index, const Leaves *leaves) {
-    double rate = NAN;
-    lane_evaluate(lane, &lane->pool->formulas->switch_rates[index],
-                  &lane->pool->problem->guards.items[index].rate, 1, leaves, &rate);
-    return rate;
-}
-
 // Positive if the signal of a sign switch moves further into the side that its mode stands for.
 static double deepening(const Lane *lane, int index) {
     const Leaves leaves = lane_leaves(lane);
-    return (*mode_of(lane, index) == 1 ? 1 : -1) * rate_of(lane, index, &leaves);
+    return (*lane_mode(lane, index) == 1 ? 1 : -1) * lane_switch_rate(lane, index, &leaves);
 }
 
 static bool differ(double a, double b) {
@@ -61,10 +39,10 @@ static int take_modes(const Lane *lane) {
             guard_mode(lane, &problem->guards.items[i], signal_of(lane, i), &bounds);
         lane_set_bounds(lane, problem->guards.items[i].bounds, bounds);
         if (problem->guards.items[i].role != ROLE_JUMP) continue;
-        if (differ(mode, *mode_of(lane, i)) &&
+        if (differ(mode, *lane_mode(lane, i)) &&
             (changed < 0 || problem->guards.items[i].in_equations))
             changed = i;
-        *mode_of(lane, i) = mode;
+        *lane_mode(lane, i) = mode;
     }
     return changed;
 }
@@ -160,7 +138,7 @@ static int crossed_switch(const Lane *lane, int event) {
     for (int k = 0; k < trigger->switch_count; k++) {
         const int index = trigger->switches[k];
         const bool crossed =
-            differ(*mode_of(lane, index), lane->pool->formulas->modes_before[index]);
+            differ(*lane_mode(lane, index), lane->pool->formulas->modes_before[index]);
         if (crossed && problem->guards.items[index].kind == SWITCH_SIGN) return index;
     }
     return -1;
@@ -169,19 +147,19 @@ static int crossed_switch(const Lane *lane, int event) {
 static bool act_and_settle(const Lane *lane, int event) {
     const int index = crossed_switch(lane, event);
     if (index >= 0) probe_present(lane);
-    const double mode = index < 0 ? NAN : *mode_of(lane, index);
+    const double mode = index < 0 ? NAN : *lane_mode(lane, index);
     const double depth = index < 0 ? NAN : fabs(signal_of(lane, index));
     const double approach = index < 0 ? NAN : deepening(lane, index);
     act(lane, event);
     if (!states_are_finite(lane, lane->pool->problem->model->events[event].name) || !settle(lane))
         return false;
-    if (index < 0 || *mode_of(lane, index) != mode || fabs(signal_of(lane, index)) > depth)
+    if (index < 0 || *lane_mode(lane, index) != mode || fabs(signal_of(lane, index)) > depth)
         return true;
     const double retreat = deepening(lane, index);
     Tripwire *wire = &lane->job->tripwires[index];
     wire->hardest = fmax(wire->hardest, fabs(approach));
     // A plastic impact on a slanted wall leaves a rounding of the speed, of either sign.
-    const bool halted = fabs(retreat) < FAINT * wire->hardest;
+    const bool halted = fabs(retreat) < ROUNDING * wire->hardest;
     // A crossing against the signal's rate is rounding, and the action may have turned it inwards.
     if (halted || ((retreat <= 0 || approach < 0) && retreat != approach))
         *wire = (Tripwire){event, retreat != 0, signal_of(lane, index), wire->hardest};
@@ -251,7 +229,7 @@ static bool check_tripwires(const Lane *lane) {
         const bool deeper = same_side && fabs(signal) > fabs(wire->depth);
         if (deeper) {
             lane->job->holds[wire->event] = false;
-            lane->pool->formulas->modes_before[i] = 1 - *mode_of(lane, i);
+            lane->pool->formulas->modes_before[i] = 1 - *lane_mode(lane, i);
             tripped = true;
         }
         if (deeper || !same_side || !wire->lasting) wire->event = -1;
@@ -261,7 +239,7 @@ static bool check_tripwires(const Lane *lane) {
 
 static void remember_modes(const Lane *lane) {
     for (int i = 0; i < lane->pool->problem->switch_count; i++) {
-        lane->pool->formulas->modes_before[i] = *mode_of(lane, i);
+        lane->pool->formulas->modes_before[i] = *lane_mode(lane, i);
     }
 }
 
@@ -270,7 +248,7 @@ static bool starts_to_fall(const Lane *lane, int index) {
     const Problem *problem = lane->pool->problem;
     Formulas *formulas = lane->pool->formulas;
     Leaves leaves = lane_leaves(lane);
-    const double rate = rate_of(lane, index, &leaves);
+    const double rate = lane_switch_rate(lane, index, &leaves);
     if (rate != 0) return rate < 0;
     const double lead = 1e-8 * (*lane_slot(lane, RUN_STOP) - leaves.time);
     lane_evaluate(lane, &formulas->rates, problem->plain_rates, problem->size, &leaves,
@@ -279,7 +257,7 @@ static bool starts_to_fall(const Lane *lane, int index) {
         formulas->states[i] += lead * formulas->values[i];
     }
     leaves.time += lead;
-    return rate_of(lane, index, &leaves) < 0;
+    return lane_switch_rate(lane, index, &leaves) < 0;
 }
 
 // An event without `then` never fires at the start, and one with it not if its condition is
@@ -336,84 +314,13 @@ bool events_at_start(const Lane *lane) {
     return true;
 }
 
-// Whether the switch's signal has strayed from it by little more than rounding since the last cut.
-// Rounding can keep such a rattle going for ever.
-static bool is_faint(const Lane *lane, int index) {
-    const Leaves leaves = lane_leaves(lane);
-    const double reach = fabs(rate_of(lane, index, &leaves)) * lane->job->cuts.mean_interval;
-    const Channel channel = {lane->pool->problem->guards.items[index].sample, 0};
-    const double share = fmin(1, FAINT / *lane_slot(lane, RUN_RTOL));
-    return reach < share * probe_noise(lane, channel, leaves.time);
-}
-
-static void count_faint_cuts(const Lane *lane) {
-    CutHistory *cuts = &lane->job->cuts;
-    if (cuts->total % CUTS_BETWEEN_FAINT_TESTS != 0 || cuts->last_switch < 0) return;
-    cuts->faint += is_faint(lane, cuts->last_switch) ? 4 : -(cuts->faint > 0);
-}
-
-// Whether the cuts come ever faster, and already too fast for the run to reach its stop.
-static bool runs_away(const Lane *lane, double now) {
-    CutHistory *cuts = &lane->job->cuts;
-    if (cuts->total & (cuts->total - 1)) return false;
-    // At a steady rate, each doubling of their number takes twice as long as the one before.
-    const double latest = now - cuts->doubled_at[1];
-    const bool quickens = latest < 1.25 * (cuts->doubled_at[1] - cuts->doubled_at[0]);
-    cuts->doubled_at[0] = cuts->doubled_at[1];
-    cuts->doubled_at[1] = now;
-    const double to_come = (*lane_slot(lane, RUN_STOP) - now) / latest * (double)cuts->total / 2;
-    return cuts->total >= CUTS_BEFORE_FORECAST && quickens &&
-           to_come > lane->pool->problem->max_steps / 4;
-}
-
-// Gives false if the cuts have become endless.
-static bool keep_history(const Lane *lane, bool tripped, bool fired) {
-    const Problem *problem = lane->pool->problem;
-    CutHistory *cuts = &lane->job->cuts;
-    const double now = *lane_slot(lane, RUN_TIME);
-    const double interval = now - cuts->last_time;
-    const double elapsed = now - *lane_slot(lane, RUN_START);
-    const bool hurried =
-        interval <= RAPID * elapsed + 1e-14 * fabs(now) + 1e-20 * *lane_slot(lane, RUN_MAX_STEP);
-    cuts->rapid = hurried ? cuts->rapid + 1 : 0;
-    cuts->refired = tripped                          ? cuts->refired + 1
-                    : interval > LEISURELY * elapsed ? 0
-                                                     : cuts->refired;
-    cuts->in_a_row = *lane_slot(lane, RUN_STEPS) - cuts->last_steps <= 4 ? cuts->in_a_row + 1 : 0;
-    cuts->mean_interval += 0.1 * (interval - cuts->mean_interval);
-    cuts->last_time = now;
-    cuts->last_steps = *lane_slot(lane, RUN_STEPS);
-    cuts->total++;
-    const bool test_chatter = cuts->in_a_row >= CUTS_BETWEEN_CHATTER_TESTS &&
-                              cuts->in_a_row % CUTS_BETWEEN_CHATTER_TESTS < 3;
-    for (int i = 0; i < problem->switch_count; i++) {
-        const Switch *own = &problem->guards.items[i];
-        const double change = *mode_of(lane, i) - lane->pool->formulas->modes_before[i];
-        if (change == 0) continue;
-        cuts->changed = cuts->changed || own->in_equations;
-        if (!test_chatter || fired || !own->in_equations || interval > LEISURELY * elapsed)
-            continue;
-        const Leaves leaves = lane_leaves(lane);
-        if (change * rate_of(lane, i, &leaves) < 0) explain_chatter(lane, i);
-    }
-    count_faint_cuts(lane);
-    const bool hopeless = runs_away(lane, now);
-    if (hopeless || cuts->refired > MOST_REFIRINGS || cuts->rapid > MOST_RAPID_CUTS ||
-        cuts->faint > MOST_FAINTNESS) {
-        if (fired) explain_pile_up(lane);
-        if (hopeless || cuts->rapid > 2 * MOST_RAPID_CUTS)
-            explain_chatter(lane, cuts->last_switch < 0 ? 0 : cuts->last_switch);
-    }
-    return !has_failed(lane->job);
-}
-
 bool events_at_cut(const Lane *lane) {
     CutHistory *cuts = &lane->job->cuts;
     cuts->changed = false;
     remember_modes(lane);
     if (!settle(lane)) return false;
     for (int i = 0; i < lane->pool->problem->switch_count; i++) {
-        if (*mode_of(lane, i) != lane->pool->formulas->modes_before[i]) cuts->last_switch = i;
+        if (*lane_mode(lane, i) != lane->pool->formulas->modes_before[i]) cuts->last_switch = i;
     }
     const bool tripped = check_tripwires(lane);
     const bool goes_on = fire_events(lane);
@@ -423,5 +330,5 @@ bool events_at_cut(const Lane *lane) {
     }
     lay_tripwires(lane);
     // So far only an action can have counted as a change.
-    return keep_history(lane, tripped, cuts->changed);
+    return keep_cut_history(lane, tripped, cuts->changed);
 }

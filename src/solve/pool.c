@@ -241,3 +241,10 @@ void lane_evaluate(const Lane *lane, Evaluator **evaluator, const ExprId *roots,
             evaluator_new(lane->pool->problem->graph, lane->pool->formulas->arena, roots, count);
     evaluator_run(*evaluator, leaves, values);
 }
+
+double lane_switch_rate(const Lane *lane, int index, const Leaves *leaves) {
+    double rate = 0;
+    lane_evaluate(lane, &lane->pool->formulas->switch_rates[index],
+                  &lane->pool->problem->guards.items[index].rate, 1, leaves, &rate);
+    return rate;
+}

@@ -138,6 +138,11 @@ POOL_INLINE double *lane_sample(const Lane *lane, int node, int sample) {
     return lane_entry(lane, pool_samples(lane->pool, node), lane->pool->sample_count, sample);
 }
 
+// Of a switch.
+POOL_INLINE double *lane_mode(const Lane *lane, int index) {
+    return lane_slot(lane, lane->pool->problem->guards.first_mode + index);
+}
+
 POOL_INLINE LaneSet lane_bit(int index) {
     return (LaneSet)1 << (unsigned)index;
 }
@@ -168,5 +173,7 @@ Leaves lane_leaves(const Lane *lane);
 // Evaluates `roots` through `*evaluator`, which is made if it is NULL.
 void lane_evaluate(const Lane *lane, Evaluator **evaluator, const ExprId *roots, int count,
                    const Leaves *leaves, double *values);
+// How fast a switch's signal changes.
+double lane_switch_rate(const Lane *lane, int index, const Leaves *leaves);
 
 #endif

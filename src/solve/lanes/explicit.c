@@ -52,6 +52,23 @@ static void estimate_error(Pool *pool) {
     }
 }
 
+// A kink can throw a stiff state far off in a step whose estimate happens to pass through zero. The
+// twin points, which agree to about half the tolerance's digits in a sound step, show that.
+static void reject_wild_steps(Pool *pool) {
+    const int *twins = pool->method->tableau->twin_stages;
+    const Lanes *points[] = {point_of(pool, twins[0]), point_of(pool, twins[1])};
+    const Lanes *weights = as_lanes(pool->work[2]);
+    for (int v = 0; v < pool->vectors; v++) {
+        Lanes excess = lanes_of(0);
+        for (int i = v * pool->size; i < (v + 1) * pool->size; i++) {
+            const Lanes apart = (points[1][i] - points[0][i]) * weights[i];
+            const Lanes size = 8.0 * lanes_horner(lanes_abs(points[1][i]), weights[i], 1e6);
+            excess = lanes_higher(lanes_fms(apart, apart, size), excess);
+        }
+        as_lanes(pool->error)[v] += lanes_choose((Mask)(excess > 0), lanes_of(100), lanes_of(0));
+    }
+}
+
 static void estimate_stiffness(Pool *pool) {
     const int *twins = pool->method->tableau->twin_stages;
     compare_twins(pool, (const Lanes *[]){point_of(pool, twins[0]), point_of(pool, twins[1])},
@@ -71,6 +88,7 @@ static void attempt(Pool *pool) {
     if (tableau->end_stage >= tableau->step_stages) add_stages(pool, RESULT_TERMS, last_node(pool));
     if (tableau->error) {
         estimate_error(pool);
+        if (pool->method->has_blind_spot) reject_wild_steps(pool);
         if (may_turn_stiff(pool)) estimate_stiffness(pool);
     } else {
         require_finite(pool);
