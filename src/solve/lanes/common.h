@@ -114,8 +114,10 @@ LANES_INLINE double error_share(const Pool *pool) {
 // Whether the steps are short enough for another method to be worth a thought.
 LANES_INLINE Mask crawls(const Pool *pool, int vector) {
     const Lanes *record = record_of(pool, vector);
-    const Lanes room =
-        lanes_lower(record[RUN_MAX_STEP] * 0.1, (record[RUN_STOP] - record[RUN_TIME]) * 0.01);
+    // To judge a series costs an evaluation, and its steps are long.
+    const double least_share = pool->method->family == FAMILY_TAYLOR ? 0.0025 : 0.01;
+    const Lanes room = lanes_lower(record[RUN_MAX_STEP] * 0.1,
+                                   (record[RUN_STOP] - record[RUN_TIME]) * least_share);
     return (Mask)(as_lanes(pool->span)[vector] < room);
 }
 
