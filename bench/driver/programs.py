@@ -164,7 +164,7 @@ class Peer:
             stdout=subprocess.PIPE,
             text=True,
         )
-        self.version = self._answer()
+        self.version = self._answer().replace("_", ".")  # Boost says 1_88
         self._identity = digest(self.version, program.read_bytes(), script.read_bytes())
 
     def _answer(self) -> str:

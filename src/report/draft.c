@@ -25,21 +25,22 @@ void draft_picture(Draft *draft, const char *prefix, const char *name, Chart *ch
     }
     Block *block = page_add(draft->page, BLOCK_PICTURE, chart->title);
     block->source = file;
-    *ARENA_PUSH(draft->arena, draft->pictures, draft->picture_count) =
-        (Picture){.chart = *chart, .block = block};
-}
-
-void draft_draw_pictures(Draft *draft) {
-#pragma omp parallel for schedule(dynamic) num_threads(draft_threads(draft)) default(none)         \
-    shared(draft)
-    for (int i = 0; i < draft->picture_count; i++) {
-        Picture *picture = &draft->pictures[i];
+    Picture *picture = ARENA_NEW(draft->arena, Picture, 1);
+    *picture = (Picture){.chart = *chart, .block = block};
+    *ARENA_PUSH(draft->arena, draft->pictures, draft->picture_count) = picture;
+#pragma omp task default(none) firstprivate(picture)
+    {
         Arena scratch = {0};
         picture->chart.arena = &scratch;
         chart_draw(&picture->chart, &picture->svg, &picture->spots);
         arena_free(&scratch);
     }
-    for (Picture *p = draft->pictures; p < draft->pictures + draft->picture_count; p++) {
+}
+
+void draft_write_pictures(Draft *draft) {
+#pragma omp taskwait
+    for (int i = 0; i < draft->picture_count; i++) {
+        Picture *p = draft->pictures[i];
         if (!draft->faulted)
             draft->faulted = !draft->sink->write(draft->sink->context, p->block->source, &p->svg);
         p->block->svg = arena_string(draft->arena, p->svg.data, p->svg.length);
@@ -47,10 +48,6 @@ void draft_draw_pictures(Draft *draft) {
         text_free(&p->svg);
         text_free(&p->spots);
     }
-}
-
-int draft_threads(const Draft *draft) {
-    return draft->request->execution->threads > 1 ? draft->request->execution->threads : 1;
 }
 
 static int compare_with_row(const void *run, const void *row) {

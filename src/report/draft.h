@@ -25,16 +25,18 @@ typedef struct Draft {
     const FileSink *sink;
     Diagnostics *diag;
     bool faulted;
-    Picture *pictures; // to be drawn
+    Text *columns;      // see draft_format_columns
+    Picture **pictures; // which tasks draw
     int picture_count;
     struct Footage *footage; // see draft_footage
 } Draft;
 
 // Puts the chart on the page as "PREFIX-NAME.svg", unless it has no panel. `name` may be NULL.
-// What the chart points to must last until draft_draw_pictures().
+// A task draws it, so what it points to must stay as it is until draft_write_pictures().
 void draft_picture(Draft *draft, const char *prefix, const char *name, Chart *chart);
-void draft_draw_pictures(Draft *draft);
-int draft_threads(const Draft *draft);
+void draft_write_pictures(Draft *draft);
+// Sets tasks off that write each axis and measure as JSON, for part_explorer.
+void draft_format_columns(Draft *draft);
 // Any run's row. After a fault, another row.
 const Row *draft_row(Draft *draft, uint64_t run);
 // "run 17: theta0 = 45 deg, L = 0.5 m"

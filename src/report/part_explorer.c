@@ -10,24 +10,25 @@ static void begin_column(Text *out, const char *label, const char *role) {
     text_printf(out, ",\"role\":\"%s\",", role);
 }
 
-// The numbers of every axis and measure, which are most of the work.
-static Text *format_columns(const Draft *draft, int count) {
-    const Survey *survey = &draft->survey;
-    Text *columns = ARENA_NEW(draft->arena, Text, count);
-#pragma omp parallel for schedule(dynamic) num_threads(draft_threads(draft)) default(none)         \
-    shared(survey, columns, count)
-    for (Variable variable = 0; variable < count; variable++) {
-        const ColumnStatistics *column = variable_statistics(survey, variable);
-        const int digits = digits_to_tell_apart(column->min, column->max) + 2;
-        const double *values = survey_column(survey, variable);
-        Text numbers = {0};
-        for (size_t r = 0; r < survey->row_count; r++) {
-            if (r > 0) text_add_bytes(&numbers, ",", 1);
-            figure_add_json(&numbers, values[r], digits);
-        }
-        columns[variable] = numbers;
+static Text format_column(const Survey *survey, Variable variable) {
+    const ColumnStatistics *column = variable_statistics(survey, variable);
+    const int digits = digits_to_tell_apart(column->min, column->max) + 2;
+    const double *values = survey_column(survey, variable);
+    Text numbers = {0};
+    for (size_t r = 0; r < survey->row_count; r++) {
+        if (r > 0) text_add_bytes(&numbers, ",", 1);
+        figure_add_json(&numbers, values[r], digits);
     }
-    return columns;
+    return numbers;
+}
+
+void draft_format_columns(Draft *draft) {
+    const int count = draft->study->axis_count + draft->study->measure_count;
+    draft->columns = ARENA_NEW(draft->arena, Text, count);
+    for (Variable variable = 0; variable < count; variable++) {
+#pragma omp task default(none) firstprivate(draft, variable)
+        draft->columns[variable] = format_column(&draft->survey, variable);
+    }
 }
 
 static void add_numbers(Text *out, const Survey *survey, Variable variable, const Text *numbers) {
@@ -98,11 +99,9 @@ void part_explorer(Draft *draft) {
         add_texts(&out, survey, "case", cases_are_factor ? "factor" : "parameter", case_cell,
                   cases_are_factor);
     }
-    const int variables = study->axis_count + study->measure_count;
-    Text *numbers = format_columns(draft, variables);
-    for (Variable v = 0; v < variables; v++) {
-        add_numbers(&out, survey, v, &numbers[v]);
-        text_free(&numbers[v]);
+#pragma omp taskwait
+    for (Variable v = 0; v < study->axis_count + study->measure_count; v++) {
+        add_numbers(&out, survey, v, &draft->columns[v]);
     }
     for (int c = 0; c < study->check_count; c++) {
         add_texts(&out, survey, arena_printf(draft->arena, "check:%s", study->checks[c].name),

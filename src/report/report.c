@@ -16,6 +16,18 @@ static bool write_page(const Draft *draft, const char *name, void (*render)(cons
     return written;
 }
 
+// Other threads draw the pictures and format the numbers meanwhile.
+static void write_parts(Draft *draft) {
+    draft_format_columns(draft);
+    for (size_t p = 0; p < sizeof PARTS / sizeof *PARTS && !draft->faulted; p++) {
+        PARTS[p](draft);
+    }
+    draft_write_pictures(draft);
+    for (int v = 0; v < draft->study->axis_count + draft->study->measure_count; v++) {
+        text_free(&draft->columns[v]);
+    }
+}
+
 bool report_write(const ReportRequest *request, const FileSink *sink, Diagnostics *diag) {
     Arena arena = {0};
     const Study *study = request->study;
@@ -32,10 +44,10 @@ bool report_write(const ReportRequest *request, const FileSink *sink, Diagnostic
         .sink = sink,
         .diag = diag,
     };
-    for (size_t p = 0; p < sizeof PARTS / sizeof *PARTS && !draft.faulted; p++) {
-        PARTS[p](&draft);
-    }
-    draft_draw_pictures(&draft);
+    const int threads = request->execution->threads > 1 ? request->execution->threads : 1;
+#pragma omp parallel num_threads(threads) default(none) shared(draft)
+#pragma omp single
+    write_parts(&draft);
     page_drop_empty_columns(&page);
     const bool written = !draft.faulted && write_page(&draft, "report.md", markdown_render) &&
                          write_page(&draft, "report.html", html_render);

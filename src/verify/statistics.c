@@ -9,8 +9,9 @@ const double QUANTILE_LEVELS[QUANTILE_COUNT] = {0.05, 0.25, 0.5, 0.75, 0.95};
 
 enum {
     SAMPLE_ROWS = 32768,
-    DRAWN_ROWS = 16384, // a map of 128 by 128
-    CURVE_ROWS = 4096,  // of a longer design along one axis
+    GRID_SAMPLE_ROWS = 8192, // enough for scales and typical runs; no quantile of a grid is shown
+    DRAWN_ROWS = 16384,      // a map of 128 by 128
+    CURVE_ROWS = 4096,       // of a longer design along one axis
     KEPT_BYTES = 24 << 20,
 };
 
@@ -79,7 +80,9 @@ static Accumulator *accumulator_new(const Design *design, Arena *arena) {
     accumulator->arena = arena;
     accumulator->axes = ARENA_NEW(arena, Moments, study->axis_count);
     accumulator->measures = ARENA_NEW(arena, Moments, study->measure_count);
-    accumulator->sample_limit = rows_that_fit(study, SAMPLE_ROWS);
+    accumulator->sample_limit =
+        rows_that_fit(study, design->sampled_count == 0 && study->case_count == 0 ? GRID_SAMPLE_ROWS
+                                                                                  : SAMPLE_ROWS);
     if (accumulator->sample_limit > design->run_count) {
         accumulator->sample_limit = design->run_count;
     }

@@ -71,7 +71,7 @@ Test(statistics, of_a_million_rows_keep_a_whole_coarser_grid) {
                     drawn->rows[r].parameters[1] != drawn->rows[r % 128].parameters[1];
     }
     cr_expect_eq(off_grid, 0);
-    cr_expect_eq(statistics->sample.count, 32768);
+    cr_expect_eq(statistics->sample.count, 8192);
     cr_expect_float_eq(statistics->measures[0].quantiles[4], 950000, 100);
     cr_expect_float_eq(statistics->axes[1].quantiles[1], 125, 5);
     cr_expect_eq(statistics->checks[0].worst_run, 1000000);
