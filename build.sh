@@ -92,6 +92,8 @@ run_tests() {
     export ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=print_stacktrace=1:abort_on_error=1
     # Up to LLVM 16, the leak check crashes when thread-local storage lands on certain addresses.
     ASAN_OPTIONS+=:intercept_tls_get_addr=0
+    # Tests run side by side, where a thread that spins takes the time of another.
+    export OMP_WAIT_POLICY=passive
     compile "$1" all
     if (($# > 1)); then
         compile "$1" "test_$2"

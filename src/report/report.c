@@ -44,8 +44,7 @@ bool report_write(const ReportRequest *request, const FileSink *sink, Diagnostic
         .sink = sink,
         .diag = diag,
     };
-    const int threads = request->execution->threads > 1 ? request->execution->threads : 1;
-#pragma omp parallel num_threads(threads) default(none) shared(draft)
+#pragma omp parallel num_threads(request->execution->threads) default(none) shared(draft, request)
 #pragma omp single
     write_parts(&draft);
     page_drop_empty_columns(&page);
