@@ -1,6 +1,5 @@
 #include "solve/constraints.h"
 
-#include "solve/dense_lu.h"
 #include "solve/notes.h"
 
 #include <math.h>
@@ -33,7 +32,7 @@ static double find_step(const Newton *newton, double *step) {
         exact = exact && step[k] == 0;
     }
     if (exact) return 0;
-    dense_system_solve(newton->formulas->newton, step);
+    sparse_system_solve(newton->formulas->newton, step);
     double sum = 0;
     for (int k = 0; k < problem->algebraic_count; k++) {
         const int state = problem->algebraic[k];
@@ -47,15 +46,9 @@ static double find_step(const Newton *newton, double *step) {
 // Damped until the next step, with the same matrix, is shorter (Deuflhard's natural monotonicity).
 static bool iterate(const Newton *newton) {
     const int count = newton->problem->algebraic_count;
-    const Partials *slopes = &newton->problem->constraint_slopes;
     for (int round = 0; round < MOST_ITERATIONS; round++) {
         evaluate(newton, 0);
-        double *matrix = dense_system_clear(newton->formulas->newton);
-        for (int i = 0; i < slopes->count; i++) {
-            matrix[slopes->entries[i].root * count + slopes->entries[i].index] =
-                newton->values[count + i];
-        }
-        dense_system_factorise(newton->formulas->newton);
+        sparse_system_factorise(newton->formulas->newton, newton->values + count);
         const double length = find_step(newton, newton->step);
         if (!isfinite(length)) return false;
         // Polishing a state that has just crossed a switch could carry it back.
@@ -82,7 +75,7 @@ bool satisfy_constraints(const Lane *lane) {
     Formulas *formulas = lane->pool->formulas;
     const int count = problem->algebraic_count;
     if (!formulas->newton) {
-        formulas->newton = dense_system_new(formulas->arena, count);
+        formulas->newton = sparse_system_new(formulas->arena, count, problem->constraint_slopes);
         formulas->newton_work =
             ARENA_NEW(formulas->arena, double, 4 * count + problem->constraint_slopes.count);
     }

@@ -6,6 +6,7 @@
 #include "solve/job.h"
 #include "solve/nodes.h"
 #include "solve/problem.h"
+#include "solve/sparse_system.h"
 
 enum {
     MOST_LANES = 32,
@@ -41,7 +42,7 @@ typedef struct Formulas {
     double *record, *states, *integrals, *values; // working space
     double *modes_before;                         // by switch: before the present cut
     bool *pending;                                // by event
-    DenseSystem *newton;
+    SparseSystem *newton;
     double *newton_work;
 } Formulas;
 
