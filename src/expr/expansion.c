@@ -31,7 +31,7 @@ int monomial_order(const void *a, const void *b) {
 }
 
 bool factors_agree(double a, double b) {
-    return isfinite(a) && fabs(a - b) <= 8 * DBL_EPSILON * fabs(a);
+    return isfinite(a) && fabs(a - b) <= 128 * DBL_EPSILON * fabs(a);
 }
 
 Expansion expansion_of(Arena *arena, double factor, ExprId atom) {
@@ -48,8 +48,7 @@ static int total_order(const void *a, const void *b) {
     return order != 0 ? order : (first > second) - (first < second);
 }
 
-Expansion expansion_collect(Expansion sum) {
-    qsort(sum.terms, (size_t)sum.count, sizeof(Monomial), total_order);
+static Expansion join_neighbours(Expansion sum) {
     int kept = 0;
     for (int i = 0; i < sum.count;) {
         Monomial term = sum.terms[i];
@@ -64,13 +63,21 @@ Expansion expansion_collect(Expansion sum) {
     return (Expansion){sum.terms, kept};
 }
 
+Expansion expansion_collect(Expansion sum) {
+    qsort(sum.terms, (size_t)sum.count, sizeof(Monomial), total_order);
+    return join_neighbours(sum);
+}
+
 Expansion expansion_add(Arena *arena, Expansion a, double factor, Expansion b) {
     const Expansion sum = {ARENA_NEW(arena, Monomial, a.count + b.count), a.count + b.count};
-    for (int i = 0; i < sum.count; i++) {
-        sum.terms[i] = i < a.count ? a.terms[i] : b.terms[i - a.count];
-        if (i >= a.count) sum.terms[i].factor *= factor;
+    for (int i = 0, j = 0; i + j < sum.count;) {
+        Monomial *term = &sum.terms[i + j];
+        const bool first =
+            j == b.count || (i < a.count && monomial_order(&a.terms[i], &b.terms[j]) <= 0);
+        *term = first ? a.terms[i++] : b.terms[j++];
+        if (!first) term->factor *= factor;
     }
-    return expansion_collect(sum);
+    return join_neighbours(sum);
 }
 
 bool expansion_multiply(Arena *arena, Expansion a, Expansion b, Expansion *product) {

@@ -24,13 +24,13 @@ bool monomial_include(Monomial *term, ExprId atom);
 void monomial_exclude(Monomial *term, int position);
 // Compares the atoms alone, for qsort and bsearch.
 int monomial_order(const void *a, const void *b);
-// Whether two factors differ by no more than the roundings of their products.
+// Whether two factors differ by no more than the roundings of their sums and products.
 bool factors_agree(double a, double b);
 
 Expansion expansion_of(Arena *arena, double factor, ExprId atom); // the atom may be EXPR_NONE
 // Sorts the terms, joins like ones, and drops those that cancel.
 Expansion expansion_collect(Expansion sum);
-// a + factor*b
+// a + factor*b, both collected
 Expansion expansion_add(Arena *arena, Expansion a, double factor, Expansion b);
 // False if a term would have too many atoms.
 bool expansion_multiply(Arena *arena, Expansion a, Expansion b, Expansion *product);

@@ -7,9 +7,11 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 // In terms. Once the effort is spent, the remaining nodes are taken as they are.
-enum { LARGEST_PRODUCT = 4096, MOST_EFFORT = 400000 };
+enum { LARGEST_PRODUCT = 4096, MOST_EFFORT = 20000000 };
+enum { NODES_PER_SCRATCH = 16 };
 
 typedef enum Role { ROLE_FIXED, ROLE_POSITION, ROLE_TURN, ROLE_VELOCITY } Role;
 
@@ -18,7 +20,9 @@ typedef struct Simplifier {
     Arena arena;
     const bool *is_velocity;
     ExprList nodes;
-    Expansion *expansions; // by position in `nodes`
+    Expansion *expansions; // by position in `nodes`; on the heap, until their last reader
+    int *readers;          // likewise
+    Arena scratch;         // for one node's work
     long effort;
 } Simplifier;
 
@@ -53,14 +57,14 @@ static bool multiply(Simplifier *simplifier, Expansion a, Expansion b, Expansion
         return false;
     }
     simplifier->effort += size;
-    return expansion_multiply(&simplifier->arena, a, b, product);
+    return expansion_multiply(&simplifier->scratch, a, b, product);
 }
 
 static Expansion as_it_is(Simplifier *simplifier, ExprId id) {
     const Node *node = &simplifier->graph->nodes[id];
     return node->op == OP_CONST && isfinite(node->value)
-               ? expansion_of(&simplifier->arena, node->value, EXPR_NONE)
-               : expansion_of(&simplifier->arena, 1, id);
+               ? expansion_of(&simplifier->scratch, node->value, EXPR_NONE)
+               : expansion_of(&simplifier->scratch, 1, id);
 }
 
 static bool open_node(Simplifier *simplifier, Node node, Expansion *result) {
@@ -69,7 +73,7 @@ static bool open_node(Simplifier *simplifier, Node node, Expansion *result) {
     const Expansion a = expansion_at(simplifier, node.operand[0]);
     simplifier->effort += a.count;
     if (node.op == OP_NEG) {
-        *result = expansion_add(&simplifier->arena, (Expansion){0}, -1, a);
+        *result = expansion_add(&simplifier->scratch, (Expansion){0}, -1, a);
         return true;
     }
     const Expansion b = expansion_at(simplifier, node.operand[1]);
@@ -82,9 +86,40 @@ static bool open_node(Simplifier *simplifier, Node node, Expansion *result) {
         return node.operand[1] == expr_const(graph, 2) && multiply(simplifier, a, a, result);
     default:
         simplifier->effort += b.count;
-        *result = expansion_add(&simplifier->arena, a, node.op == OP_ADD ? 1 : -1, b);
+        *result = expansion_add(&simplifier->scratch, a, node.op == OP_ADD ? 1 : -1, b);
         return result->count <= 1 || highest_role(simplifier, *result) >= ROLE_TURN;
     }
+}
+
+static void count_reader(Simplifier *simplifier, ExprId id, int change) {
+    const int position = id == EXPR_NONE ? -1 : expr_position(simplifier->nodes, id);
+    if (position < 0) return;
+    simplifier->readers[position] += change;
+    if (simplifier->readers[position] == 0) free(simplifier->expansions[position].terms);
+}
+
+// Keeping every node's terms would take memory that grows with the cube of a chain's length.
+static void expand_nodes(Simplifier *simplifier) {
+    const ExprList nodes = simplifier->nodes;
+    for (int i = 0; i < 3 * nodes.count; i++) {
+        count_reader(simplifier, simplifier->graph->nodes[nodes.ids[i / 3]].operand[i % 3], 1);
+    }
+    for (int i = 0; i < nodes.count; i++) {
+        const Node node = simplifier->graph->nodes[nodes.ids[i]];
+        Expansion sum = {0};
+        if (!open_node(simplifier, node, &sum)) sum = as_it_is(simplifier, nodes.ids[i]);
+        // The cells of a table have no reader here.
+        if (simplifier->readers[i] > 0) {
+            Monomial *terms = heap_resize(NULL, (size_t)sum.count + 1, sizeof(Monomial));
+            memcpy(terms, sum.terms, (size_t)sum.count * sizeof(Monomial));
+            simplifier->expansions[i] = (Expansion){terms, sum.count};
+        }
+        if (i % NODES_PER_SCRATCH == 0) arena_free(&simplifier->scratch);
+        for (int k = 0; k < 3; k++) {
+            count_reader(simplifier, node.operand[k], -1);
+        }
+    }
+    arena_free(&simplifier->scratch);
 }
 
 // A term as sign*constant*shape*motion.
@@ -157,18 +192,22 @@ void expr_simplify(Graph *graph, ExprId *roots, int count, const bool *is_veloci
     Arena *arena = &simplifier.arena;
     simplifier.nodes = expr_reachable(graph, arena, roots, count, 0);
     simplifier.expansions = ARENA_NEW(arena, Expansion, simplifier.nodes.count);
-    for (int i = 0; i < simplifier.nodes.count; i++) {
-        const ExprId id = simplifier.nodes.ids[i];
-        if (!open_node(&simplifier, graph->nodes[id], &simplifier.expansions[i]))
-            simplifier.expansions[i] = as_it_is(&simplifier, id);
+    simplifier.readers = ARENA_NEW(arena, int, simplifier.nodes.count);
+    for (int i = 0; i < count; i++) {
+        count_reader(&simplifier, roots[i], 1);
     }
+    expand_nodes(&simplifier);
     ExprId *shorter = ARENA_NEW(arena, ExprId, count);
     for (int i = 0; i < count; i++) {
         Expansion sum = expansion_at(&simplifier, roots[i]);
         sum.terms = arena_copy(arena, sum.terms, (size_t)sum.count, sizeof(Monomial));
         shorter[i] = write_out(&simplifier, expansion_join_angles(graph, sum));
+        count_reader(&simplifier, roots[i], -1);
     }
-    const bool cheaper = cost_of(&simplifier, shorter, count) < cost_of(&simplifier, roots, count);
+    // Written out, equations show their mass matrix, which otherwise takes more nodes to derive.
+    const double handicap = count > 1 ? 1.25 : 1;
+    const bool cheaper =
+        cost_of(&simplifier, shorter, count) < handicap * cost_of(&simplifier, roots, count);
     for (int i = 0; cheaper && i < count; i++) {
         roots[i] = shorter[i];
     }
