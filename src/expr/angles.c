@@ -46,7 +46,7 @@ static void include_function(Graph *graph, Monomial *term, Op op, ExprId a, doub
 }
 
 static bool turns(const Node *node) {
-    return (node->op == OP_SIN || node->op == OP_COS) && (node->uses & USES_MOTION);
+    return op_is_sinusoid(node->op) && (node->uses & USES_MOTION);
 }
 
 // Joins `term` with the one that has the other function of each of two of its atoms' angles.

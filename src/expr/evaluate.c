@@ -177,3 +177,11 @@ double expr_evaluate(const Graph *graph, ExprId id, const Leaves *leaves) {
     arena_free(&arena);
     return value;
 }
+
+double *arbitrary_values(Arena *arena, int count) {
+    double *values = ARENA_NEW(arena, double, count);
+    for (int i = 0; i < count; i++) {
+        values[i] = 0.2 + 0.6 * fmod((i + 1) * M_SQRT2, 1);
+    }
+    return values;
+}

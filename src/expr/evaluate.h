@@ -30,4 +30,7 @@ void evaluator_run(Evaluator *evaluator, const Leaves *leaves, double *values);
 // For a formula that is needed once.
 double expr_evaluate(const Graph *graph, ExprId id, const Leaves *leaves);
 
+// Values for leaves, between 0.2 and 0.8, at which formulas are unlikely to agree by chance.
+double *arbitrary_values(Arena *arena, int count);
+
 #endif

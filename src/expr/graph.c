@@ -106,6 +106,10 @@ void graph_free(Graph *graph) {
     free(graph);
 }
 
+bool op_is_sinusoid(Op op) {
+    return op == OP_SIN || op == OP_COS;
+}
+
 bool op_closes_loop(Op op) {
     return op == OP_SUM || op == OP_LEAST || op == OP_LEAST_ROW;
 }

@@ -146,6 +146,7 @@ ExprId expr_cell(Graph *graph, int column, ExprId row);
 // Loops do not nest: neither the bounds nor the body may use the row of another loop.
 
 bool op_closes_loop(Op op);
+bool op_is_sinusoid(Op op); // a sine or a cosine
 // The row that CELL reads for this number.
 int column_row(double row, int count);
 

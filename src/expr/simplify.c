@@ -31,7 +31,7 @@ static Role role_of(const Simplifier *simplifier, ExprId atom) {
     if (!(node->uses & USES_MOTION)) return ROLE_FIXED;
     if (node->op == OP_RATE || (node->op == OP_STATE && simplifier->is_velocity[node->index]))
         return ROLE_VELOCITY;
-    return node->op == OP_SIN || node->op == OP_COS ? ROLE_TURN : ROLE_POSITION;
+    return op_is_sinusoid(node->op) ? ROLE_TURN : ROLE_POSITION;
 }
 
 static Role highest_role(const Simplifier *simplifier, Expansion sum) {

@@ -5,7 +5,8 @@
 
 #include "expr/graph.h"
 
-// `is_velocity` is by state. The roots are left as they are unless they become cheaper.
+// `is_velocity` is by state. The roots are left as they are unless they become cheaper, or, if
+// there are several, only a little dearer: written out, they show their mass matrix.
 void expr_simplify(Graph *graph, ExprId *roots, int count, const bool *is_velocity);
 
 #endif

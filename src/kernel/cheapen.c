@@ -17,10 +17,6 @@ static bool is_fixed(const Graph *graph, ExprId id) {
     return !(expr_uses(graph, id) & (USES_MOTION | USES_ROW));
 }
 
-static bool is_turn(Op op) {
-    return op == OP_SIN || op == OP_COS;
-}
-
 // Whole and half powers become products and a square root.
 static ExprId expand_power(Graph *graph, ExprId id) {
     const Node node = graph->nodes[id];
@@ -148,7 +144,7 @@ static ExprId cheapen_node(Graph *graph, ExprId original, ExprId id, void *opaqu
     }
     id = tabulate(graph, id);
     if (graph->nodes[id].op == OP_POW) return expand_power(graph, id);
-    if (graph->nodes[id].op == graph->nodes[original].op && is_turn(graph->nodes[id].op))
+    if (graph->nodes[id].op == graph->nodes[original].op && op_is_sinusoid(graph->nodes[id].op))
         return add_angles(graph, context, original, id);
     if (graph->nodes[id].op == OP_DIV) {
         const ExprId divisor = graph->nodes[original].operand[1];
@@ -172,7 +168,7 @@ void cheapen(Graph *graph, ExprId *roots, int count, Cheapening how) {
         const int divisor = expr_position(context.nodes, node->operand[1]);
         if (node->op == OP_DIV && divisor >= 0) context.divisions[divisor]++;
         const int angle = expr_position(context.nodes, node->operand[0]);
-        if (is_turn(node->op) && angle >= 0) context.turns[angle]++;
+        if (op_is_sinusoid(node->op) && angle >= 0) context.turns[angle]++;
     }
     expr_rewrite(graph, roots, count, USES_MOTION | USES_ROW, cheapen_node, &context);
     arena_free(&arena);

@@ -1,5 +1,6 @@
 #include "model/dependent_rates.h"
 
+#include "base/partition.h"
 #include "expr/derivative.h"
 #include "expr/evaluate.h"
 #include "expr/walk.h"
@@ -39,30 +40,21 @@ typedef struct Separation {
     Model model;
 } Separation;
 
-static int leader_of(int *leaders, int state) {
-    while (leaders[state] != state) {
-        state = leaders[state] = leaders[leaders[state]];
-    }
-    return state;
-}
-
 static void find_blocks(Separation *s) {
     const Partials mass = s->mass;
     const int states = s->model.state_count;
-    s->block_of = ARENA_NEW(&s->scratch, int, states);
+    s->block_of = partition_new(&s->scratch, states);
     s->place = ARENA_NEW(&s->scratch, int, states);
     s->blocks = ARENA_NEW(&s->scratch, Block, states);
     for (int i = 0; i < states; i++) {
-        s->block_of[i] = i;
         s->blocks[i].fixed = true;
     }
     for (int e = 1; e < mass.count; e++) {
         if (mass.entries[e].root != mass.entries[e - 1].root) continue;
-        const int leader = leader_of(s->block_of, mass.entries[e - 1].index);
-        s->block_of[leader_of(s->block_of, mass.entries[e].index)] = leader;
+        partition_join(s->block_of, mass.entries[e - 1].index, mass.entries[e].index);
     }
     for (int i = 0; i < states; i++) {
-        s->block_of[i] = leader_of(s->block_of, i);
+        s->block_of[i] = partition_leader(s->block_of, i);
         Block *block = &s->blocks[s->block_of[i]];
         s->place[i] = block->state_count;
         *ARENA_PUSH(&s->scratch, block->states, block->state_count) = i;
@@ -84,10 +76,7 @@ static bool is_candidate(const Block *block) {
 }
 
 static void fill_blocks(Separation *s) {
-    double *parameters = ARENA_NEW(&s->scratch, double, s->model.parameter_count);
-    for (int i = 0; i < s->model.parameter_count; i++) {
-        parameters[i] = 0.2 + 0.6 * fmod((i + 1) * M_SQRT2, 1);
-    }
+    const double *parameters = arbitrary_values(&s->scratch, s->model.parameter_count);
     int *rows = ARENA_NEW(&s->scratch, int, s->model.state_count); // the present one, by block
     for (int e = 0; e < s->mass.count; e++) {
         const Partial entry = s->mass.entries[e];

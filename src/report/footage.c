@@ -14,11 +14,17 @@ enum {
     PLOTTED_STEPS = 5000000,
 };
 
+static int place_of_run(const Reel *reel, uint64_t run) {
+    int place = 0;
+    while (place < reel->count && reel->motions[place].row->run != run) {
+        place++;
+    }
+    return place;
+}
+
 static void add_to_reel(Draft *draft, Reel *reel, Telling chosen, uint64_t most_steps) {
     if (!chosen.row || !can_trace(draft->study, chosen.row)) return;
-    for (int m = 0; m < reel->count; m++) {
-        if (reel->motions[m].row->run == chosen.row->run) return;
-    }
+    if (place_of_run(reel, chosen.row->run) < reel->count) return;
     if (chosen.row->steps > most_steps) {
         reel->too_long = true;
         return;
@@ -79,14 +85,6 @@ static TraceWish wish_for_states(const Study *study, Arena *arena) {
         if (votes[s] < 0) signals[taken++] = study->state_signals[s];
     }
     return (TraceWish){signals, TRACED_STATES, TRACE_POINTS};
-}
-
-static int place_of_run(const Reel *reel, uint64_t run) {
-    int place = 0;
-    while (place < reel->count && reel->motions[place].row->run != run) {
-        place++;
-    }
-    return place;
 }
 
 static void trace_reels(Draft *draft, Reel *reels, int count) {

@@ -50,7 +50,6 @@ Row *judge_search(Judge *judge, const SearchEnd *end);
 // All the rows of a finished study, on disk.
 typedef struct Rows Rows;
 typedef void (*RowVisitor)(void *context, const Row *row);
-uint64_t rows_count(const Rows *rows);
 // Visits every row in run order, in bounded memory. False after a fault.
 // Any number of threads may read at once, each with its own `diag`.
 bool rows_visit(Rows *rows, RowVisitor visit, void *context, Diagnostics *diag);

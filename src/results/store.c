@@ -59,10 +59,6 @@ bool rows_sort(Rows *rows, Diagnostics *diag) {
     return true;
 }
 
-uint64_t rows_count(const Rows *rows) {
-    return rows->count;
-}
-
 static bool read_rows(const Segment *segment, Text *buffer, Diagnostics *diag) {
     char *bytes = text_reserve(buffer, segment->row_bytes);
     return journal_read(segment->journal, segment->offset, bytes, segment->row_bytes, diag);

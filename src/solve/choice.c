@@ -27,7 +27,7 @@ static Smoothness smoothness_of(const Problem *problem, Arena *arena) {
                               graph->nodes[node->operand[1]].value == 3);
         const bool divides =
             node->op == OP_DIV && (expr_uses(graph, node->operand[1]) & USES_MOTION);
-        if (divides || (node->op > OP_DIV && node->op != OP_SIN && node->op != OP_COS && !squares))
+        if (divides || (node->op > OP_DIV && !op_is_sinusoid(node->op) && !squares))
             smoothness = SMOOTHNESS_DOUBTFUL;
     }
     return smoothness;

@@ -58,8 +58,7 @@ static ExprId from_bell(Graph *graph, ExprId divisor) {
 static ExprId from_sharp_wave(Graph *graph, ExprId base, ExprId exponent) {
     const Node wave = graph->nodes[base];
     const bool blunt = expr_is_const(graph, exponent) && graph->nodes[exponent].value < SHARP_POWER;
-    if (blunt || moves(graph, exponent) || (wave.op != OP_SIN && wave.op != OP_COS))
-        return EXPR_NONE;
+    if (blunt || moves(graph, exponent) || !op_is_sinusoid(wave.op)) return EXPR_NONE;
     const ExprId quadrature =
         expr_unary(graph, wave.op == OP_SIN ? OP_COS : OP_SIN, wave.operand[0]);
     return expr_mul(graph, quadrature,
@@ -71,7 +70,7 @@ static ExprId from_edge(Graph *graph, ExprId argument) {
     ExprId factor = EXPR_ONE;
     const ExprId inner = unscaled(graph, argument, &factor);
     const Op op = graph->nodes[inner].op;
-    return op == OP_ADD || op == OP_SUB || op == OP_SIN || op == OP_COS ? argument : EXPR_NONE;
+    return op == OP_ADD || op == OP_SUB || op_is_sinusoid(op) ? argument : EXPR_NONE;
 }
 
 // Of a state, only Gaussians and windows count: the other shapes are everyday saturations there.
@@ -140,8 +139,7 @@ bool has_flat_side(const Graph *graph, ExprId id) {
 }
 
 static bool turns_sharply(Op op) {
-    return op == OP_ABS || op == OP_MIN || op == OP_MAX || op == OP_HYPOT || op == OP_SQRT ||
-           op == OP_LEAST;
+    return is_kink(op) || op == OP_HYPOT || op == OP_SQRT || op == OP_LEAST;
 }
 
 bool has_sharp_turns(const Graph *graph, ExprId signal, bool peaks_only) {
@@ -188,8 +186,8 @@ static bool hides_something_sudden(Graph *graph, ExprId body, bool clock_only) {
         if (!(node.uses & (USES_TIME | USES_STATE)) || (clock_only && (node.uses & USES_STATE)))
             continue;
         sudden = node.op == OP_LESS || node.op == OP_LESS_EQUAL || node.op == OP_FLOOR ||
-                 node.op == OP_FIND || node.op == OP_ABS || node.op == OP_MIN ||
-                 node.op == OP_MAX || distance_from_pulse(graph, nodes.ids[i]) != EXPR_NONE;
+                 node.op == OP_FIND || is_kink(node.op) ||
+                 distance_from_pulse(graph, nodes.ids[i]) != EXPR_NONE;
     }
     arena_free(&arena);
     return sudden;

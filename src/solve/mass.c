@@ -1,5 +1,6 @@
 #include "solve/mass.h"
 
+#include "base/partition.h"
 #include "expr/walk.h"
 #include "solve/sparse.h"
 #include "solve/symmetry.h"
@@ -25,7 +26,6 @@ typedef struct Row {
     ExprId inverse_pivot;
     int *users; // rows with an entry in this row's column
     int user_count;
-    int leader; // towards the row that holds the block
     Block block;
     bool done;
 } Row;
@@ -34,6 +34,7 @@ typedef struct Solve {
     Graph *graph;
     Arena arena;
     Row *rows;
+    int *coupled; // a partition of the rows, whose leaders hold the blocks
 } Solve;
 
 MassSystem mass_system(Graph *graph, Arena *arena, const ExprId *residuals, int size) {
@@ -64,28 +65,20 @@ static void set(Solve *solve, int row, int column, ExprId value) {
     *ARENA_PUSH(&solve->arena, solve->rows[column].users, solve->rows[column].user_count) = row;
 }
 
-static int leader_of(Solve *solve, int row) {
-    while (solve->rows[row].leader != row) {
-        row = solve->rows[row].leader = solve->rows[solve->rows[row].leader].leader;
-    }
-    return row;
-}
-
 static Block *block_of(Solve *solve, int row) {
-    return &solve->rows[leader_of(solve, row)].block;
+    return &solve->rows[partition_leader(solve->coupled, row)].block;
 }
 
 static void find_blocks(Solve *solve, const MassSystem *system) {
+    solve->coupled = partition_new(&solve->arena, system->size);
     for (int i = 0; i < system->size; i++) {
-        solve->rows[i] = (Row){.force = system->forces[i],
-                               .leader = i,
-                               .block = {.definite = true, .symmetric = true}};
+        solve->rows[i] =
+            (Row){.force = system->forces[i], .block = {.definite = true, .symmetric = true}};
     }
     for (int i = 0; i < system->mass.count; i++) {
         const Partial entry = system->mass.entries[i];
         set(solve, entry.root, entry.index, entry.value);
-        const int leader = leader_of(solve, entry.index);
-        solve->rows[leader_of(solve, entry.root)].leader = leader;
+        partition_join(solve->coupled, entry.index, entry.root);
     }
     const bool *symmetric = symmetric_rows(solve->graph, &solve->arena, system->mass, system->size);
     for (int i = 0; i < system->size; i++) {

@@ -28,7 +28,8 @@ typedef struct Method {
     bool fixed_step;
     bool needs_jacobian;
     // Its estimate is blind at one unstable value of h*lambda. A limit on the step must not hold it
-    // there while the mode grows, so every other step stops short of the limit.
+    // there while the mode grows, so every other step stops short of the limit. Each step is also
+    // held against its twin points, in case a kink has thrown it there.
     bool has_blind_spot;
     Controller controller;
     const Tableau *tableau;

@@ -30,10 +30,7 @@ static Sampled sample(const Graph *graph, Arena *arena, Partials mass, int size)
         const int index = graph->nodes[nodes.ids[i]].index;
         leaves = index >= leaves ? index + 1 : leaves;
     }
-    double *point = ARENA_NEW(arena, double, leaves + 1);
-    for (int i = 0; i <= leaves; i++) {
-        point[i] = 0.2 + 0.6 * fmod((i + 1) * M_SQRT2, 1);
-    }
+    const double *point = arbitrary_values(arena, leaves + 1);
     const Leaves at = {
         .parameter = point + 1, .result = point, .time = 0.7, .state = point, .mode = point};
     evaluator_run(evaluator_new(graph, arena, entries, mass.count), &at, matrix.values);

@@ -112,11 +112,3 @@ Cell grid_next(Cell cell) {
     if (cell.remaining == 0) return (Cell){0};
     return cell_at(cell.text + cell.length + 1, cell.remaining - 1);
 }
-
-Cell grid_cell(const Grid *grid, size_t row, int position) {
-    Cell cell = grid_first(grid, row);
-    while (cell.text && cell.position < position) {
-        cell = grid_next(cell);
-    }
-    return cell.position == position ? cell : (Cell){0};
-}

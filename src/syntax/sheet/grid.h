@@ -49,8 +49,6 @@ void grid_free(Grid *grid);
 
 Cell grid_first(const Grid *grid, size_t row);
 Cell grid_next(Cell cell);
-// Its text is NULL if the cell is empty.
-Cell grid_cell(const Grid *grid, size_t row, int position);
 
 // Drops the spaces of all kinds at both ends. Gives the new start.
 const char *trim_spaces(const char *text, size_t *length);
