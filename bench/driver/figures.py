@@ -79,9 +79,9 @@ def _seconds_per_operation(rig: Rig, threads: int) -> float:
     return 1 / rig.operations_per_second(threads)
 
 
-def _peak_megabytes(sweep: Sweep, study: Path) -> float:
+def _peak_megabytes(sweep: Sweep, study: Path, audit: bool = True) -> float:
     # A child's ru_maxrss starts from its parent's, so the kernel's high-water mark is polled.
-    process, began = sweep.start(study, threads=None, audit=True)
+    process, began = sweep.start(study, threads=None, audit=audit)
     peak = 0
     while process.poll() is None:
         for found in re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
@@ -120,6 +120,24 @@ def start_up(rig: Rig) -> Iterator[Figure]:
         rig.sweep.require_solved()
 
 
+def growth(rig: Rig) -> Iterator[Figure]:
+    """Each larger model has 16 times the non-zeros, in its matrices and in their factors."""
+    for key, title, texts in (
+        ("chain", "8,000 masses against 500", map(synthetic.chain, (8000, 500))),
+        ("links", "160 links against 40", map(synthetic.pendulum, (160, 40))),
+    ):
+        studies = [rig.sweep.scratch / "larger.ini", rig.sweep.scratch / "smaller.ini"]
+        for study, text in zip(studies, texts):
+            study.write_text(text)
+        timers = [partial(rig.sweep.time, study, cold=True) for study in studies]
+        times = [a / b for a, b in zip(*interleave(timers, rig.rounds))]
+        rig.sweep.require_solved()
+        large, small = (_peak_megabytes(rig.sweep, study, audit=False) for study in studies)
+        title += ", 16 times the non-zeros"
+        yield Figure(f"growth:{key}", f"{title}: time", "x", times)
+        yield Figure(f"memory:{key}", f"{title}: memory", "x", [large / small])
+
+
 def endurance(rig: Rig) -> Iterator[Figure]:
     study = STUDIES / "endurance.ini"
     rig.sweep.warm(study)
@@ -147,6 +165,7 @@ MEASUREMENTS: dict[str, Callable[[Rig], Iterator[Figure]]] = {
     "memory": memory,
     "report": report_share,
     "start": start_up,
+    "growth": growth,
     "endurance": endurance,
     "track": track,
 }

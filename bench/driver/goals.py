@@ -70,6 +70,10 @@ _LIMITS = (
     ("endurance", 1, None, True),
     ("chain", 5, None, True),
     ("links10", 5, None, True),
+    ("growth:chain", 16, None, True),
+    ("memory:chain", 16, None, True),
+    ("growth:links", 16, None, True),
+    ("memory:links", 16, None, True),
     ("track", 3, None, True),
 )
 

@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_BYTES = 64 * 1024, VECTOR_ALIGNMENT = 64, SMALL_ALIGNMENT = 16, FIRST_CAPACITY = 4 };
+// Many arenas serve one small job, and must not clear a large block for it.
+enum { FIRST_BLOCK_BYTES = 2048, BLOCK_BYTES = 64 * 1024 };
+enum { VECTOR_ALIGNMENT = 64, SMALL_ALIGNMENT = 16, FIRST_CAPACITY = 4 };
 
 struct ArenaBlock {
     ArenaBlock *next;
@@ -37,8 +39,11 @@ void *arena_alloc(Arena *arena, size_t count, size_t size) {
     if (memory) return memory;
 
     // A large request gets a block to itself, behind the one that is being filled.
+    const size_t grown = arena->blocks ? 4 * arena->blocks->size : FIRST_BLOCK_BYTES;
+    const size_t usual = grown < BLOCK_BYTES ? grown : BLOCK_BYTES;
     const int large = bytes > BLOCK_BYTES / 4;
-    const size_t total = (large ? bytes : BLOCK_BYTES) + sizeof(ArenaBlock) + VECTOR_ALIGNMENT;
+    const size_t total =
+        (large || bytes > usual ? bytes : usual) + sizeof(ArenaBlock) + VECTOR_ALIGNMENT;
     ArenaBlock *block = calloc(1, total);
     if (!block) out_of_memory();
     ArenaBlock **link = large && arena->blocks ? &arena->blocks->next : &arena->blocks;

@@ -3,6 +3,7 @@
 #include "expr/ops.h"
 #include "expr/walk.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static ExprId chain_rule(Graph *graph, ExprId id, const ExprId slope[3]) {
@@ -70,15 +71,26 @@ static Gradient merge_operands(Graph *graph, Arena *arena, ExprId id, const Grad
     }
 }
 
+// Of the first entry whose index is not below this one.
+static int place_of(Gradient gradient, int index) {
+    int low = 0;
+    for (int high = gradient.count; low < high;) {
+        const int middle = low + (high - low) / 2;
+        if (gradient.entries[middle].index < index) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
 // A long sum takes over its left operand's entries. Copying them would cost the square of its
 // length.
 static Gradient extend_sum(Graph *graph, Arena *arena, Op op, Gradient sum, const Gradient *term) {
     for (int i = 0; i < term->count; i++) {
         const Entry entry = term->entries[i];
-        int place = sum.count;
-        while (place > 0 && sum.entries[place - 1].index >= entry.index) {
-            place--;
-        }
+        const int place = place_of(sum, entry.index);
         if (place == sum.count || sum.entries[place].index != entry.index) {
             (void)ARENA_PUSH(arena, sum.entries, sum.count);
             memmove(&sum.entries[place + 1], &sum.entries[place],
@@ -138,4 +150,16 @@ Partials expr_partials(Graph *graph, Arena *arena, const ExprId *roots, int coun
     }
     arena_free(&scratch);
     return partials;
+}
+
+static int partial_order(const void *a, const void *b) {
+    const Partial *first = a;
+    const Partial *second = b;
+    return first->root != second->root ? first->root - second->root : first->index - second->index;
+}
+
+const Partial *partials_find(Partials partials, int root, int index) {
+    if (partials.count == 0) return NULL;
+    return bsearch(&(Partial){.root = root, .index = index}, partials.entries,
+                   (size_t)partials.count, sizeof(Partial), partial_order);
 }

@@ -27,5 +27,7 @@ typedef struct Partials {
 // Every partial derivative of `roots` by the leaves of kind `leaf` that is not plainly zero, in
 // time that grows with their number: the way to take gradients and Jacobians.
 Partials expr_partials(Graph *graph, Arena *arena, const ExprId *roots, int count, Op leaf);
+// NULL where it is zero.
+const Partial *partials_find(Partials partials, int root, int index);
 
 #endif

@@ -1,8 +1,10 @@
 #include "expr/evaluate.h"
 
 #include "expr/ops.h"
+#include "expr/routine.h"
 #include "expr/walk.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -33,11 +35,17 @@ struct Step {
     int target;
     int operand[3];
     int index;
-    const double *numbers; // of a constant column
-    const int *cells;      // of a column of formulas
+    const double *numbers; // of a constant column, or an outcome's slot
+    const int *cells;      // of a column of formulas, or a routine's arguments
+    struct Call *call;
     int cell_count;
     Program body; // of a loop, whose first step is its ROW
 };
+
+typedef struct Call {
+    Routine routine;
+    double *slots;
+} Call;
 
 struct Evaluator {
     Program program;
@@ -74,6 +82,23 @@ static Program make_body(const Graph *graph, Arena *arena, ExprList all, const N
     return body;
 }
 
+// `calls` are by position in `all`.
+static void link_routine(Step *step, const Graph *graph, Arena *arena, ExprList all, Call **calls) {
+    if (step->op == OP_OUTCOME) {
+        const Call *call = calls[step->operand[0]];
+        step->numbers = &call->slots[step->index * call->routine.width];
+        return;
+    }
+    const Routine routine = graph->routines[step->index];
+    int *places = routine_arguments(graph, arena, all.ids[step->target]);
+    for (int i = 0; i < routine.argument_count; i++) {
+        places[i] = expr_position(all, places[i]);
+    }
+    step->cells = places;
+    step->call = calls[step->target] = ARENA_NEW(arena, Call, 1);
+    *step->call = (Call){routine, ARENA_NEW(arena, double, routine.slot_count *routine.width)};
+}
+
 Evaluator *evaluator_new(const Graph *graph, Arena *arena, const ExprId *roots, int count) {
     const ExprList all = expr_reachable(graph, arena, roots, count, 0);
     Evaluator *evaluator = ARENA_NEW(arena, Evaluator, 1);
@@ -81,13 +106,16 @@ Evaluator *evaluator_new(const Graph *graph, Arena *arena, const ExprId *roots, 
     evaluator->values[-1] = missing_value();
     Program *program = &evaluator->program;
     program->steps = ARENA_NEW(arena, Step, all.count);
+    Call **calls =
+        arena_alloc(arena, graph->routine_count > 0 ? (size_t)all.count : 0, sizeof(Call *));
     for (int i = 0; i < all.count; i++) {
         const Node *node = &graph->nodes[all.ids[i]];
         evaluator->values[i] = node->value;
-        if (node->op == OP_CONST || (node->uses & USES_ROW)) continue;
+        if (node->op == OP_CONST || node->op == OP_ARGUMENT || (node->uses & USES_ROW)) continue;
         Step *step = &program->steps[program->count++];
         *step = make_step(graph, arena, all, all.ids[i]);
         if (op_closes_loop(node->op)) step->body = make_body(graph, arena, all, node);
+        if (node->op >= OP_ROUTINE) link_routine(step, graph, arena, all, calls);
     }
     evaluator->outputs = ARENA_NEW(arena, int, count);
     evaluator->output_count = count;
@@ -115,6 +143,14 @@ static double find(const Step *step, const double *values, double x) {
     return low;
 }
 
+static void run_routine(const Step *step, const double *values) {
+    const Routine *routine = &step->call->routine;
+    for (int i = 0; i < routine->argument_count * routine->width; i++) {
+        step->call->slots[i] = values[step->cells[i / routine->width]];
+    }
+    routine->run(routine->plan, step->call->slots);
+}
+
 static inline double step_value(const Step *step, const double *values, const Leaves *leaves) {
     const double a = values[step->operand[0]];
     const double b = values[step->operand[1]];
@@ -130,6 +166,8 @@ static inline double step_value(const Step *step, const double *values, const Le
     case OP_MODE: return leaves->mode[step->index];
     case OP_FIND: return find(step, values, a);
     case OP_CELL: return cell(step, values, column_row(a, step->cell_count));
+    case OP_ROUTINE: run_routine(step, values); return 0;
+    case OP_OUTCOME: return *step->numbers;
     case OP_ADD: value = a + b; break;
     case OP_SUB: value = a - b; break;
     case OP_MUL: value = a * b; break;
@@ -157,16 +195,37 @@ static double loop_value(const Step *step, double *values, const Leaves *leaves)
     return step->op == OP_LEAST_ROW ? least_row : total;
 }
 
+static inline void take_step(const Step *step, double *values, const Leaves *leaves) {
+    values[step->target] =
+        step->body.steps ? loop_value(step, values, leaves) : step_value(step, values, leaves);
+}
+
+static void copy_outputs(const Evaluator *evaluator, double *values) {
+    for (int i = 0; i < evaluator->output_count; i++) {
+        values[i] = evaluator->values[evaluator->outputs[i]];
+    }
+}
+
 void evaluator_run(Evaluator *evaluator, const Leaves *leaves, double *values) {
-    double *all = evaluator->values;
+    for (int i = 0; i < evaluator->program.count; i++) {
+        take_step(&evaluator->program.steps[i], evaluator->values, leaves);
+    }
+    copy_outputs(evaluator, values);
+}
+
+// Whole numbers are left as they are, since they may be counts, truths or rows.
+void evaluator_run_shaken(Evaluator *evaluator, const Leaves *leaves, unsigned seed,
+                          double *values) {
+    uint64_t random = seed;
     for (int i = 0; i < evaluator->program.count; i++) {
         const Step *step = &evaluator->program.steps[i];
-        all[step->target] =
-            step->body.steps ? loop_value(step, all, leaves) : step_value(step, all, leaves);
+        take_step(step, evaluator->values, leaves);
+        double *value = &evaluator->values[step->target];
+        random = random * 6364136223846793005U + 1442695040888963407U;
+        if (step->op > OP_NEG && *value != floor(*value))
+            *value *= 1 + ((int)(random >> 58U) - 32) * DBL_EPSILON;
     }
-    for (int i = 0; i < evaluator->output_count; i++) {
-        values[i] = all[evaluator->outputs[i]];
-    }
+    copy_outputs(evaluator, values);
 }
 
 double expr_evaluate(const Graph *graph, ExprId id, const Leaves *leaves) {

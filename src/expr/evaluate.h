@@ -26,6 +26,9 @@ typedef struct Evaluator Evaluator;
 // A root that is EXPR_NONE evaluates to missing.
 Evaluator *evaluator_new(const Graph *graph, Arena *arena, const ExprId *roots, int count);
 void evaluator_run(Evaluator *evaluator, const Leaves *leaves, double *values);
+// The same with an error of some ulps, which `seed` chooses, in each operation that rounds.
+void evaluator_run_shaken(Evaluator *evaluator, const Leaves *leaves, unsigned seed,
+                          double *values);
 
 // For a formula that is needed once.
 double expr_evaluate(const Graph *graph, ExprId id, const Leaves *leaves);

@@ -1,6 +1,7 @@
 #include "expr/graph.h"
 
 #include "expr/ops.h"
+#include "expr/routine.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,7 +13,13 @@ static uint64_t bits_of(double value) {
     return bits;
 }
 
-static uint64_t node_hash(const Node *node) {
+// With the hash at hand, neither a search nor growing the table has to fetch other nodes.
+struct Bucket {
+    ExprId id;
+    uint32_t hash;
+};
+
+static uint32_t node_hash(const Node *node) {
     const uint64_t words[] = {(uint64_t)node->op << 32U | (uint32_t)node->index,
                               (uint64_t)(uint32_t)node->operand[0] << 32U |
                                   (uint32_t)node->operand[1],
@@ -22,7 +29,7 @@ static uint64_t node_hash(const Node *node) {
         hash = (hash ^ words[i]) * 0x9E3779B97F4A7C15U;
         hash ^= hash >> 32U;
     }
-    return hash;
+    return (uint32_t)hash;
 }
 
 static bool same_node(const Node *a, const Node *b) {
@@ -30,34 +37,42 @@ static bool same_node(const Node *a, const Node *b) {
            memcmp(a->operand, b->operand, sizeof a->operand) == 0;
 }
 
-static ExprId *bucket_of(const Graph *graph, const Node *node) {
+// The bucket that holds `node`, or the free one where it belongs. NULL matches no node.
+static Bucket *bucket_of(const Graph *graph, const Node *node, uint32_t hash) {
     const size_t mask = graph->bucket_count - 1;
-    size_t i = node_hash(node) & mask;
-    while (graph->buckets[i] != EXPR_NONE && !same_node(&graph->nodes[graph->buckets[i]], node)) {
-        i = (i + 1) & mask;
+    for (size_t i = hash & mask;; i = (i + 1) & mask) {
+        Bucket *bucket = &graph->buckets[i];
+        if (bucket->id == EXPR_NONE ||
+            (node && bucket->hash == hash && same_node(&graph->nodes[bucket->id], node)))
+            return bucket;
     }
-    return &graph->buckets[i];
 }
 
-static void reserve(Graph *graph, int capacity) {
+// `known` are the buckets to take over.
+static void reserve(Graph *graph, int capacity, const Bucket *known, size_t known_count) {
     graph->capacity = capacity;
     graph->nodes = heap_resize(graph->nodes, (size_t)capacity, sizeof(Node));
     graph->bucket_count = 2 * (size_t)capacity;
-    graph->buckets = heap_resize(graph->buckets, graph->bucket_count, sizeof(ExprId));
-    memset(graph->buckets, 0xFF, graph->bucket_count * sizeof(ExprId));
-    for (ExprId id = 0; id < graph->count; id++) {
-        *bucket_of(graph, &graph->nodes[id]) = id;
+    graph->buckets = heap_resize(NULL, graph->bucket_count, sizeof(Bucket));
+    memset(graph->buckets, 0xFF, graph->bucket_count * sizeof(Bucket));
+    for (size_t i = 0; i < known_count; i++) {
+        if (known[i].id != EXPR_NONE) *bucket_of(graph, NULL, known[i].hash) = known[i];
     }
 }
 
 static ExprId intern(Graph *graph, Node node) {
-    if (graph->count == graph->capacity) reserve(graph, 2 * graph->capacity);
-    ExprId *bucket = bucket_of(graph, &node);
-    if (*bucket == EXPR_NONE) {
-        *bucket = graph->count;
+    if (graph->count == graph->capacity) {
+        Bucket *old = graph->buckets;
+        reserve(graph, 2 * graph->capacity, old, graph->bucket_count);
+        free(old);
+    }
+    const uint32_t hash = node_hash(&node);
+    Bucket *bucket = bucket_of(graph, &node, hash);
+    if (bucket->id == EXPR_NONE) {
+        *bucket = (Bucket){graph->count, hash};
         graph->nodes[graph->count++] = node;
     }
-    return *bucket;
+    return bucket->id;
 }
 
 static ExprId operation(Graph *graph, Op op, ExprId a, ExprId b, ExprId c, int index) {
@@ -79,7 +94,7 @@ static Graph *empty_graph(void) {
 
 Graph *graph_new(void) {
     Graph *graph = empty_graph();
-    reserve(graph, 256);
+    reserve(graph, 256, NULL, 0);
     expr_const(graph, 0);
     expr_const(graph, 1);
     return graph;
@@ -87,13 +102,15 @@ Graph *graph_new(void) {
 
 Graph *graph_copy(const Graph *graph) {
     Graph *copy = empty_graph();
-    copy->nodes = heap_resize(NULL, (size_t)graph->count, sizeof(Node));
+    reserve(copy, graph->capacity, graph->buckets, graph->bucket_count);
     memcpy(copy->nodes, graph->nodes, (size_t)graph->count * sizeof(Node));
     copy->count = graph->count;
-    reserve(copy, graph->capacity);
     for (int i = 0; i < graph->column_count; i++) {
         graph_add_own_column(copy, graph->columns[i].cells, graph->columns[i].count);
         copy->columns[i].is_own = graph->columns[i].is_own;
+    }
+    for (int i = 0; i < graph->routine_count; i++) {
+        *ARENA_PUSH(&copy->arena, copy->routines, copy->routine_count) = graph->routines[i];
     }
     return copy;
 }
@@ -220,6 +237,8 @@ ExprId expr_rebuild(Graph *graph, Node pattern, const ExprId operand[3]) {
     if (pattern.op <= OP_MODE) return expr_leaf(graph, pattern.op, pattern.index);
     if (pattern.op == OP_FIND) return expr_find(graph, pattern.index, operand[0]);
     if (pattern.op == OP_CELL) return expr_cell(graph, pattern.index, operand[0]);
+    if (pattern.op >= OP_ARGUMENT)
+        return operation(graph, pattern.op, operand[0], operand[1], EXPR_NONE, pattern.index);
     if (pattern.op == OP_SELECT) return expr_select(graph, operand[0], operand[1], operand[2]);
     if (operand[1] == EXPR_NONE) return expr_unary(graph, pattern.op, operand[0]);
     return expr_binary(graph, pattern.op, operand[0], operand[1]);

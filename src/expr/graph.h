@@ -71,6 +71,11 @@ typedef enum Op {
     OP_LEAST,     // the least b over the loop a; infinity if the loop is empty
     OP_LEAST_ROW, // the first row at which it is least
 
+    // See routine.h.
+    OP_ARGUMENT, // the list a, and then b
+    OP_ROUTINE,  // the routine `index`, on the list a
+    OP_OUTCOME,  // what the routine a leaves in the slot `index`
+
     OP_COUNT
 } Op;
 
@@ -105,14 +110,19 @@ typedef struct Column {
     bool is_own;
 } Column;
 
+typedef struct Bucket Bucket;
+typedef struct Routine Routine;
+
 typedef struct Graph {
     Node *nodes; // moves as the graph grows: copy a node before building on it
     int count;
     Column *columns;
     int column_count;
+    Routine *routines;
+    int routine_count;
 
     int capacity;
-    ExprId *buckets;
+    Bucket *buckets;
     size_t bucket_count;
     Arena arena;
 } Graph;

@@ -239,6 +239,10 @@ static ExprId slope_least(const Chain *n) {
     return slope;
 }
 
+static ExprId slope_unknown(const Chain *n) {
+    return expr_const(n->graph, NAN);
+}
+
 const OpRule OP_RULES[OP_COUNT] = {
     [OP_NEG] = {.unary = negate, .slope = slope_neg},
     [OP_ADD] = {.binary = add, .slope = slope_add},
@@ -278,6 +282,9 @@ const OpRule OP_RULES[OP_COUNT] = {
     [OP_UNLESS_NAN] = {.binary = unless_nan, .slope = slope_unless_nan},
     [OP_SUM] = {.slope = slope_sum},
     [OP_LEAST] = {.slope = slope_least},
+    [OP_ARGUMENT] = {.slope = slope_unknown},
+    [OP_ROUTINE] = {.slope = slope_unknown},
+    [OP_OUTCOME] = {.slope = slope_unknown},
 };
 
 double op_value(Op op, double a, double b, double c) {

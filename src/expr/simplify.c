@@ -2,6 +2,7 @@
 // a small difference of large numbers, and stays in its brackets.
 #include "expr/simplify.h"
 
+#include "expr/derivative.h"
 #include "expr/expansion.h"
 #include "expr/walk.h"
 
@@ -9,8 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-// In terms. Once the effort is spent, the remaining nodes are taken as they are.
-enum { LARGEST_PRODUCT = 4096, MOST_EFFORT = 20000000 };
+// In terms. The effort grows with the formulas and their mass matrix. Once it is spent, they stay
+// as they are.
+enum { LARGEST_PRODUCT = 4096, LEAST_EFFORT = 300000, EFFORT_PER_NODE = 20 };
 enum { NODES_PER_SCRATCH = 16 };
 
 typedef enum Role { ROLE_FIXED, ROLE_POSITION, ROLE_TURN, ROLE_VELOCITY } Role;
@@ -23,7 +25,7 @@ typedef struct Simplifier {
     Expansion *expansions; // by position in `nodes`; on the heap, until their last reader
     int *readers;          // likewise
     Arena scratch;         // for one node's work
-    long effort;
+    long effort;           // that is left
 } Simplifier;
 
 static Role role_of(const Simplifier *simplifier, ExprId atom) {
@@ -56,7 +58,7 @@ static bool multiply(Simplifier *simplifier, Expansion a, Expansion b, Expansion
                                    highest_role(simplifier, b) != ROLE_VELOCITY)) {
         return false;
     }
-    simplifier->effort += size;
+    simplifier->effort -= size;
     return expansion_multiply(&simplifier->scratch, a, b, product);
 }
 
@@ -68,10 +70,10 @@ static Expansion as_it_is(Simplifier *simplifier, ExprId id) {
 }
 
 static bool open_node(Simplifier *simplifier, Node node, Expansion *result) {
-    if (node.op < OP_NEG || node.op > OP_POW || simplifier->effort > MOST_EFFORT) return false;
+    if (node.op < OP_NEG || node.op > OP_POW || simplifier->effort < 0) return false;
     Graph *graph = simplifier->graph;
     const Expansion a = expansion_at(simplifier, node.operand[0]);
-    simplifier->effort += a.count;
+    simplifier->effort -= a.count;
     if (node.op == OP_NEG) {
         *result = expansion_add(&simplifier->scratch, (Expansion){0}, -1, a);
         return true;
@@ -85,7 +87,7 @@ static bool open_node(Simplifier *simplifier, Node node, Expansion *result) {
     case OP_POW:
         return node.operand[1] == expr_const(graph, 2) && multiply(simplifier, a, a, result);
     default:
-        simplifier->effort += b.count;
+        simplifier->effort -= b.count;
         *result = expansion_add(&simplifier->scratch, a, node.op == OP_ADD ? 1 : -1, b);
         return result->count <= 1 || highest_role(simplifier, *result) >= ROLE_TURN;
     }
@@ -183,8 +185,40 @@ static ExprId write_out(Simplifier *simplifier, Expansion sum) {
     return total;
 }
 
-static int cost_of(Simplifier *simplifier, const ExprId *roots, int count) {
-    return expr_reachable(simplifier->graph, &simplifier->arena, roots, count, USES_MOTION).count;
+static ExprId without_rates(Graph *graph, ExprId original, ExprId rebuilt, void *context) {
+    (void)context;
+    return graph->nodes[original].op == OP_RATE ? EXPR_ZERO : rebuilt;
+}
+
+// What an evaluation needs.
+typedef struct Cost {
+    int nodes;          // of the forces, and of half the mass matrix
+    double factorising; // roughly, in nodes
+} Cost;
+
+static Cost cost_of(Graph *graph, const ExprId *roots, int count) {
+    Arena arena = {0};
+    Cost cost = {0};
+    const Partials mass = expr_partials(graph, &arena, roots, count, OP_RATE);
+    ExprId *needed = ARENA_NEW(&arena, ExprId, count + mass.count);
+    memcpy(needed, roots, (size_t)count * sizeof(ExprId));
+    expr_rewrite(graph, needed, count, USES_RATE, without_rates, NULL);
+    for (int e = 0, first = 0; e < mass.count; e++) {
+        if (mass.entries[e].root != mass.entries[first].root) first = e;
+        if (e - first > mass.entries[e].root) continue;
+        needed[count + e] = mass.entries[e].value;
+        cost.factorising += e - first;
+    }
+    cost.nodes = expr_reachable(graph, &arena, needed, count + mass.count, USES_MOTION).count;
+    arena_free(&arena);
+    return cost;
+}
+
+// Written out, a system of equations also has the shorter Jacobian.
+static bool is_better(Cost written_out, Cost as_it_is, int count) {
+    const double handicap = count > 1 ? 1.25 : 1;
+    return written_out.nodes + written_out.factorising <
+           handicap * (as_it_is.nodes + as_it_is.factorising);
 }
 
 void expr_simplify(Graph *graph, ExprId *roots, int count, const bool *is_velocity) {
@@ -196,18 +230,20 @@ void expr_simplify(Graph *graph, ExprId *roots, int count, const bool *is_veloci
     for (int i = 0; i < count; i++) {
         count_reader(&simplifier, roots[i], 1);
     }
+    const Cost cost = cost_of(graph, roots, count);
+    simplifier.effort =
+        LEAST_EFFORT + (long)EFFORT_PER_NODE * (cost.nodes + simplifier.nodes.count);
     expand_nodes(&simplifier);
     ExprId *shorter = ARENA_NEW(arena, ExprId, count);
     for (int i = 0; i < count; i++) {
         Expansion sum = expansion_at(&simplifier, roots[i]);
         sum.terms = arena_copy(arena, sum.terms, (size_t)sum.count, sizeof(Monomial));
-        shorter[i] = write_out(&simplifier, expansion_join_angles(graph, sum));
+        if (simplifier.effort >= 0)
+            shorter[i] = write_out(&simplifier, expansion_join_angles(graph, sum));
         count_reader(&simplifier, roots[i], -1);
     }
-    // Written out, equations show their mass matrix, which otherwise takes more nodes to derive.
-    const double handicap = count > 1 ? 1.25 : 1;
     const bool cheaper =
-        cost_of(&simplifier, shorter, count) < handicap * cost_of(&simplifier, roots, count);
+        simplifier.effort >= 0 && is_better(cost_of(graph, shorter, count), cost, count);
     for (int i = 0; cheaper && i < count; i++) {
         roots[i] = shorter[i];
     }

@@ -34,10 +34,30 @@ static ExprId heap_pop(Heap *heap) {
     return top;
 }
 
-static void visit(Heap *heap, const Graph *graph, const ExprId *ids, int count, unsigned uses) {
+// The nodes still to be entered. A walk starts on the heap, and changes to a bit for every id once
+// it has gone far enough to pay for clearing those.
+typedef struct Walk {
+    const Graph *graph;
+    unsigned uses;
+    Heap heap;
+    IdWord *words;
+} Walk;
+
+enum { WORD_BITS = 64, WORDS_FOR_A_NODE = 16 };
+
+static uint64_t bit_of(ExprId id) {
+    return (uint64_t)1 << (unsigned)(id % WORD_BITS);
+}
+
+static void visit(Walk *walk, const ExprId *ids, int count) {
     for (int i = 0; i < count; i++) {
-        if (ids[i] != EXPR_NONE && (uses == 0 || (graph->nodes[ids[i]].uses & uses))) {
-            heap_push(heap, ids[i]);
+        const ExprId id = ids[i];
+        if (id == EXPR_NONE || (walk->uses != 0 && !(walk->graph->nodes[id].uses & walk->uses)))
+            continue;
+        if (walk->words) {
+            walk->words[id / WORD_BITS].bits |= bit_of(id);
+        } else {
+            heap_push(&walk->heap, id);
         }
     }
 }
@@ -48,31 +68,75 @@ static const Column *formula_column(const Graph *graph, const Node *node) {
     return graph->columns[node->index].numbers ? NULL : &graph->columns[node->index];
 }
 
-ExprList expr_reachable(const Graph *graph, Arena *arena, const ExprId *roots, int count,
-                        unsigned uses) {
-    Heap heap = {0};
-    ExprList list = {0};
-    visit(&heap, graph, roots, count, uses);
-    while (heap.count > 0) {
-        const ExprId id = heap_pop(&heap);
-        if (list.count > 0 && list.ids[list.count - 1] == id) continue;
-        *ARENA_PUSH(arena, list.ids, list.count) = id;
-        visit(&heap, graph, graph->nodes[id].operand, 3, uses);
-        const Column *column = formula_column(graph, &graph->nodes[id]);
-        if (column) visit(&heap, graph, column->cells, column->count, uses);
+static void enter(Walk *walk, ExprId id) {
+    const Node *node = &walk->graph->nodes[id];
+    visit(walk, node->operand, 3);
+    const Column *column = formula_column(walk->graph, node);
+    if (column) visit(walk, column->cells, column->count);
+}
+
+// `entered` is in descending order, and not empty.
+static ExprList finish_by_bits(Walk *walk, Arena *arena, ExprList entered) {
+    const int word_count = entered.ids[0] / WORD_BITS + 1;
+    IdWord *words = walk->words = ARENA_NEW(arena, IdWord, word_count);
+    visit(walk, walk->heap.ids, (int)walk->heap.count);
+    for (int w = word_count - 1; w >= 0; w--) {
+        for (uint64_t left = words[w].bits; left != 0;) {
+            const ExprId id = w * WORD_BITS + WORD_BITS - 1 - __builtin_clzll(left);
+            enter(walk, id);
+            left = words[w].bits & (bit_of(id) - 1);
+        }
     }
-    free(heap.ids);
+    visit(walk, entered.ids, entered.count);
+    ExprList list = {.words = words};
+    for (int w = 0; w < word_count; w++) {
+        words[w].before = list.count;
+        list.count += words[w].bits ? __builtin_popcountll(words[w].bits) : 0;
+    }
+    list.ids = ARENA_NEW(arena, ExprId, list.count);
+    for (int w = 0, i = 0; w < word_count; w++) {
+        for (uint64_t left = words[w].bits; left != 0; left &= left - 1) {
+            list.ids[i++] = w * WORD_BITS + __builtin_ctzll(left);
+        }
+    }
+    return list;
+}
+
+static void reverse(ExprList list) {
     for (int i = 0, j = list.count - 1; i < j; i++, j--) {
         const ExprId id = list.ids[i];
         list.ids[i] = list.ids[j];
         list.ids[j] = id;
     }
+}
+
+ExprList expr_reachable(const Graph *graph, Arena *arena, const ExprId *roots, int count,
+                        unsigned uses) {
+    Walk walk = {.graph = graph, .uses = uses};
+    ExprList list = {0};
+    visit(&walk, roots, count);
+    while (walk.heap.count > 0 && !list.words) {
+        const ExprId id = heap_pop(&walk.heap);
+        if (list.count > 0 && list.ids[list.count - 1] == id) continue;
+        *ARENA_PUSH(arena, list.ids, list.count) = id;
+        enter(&walk, id);
+        if (list.count > list.ids[0] / (WORD_BITS * WORDS_FOR_A_NODE))
+            list = finish_by_bits(&walk, arena, list);
+    }
+    free(walk.heap.ids);
+    if (!list.words) reverse(list);
     return list;
 }
 
 int expr_position(ExprList list, ExprId id) {
+    if (id == EXPR_NONE || list.count == 0 || id > list.ids[list.count - 1]) return -1;
+    if (list.words) {
+        const IdWord word = list.words[id / WORD_BITS];
+        if (!(word.bits & bit_of(id))) return -1;
+        return word.before + __builtin_popcountll(word.bits & (bit_of(id) - 1));
+    }
     int low = 0;
-    int high = list.count;
+    int high = list.count - 1;
     while (low < high) {
         const int middle = low + (high - low) / 2;
         if (list.ids[middle] < id) {
@@ -81,7 +145,7 @@ int expr_position(ExprList list, ExprId id) {
             high = middle;
         }
     }
-    return low < list.count && list.ids[low] == id ? low : -1;
+    return list.ids[low] == id ? low : -1;
 }
 
 static bool map_ids(ExprList list, const ExprId *images, ExprId *ids, int count) {

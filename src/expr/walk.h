@@ -4,9 +4,16 @@
 
 #include "expr/graph.h"
 
+// Which of 64 consecutive ids are in a list, and how many smaller ones are.
+typedef struct IdWord {
+    uint64_t bits;
+    int before;
+} IdWord;
+
 typedef struct ExprList {
     ExprId *ids;
     int count;
+    const IdWord *words; // up to the last id; NULL for a list that is short for its graph
 } ExprList;
 
 // The nodes that `roots` are made of, operands first. Roots that are EXPR_NONE are passed over.

@@ -10,13 +10,19 @@ typedef struct KernelCall {
     const double *time;
     const double *state;
     double *out;
-    double *scratch; // the interpreter's registers
+    double *scratch; // the slots of routines, and the interpreter's registers
 } KernelCall;
+
+typedef struct KernelRoutine {
+    void (*run)(const void *plan, double *slots);
+    const void *plan;
+} KernelRoutine;
 
 // A kernel's numbers are not part of its code, so new values need no new compilation.
 typedef struct KernelData {
     const double *literals; // each spread over a vector
     const double *const *columns;
+    const KernelRoutine *routines;
     void (*library)(void); // a LaneLibrary
 } KernelData;
 

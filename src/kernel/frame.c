@@ -1,7 +1,5 @@
 #include "kernel/frame.h"
 
-#include <string.h>
-
 Frame frame_new(Arena *arena, int mode_count) {
     Frame frame = {.arena = arena};
     frame_reserve(&frame, mode_count);
@@ -20,24 +18,14 @@ int frame_reserve(Frame *frame, int count) {
     return frame->size - count;
 }
 
-static int *entry(Arena *arena, int **table, int *capacity, int index) {
-    if (index >= *capacity) {
-        int *grown = ARENA_NEW(arena, int, 2 * index + 1);
-        if (*capacity > 0) memcpy(grown, *table, (size_t)*capacity * sizeof(int));
-        *table = grown;
-        *capacity = 2 * index + 1;
-    }
-    return &(*table)[index];
-}
-
 int frame_constant(Frame *frame, ExprId id) {
-    int *slot = entry(frame->arena, &frame->slot_by_node, &frame->node_capacity, id);
+    int *slot = index_table_entry(&frame->slot_by_node, frame->arena, id);
     if (*slot == 0) *slot = append(frame, id) + 1;
     return *slot - 1;
 }
 
 int frame_column(Frame *frame, const Graph *graph, int column) {
-    int *slot = entry(frame->arena, &frame->slot_by_column, &frame->column_capacity, column);
+    int *slot = index_table_entry(&frame->slot_by_column, frame->arena, column);
     if (*slot == 0) {
         *slot = frame->size + 1;
         for (int i = 0; i < graph->columns[column].count; i++) {

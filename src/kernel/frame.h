@@ -3,16 +3,14 @@
 #ifndef SWEEP_KERNEL_FRAME_H
 #define SWEEP_KERNEL_FRAME_H
 
+#include "base/index_table.h"
 #include "expr/graph.h"
 
 typedef struct Frame {
     Arena *arena;
     ExprId *contents; // by slot; slots that start at zero hold EXPR_ZERO
     int size;
-    int *slot_by_node; // one more than the slot, or 0
-    int node_capacity;
-    int *slot_by_column;
-    int column_capacity;
+    IndexTable slot_by_node, slot_by_column; // one more than the slot, or 0
 } Frame;
 
 // MODE leaf i is slot i.

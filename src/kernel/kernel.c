@@ -35,7 +35,7 @@ Kernel *kernel_new(Arena *arena, Tape tape, const Target *target, KernelPolicy p
     for (int i = 0; i < tape.literal_count * target->width; i++) {
         literals[i] = tape.literals[i / target->width];
     }
-    kernel->data = (KernelData){literals, tape.columns, target->library};
+    kernel->data = (KernelData){literals, tape.columns, tape.routines, target->library};
     kernel->tape = tape;
     kernel->target = target;
     for (int i = 0; i < 3 * tape.length; i++) {

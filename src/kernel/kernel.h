@@ -37,7 +37,8 @@ void kernel_close(Kernel *kernel);
 
 void kernel_interpret(Kernel *kernel, const KernelCall *call);
 
-// `call->scratch` needs tape.register_count vectors for each of `call->vectors`.
+// `call->scratch` needs as many vectors as the tape has registers and slots, for each of
+// `call->vectors`.
 static inline __attribute__((unused)) void kernel_call(Kernel *kernel, const KernelCall *call) {
     const KernelCode code = atomic_load_explicit(&kernel->code, memory_order_acquire);
     if (code) {

@@ -189,7 +189,8 @@ static void store_outputs(Builder *builder, Bindings outputs) {
     int *next = ARENA_NEW(&builder->scratch, int, outputs.count + 1);
     for (int n = outputs.count; n > 0; n--) {
         const Place from = builder_place(builder, outputs.items[n - 1].id);
-        int *list = &first[from.space == SPACE_REGISTER ? known_after[from.index] : 0];
+        const int ready = from.space == SPACE_SLOT ? bare.length : 0;
+        int *list = &first[from.space == SPACE_REGISTER ? known_after[from.index] : ready];
         next[n] = *list;
         *list = n;
     }

@@ -2,6 +2,7 @@
 #ifndef SWEEP_KERNEL_TAPE_H
 #define SWEEP_KERNEL_TAPE_H
 
+#include "kernel/call.h"
 #include "kernel/frame.h"
 
 // X(NAME, function in lanes/vector.h, operands)
@@ -17,13 +18,14 @@
 // clang-format on
 
 typedef enum TapeOp {
-    TAPE_SINCOS, // to = sin(in[0]), in[2] = cos(in[0])
-    TAPE_CALL,   // the graph's operation `index`, from the library
-    TAPE_FIND,   // of in[0], in the column in[1] of `index` cells, with hints at in[2]
-    TAPE_CELL,   // row in[0] of the column in[1] of `index` cells
-    TAPE_LOOP,   // to = in[0] < in[1]; if that holds in no lane, go on after instruction `index`
-    TAPE_REPEAT, // go back to instruction `index`
-    TAPE_BLEND,  // in[0] ? in[1] : in[2]
+    TAPE_SINCOS,  // to = sin(in[0]), in[2] = cos(in[0])
+    TAPE_CALL,    // the graph's operation `index`, from the library
+    TAPE_FIND,    // of in[0], in the column in[1] of `index` cells, with hints at in[2]
+    TAPE_CELL,    // row in[0] of the column in[1] of `index` cells
+    TAPE_LOOP,    // to = in[0] < in[1]; if that holds in no lane, go on after instruction `index`
+    TAPE_REPEAT,  // go back to instruction `index`
+    TAPE_ROUTINE, // the routine `index`, on the slots from `to` on
+    TAPE_BLEND,   // in[0] ? in[1] : in[2]
 #define TAPE_ENUMERATOR(NAME, function, operands) TAPE_##NAME,
     TAPE_ARITHMETIC(TAPE_ENUMERATOR) TAPE_COMPARISONS(TAPE_ENUMERATOR)
 #undef TAPE_ENUMERATOR
@@ -37,6 +39,7 @@ typedef enum Space {
     SPACE_TIME,
     SPACE_OUT,
     SPACE_COLUMN,
+    SPACE_SLOT, // of a routine
     SPACE_COUNT
 } Space;
 
@@ -60,6 +63,9 @@ typedef struct Tape {
     int literal_count;
     const double **columns;
     int column_count;
+    KernelRoutine *routines;
+    int routine_count;
+    int slot_count;
 } Tape;
 
 // A formula and a slot of the output array.

@@ -1,4 +1,5 @@
 #include "base/hash.h"
+#include "expr/routine.h"
 #include "kernel/builder.h"
 
 #include <string.h>
@@ -124,6 +125,25 @@ static Place look_up(Builder *builder, const Node *node, Place x) {
     return shared(builder, instruction).to;
 }
 
+// Gives the first of its slots.
+static Place run_routine(Builder *builder, ExprId id) {
+    Tape *tape = &builder->tape;
+    const Routine *routine = &builder->graph->routines[builder->graph->nodes[id].index];
+    const ExprId *arguments = routine_arguments(builder->graph, &builder->scratch, id);
+    const Place first = {SPACE_SLOT, tape->slot_count};
+    for (int i = 0; i < routine->argument_count; i++) {
+        builder_append(builder, (Instruction){.op = TAPE_COPY,
+                                              .to = {SPACE_SLOT, first.index + i},
+                                              .in = {builder_place(builder, arguments[i])}});
+    }
+    builder_append(builder,
+                   (Instruction){.op = TAPE_ROUTINE, .index = tape->routine_count, .to = first});
+    *ARENA_PUSH(builder->frame->arena, tape->routines, tape->routine_count) =
+        (KernelRoutine){routine->run, routine->plan};
+    tape->slot_count += routine->slot_count;
+    return first;
+}
+
 static Place translate_merged(Builder *builder, const Node *node, int absorbed, const Place in[4]) {
     if (node->op == OP_SELECT)
         return choose(builder, builder->graph->nodes[node->operand[0]].op, in);
@@ -137,6 +157,8 @@ Place translate_node(Builder *builder, ExprId id) {
         [OP_DIV] = TAPE_DIV, [OP_SQRT] = TAPE_SQRT,  [OP_EXP] = TAPE_EXP, [OP_TANH] = TAPE_TANH,
         [OP_ABS] = TAPE_ABS, [OP_FLOOR] = TAPE_FLOOR};
     const Node *node = &builder->graph->nodes[id];
+    if (node->op == OP_ARGUMENT) return UNUSED;
+    if (node->op == OP_ROUTINE) return run_routine(builder, id);
     ExprId inputs[4];
     Place in[4] = {UNUSED, UNUSED, UNUSED, UNUSED};
     const int count = translate_inputs(builder, id, inputs);
@@ -151,6 +173,7 @@ Place translate_node(Builder *builder, ExprId id) {
     case OP_TIME: return (Place){SPACE_TIME, 0};
     case OP_STATE: return (Place){SPACE_STATE, node->index};
     case OP_MODE: return (Place){SPACE_FRAME, node->index};
+    case OP_OUTCOME: return (Place){SPACE_SLOT, in[0].index + node->index};
     case OP_SIN: return shared(builder, (Instruction){.op = TAPE_SINCOS, .in = {in[0]}}).to;
     case OP_COS: return shared(builder, (Instruction){.op = TAPE_SINCOS, .in = {in[0]}}).in[2];
     case OP_MIN: return extreme(builder, TAPE_LOWER, in[0], in[1]);

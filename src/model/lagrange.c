@@ -1,5 +1,5 @@
 // d/dt dL/dq' - dL/dq + dD/dq' = Q, with L = kinetic - potential.
-#include "expr/derivative.h"
+#include "expr/gradient.h"
 #include "expr/simplify.h"
 #include "expr/walk.h"
 #include "model/build.h"
@@ -29,14 +29,7 @@ static ExprId *gradient(Lowerer *lowerer, ExprId value) {
                                                                             : EXPR_NONE;
     }
     expr_substitute(graph, &value, 1, OP_INPUT, feedback);
-    Arena scratch = {0};
-    const Partials partials = expr_partials(graph, &scratch, &value, 1, OP_STATE);
-    ExprId *by_state = ARENA_NEW(lowerer->arena, ExprId, model->state_count);
-    for (int i = 0; i < partials.count; i++) {
-        by_state[partials.entries[i].index] = partials.entries[i].value;
-    }
-    arena_free(&scratch);
-    return by_state;
+    return expr_gradient(graph, lowerer->arena, value, OP_STATE, model->state_count);
 }
 
 static ExprId *lower_forces(Lowerer *lowerer, const ModelTrees *trees, OpenDimension energy) {

@@ -24,6 +24,7 @@ typedef struct Describer {
     Translator *translator;
     WrittenModel written;
     Equations equations;
+    int room; // for more equations of motion
 } Describer;
 
 static void renew_effort(Algebra *algebra) {
@@ -41,6 +42,13 @@ static bool keep(Describer *describer, Formulas *list, Formula formula, size_t l
 static void keep_or_count(Describer *describer, Formulas *list, Formula formula) {
     if (!keep(describer, list, formula, describer->algebra.longest))
         describer->equations.left_out++;
+}
+
+static bool has_room(Describer *describer) {
+    describer->equations.left_out += describer->room == 0;
+    if (describer->room == 0) return false;
+    describer->room--;
+    return true;
 }
 
 static Polynomial divided(Algebra *algebra, Polynomial polynomial, Term divisor) {
@@ -239,10 +247,11 @@ static void describe_solved(Describer *describer) {
     describer->equations.solved = solved;
 }
 
-Equations equations_describe(const Study *study, size_t longest, Arena *arena) {
+Equations equations_describe(const Study *study, size_t longest, int most, Arena *arena) {
     Arena scratch = {0};
     Describer describer = {.arena = arena,
                            .algebra = {.arena = &scratch, .longest = longest},
+                           .room = most,
                            .written = study_written_model(study, &scratch)};
     const WrittenModel *written = &describer.written;
     describer.equations.left_out = written->failed;
@@ -250,13 +259,14 @@ Equations equations_describe(const Study *study, size_t longest, Arena *arena) {
         describer.translator = translator_new(&describer.algebra, written->model);
         describe_energies(&describer);
         for (int c = 0; c < written->coordinate_count; c++) {
-            describe_coordinate(&describer, &written->coordinates[c]);
+            if (has_room(&describer)) describe_coordinate(&describer, &written->coordinates[c]);
         }
         describe_solved(&describer);
     }
     if (written->model) graph_free(written->model->graph);
     for (int i = 0; i < written->equation_count; i++) {
         const WrittenEquation *equation = &written->equations[i];
+        if (!has_room(&describer)) continue;
         keep_or_count(&describer, &describer.equations.motion,
                       notation_equation(&scratch, notation_of_tree(&scratch, equation->left),
                                         notation_of_tree(&scratch, equation->right)));

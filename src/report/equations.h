@@ -14,11 +14,11 @@ typedef struct Equations {
     Formulas energies; // kinetic and potential, if the model has them
     Formulas motion;   // one for each equation, but for those that only say x' is the rate of x
     Formulas solved;   // for the highest derivatives, where `motion` is not and the result is short
-    int left_out;      // equations too long to be of use to a reader
+    int left_out;      // equations too long or too many to be of use to a reader
 } Equations;
 
-// Parameters and definitions keep their names. `longest` bounds one formula's text, in bytes.
-// It does not change the study.
-Equations equations_describe(const Study *study, size_t longest, Arena *arena);
+// Parameters and definitions keep their names. `longest` bounds one formula's text, in bytes, and
+// `most` the number of equations of motion. It does not change the study.
+Equations equations_describe(const Study *study, size_t longest, int most, Arena *arena);
 
 #endif

@@ -47,7 +47,7 @@ static void push_value(Page *page, Formulas *formulas, Formula name, double valu
 }
 
 static void add_equations(Page *page, const Study *study) {
-    const Equations equations = equations_describe(study, LONGEST_FORMULA, &page->arena);
+    const Equations equations = equations_describe(study, LONGEST_FORMULA, INT32_MAX, &page->arena);
     add_formulas(page, "Energies", equations.energies);
     add_formulas(page, "Equations of motion", equations.motion);
     if (equations.left_out > 0) {

@@ -9,26 +9,25 @@ enum { LONGEST_FORMULA = 600, FORMULA_LIMIT = 40, PARAMETER_LIMIT = 400, OPEN_RO
 static void add_formulas(Draft *draft, const char *lead, Formulas formulas) {
     if (formulas.count == 0) return;
     page_paragraph(draft->page, "%s", lead);
-    for (int i = 0; i < formulas.count && i < FORMULA_LIMIT; i++) {
+    for (int i = 0; i < formulas.count; i++) {
         page_add(draft->page, BLOCK_FORMULA, formulas.items[i].text)->source =
             formulas.items[i].latex;
     }
 }
 
 static void add_equations(Draft *draft) {
-    const Equations equations = equations_describe(draft->study, LONGEST_FORMULA, draft->arena);
+    const Equations equations =
+        equations_describe(draft->study, LONGEST_FORMULA, FORMULA_LIMIT, draft->arena);
     const bool folds = equations.motion.count > OPEN_ROWS / 2;
     if (folds) page_add(draft->page, BLOCK_FOLD, "Equations");
     add_formulas(draft, "Energies:", equations.energies);
     add_formulas(draft, "Equations of motion:", equations.motion);
     add_formulas(draft, "Solved for the highest derivatives:", equations.solved);
-    const int beyond = equations.motion.count - FORMULA_LIMIT;
-    const int left_out = equations.left_out + (beyond > 0 ? beyond : 0);
-    if (left_out > 0) {
+    if (equations.left_out > 0) {
         page_paragraph(draft->page,
                        "Left out for their length or number: %d. sweep show prints "
                        "the model.",
-                       left_out);
+                       equations.left_out);
     }
     if (folds) page_add(draft->page, BLOCK_UNFOLD, NULL);
 }

@@ -1,5 +1,7 @@
 #include "solve/extremes.h"
 
+#include "solve/rounding.h"
+
 #include <float.h>
 #include <math.h>
 
@@ -13,7 +15,7 @@ typedef struct Climb {
     double rtol;
     double noise;    // NaN until it is needed
     double ordinary; // the signal's size in the middle of the stretch
-    int pieces;
+    Rounding rounding;
 } Climb;
 
 static void offer(const Climb *climb, double value, double time) {
@@ -37,7 +39,8 @@ static double roughness(const Climb *climb, const Piece *piece) {
 
 static double allowance(Climb *climb, const Piece *piece, int depth) {
     const double relative =
-        climb->rtol * fmax(fabs(climb->best->value), 1e-3 * (piece->high - piece->low));
+        fmax(climb->rtol * fmax(fabs(climb->best->value), 1e-3 * (piece->high - piece->low)),
+             climb->rounding.size);
     if (depth < NOISE_DEPTH || piece->tail <= relative) return relative;
     if (isnan(climb->noise)) {
         const double middle = piece->time[PROBE_POINTS / 2];
@@ -88,7 +91,9 @@ static void climb_piece(Climb *climb, double from, double until, int depth) {
     }
     for (int gap = 0; gap < PIECE_GAPS && depth < DEEPEST_ZOOM; gap++) {
         const int first = gap;
-        if (!may_rise_above(climb, &piece, gap, margin) || ++climb->pieces > MOST_PIECES) continue;
+        if (!may_rise_above(climb, &piece, gap, margin) || climb->rounding.pieces > MOST_PIECES)
+            continue;
+        rounding_count_piece(&climb->rounding, climb->lane, climb->channel);
         while (gap + 1 < PIECE_GAPS && gap + 1 - first < WIDEST_ZOOM &&
                may_rise_above(climb, &piece, gap + 1, margin)) {
             gap++;
@@ -122,7 +127,7 @@ static bool is_pole(const Climb *climb, double from, double until) {
 
 void climb(const Lane *lane, Channel channel, double sign, double from, double until, Peak *best) {
     const double rtol = fmax(0.01 * *lane_slot(lane, RUN_RTOL), 16 * DBL_EPSILON);
-    Climb state = {lane, channel, sign, best, rtol, NAN, 0, 0};
+    Climb state = {lane, channel, sign, best, rtol, NAN, 0, {0}};
     const double before = best->value;
     climb_piece(&state, from, until, 0);
     if (best->value > before && is_pole(&state, from, until)) best->value = PROBE_LIMIT;

@@ -28,6 +28,7 @@ struct LaneOps {
     // Fills in the probe's states at its times, from a lane's nodes.
     void (*interpolate)(const Lane *lane);
     void (*load_probe)(const Lane *lane);
+    void (*factorise_mass)(const void *plan, double *slots); // see mass_loop.h
 };
 
 const LaneOps *lane_ops_for(const Target *target);

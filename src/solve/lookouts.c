@@ -133,6 +133,21 @@ ExprId divisor_that_may_vanish(Graph *graph, ExprId id) {
     return EXPR_NONE;
 }
 
+ExprList signals_round_poles(Graph *graph, Arena *arena, ExprId signal) {
+    const ExprList nodes = expr_reachable(graph, arena, &signal, 1, USES_TIME | USES_STATE);
+    ExprList signals = {0};
+    for (int i = 0; i < nodes.count; i++) {
+        const Node node = graph->nodes[nodes.ids[i]];
+        if ((node.op != OP_TAN && node.op != OP_DIV) || (node.uses & USES_ROW)) continue;
+        const ExprId vanishing = divisor_that_may_vanish(graph, nodes.ids[i]);
+        if (vanishing == EXPR_NONE) continue;
+        *ARENA_PUSH(arena, signals.ids, signals.count) = vanishing;
+        signal = expr_mul(graph, signal, node.op == OP_TAN ? vanishing : node.operand[1]);
+    }
+    if (signals.count > 0) *ARENA_PUSH(arena, signals.ids, signals.count) = signal;
+    return signals;
+}
+
 bool has_flat_side(const Graph *graph, ExprId id) {
     const Node *node = &graph->nodes[id];
     return (node->op == OP_MIN || node->op == OP_MAX) && moving_operand(graph, node) != EXPR_NONE;

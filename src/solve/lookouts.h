@@ -3,7 +3,7 @@
 #ifndef SWEEP_SOLVE_LOOKOUTS_H
 #define SWEEP_SOLVE_LOOKOUTS_H
 
-#include "expr/graph.h"
+#include "expr/walk.h"
 
 // If the node is a smooth pulse or edge, the distance from its centre in widths; else EXPR_NONE.
 ExprId distance_from_pulse(Graph *graph, ExprId id);
@@ -25,5 +25,8 @@ ExprId sides_of_kinks(Graph *graph, ExprId signal);
 // Writes out, row by row, the loops over a whole table that hide a jump, a kink or a pulse, so that
 // each can be watched. With `clock_only`, just those in which one depends on time alone.
 void unroll_sudden_loops(Graph *graph, ExprId *roots, int count, bool clock_only);
+// Beside a pole, a signal can change its sign for a moment and hardly show it elsewhere. These
+// change theirs whenever it does: the divisors, and the signal times those. None if it has no pole.
+ExprList signals_round_poles(Graph *graph, Arena *arena, ExprId signal);
 
 #endif

@@ -2,30 +2,31 @@
 
 #include "base/partition.h"
 #include "expr/walk.h"
+#include "solve/mass_loop.h"
 #include "solve/sparse.h"
 #include "solve/symmetry.h"
-
-// A pivot that has lost all but this share of its size is rounding error.
-static const double LOST_PIVOT = 2e-15;
 
 // Coupled equations, solved together. Small ones can afford to exchange rows; for a larger one,
 // symmetry is taken to mean a mechanical mass matrix, which does not need it.
 enum { LARGEST_ALWAYS_PIVOTED = 3 };
 
+// A block is factorised by a loop if that takes more updates than this for each entry of its
+// factors, as a full one does from 25 rows on.
+enum { MOST_WRITTEN_UPDATES = 15 };
+
 typedef struct Block {
-    int size;
-    int members[2]; // the first two
-    bool definite, symmetric;
+    MassBlock matrix;
+    long updates, factor_entries;
 } Block;
 
 typedef struct Row {
     Partial *entries;
     int count;
-    ExprId force;
     ExprId first_diagonal;
     ExprId inverse_pivot;
     int *users; // rows with an entry in this row's column
     int user_count;
+    int place; // in its block
     Block block;
     bool done;
 } Row;
@@ -33,13 +34,14 @@ typedef struct Row {
 typedef struct Solve {
     Graph *graph;
     Arena arena;
+    RowOperations operations;
     Row *rows;
     int *coupled; // a partition of the rows, whose leaders hold the blocks
 } Solve;
 
 MassSystem mass_system(Graph *graph, Arena *arena, const ExprId *residuals, int size) {
     MassSystem system = {size, expr_partials(graph, arena, residuals, size, OP_RATE),
-                         arena_copy(arena, residuals, (size_t)size, sizeof(ExprId)), NULL};
+                         arena_copy(arena, residuals, (size_t)size, sizeof(ExprId)), NULL, NULL};
     expr_substitute(graph, system.forces, size, OP_RATE, ARENA_NEW(arena, ExprId, size));
     for (int i = 0; i < size; i++) {
         system.forces[i] = expr_neg(graph, system.forces[i]);
@@ -54,6 +56,13 @@ static ExprId get(const Solve *solve, int row, int column) {
     return EXPR_ZERO;
 }
 
+static void append(Solve *solve, Partial entry) {
+    Row *row = &solve->rows[entry.root];
+    Row *column = &solve->rows[entry.index];
+    *ARENA_PUSH(&solve->arena, row->entries, row->count) = entry;
+    *ARENA_PUSH(&solve->arena, column->users, column->user_count) = entry.root;
+}
+
 static void set(Solve *solve, int row, int column, ExprId value) {
     Row *target = &solve->rows[row];
     for (int i = 0; i < target->count; i++) {
@@ -61,34 +70,45 @@ static void set(Solve *solve, int row, int column, ExprId value) {
         target->entries[i].value = value;
         return;
     }
-    *ARENA_PUSH(&solve->arena, target->entries, target->count) = (Partial){row, column, value};
-    *ARENA_PUSH(&solve->arena, solve->rows[column].users, solve->rows[column].user_count) = row;
+    append(solve, (Partial){row, column, value});
 }
 
 static Block *block_of(Solve *solve, int row) {
     return &solve->rows[partition_leader(solve->coupled, row)].block;
 }
 
-static void find_blocks(Solve *solve, const MassSystem *system) {
+static void join_rows(Solve *solve, const MassSystem *system) {
     solve->coupled = partition_new(&solve->arena, system->size);
     for (int i = 0; i < system->size; i++) {
-        solve->rows[i] =
-            (Row){.force = system->forces[i], .block = {.definite = true, .symmetric = true}};
+        solve->rows[i].block.matrix = (MassBlock){.definite = true, .symmetric = true};
     }
     for (int i = 0; i < system->mass.count; i++) {
         const Partial entry = system->mass.entries[i];
-        set(solve, entry.root, entry.index, entry.value);
+        append(solve, entry);
         partition_join(solve->coupled, entry.index, entry.root);
     }
+}
+
+static void find_blocks(Solve *solve, const MassSystem *system, const SparsePattern *pattern) {
+    join_rows(solve, system);
     const bool *symmetric = symmetric_rows(solve->graph, &solve->arena, system->mass, system->size);
-    for (int i = 0; i < system->size; i++) {
+    for (int k = 0; k < system->size; k++) {
+        const int i = pattern->order[k];
         Block *block = block_of(solve, i);
-        if (block->size < 2) block->members[block->size] = i;
-        block->size++;
-        block->definite = block->definite && system->definite && system->definite[i];
-        block->symmetric = block->symmetric && symmetric[i];
+        MassBlock *matrix = &block->matrix;
+        solve->rows[i].place = matrix->size;
+        *ARENA_PUSH(&solve->arena, matrix->members, matrix->size) = i;
+        matrix->definite = matrix->definite && system->definite && system->definite[i];
+        matrix->symmetric = matrix->symmetric && symmetric[i];
         solve->rows[i].first_diagonal = get(solve, i, i);
+        const long upper = pattern->start[k + 1] - pattern->diagonal[k];
+        block->updates += upper * (upper - 1);
+        block->factor_entries += upper;
     }
+}
+
+static void record(Solve *solve, RowOperationKind kind, int row, int from, ExprId value) {
+    row_operations_add(&solve->operations, kind, row, from, value);
 }
 
 // `pivot` is what elimination has left of `before`. Zero, if that is nothing but rounding.
@@ -102,7 +122,7 @@ static ExprId checked_pivot(Graph *graph, ExprId pivot, ExprId before, bool defi
 }
 
 // Cramer's rule needs one division and no pivot.
-static void solve_pair(Solve *solve, const Block *block, ExprId *rates) {
+static void solve_pair(Solve *solve, const MassBlock *block) {
     Graph *g = solve->graph;
     const int i = block->members[0];
     const int j = block->members[1];
@@ -110,13 +130,14 @@ static void solve_pair(Solve *solve, const Block *block, ExprId *rates) {
     const ExprId determinant = expr_sub(g, main, expr_mul(g, get(solve, i, j), get(solve, j, i)));
     const ExprId inverse =
         expr_div(g, EXPR_ONE, checked_pivot(g, determinant, main, block->definite));
+    const int spare = solve->operations.size;
+    record(solve, ROW_SCALE, spare, i, EXPR_ONE);
     for (int k = 0; k < 2; k++) {
         const int own = block->members[k];
         const int other = block->members[1 - k];
-        const ExprId direct = expr_mul(g, get(solve, other, other), solve->rows[own].force);
-        const ExprId cross = expr_mul(g, get(solve, own, other), solve->rows[other].force);
-        rates[own] = expr_mul(g, expr_sub(g, direct, cross), inverse);
-        solve->rows[own].done = true;
+        record(solve, ROW_SCALE, own, own, get(solve, other, other));
+        record(solve, ROW_SUBTRACT, own, k == 0 ? other : spare, get(solve, own, other));
+        record(solve, ROW_SCALE, own, own, inverse);
     }
 }
 
@@ -140,16 +161,14 @@ static void exchange_if_larger(Solve *solve, int pivot, int other) {
         a->entries[i].value = expr_select(g, larger, theirs, own.value);
         set(solve, other, own.index, expr_select(g, larger, own.value, theirs));
     }
-    const ExprId force = a->force;
-    a->force = expr_select(g, larger, b->force, force);
-    b->force = expr_select(g, larger, force, b->force);
+    record(solve, ROW_EXCHANGE, pivot, other, larger);
 }
 
 static void subtract_row(Solve *solve, int pivot, int other) {
     Graph *g = solve->graph;
     Row *row = &solve->rows[pivot];
     const ExprId factor = expr_mul(g, get(solve, other, pivot), row->inverse_pivot);
-    const bool mirrored = block_of(solve, pivot)->symmetric;
+    const bool mirrored = block_of(solve, pivot)->matrix.symmetric;
     for (int i = 0; i < row->count; i++) {
         const Partial entry = row->entries[i];
         if (solve->rows[entry.index].done || (mirrored && entry.index < other)) continue;
@@ -158,13 +177,12 @@ static void subtract_row(Solve *solve, int pivot, int other) {
         set(solve, other, entry.index, value);
         if (mirrored) set(solve, entry.index, other, value);
     }
-    solve->rows[other].force =
-        expr_sub(g, solve->rows[other].force, expr_mul(g, factor, row->force));
+    record(solve, ROW_SUBTRACT, other, pivot, factor);
 }
 
 static void eliminate(Solve *solve, int pivot) {
     Row *row = &solve->rows[pivot];
-    Block *block = block_of(solve, pivot);
+    MassBlock *block = &block_of(solve, pivot)->matrix;
     if (!block->definite && block->size <= LARGEST_ALWAYS_PIVOTED) block->symmetric = false;
     for (int i = 0; i < row->user_count && !block->symmetric && !block->definite; i++) {
         const int other = row->users[i];
@@ -179,40 +197,58 @@ static void eliminate(Solve *solve, int pivot) {
     }
 }
 
-static ExprId substitute_back(const Solve *solve, const SparsePattern *pattern, int pivot,
-                              const ExprId *rates) {
+static void substitute_back(Solve *solve, int pivot) {
     const Row *row = &solve->rows[pivot];
-    ExprId sum = row->force;
     for (int i = row->count - 1; i >= 0; i--) {
         const Partial entry = row->entries[i];
-        if (pattern->rank[entry.index] <= pattern->rank[pivot]) continue;
-        sum = expr_sub(solve->graph, sum, expr_mul(solve->graph, entry.value, rates[entry.index]));
+        if (solve->rows[entry.index].place > row->place)
+            record(solve, ROW_SUBTRACT, pivot, entry.index, entry.value);
     }
-    return expr_mul(solve->graph, sum, row->inverse_pivot);
+    record(solve, ROW_SCALE, pivot, pivot, row->inverse_pivot);
+}
+
+static void write_out(Solve *solve, const MassBlock *block) {
+    for (int k = 0; k < block->size; k++) {
+        if (solve->rows[block->members[k]].count > 0) eliminate(solve, block->members[k]);
+    }
+    for (int k = block->size - 1; k >= 0; k--) {
+        if (solve->rows[block->members[k]].count > 0) substitute_back(solve, block->members[k]);
+    }
+}
+
+static void list_entries(Solve *solve, MassBlock *block) {
+    for (int k = 0; k < block->size; k++) {
+        const Row *row = &solve->rows[block->members[k]];
+        for (int i = 0; i < row->count; i++) {
+            *ARENA_PUSH(&solve->arena, block->entries.entries, block->entries.count) =
+                (Partial){k, solve->rows[row->entries[i].index].place, row->entries[i].value};
+        }
+    }
+}
+
+RowOperations mass_factorise(Graph *graph, Arena *arena, const MassSystem *system) {
+    Solve solve = {.graph = graph, .operations = {.arena = arena, .size = system->size}};
+    solve.rows = ARENA_NEW(&solve.arena, Row, system->size);
+    const SparsePattern pattern =
+        sparse_analyse(&solve.arena, system->size, system->mass.entries, system->mass.count);
+    find_blocks(&solve, system, &pattern);
+    for (int i = 0; i < system->size; i++) {
+        Block *block = &solve.rows[i].block;
+        if (block->matrix.size == 2) {
+            solve_pair(&solve, &block->matrix);
+        } else if (system->loops_on &&
+                   block->updates > MOST_WRITTEN_UPDATES * block->factor_entries) {
+            list_entries(&solve, &block->matrix);
+            mass_loop_add(&solve.operations, graph, system->loops_on, &block->matrix);
+        } else {
+            write_out(&solve, &block->matrix);
+        }
+    }
+    arena_free(&solve.arena);
+    return solve.operations;
 }
 
 ExprId *mass_solve(Graph *graph, Arena *arena, const MassSystem *system) {
-    Solve solve = {.graph = graph};
-    solve.rows = ARENA_NEW(&solve.arena, Row, system->size);
-    find_blocks(&solve, system);
-    const SparsePattern pattern =
-        sparse_analyse(&solve.arena, system->size, system->mass.entries, system->mass.count);
-    ExprId *rates = arena_copy(arena, system->forces, (size_t)system->size, sizeof(ExprId));
-    for (int k = 0; k < system->size; k++) {
-        const int pivot = pattern.order[k];
-        const Block *block = block_of(&solve, pivot);
-        if (solve.rows[pivot].count == 0 || solve.rows[pivot].done) continue;
-        if (block->size == 2) {
-            solve_pair(&solve, block, rates);
-        } else {
-            eliminate(&solve, pivot);
-        }
-    }
-    for (int k = system->size - 1; k >= 0; k--) {
-        const int pivot = pattern.order[k];
-        if (solve.rows[pivot].count == 0 || block_of(&solve, pivot)->size == 2) continue;
-        rates[pivot] = substitute_back(&solve, &pattern, pivot, rates);
-    }
-    arena_free(&solve.arena);
-    return rates;
+    const RowOperations solve = mass_factorise(graph, arena, system);
+    return row_operations_apply(&solve, graph, arena, system->forces);
 }

@@ -4,18 +4,23 @@
 #define SWEEP_SOLVE_MASS_H
 
 #include "expr/derivative.h"
+#include "kernel/target.h"
+#include "solve/row_operations.h"
 
 typedef struct MassSystem {
     int size;
-    Partials mass;        // row i is the equation paired with state i; an algebraic row is empty
-    ExprId *forces;       // f; for an algebraic row, what must be zero
-    const bool *definite; // by row: whether it comes from a kinetic energy; may be NULL
+    Partials mass;          // row i is the equation paired with state i; an algebraic row is empty
+    ExprId *forces;         // f; for an algebraic row, what must be zero
+    const bool *definite;   // by row: whether it comes from a kinetic energy; may be NULL
+    const Target *loops_on; // for large blocks; if NULL, they too are written out
 } MassSystem;
 
 MassSystem mass_system(Graph *graph, Arena *arena, const ExprId *residuals, int size);
 
-// The rate of each state; for an algebraic one, its row's force. A singular matrix gives rates
-// that are not finite.
+// What turns any forces into rates, and leaves an algebraic row as it is. A singular matrix gives
+// rates that are not finite. The arena must outlive the graph.
+RowOperations mass_factorise(Graph *graph, Arena *arena, const MassSystem *system);
+// The same, applied to the system's own forces.
 ExprId *mass_solve(Graph *graph, Arena *arena, const MassSystem *system);
 
 #endif

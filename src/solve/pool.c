@@ -37,14 +37,15 @@ Formulas *formulas_new(const Problem *problem, Arena *arena) {
         *ARENA_PUSH(arena, slopes.ids, slopes.count) = problem->constraint_slopes.entries[i].value;
     }
     const Graph *graph = problem->graph;
-    const ExprList record = {problem->frame.contents, problem->frame.size};
+    const ExprList record = {.ids = problem->frame.contents, .count = problem->frame.size};
     Formulas *formulas = ARENA_NEW(arena, Formulas, 1);
     *formulas = (Formulas){
         .arena = arena,
-        .beginning =
-            joined(graph, arena, record, (ExprList){problem->initial_states, problem->size}),
-        .conditions = joined(graph, arena, conditions,
-                             (ExprList){problem->requirements, model->requirement_count}),
+        .beginning = joined(graph, arena, record,
+                            (ExprList){.ids = problem->initial_states, .count = problem->size}),
+        .conditions =
+            joined(graph, arena, conditions,
+                   (ExprList){.ids = problem->requirements, .count = model->requirement_count}),
         .constraints = joined(graph, arena, constraints, slopes),
         .actions = ARENA_NEW(arena, Evaluator *, model->event_count),
         .signals = ARENA_NEW(arena, Evaluator *, problem->watch_count),
@@ -139,7 +140,7 @@ Pool *pool_new(const Problem *problem, const Method *method, Formulas *formulas,
         pool->series = vectors(pool, count * (method->order + 1) * problem->series.row_size);
     }
     make_probe(pool);
-    pool->scratch = vectors(pool, larger(count, pool->probe.vectors) * problem->most_registers);
+    pool->scratch = vectors(pool, larger(count, pool->probe.vectors) * problem->most_scratch);
     pool->broken = ARENA_NEW(arena, LaneSet, problem->guards.count);
     const Stepper *stepper = pool->ops->steppers[method->family];
     if (stepper->prepare) stepper->prepare(pool);

@@ -53,8 +53,8 @@ void problem_adopt(const Problem *problem, ExprId *roots, int count) {
 Kernel *problem_kernel(Problem *problem, Bindings outputs, Bindings given) {
     const Tape tape = tape_build(problem->graph, &problem->frame, outputs, given);
     Kernel *kernel = kernel_new(problem->frame.arena, tape, problem->target, problem->policy);
-    if (kernel->tape.register_count > problem->most_registers)
-        problem->most_registers = kernel->tape.register_count;
+    const int scratch = kernel->tape.register_count + kernel->tape.slot_count;
+    if (scratch > problem->most_scratch) problem->most_scratch = scratch;
     return kernel;
 }
 
@@ -75,17 +75,35 @@ static void add_algebraic_rates(Problem *problem, Arena *arena, ExprId *rates,
     }
     expr_differentiate(graph, rows, problem->size, USES_TIME | USES_STATE, plain_rate_of_leaf,
                        rates);
-    const MassSystem system = mass_system(graph, arena, rows, problem->size);
+    MassSystem system = mass_system(graph, arena, rows, problem->size);
+    system.loops_on = problem->system.loops_on;
     const ExprId *solved = mass_solve(graph, arena, &system);
     for (int k = 0; k < problem->algebraic_count; k++) {
         rates[problem->algebraic[k]] = solved[problem->algebraic[k]];
     }
 }
 
+// A switch needs the rate of its signal, and a loop's factors have no derivative.
+static bool switches_on_rates(const Model *model, const Graph *graph) {
+    unsigned uses = 0;
+    for (int i = 0; i < model->event_count; i++) {
+        uses |= expr_uses(graph, model->events[i].condition);
+    }
+    for (int i = 0; i < model->requirement_count; i++) {
+        uses |= expr_uses(graph, model->requirements[i].condition);
+    }
+    for (int i = 0; i < model->input_count; i++) {
+        uses |= expr_uses(graph, model->inputs[i].value);
+    }
+    return uses & USES_RATE;
+}
+
 static void solve_system(Problem *problem, Arena *arena, const ExprId *residuals,
                          const bool *definite) {
     problem->system = mass_system(problem->graph, arena, residuals, problem->size);
     problem->system.definite = definite;
+    if (!switches_on_rates(problem->model, problem->graph))
+        problem->system.loops_on = problem->target;
     problem->rates = mass_solve(problem->graph, arena, &problem->system);
 }
 
@@ -299,7 +317,7 @@ Problem *problem_for_trace(const Problem *problem, Arena *arena, int pass, const
     if (!problem_extend_watches(copy, pass, recorders, recorder_count)) {
         copy->guards = (Switches){.arena = arena, .first_mode = problem->guards.first_mode};
         for (int i = 0; i < problem->switch_count; i++) {
-            *ARENA_PUSH(arena, copy->guards.items, copy->guards.count) = problem->guards.items[i];
+            switches_add(&copy->guards, problem->guards.items[i]);
         }
         problem_build_watches(copy, pass, recorders, recorder_count);
     }

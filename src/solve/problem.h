@@ -91,8 +91,8 @@ typedef struct Problem {
     int atol, rtol;   // a slot for each state
     int direction;    // likewise: the vector of the power method
     ExprId *initial_states;
-    Origin *origins; // the model's, in this graph
-    int most_registers;
+    Origin *origins;  // the model's, in this graph
+    int most_scratch; // vectors that a kernel needs
 } Problem;
 
 // What all passes of a solver have in common.

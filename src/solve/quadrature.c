@@ -1,6 +1,7 @@
 #include "solve/quadrature.h"
 
 #include "solve/notes.h"
+#include "solve/rounding.h"
 #include "solve/stretch.h"
 
 #include <math.h>
@@ -16,7 +17,7 @@ typedef struct Sweep {
     double sum, size;
     double noise; // NaN until it is needed
     double expected_size;
-    int pieces;
+    Rounding rounding;
 } Sweep;
 
 static void fill_until(Sweep *sweep, double time, const Series *rise) {
@@ -29,11 +30,14 @@ static void fill_until(Sweep *sweep, double time, const Series *rise) {
 static bool is_resolved(Sweep *sweep, const Piece *piece, int depth) {
     const double width = piece->series.until - piece->series.from;
     const double size = fmax(fabs(piece->low), fabs(piece->high)) * width;
-    if (depth == 0) sweep->expected_size = 0.01 * size;
+    // From two points, of which one at most can lie on a spike.
+    if (depth == 0)
+        sweep->expected_size = 0.01 * width * fmin(fabs(piece->value[5]), fabs(piece->value[10]));
     const double rtol = fmax(0.05 * *lane_slot(sweep->lane, RUN_RTOL), 2e-15);
     if (!(piece->tail * width >
           rtol * (sweep->size + fmin(sweep->expected_size, 1e3 * size) + size)))
         return true;
+    if (piece->tail <= sweep->rounding.size) return true;
     if (depth < NOISE_DEPTH) return false;
     if (isnan(sweep->noise))
         sweep->noise =
@@ -57,7 +61,9 @@ static void sweep_over(Sweep *sweep, double from, double until, int depth) {
         fill_until(sweep, until, &rise);
         sweep->sum += whole;
         sweep->size += fabs(whole);
-    } else if (depth < DEEPEST_HALVING && piece.time[1] > from && ++sweep->pieces < MOST_PIECES) {
+    } else if (depth < DEEPEST_HALVING && piece.time[1] > from &&
+               sweep->rounding.pieces < MOST_PIECES) {
+        rounding_count_piece(&sweep->rounding, sweep->lane, watch_channel(sweep->watch));
         const double middle = from + (until - from) / 2;
         sweep_over(sweep, from, middle, depth + 1);
         sweep_over(sweep, middle, until, depth + 1);
@@ -74,6 +80,7 @@ static void sweep_over(Sweep *sweep, double from, double until, int depth) {
 static void sweep_step(Sweep *sweep) {
     sweep->size = *watch_slot(sweep->lane, sweep->watch, TALLY_OTHER);
     sweep->noise = NAN;
+    sweep->rounding = (Rounding){0};
     Stretches stretches = stretches_of(sweep->lane, sweep->watch, sweep->times[PROBE_POINTS - 1]);
     while (stretches_next(&stretches)) {
         fill_until(sweep, stretches.from, NULL);

@@ -1,5 +1,7 @@
 #include "solve/roots.h"
 
+#include "solve/rounding.h"
+
 #include <float.h>
 #include <math.h>
 
@@ -57,7 +59,7 @@ typedef struct Search {
     SignChange report; // NULL to stop at the first crossing
     const void *context;
     double smallest_slack;
-    int pieces;
+    Rounding rounding;
     Crossing found;
 } Search;
 
@@ -134,7 +136,7 @@ static bool may_hide_crossing(const Search *search, const Piece *piece, int gap)
     const double room = below < above ? below : above;
     if (room > 2 * (piece->high - piece->low) + 4 * piece->tail) return false;
     const double slack = piece_slack(piece, gap);
-    return slack > search->smallest_slack && slack > room;
+    return slack > search->smallest_slack + 4 * search->rounding.size && slack > room;
 }
 
 static bool scan(Search *search, double from, double until, int depth) {
@@ -146,8 +148,9 @@ static bool scan(Search *search, double from, double until, int depth) {
         search->smallest_slack =
             SMALLEST_EXCURSION * range + (size < PROBE_LIMIT ? 8 * DBL_EPSILON * size : 0);
     }
+    rounding_count_piece(&search->rounding, search->lane, search->channel);
     // A signal too wild to follow further has its step cut here, and is taken up again afresh.
-    const bool exhausted = ++search->pieces > MOST_PIECES;
+    const bool exhausted = search->rounding.pieces > MOST_PIECES;
     if (!bounds_hold(search->bounds, piece.value[0]) || (exhausted && !search->report)) {
         if (announce(search, (Crossing){from, from, piece.value[0]})) return true;
     }

@@ -13,6 +13,7 @@ typedef struct Expander {
     Graph *graph;
     Arena scratch;
     MassSystem system;
+    RowOperations solve;
     ExprList nodes; // those that change within a step
     ExprId **terms; // by order, then by position in `nodes`
     ExprId **rates; // by order, then by state
@@ -176,7 +177,7 @@ static ExprId *next_rates(Expander *expander, int k) {
         system.forces[mass.root] =
             expr_sub(graph, system.forces[mass.root], expr_mul(graph, factor, sum));
     }
-    return mass_solve(graph, &expander->scratch, &system);
+    return row_operations_apply(&expander->solve, graph, &expander->scratch, system.forces);
 }
 
 // Gives the formula to leash for a node's sake, if any, and sets how far it may move.
@@ -251,6 +252,7 @@ TaylorSeries taylor_series(Graph *graph, Arena *arena, const MassSystem *system,
     bool fits = list_nodes(&expander, cheapen_system(&expander)) &&
                 expander.nodes.count < most_nodes / order;
     const int last_node = graph->count + most_nodes;
+    if (fits) expander.solve = mass_factorise(graph, arena, &expander.system);
     expander.terms = ARENA_NEW(scratch, ExprId *, order);
     expander.rates = ARENA_NEW(scratch, ExprId *, order);
     for (int k = 0; k < order && fits; k++) {

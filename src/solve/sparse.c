@@ -21,11 +21,29 @@ static void add_entry(Elimination *e, int row, int column) {
     e->columns[column].remaining++;
 }
 
-static bool has_entry(const Line *line, int item) {
-    for (int i = line->count - 1; i >= 0; i--) {
-        if (line->items[i] == item) return true;
+static bool has_entry(const Elimination *e, int row, int column) {
+    const bool by_row = e->rows[row].count < e->columns[column].count;
+    const Line *line = by_row ? &e->rows[row] : &e->columns[column];
+    for (int i = 0; i < line->count; i++) {
+        if (line->items[i] == (by_row ? column : row)) return true;
     }
     return false;
+}
+
+static void add_matrix(Elimination *e, int size, const Partial *entries, int count) {
+    Line *given = ARENA_NEW(&e->arena, Line, size);
+    for (int i = 0; i < count; i++) {
+        Line *row = &given[entries[i].root];
+        *ARENA_PUSH(&e->arena, row->items, row->count) = entries[i].index;
+    }
+    for (int row = 0; row < size; row++) {
+        e->mark[row] = row + 1;
+        for (int i = 0; i < given[row].count; i++) {
+            const int column = given[row].items[i];
+            if (e->mark[column] != row + 1) add_entry(e, row, column);
+            e->mark[column] = row + 1;
+        }
+    }
 }
 
 // The search starts after the last pivot, and ends at one that fills nothing in or after so many,
@@ -46,7 +64,24 @@ static int cheapest_pivot(const Elimination *e, int size, int after) {
     return best;
 }
 
-static void eliminate(Elimination *e, int pivot) {
+// Gives the row the pivot's columns. A hub's long row is not gone through for each of its spokes.
+static void fill_in(Elimination *e, int row, const Line *upper) {
+    enum { LONG_ROW = 16 };
+    const Line *own = &e->rows[row];
+    const bool marked = own->count < LONG_ROW * upper->count;
+    for (int j = 0; marked && j < own->count; j++) {
+        e->mark[own->items[j]] = row + 1;
+    }
+    for (int j = 0; j < upper->count; j++) {
+        const int column = upper->items[j];
+        if (e->rank[column] >= 0 || column == row) continue;
+        if (marked ? e->mark[column] != row + 1 : !has_entry(e, row, column))
+            add_entry(e, row, column);
+    }
+}
+
+// `left` is the number of rows after the pivot.
+static void eliminate(Elimination *e, int pivot, int left) {
     const Line *upper = &e->rows[pivot];
     for (int j = 0; j < upper->count; j++) {
         e->columns[upper->items[j]].remaining--;
@@ -54,15 +89,8 @@ static void eliminate(Elimination *e, int pivot) {
     for (int i = 0; i < e->columns[pivot].count; i++) {
         const int row = e->columns[pivot].items[i];
         if (e->rank[row] >= 0) continue;
-        e->rows[row].remaining--;
-        e->mark[row] = row + 1;
-        for (int j = 0; j < e->rows[row].count; j++) {
-            e->mark[e->rows[row].items[j]] = row + 1;
-        }
-        for (int j = 0; j < upper->count; j++) {
-            const int column = upper->items[j];
-            if (e->rank[column] < 0 && e->mark[column] != row + 1) add_entry(e, row, column);
-        }
+        const bool full = --e->rows[row].remaining == left - 1;
+        if (!full) fill_in(e, row, upper);
     }
 }
 
@@ -95,11 +123,7 @@ SparsePattern sparse_analyse(Arena *arena, int size, const Partial *entries, int
     e.rows = ARENA_NEW(&e.arena, Line, size);
     e.columns = ARENA_NEW(&e.arena, Line, size);
     e.mark = ARENA_NEW(&e.arena, int, size);
-    for (int i = 0; i < count; i++) {
-        const int row = entries[i].root;
-        const int column = entries[i].index;
-        if (row != column && !has_entry(&e.rows[row], column)) add_entry(&e, row, column);
-    }
+    add_matrix(&e, size, entries, count);
     for (int i = 0; i < size; i++) {
         e.rank[i] = -1;
     }
@@ -107,7 +131,7 @@ SparsePattern sparse_analyse(Arena *arena, int size, const Partial *entries, int
         pivot = cheapest_pivot(&e, size, pivot);
         pattern.order[k] = pivot;
         e.rank[pivot] = k;
-        eliminate(&e, pivot);
+        eliminate(&e, pivot, size - k - 1);
     }
     lay_out(&pattern, &e, arena);
     arena_free(&e.arena);
@@ -115,9 +139,14 @@ SparsePattern sparse_analyse(Arena *arena, int size, const Partial *entries, int
 }
 
 int sparse_entry(const SparsePattern *pattern, int row, int column) {
-    int entry = pattern->start[pattern->rank[row]];
-    while (pattern->column[entry] != column) {
-        entry++;
+    int low = pattern->start[pattern->rank[row]];
+    for (int high = pattern->start[pattern->rank[row] + 1] - 1; low < high;) {
+        const int middle = low + (high - low) / 2;
+        if (pattern->rank[pattern->column[middle]] < pattern->rank[column]) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
     }
-    return entry;
+    return low;
 }

@@ -1,6 +1,7 @@
 #include "solve/stretch.h"
 
 #include "solve/roots.h"
+#include "solve/rounding.h"
 
 #include <math.h>
 
@@ -24,6 +25,13 @@ Stretches stretches_of(const Lane *lane, const Watch *watch, double until) {
     return (Stretches){.lane = lane, .watch = watch, .next = first, .last = last, .more = more};
 }
 
+// The sign of a rounding error changes without end, and means nothing.
+static bool is_rounding(const Stretches *stretches, Channel channel, const Piece *piece) {
+    Rounding rounding = {.pieces = stretches->count};
+    rounding_count_piece(&rounding, stretches->lane, channel);
+    return piece->high - piece->low < 4 * rounding.size;
+}
+
 bool stretches_next(Stretches *stretches) {
     if (!stretches->more) return false;
     const Lane *lane = stretches->lane;
@@ -39,6 +47,7 @@ bool stretches_next(Stretches *stretches) {
         Bounds bounds;
         Crossing crossing;
         probe_piece(lane, channel, stretches->from, stretches->next, &piece);
+        if (is_rounding(stretches, channel, &piece)) continue;
         guard_mode(lane, guard, piece.value[0], &bounds);
         if (first_crossing(lane, channel, bounds, stretches->from, stretches->next, &crossing) &&
             crossing.outside > stretches->from) {
@@ -47,5 +56,6 @@ bool stretches_next(Stretches *stretches) {
             stretches->more = true;
         }
     }
+    stretches->count++;
     return true;
 }

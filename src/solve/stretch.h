@@ -10,6 +10,7 @@ typedef struct Stretches {
     double from, until; // the present stretch
     double next, last;
     bool more;
+    int count; // so far
 } Stretches;
 
 // Those up to `until`, which lies within the step.

@@ -45,17 +45,24 @@ static Switch switch_of(Graph *graph, ExprId id) {
     }
 }
 
+int switches_add(Switches *switches, Switch added) {
+    int *latest = index_table_entry(&switches->latest, switches->arena, added.signal);
+    added.earlier = *latest;
+    *ARENA_PUSH(switches->arena, switches->items, switches->count) = added;
+    *latest = switches->count;
+    return switches->count - 1;
+}
+
 static int index_of(Switches *switches, Switch wanted, bool may_add) {
-    for (int i = 0; i < switches->count; i++) {
-        const Switch *known = &switches->items[i];
-        if (known->kind == wanted.kind && known->signal == wanted.signal &&
-            known->column == wanted.column && known->role == wanted.role) {
-            return i;
+    for (int n = index_table_get(&switches->latest, wanted.signal); n > 0;
+         n = switches->items[n - 1].earlier) {
+        const Switch *known = &switches->items[n - 1];
+        if (n <= switches->count && known->kind == wanted.kind && known->column == wanted.column &&
+            known->role == wanted.role) {
+            return n - 1;
         }
     }
-    if (!may_add) return -1;
-    *ARENA_PUSH(switches->arena, switches->items, switches->count) = wanted;
-    return switches->count - 1;
+    return may_add ? switches_add(switches, wanted) : -1;
 }
 
 static ExprId in_terms_of_mode(Graph *graph, ExprId id, ExprId mode) {
@@ -112,6 +119,18 @@ static bool is_zero_at_rest(Graph *graph, ExprId signal) {
     return signal == EXPR_ZERO;
 }
 
+// Switches like `own`, whose modes nothing reads: they only cut the step. Gives their indices.
+static ExprList add_cuts_at_poles(Switches *switches, Graph *graph, Switch own) {
+    if (own.kind != SWITCH_SIGN || own.role != ROLE_JUMP) return (ExprList){0};
+    const ExprList added = signals_round_poles(graph, switches->arena, own.signal);
+    for (int i = 0; i < added.count; i++) {
+        own.signal = added.ids[i];
+        own.zero_at_rest = false;
+        added.ids[i] = index_of(switches, own, true);
+    }
+    return added;
+}
+
 // Gives the node to stand for `id`.
 static ExprId watch_node(const Locker *locker, Graph *graph, ExprId original, ExprId id) {
     const Node node = graph->nodes[id];
@@ -124,6 +143,7 @@ static ExprId watch_node(const Locker *locker, Graph *graph, ExprId original, Ex
     wanted.in_equations = locker->how == LOCK_EQUATIONS;
     wanted.zero_at_rest = !follows_the_clock(&node) && is_zero_at_rest(graph, wanted.signal);
     const int index = index_of(locker->switches, wanted, locker->how != LOCK_KNOWN);
+    if (locker->how != LOCK_KNOWN) add_cuts_at_poles(locker->switches, graph, wanted);
     if (index < 0 || wanted.role != ROLE_JUMP) return id;
     return in_terms_of_mode(graph, id,
                             expr_leaf(graph, OP_MODE, locker->switches->first_mode + index));
@@ -164,7 +184,7 @@ static ExprList value_nodes(const Graph *graph, Arena *arena, const ExprId *root
             reached[expr_position(all, node->operand[k])] = true;
         }
     }
-    ExprList values = {all.ids, 0};
+    ExprList values = {.ids = all.ids};
     for (int i = 0; i < all.count; i++) {
         if (reached[i]) values.ids[values.count++] = all.ids[i];
     }
@@ -196,8 +216,12 @@ int *switches_in_signal(Switches *guards, Graph *graph, ExprId signal, ExprList 
                             expr_position(in_equations, nodes.ids[i]) < 0;
         if (!moves(&node) || (is_kink(node.op) && !follows_the_clock(&node) && !unseen)) continue;
         const Switch guard = switch_of(graph, nodes.ids[i]);
-        if (guard.signal != EXPR_NONE)
-            *ARENA_PUSH(guards->arena, indices, *count) = index_of(guards, guard, true);
+        if (guard.signal == EXPR_NONE) continue;
+        *ARENA_PUSH(guards->arena, indices, *count) = index_of(guards, guard, true);
+        const ExprList more = add_cuts_at_poles(guards, graph, guard);
+        for (int k = 0; k < more.count; k++) {
+            *ARENA_PUSH(guards->arena, indices, *count) = more.ids[k];
+        }
     }
     arena_free(&arena);
     return indices;

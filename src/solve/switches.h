@@ -5,6 +5,7 @@
 #ifndef SWEEP_SOLVE_SWITCHES_H
 #define SWEEP_SOLVE_SWITCHES_H
 
+#include "base/index_table.h"
 #include "expr/walk.h"
 
 typedef enum SwitchKind {
@@ -36,13 +37,15 @@ typedef struct Switch {
     int bounds;        // its two slots in a run's record
     int cells;         // the slots of a column of formulas
     ExprId rate;       // of the signal
+    int earlier;       // one more than the switch before it on the same signal, or 0
 } Switch;
 
 typedef struct Switches {
     Arena *arena;
     Switch *items;
     int count;
-    int first_mode; // the MODE leaf of the first
+    IndexTable latest; // by signal: one more than the last switch on it
+    int first_mode;    // the MODE leaf of the first
     // In a model that loops over rows, with a max_step, that limit is trusted to show every
     // contact. Watching each row and kink as well would double the cost of such a model.
     bool has_loops, has_max_step;
@@ -54,6 +57,8 @@ typedef enum Locking {
     LOCK_KNOWN,      // only uses the switches that exist
 } Locking;
 
+// Gives its index.
+int switches_add(Switches *switches, Switch added);
 void switches_lock(Switches *switches, Graph *graph, ExprId *roots, int count, Locking how);
 
 // Adds to `guards` the jumps that remain in a measure's signal, and gives their indices. They cut

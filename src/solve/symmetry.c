@@ -38,11 +38,9 @@ static Sampled sample(const Graph *graph, Arena *arena, Partials mass, int size)
 }
 
 static bool holds(const Sampled *matrix, int row, int column, double value) {
-    for (int e = matrix->start[row]; e < matrix->start[row + 1]; e++) {
-        if (matrix->mass.entries[e].index == column)
-            return fabs(matrix->values[e] - value) <= 1e-12 * fabs(value);
-    }
-    return false;
+    const Partial *entry = partials_find(matrix->mass, row, column);
+    return entry &&
+           fabs(matrix->values[entry - matrix->mass.entries] - value) <= 1e-12 * fabs(value);
 }
 
 bool *symmetric_rows(const Graph *graph, Arena *arena, Partials mass, int size) {

@@ -11,7 +11,8 @@
 typedef struct Layout {
     Problem *problem;
     Arena *arena;
-    Bindings *outputs; // by level
+    Bindings *outputs;  // by level
+    IndexTable samples; // by node: one more than its sample on the first level
     Bindings given;
     ExprList in_equations;
     int *watch_of; // by the study's reducer
@@ -24,7 +25,12 @@ static int sample_of(Layout *layout, ExprId id, int level) {
         (void)ARENA_PUSH(layout->arena, layout->outputs, problem->level_count);
     }
     Bindings *outputs = &layout->outputs[level];
-    for (int i = 0; i < outputs->count; i++) {
+    if (level == layout->first_level) {
+        int *known = index_table_entry(&layout->samples, layout->arena, id);
+        if (*known > 0) return *known - 1;
+        *known = problem->sample_count + 1;
+    }
+    for (int i = 0; level != layout->first_level && i < outputs->count; i++) {
         if (outputs->items[i].id == id) return outputs->items[i].slot;
     }
     *ARENA_PUSH(layout->arena, outputs->items, outputs->count) =

@@ -85,30 +85,33 @@ static void derive(Reader *reader, Lowerer *lowerer, WrittenModel *written) {
     }
 }
 
-// The entry of [equations] that is this span, or NULL for an equation that was derived.
-static const Entry *stated_entry(const Document *document, Span span) {
+static const char *place_name(Arena *arena, Span span) {
+    return arena_printf(arena, "%p %zu %zu", (const void *)span.source, span.offset, span.length);
+}
+
+// The entries of [equations], by place_name. An equation that was derived is not among them.
+static NameMap stated_entries(const Document *document, Arena *arena) {
+    NameMap stated = {0};
     for (int i = 0; i < document->count; i++) {
         const Entries entries = document->sections[i].entries;
         if (strcmp(document->sections[i].name, "equations") != 0) continue;
         for (int k = 0; k < entries.count; k++) {
             const Span whole = span_join(entries.items[k].key, entries.items[k].value);
-            if (whole.source == span.source && whole.offset == span.offset &&
-                whole.length == span.length) {
-                return &entries.items[k];
-            }
+            names_put(arena, &stated, place_name(arena, whole), &entries.items[k]);
         }
     }
-    return NULL;
+    return stated;
 }
 
 WrittenModel study_written_model(const Study *study, Arena *arena) {
     WrittenModel written = {0};
     Diagnostics unheard = {0}; // whatever there is to say was said when the study was loaded
     bool has_energy = false;
+    const NameMap stated = stated_entries(&study->reader->document, arena);
     for (int i = 0; i < study->model->equation_count; i++) {
         const Equation *equation = &study->model->equations[i];
         has_energy |= equation->definite_in >= 0;
-        const Entry *entry = stated_entry(&study->reader->document, equation->span);
+        const Entry *entry = names_find(&stated, place_name(arena, equation->span));
         if (!entry) continue;
         const WrittenEquation sides = {
             parse_formula(arena, entry->key, UNITS_BRACKETED, &unheard),

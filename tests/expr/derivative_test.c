@@ -1,5 +1,6 @@
 #include "expr/derivative.h"
 #include "expr/evaluate.h"
+#include "expr/gradient.h"
 #include "support/loading.h"
 #include "support/random_formula.h"
 
@@ -10,6 +11,7 @@
 typedef struct Gradient {
     double partial[FORMULA_VARIABLES];
     double along; // the direction (1, 2, 3)
+    double backwards[FORMULA_VARIABLES];
 } Gradient;
 
 static ExprId direction(Graph *graph, ExprId leaf, void *context) {
@@ -32,6 +34,10 @@ static Gradient gradient_at(const char *formula, const double *point) {
     for (int i = 0; i < partials.count; i++) {
         gradient.partial[partials.entries[i].index] =
             expr_evaluate(model->graph, partials.entries[i].value, &leaves);
+    }
+    const ExprId *backwards = expr_gradient(model->graph, test_arena(), root, OP_STATE, 3);
+    for (int i = 0; i < FORMULA_VARIABLES; i++) {
+        gradient.backwards[i] = expr_evaluate(model->graph, backwards[i], &leaves);
     }
     expr_differentiate(model->graph, &root, 1, USES_STATE, direction, NULL);
     gradient.along = expr_evaluate(model->graph, root, &leaves);
@@ -69,6 +75,9 @@ static void expect_gradient(const char *formula, const double *point, Gradient e
         cr_expect(fabs(exact.partial[i] - expected.partial[i]) <= 1e-7 * size,
                   "%s by %c at (%.17g, %.17g, %.17g) is %.12g, not %.12g", formula, 'a' + i,
                   point[0], point[1], point[2], exact.partial[i], expected.partial[i]);
+        cr_expect(fabs(exact.backwards[i] - expected.partial[i]) <= 1e-7 * size,
+                  "%s by %c, backwards, is %.12g, not %.12g", formula, 'a' + i, exact.backwards[i],
+                  expected.partial[i]);
     }
     cr_expect(fabs(exact.along - expected.along) <= 3e-7 * size, "%s: %.12g, not %.12g", formula,
               exact.along, expected.along);
@@ -92,11 +101,12 @@ Test(derivatives, of_random_formulas_agree_with_finite_differences) {
 
 Test(derivatives, pass_through_tables_and_loops) {
     const double point[] = {0.5, -0.25, 2.5};
-    expect_gradient("bend(a) + bend(b)*bend(c)", point, (Gradient){{0.5, -6, 2}, -5.5});
+    expect_gradient("bend(a) + bend(b)*bend(c)", point,
+                    (Gradient){.partial = {0.5, -6, 2}, .along = -5.5});
     expect_gradient("sum(Y*(a - X)^2 for (X, Y) in rows(bend, c, 1))", point,
-                    (Gradient){{-28, 0, 0}, -28});
+                    (Gradient){.partial = {-28, 0, 0}, .along = -28});
     expect_gradient("min((c - X)^2 + Y*b for (X, Y) in rows(bend))", point,
-                    (Gradient){{0, 5, -1}, 7});
+                    (Gradient){.partial = {0, 5, -1}, .along = 7});
 }
 
 Test(derivatives, are_finite_at_rest_and_at_kinks) {
@@ -130,7 +140,7 @@ Test(derivatives, are_finite_at_rest_and_at_kinks) {
     for (size_t i = 0; i < sizeof FORMULAS / sizeof *FORMULAS; i++) {
         const Gradient gradient = gradient_at(FORMULAS[i], rest);
         cr_expect(isfinite(gradient.partial[0] + gradient.partial[1] + gradient.partial[2] +
-                           gradient.along),
+                           gradient.along + gradient.backwards[0] + gradient.backwards[1]),
                   "%s", FORMULAS[i]);
     }
 }

@@ -30,6 +30,12 @@ static void look_up(const Instruction *instruction, const Operand *spaces, const
     }
 }
 
+static void run_routine(const KernelRoutine *routine, Operand slots, int vectors) {
+    for (int v = 0; v < vectors; v++) {
+        routine->run(routine->plan, (double *)(slots.at + v * slots.stride));
+    }
+}
+
 static bool any_lane_loops(Operand live, Operand row, Operand end, int vectors) {
     unsigned any = 0;
     for (int v = 0; v < vectors; v++) {
@@ -67,7 +73,8 @@ static void interpret(const Tape *tape, const KernelCall *call, const KernelData
         [SPACE_STATE] = {(Lanes *)call->state, call->state_stride},
         [SPACE_TIME] = {(Lanes *)call->time, 1},
         [SPACE_OUT] = {(Lanes *)call->out, call->out_stride},
-        [SPACE_COLUMN] = {(Lanes *)data->literals, 0}};
+        [SPACE_COLUMN] = {(Lanes *)data->literals, 0},
+        [SPACE_SLOT] = {(Lanes *)call->scratch + vectors * tape->register_count, tape->slot_count}};
     for (int next = 0; next < tape->length;) {
         const Instruction *instruction = &tape->code[next++];
         const Operand to = locate(spaces, instruction->to);
@@ -92,6 +99,7 @@ static void interpret(const Tape *tape, const KernelCall *call, const KernelData
                 AT(to) = lane_library(instruction->index, AT(a), AT(b));
             }
             break;
+        case TAPE_ROUTINE: run_routine(&data->routines[instruction->index], to, vectors); break;
         case TAPE_FIND:
         case TAPE_CELL: look_up(instruction, spaces, data, vectors); break;
         case TAPE_LOOP:

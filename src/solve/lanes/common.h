@@ -170,6 +170,8 @@ void solve_factorised(const Pool *pool, const Lanes *rhs, Lanes *x) PER_TARGET(s
 LaneSet check_solution(const Pool *pool, const Lanes *rhs, const Lanes *x)
     PER_TARGET(check_solution);
 
+void factorise_mass(const void *plan, double *slots) PER_TARGET(factorise_mass);
+
 void sample_nodes(Pool *pool, int level, LaneSet lanes) PER_TARGET(sample_nodes);
 void interpolate_lane(const Lane *lane) PER_TARGET(interpolate_lane);
 void interpolate_series(const Lane *lane) PER_TARGET(interpolate_series);

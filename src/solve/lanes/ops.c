@@ -24,4 +24,5 @@ const LaneOps LANE_OPS = {
     .screen_watch = screen_watch,
     .interpolate = interpolate_lane,
     .load_probe = load_probe,
+    .factorise_mass = factorise_mass,
 };

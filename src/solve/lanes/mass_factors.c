@@ -1,0 +1,61 @@
+// The loop of mass_loop.h.
+#include "solve/lanes/common.h"
+#include "solve/mass_loop.h"
+
+// Each lane exchanges the pivot's row with that of the entry `below`, if that entry is the larger.
+// Gives 1 where it did.
+static Lanes exchange_if_larger(const MassLoop *loop, Lanes *entries, int k, int below) {
+    const Mask larger = (Mask)(lanes_abs(entries[loop->diagonal[k]]) < lanes_abs(entries[below]));
+    for (int e = loop->diagonal[k]; mask_bits(larger) && e < loop->start[k + 1]; e++, below++) {
+        while (loop->column[below] != loop->column[e]) {
+            below++;
+        }
+        const Lanes own = entries[e];
+        entries[e] = lanes_choose(larger, entries[below], own);
+        entries[below] = lanes_choose(larger, own, entries[below]);
+    }
+    return lanes_choose(larger, lanes_of(1), lanes_of(0));
+}
+
+// Zero, if elimination has left nothing of `before` but rounding.
+LANES_INLINE Lanes checked_pivot(const MassLoop *loop, Lanes pivot, Lanes before) {
+    const Lanes noise = LOST_PIVOT * before;
+    if (loop->definite) return lanes_higher(lanes_of(0), pivot - noise);
+    return lanes_choose((Mask)(lanes_abs(pivot) <= lanes_abs(noise)), lanes_of(0), pivot);
+}
+
+// Takes a multiple of the entries from `e` to `end` off those of their columns, from `target` on.
+LANES_INLINE void subtract(const int *column, Lanes *entries, Lanes multiple, long e, long end,
+                           long target) {
+    for (; e < end; e++, target++) {
+        while (column[target] != column[e]) {
+            target++;
+        }
+        entries[target] = lanes_fnma(multiple, entries[e], entries[target]);
+    }
+}
+
+void factorise_mass(const void *plan, double *slots) {
+    const MassLoop loop = *(const MassLoop *)plan;
+    Lanes *entries = as_lanes(slots);
+    Lanes *before = entries + loop.start[loop.size];
+    Lanes *exchanged = before + loop.size;
+    for (int k = 0; k < loop.size; k++) {
+        before[k] = entries[loop.diagonal[k]];
+    }
+    for (int k = 0; k < loop.size; k++) {
+        const int first = loop.diagonal[k] + 1;
+        const int end = loop.start[k + 1];
+        for (int e = first; loop.exchanges && e < end; e++) {
+            exchanged[loop.mirror[e]] = exchange_if_larger(&loop, entries, k, loop.mirror[e]);
+        }
+        const Lanes inverse = entries[first - 1] =
+            1.0 / checked_pivot(&loop, entries[first - 1], before[k]);
+        for (int e = first; e < end; e++) {
+            const int below = loop.mirror[e];
+            const Lanes multiple = entries[below] = entries[loop.symmetric ? e : below] * inverse;
+            subtract(loop.column, entries, multiple, loop.symmetric ? e : first, end,
+                     loop.symmetric ? loop.diagonal[loop.column[e]] : below + 1);
+        }
+    }
+}
