@@ -129,7 +129,8 @@ def growth(rig: Rig) -> Iterator[Figure]:
         studies = [rig.sweep.scratch / "larger.ini", rig.sweep.scratch / "smaller.ini"]
         for study, text in zip(studies, texts):
             study.write_text(text)
-        timers = [partial(rig.sweep.time, study, cold=True) for study in studies]
+        no_steps = ("--set", "study.stop=0")
+        timers = [partial(rig.sweep.time, study, *no_steps, cold=True) for study in studies]
         times = [a / b for a, b in zip(*interleave(timers, rig.rounds))]
         rig.sweep.require_solved()
         large, small = (_peak_megabytes(rig.sweep, study, audit=False) for study in studies)
