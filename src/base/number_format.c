@@ -2,6 +2,7 @@
 #include "base/number.h"
 #include "base/powers_of_ten.h"
 
+#include <endian.h>
 #include <math.h>
 #include <stdbool.h>
 #include <string.h>
@@ -58,23 +59,25 @@ static Decimal shortest(double positive) {
     return shortest_near(hidden | fraction, biased - EXPONENT_BIAS, fraction == 0 && biased > 1);
 }
 
-static void write_two_digits(char *out, uint32_t value) {
-    static const char PAIRS[] = "00010203040506070809101112131415161718192021222324"
-                                "25262728293031323334353637383940414243444546474849"
-                                "50515253545556575859606162636465666768697071727374"
-                                "75767778798081828384858687888990919293949596979899";
-    memcpy(out, PAIRS + 2 * (size_t)value, 2);
+// A byte for each of the eight digits, the first digit lowest, found for all of them at once.
+static uint64_t eight_digits(uint64_t value) {
+    const uint64_t fours = value / 10000 | (value % 10000) << 32U;
+    const uint64_t hundreds = fours * 10486 >> 20U & 0x0000007F0000007FU;
+    const uint64_t pairs = hundreds | (fours - 100 * hundreds) << 16U;
+    const uint64_t tens = pairs * 103 >> 10U & 0x000F000F000F000FU;
+    return tens | (pairs - 10 * tens) << 8U;
 }
 
-static void write_eight_digits(char *out, uint32_t value) {
-    write_two_digits(out, value / 1000000);
-    write_two_digits(out + 2, value / 10000 % 100);
-    write_two_digits(out + 4, value / 100 % 100);
-    write_two_digits(out + 6, value % 100);
+static void write_eight_digits(char *out, uint64_t digits) {
+    digits = htole64(digits | 0x3030303030303030U);
+    memcpy(out, &digits, sizeof digits);
 }
 
+// Copying a fixed length takes no call and no branch. What lies beyond `count` is overwritten
+// later.
 static char *write_run(char *out, const char *digits, int count) {
-    return mempcpy(out, digits, (size_t)count);
+    memcpy(out, digits, MOST_DIGITS);
+    return out + count;
 }
 
 static char *write_scientific(char *out, const char *digits, int count, int exponent) {
@@ -83,47 +86,62 @@ static char *write_scientific(char *out, const char *digits, int count, int expo
     out = write_run(out, digits + 1, count - 1);
     *out++ = 'e';
     *out++ = exponent < 0 ? '-' : '+';
-    const uint32_t size = (uint32_t)(exponent < 0 ? -exponent : exponent);
+    const int size = exponent < 0 ? -exponent : exponent;
     if (size >= 100) *out++ = (char)('0' + size / 100);
-    write_two_digits(out, size % 100);
-    return out + 2;
+    *out++ = (char)('0' + size / 10 % 10);
+    *out++ = (char)('0' + size % 10);
+    return out;
+}
+
+// Makes it MOST_DIGITS long.
+static Decimal filled_up(Decimal decimal) {
+    static const uint64_t LEAST = 10000000000000000;
+    while (decimal.digits < LEAST / 1000) {
+        decimal = (Decimal){decimal.digits * 10000, decimal.exponent - 4};
+    }
+    while (decimal.digits < LEAST / 10) {
+        decimal = (Decimal){decimal.digits * 10, decimal.exponent - 1};
+    }
+    const bool one_short = decimal.digits < LEAST;
+    return (Decimal){decimal.digits * (one_short ? 10 : 1), decimal.exponent - one_short};
 }
 
 static char *write_decimal(char *out, Decimal decimal) {
-    char all[MOST_DIGITS];
-    all[0] = (char)('0' + decimal.digits / 10000000000000000);
-    write_eight_digits(all + 1, (uint32_t)(decimal.digits / 100000000 % 100000000));
-    write_eight_digits(all + 9, (uint32_t)(decimal.digits % 100000000));
-    int first = 0;
-    int end = MOST_DIGITS;
-    while (first < end - 1 && all[first] == '0') {
-        first++;
-    }
-    while (end > first + 1 && all[end - 1] == '0') {
-        end--;
-    }
-    const char *digits = all + first;
-    const int count = end - first;
-    const int exponent = decimal.exponent + MOST_DIGITS - 1 - first; // of the leading digit
+    decimal = filled_up(decimal);
+    const uint64_t leading = decimal.digits / 100000000;
+    const uint64_t middle = eight_digits(leading % 100000000);
+    const uint64_t last = eight_digits(decimal.digits % 100000000);
+    char digits[2 * MOST_DIGITS] = {(char)('0' + leading / 100000000)};
+    write_eight_digits(digits + 1, middle);
+    write_eight_digits(digits + 9, last);
+    const int count = last != 0     ? 17 - __builtin_clzll(last) / 8
+                      : middle != 0 ? 9 - __builtin_clzll(middle) / 8
+                                    : 1;
+    const int exponent = decimal.exponent + MOST_DIGITS - 1; // of the leading digit
 
     if (exponent < FIRST_PLAIN_EXPONENT || exponent > LAST_PLAIN_EXPONENT) {
         return write_scientific(out, digits, count, exponent);
     }
-    if (exponent < 0) return write_run(write_run(out, "0.000", 1 - exponent), digits, count);
+    if (exponent < 0)
+        return write_run(write_run(out, "0.000000000000000", 1 - exponent), digits, count);
     const int whole = exponent + 1;
-    if (count <= whole) {
-        return write_run(write_run(out, digits, count), "000000000000000", whole - count);
-    }
     out = write_run(out, digits, whole);
+    if (count <= whole) return out;
     *out++ = '.';
     return write_run(out, digits + whole, count - whole);
+}
+
+size_t number_format_decimal(uint64_t digits, int exponent, char *out) {
+    char *end = write_decimal(out, (Decimal){digits, exponent});
+    *end = '\0';
+    return (size_t)(end - out);
 }
 
 size_t number_format(double value, char out[NUMBER_TEXT_SIZE]) {
     char *end = out;
     if (signbit(value) && !isnan(value)) *end++ = '-';
     if (!isfinite(value)) {
-        end = write_run(end, isnan(value) ? "nan" : "inf", 3);
+        end = stpcpy(end, isnan(value) ? "nan" : "inf");
     } else if (value == 0) {
         *end++ = '0';
     } else {

@@ -25,9 +25,24 @@ static double round_to_digits(double value, int digits) {
     return isfinite(rounded) ? copysign(rounded, value) : value;
 }
 
+// For the many numbers of the explorer: without a logarithm, or a search for the shortest text.
+// 0 if the value is out of its range.
+static size_t write_ordinary(double value, int digits, char out[NUMBER_TEXT_SIZE]) {
+    const double size = fabs(value);
+    if (!(size >= 1e-7 && digits <= 15 && size < EXACT_POWERS[digits])) return 0;
+    // At most one too many.
+    int shift = digits - 1 - (ilogb(size) * 1233 + 40960) / 4096 + 10;
+    if (shift > 22) return 0;
+    shift -= size * EXACT_POWERS[shift] >= EXACT_POWERS[digits];
+    const size_t sign = value < 0;
+    out[0] = '-';
+    return sign +
+           number_format_decimal((uint64_t)rint(size * EXACT_POWERS[shift]), -shift, out + sign);
+}
+
 static size_t write_figure(double value, int digits, char out[NUMBER_TEXT_SIZE]) {
-    const size_t length = number_format(round_to_digits(value, digits), out);
-    out[length] = '\0';
+    size_t length = write_ordinary(value, digits, out);
+    if (length == 0) length = number_format(round_to_digits(value, digits), out);
     char *exponent = memchr(out, 'e', length);
     if (!exponent) return length;
     exponent += exponent[1] == '-' ? 2 : 1;
@@ -37,8 +52,8 @@ static size_t write_figure(double value, int digits, char out[NUMBER_TEXT_SIZE])
 }
 
 void figure_add(Text *out, double value, int digits) {
-    char text[NUMBER_TEXT_SIZE];
-    text_add_bytes(out, text, write_figure(value, digits, text));
+    char *end = text_reserve(out, NUMBER_TEXT_SIZE);
+    out->length += write_figure(value, digits, end);
 }
 
 void figure_add_whole(Text *out, uint64_t value) {

@@ -111,7 +111,7 @@ void html_render(const Page *page, Text *out) {
         add_block(out, page->blocks[b], b);
     }
     text_add(out, "</main>\n<script type=\"application/json\" id=\"data\">");
-    text_add(out, page->data);
+    text_add_bytes(out, page->data.data, page->data.length);
     text_add(out, "</script>\n<script>\n");
     text_add(out, (const char *)PAGE_SCRIPT);
     text_add(out, "</script>\n</body>\n</html>\n");

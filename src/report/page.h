@@ -43,7 +43,7 @@ typedef struct Page {
     const char *title;
     Block **blocks;
     int block_count;
-    const char *data; // JSON for the page's script: see part_explorer.c
+    Text data; // JSON for the page's script: see part_explorer.c
 } Page;
 
 Block *page_add(Page *page, BlockKind kind, const char *text);

@@ -115,7 +115,6 @@ void part_explorer(Draft *draft) {
     escape_json(&out, arena_printf(draft->arena, "sweep trace %s --run ",
                                    draft->request->execution->study_arguments));
     text_add(&out, "}");
-    draft->page->data = arena_string(draft->arena, out.data, out.length);
-    text_free(&out);
+    draft->page->data = out;
     if (survey->row_count > 1) page_add(draft->page, BLOCK_EXPLORER, NULL);
 }

@@ -50,6 +50,7 @@ bool report_write(const ReportRequest *request, const FileSink *sink, Diagnostic
     page_drop_empty_columns(&page);
     const bool written = !draft.faulted && write_page(&draft, "report.md", markdown_render) &&
                          write_page(&draft, "report.html", html_render);
+    text_free(&page.data);
     arena_free(&arena);
     return written;
 }

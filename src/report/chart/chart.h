@@ -77,7 +77,8 @@ void chart_add_legend(Chart *chart, LegendEntry entry);
 
 // Adds the picture to `svg`. `spots` gets a JSON array of the places that have something to say
 // on hover: [x, y, run] or [x, y, label of x, value, label of y, value], in pixels, with the
-// labels as indices into the array's first item.
+// labels as indices into the array's first item. A map of cells gives {x, y, runs}: its columns and
+// rows, and its runs row by row as stretches [first, stride, count], with 0 where there is none.
 void chart_draw(Chart *chart, Text *svg, Text *spots);
 
 #endif

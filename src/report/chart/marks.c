@@ -50,11 +50,12 @@ double cell_edge(const Scale *scale, const double *centres, size_t count, size_t
     return scale_value(&pair, (double)i - (double)below - 0.5);
 }
 
-static Colour cell_colour(const Panel *panel, size_t cell) {
+static Colour cell_colour(const Panel *panel, const Colour *ramp, size_t cell) {
     if (panel->cells->colours) return panel->cells->colours[cell];
     const double value = panel->cells->values[cell];
     if (!scale_can_show(&panel->colour, value)) return COLOUR_MISSING;
-    return colour_ramp(rint(scale_share(&panel->colour, value) * RAMP_LEVELS) / RAMP_LEVELS);
+    const double level = scale_share(&panel->colour, value) * RAMP_LEVELS;
+    return ramp[level >= RAMP_LEVELS ? RAMP_LEVELS : level > 0 ? (int)(level + 0.5) : 0];
 }
 
 static Text *path_of_colour(Colour colour, Colour *colours, Text *paths, int *count) {
@@ -74,6 +75,10 @@ void draw_cells(Text *out, const Frame *frame, Arena *arena) {
     for (size_t i = 0; i <= cells->columns; i++) {
         edges[i] = rint(frame_x(frame, cell_edge(&panel->x, cells->x, cells->columns, i)));
     }
+    Colour ramp[RAMP_LEVELS + 1];
+    for (int level = 0; level <= RAMP_LEVELS; level++) {
+        ramp[level] = colour_ramp((double)level / RAMP_LEVELS);
+    }
     Colour colours[RAMP_LEVELS + 2];
     Text paths[RAMP_LEVELS + 2] = {0};
     int count = 0;
@@ -82,8 +87,8 @@ void draw_cells(Text *out, const Frame *frame, Arena *arena) {
         const double top = rint(frame_y(frame, cell_edge(&panel->y, cells->y, cells->rows, j + 1)));
         const size_t row = j * cells->columns;
         for (size_t i = 0, end = 1; i < cells->columns && top < bottom; i = end++) {
-            const Colour colour = cell_colour(panel, row + i);
-            while (end < cells->columns && cell_colour(panel, row + end) == colour) {
+            const Colour colour = cell_colour(panel, ramp, row + i);
+            while (end < cells->columns && cell_colour(panel, ramp, row + end) == colour) {
                 end++;
             }
             if (edges[end] == edges[i]) continue;

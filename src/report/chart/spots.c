@@ -24,14 +24,32 @@ static void add_run_spot(Text *out, double x, double y, uint64_t run) {
     text_add(out, "]");
 }
 
+static void list_places(Text *out, const Frame *frame, double (*place)(const Frame *, double),
+                        const double *values, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0) text_add(out, ",");
+        svg_number(out, rint(place(frame, values[i])));
+    }
+}
+
 static void list_cells(Text *out, const Frame *frame) {
     const Cells *cells = frame->panel->cells;
-    for (size_t j = 0; j < cells->rows; j++) {
-        const double y = frame_y(frame, cells->y[j]);
-        for (size_t i = 0; i < cells->columns; i++) {
-            add_run_spot(out, frame_x(frame, cells->x[i]), y, cells->runs[j * cells->columns + i]);
+    text_add(out, ",{\"x\":[");
+    list_places(out, frame, frame_x, cells->x, cells->columns);
+    text_add(out, "],\"y\":[");
+    list_places(out, frame, frame_y, cells->y, cells->rows);
+    text_add(out, "],\"runs\":[");
+    const uint64_t *runs = cells->runs;
+    const size_t count = cells->rows * cells->columns;
+    for (size_t first = 0, end = 1; first < count; first = end++) {
+        const uint64_t stride = end < count ? runs[end] - runs[first] : 0;
+        while (end < count && runs[end] - runs[end - 1] == stride) {
+            end++;
         }
+        text_printf(out, "%s[%llu,%lld,%zu]", first > 0 ? "," : "", (unsigned long long)runs[first],
+                    (long long)stride, end - first);
     }
+    text_add(out, "]}");
 }
 
 static void list_runs(Text *out, const Frame *frame, const Series *series) {

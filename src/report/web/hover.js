@@ -2,7 +2,8 @@
 /* global DATA, cellText, element, required */
 /* exported attachHover, svgElement */
 
-/** @typedef {[string[], ...number[][]]} Spots */
+/** @typedef {{x: number[], y: number[], runs: number[][]}} Grid */
+/** @typedef {[string[], ...(number[] | Grid)[]]} Spots */
 
 const TIP = document.body.appendChild(element('div', {id: 'tip', hidden: true}));
 const REACH = 24;
@@ -40,6 +41,14 @@ function describeSpot(labels, spot) {
   return `${labels[spot[2]]}: ${cellText(spot[3])}\n${labels[spot[4]]}: ${cellText(spot[5])}`;
 }
 
+/** @param {Grid} grid */
+function spotsOfGrid({x, y, runs}) {
+  return runs
+      .flatMap(([first, stride, length]) => Array.from({length}, (_, i) => first + i * stride))
+      .map((run, cell) => [x[cell % x.length], y[Math.floor(cell / x.length)], run])
+      .filter(spot => spot[2] > 0);
+}
+
 /**
  * @param {number[][]} spots
  * @param {{x: number, y: number}} point
@@ -75,16 +84,21 @@ function showTip(text, event) {
 function attachHover(svg, readSpots) {
   const ring =
       svgElement('circle', {r: 6, fill: 'none', stroke: 'currentColor', 'stroke-width': 2});
-  /** @type {Spots | undefined} */
-  let all;
+  /** @type {string[]} */
+  let labels = [];
+  /** @type {number[][] | undefined} */
+  let spots;
   const hide = () => {
     TIP.hidden = true;
     ring.remove();
   };
   svg.addEventListener('pointerleave', hide);
   svg.addEventListener('pointermove', event => {
-    all = all || readSpots();
-    const [labels, ...spots] = all;
+    if (!spots) {
+      const [names, ...items] = readSpots();
+      labels = names;
+      spots = items.flatMap(item => Array.isArray(item) ? [item] : spotsOfGrid(item));
+    }
     const toPicture = required(svg.getScreenCTM()).inverse();
     const spot =
         nearestSpot(spots, new DOMPoint(event.clientX, event.clientY).matrixTransform(toPicture));
