@@ -82,12 +82,21 @@ static void count_work(Kernel *kernel, long long amount) {
     }
 }
 
-void kernel_interpret(Kernel *kernel, const KernelCall *call) {
+static void count_call(Kernel *kernel, int vectors) {
     enum { CALL_OVERHEAD = 8 };
+    if (kernel->policy != KERNEL_INTERPRET)
+        count_work(kernel, (long long)(kernel->tape.length + CALL_OVERHEAD) * (vectors + 1));
+}
+
+void kernel_interpret(Kernel *kernel, const KernelCall *call) {
     kernel->target->interpret(&kernel->tape, call, &kernel->data);
-    if (kernel->policy != KERNEL_INTERPRET) {
-        count_work(kernel, (long long)(kernel->tape.length + CALL_OVERHEAD) * (call->vectors + 1));
-    }
+    count_call(kernel, call->vectors);
+}
+
+bool kernel_is_compiled(Kernel *kernel, int vectors) {
+    if (atomic_load_explicit(&kernel->code, memory_order_acquire)) return true;
+    count_call(kernel, vectors);
+    return false;
 }
 
 static struct timespec as_long_again(struct timespec since) {

@@ -36,6 +36,9 @@ Kernel *kernel_new(Arena *arena, Tape tape, const Target *target, KernelPolicy p
 void kernel_close(Kernel *kernel);
 
 void kernel_interpret(Kernel *kernel, const KernelCall *call);
+// For a kernel that is not worth interpreting. If it is not compiled yet, the call that it could
+// have served counts towards that.
+bool kernel_is_compiled(Kernel *kernel, int vectors);
 
 // `call->scratch` needs as many vectors as the tape has registers and slots, for each of
 // `call->vectors`.

@@ -3,6 +3,8 @@
 #include "kernel/cheapen.h"
 #include "solve/problem.h"
 
+#include <math.h>
+
 static ExprId one_for_time(Graph *graph, ExprId leaf, void *context) {
     (void)graph, (void)leaf, (void)context;
     return EXPR_ONE;
@@ -53,7 +55,11 @@ static ExprId *list_outputs(Problem *problem, Arena *scratch, Partials slopes,
         outputs[jacobian->mass_output + i] = jacobian->mass.entries[i].value;
     }
     for (int i = 0; jacobian->time_output >= 0 && i < problem->size; i++) {
-        outputs[jacobian->time_output + i] = expr_neg(graph, by_time[i]);
+        // An infinite slope, as of sqrt(t) at the start, is left to the step control.
+        const ExprId size = expr_unary(graph, OP_ABS, by_time[i]);
+        const ExprId finite = expr_binary(graph, OP_LESS, size, expr_const(graph, INFINITY));
+        const ExprId slope = expr_select(graph, finite, expr_neg(graph, by_time[i]), EXPR_ZERO);
+        outputs[jacobian->time_output + i] = expr_binary(graph, OP_UNLESS_NAN, slope, EXPR_ZERO);
     }
     return outputs;
 }

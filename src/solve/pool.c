@@ -3,6 +3,7 @@
 #include "solve/chebyshev.h"
 #include "solve/gsl_stepper.h"
 #include "solve/lane_ops.h"
+#include "solve/stiff_step.h"
 
 // A pool that overflows the first-level cache runs with fewer lanes.
 enum { CACHE_BYTES = 48 * 1024, FEWEST_VECTORS = 2 };
@@ -82,6 +83,11 @@ static int choose_capacity(const Problem *problem, const Method *method, int mos
     return lanes;
 }
 
+int pool_block(const Problem *problem, const Method *method, int most_runs) {
+    const int count = choose_capacity(problem, method, most_runs) / problem->target->width;
+    return (count * problem->size + VECTOR_GROUP - 1) / VECTOR_GROUP * VECTOR_GROUP;
+}
+
 static double *vectors(const Pool *pool, int count) {
     // The extra ones pad the last group, and make the arena align the block.
     return ARENA_NEW(pool->formulas->arena, double,
@@ -116,7 +122,7 @@ Pool *pool_new(const Problem *problem, const Method *method, Formulas *formulas,
                    .record_size = problem->frame.size,
                    .sample_count = problem->sample_count};
     const int count = pool->capacity / pool->width;
-    pool->block = (count * pool->size + VECTOR_GROUP - 1) / VECTOR_GROUP * VECTOR_GROUP;
+    pool->block = pool_block(problem, method, most_runs);
     pool->record = vectors(pool, count * pool->record_size);
     for (int node = 0; node < method->nodes; node++) {
         pool->y[node] = vectors(pool, pool->block);
@@ -128,7 +134,8 @@ Pool *pool_new(const Problem *problem, const Method *method, Formulas *formulas,
         *rows[i] = vectors(pool, count);
     }
     pool->spans = vectors(pool, pool->block);
-    pool->stages = vectors(pool, stage_count(method) * pool->block);
+    pool->stages = vectors(pool, (stage_count(method) + (method->rosenbrock ? STIFF_STAGES : 0)) *
+                                     pool->block);
     for (size_t i = 0; i < sizeof pool->work / sizeof *pool->work; i++) {
         pool->work[i] = vectors(pool, pool->block);
     }

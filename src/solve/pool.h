@@ -157,6 +157,8 @@ POOL_INLINE int take_lane(LaneSet *set) {
 
 Formulas *formulas_new(const Problem *problem, Arena *arena);
 Pool *pool_new(const Problem *problem, const Method *method, Formulas *formulas, int most_runs);
+// The `block` that such a pool has.
+int pool_block(const Problem *problem, const Method *method, int most_runs);
 void pool_close(Pool *pool);
 
 // Puts a record and its states, which follow it, into the next free lane.

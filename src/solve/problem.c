@@ -4,6 +4,8 @@
 #include "kernel/cheapen.h"
 #include "model/dependent_rates.h"
 #include "model/structure.h"
+#include "solve/pool.h"
+#include "solve/stiff_step.h"
 #include "solve/symmetry.h"
 
 #include <float.h>
@@ -266,6 +268,15 @@ static void build_rate_kernel(Problem *problem, Arena *arena) {
     problem->rate_kernel = problem_kernel(problem, outputs, (Bindings){0});
 }
 
+static void build_stiff_step(Problem *problem, Arena *arena) {
+    const Method *const *methods = problem->methods;
+    const Method *method = methods[methods[METHOD_STIFF] ? METHOD_STIFF : METHOD_PLAIN];
+    if (!method->rosenbrock) return;
+    Jacobian *jacobian = &problem->jacobian;
+    jacobian->step_block = pool_block(problem, method, MOST_LANES);
+    jacobian->step_kernel = stiff_step_kernel(problem, arena, method, jacobian->step_block);
+}
+
 Problem *problem_new(const Setup *setup, int pass, Diagnostics *diag) {
     Arena *arena = setup->arena;
     Problem *problem = ARENA_NEW(arena, Problem, 1);
@@ -292,6 +303,7 @@ Problem *problem_new(const Setup *setup, int pass, Diagnostics *diag) {
         problem_build_jacobian(problem, residuals);
     if (!problem_choose_series(problem, setup, diag)) return NULL;
     problem_build_watches(problem, pass, NULL, 0);
+    build_stiff_step(problem, arena);
     return problem;
 }
 
@@ -328,6 +340,7 @@ void problem_close(Problem *problem) {
     kernel_close(problem->rate_kernel);
     kernel_close(problem->jacobian.kernel);
     kernel_close(problem->jacobian.solve_kernel);
+    kernel_close(problem->jacobian.step_kernel);
     kernel_close(problem->series_kernel);
     for (int level = 0; level < problem->level_count; level++) {
         kernel_close(problem->sample_kernels[level]);

@@ -35,6 +35,8 @@ typedef struct Watch {
 typedef struct Jacobian {
     Kernel *kernel;
     Kernel *solve_kernel; // its frame is the factors, and its states are the right side
+    Kernel *step_kernel;  // see stiff_step.h; may be NULL
+    int step_block;       // the size of stage that it was built for
     SparsePattern pattern;
     Partials mass;                // without the rows that are rows of the identity, or empty
     int mass_output, time_output; // the latter is -1 if time does not appear

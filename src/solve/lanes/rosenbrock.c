@@ -1,8 +1,9 @@
 // Rosenbrock steps for M y' = f with algebraic rows; see the form in tableau.h.
 #include "solve/dense_lu.h"
 #include "solve/lanes/common.h"
+#include "solve/stiff_step.h"
 
-// The pool's first stage is the slope at the start; the method's k_i is stage i + 1.
+// The pool's combinations. Its stages are laid out as in stiff_step.h.
 enum {
     POINT_TERMS = 0,
     COUPLING_TERMS = MOST_STAGES,
@@ -11,8 +12,7 @@ enum {
     ALL_TERMS
 };
 
-// The interpolant is checked at this node, and may be out by this many tolerances.
-enum { CHECKED_NODE = 1 };
+// At the checked node, the interpolant may be out by this many tolerances.
 static const double DENSE_ALLOWANCE = 2;
 
 // For rounding_noise: a share of the longest step, a number of steps, a share of a state, and a
@@ -30,20 +30,14 @@ static Combination terms_of(const Pool *pool, const double *weights, int count) 
     return combination_of(pool, shifted, count + 1);
 }
 
-// The interpolant's rise to the share s of the step or, if `slope`, minus its derivative by s.
 static Combination interpolant(const Pool *pool, double s, bool slope) {
-    const Rosenbrock *method = pool->method->rosenbrock;
-    const int last = method->stages - 1;
     StageWeights weights = {0};
-    for (int j = 0; j <= last; j++) {
-        const double result = j == last ? 1 : method->a[last][j];
-        const double bend =
-            method->dense[0][j] + s * (method->dense[1][j] + s * method->dense[2][j]);
-        const double bend_slope = method->dense[1][j] + 2 * s * method->dense[2][j];
-        weights[j] = slope ? -(result + (1 - 2 * s) * bend + s * (1 - s) * bend_slope)
-                           : s * (result + (1 - s) * bend);
-    }
-    return terms_of(pool, weights, method->stages);
+    rosenbrock_interpolant(pool->method->rosenbrock, s, slope, weights);
+    return terms_of(pool, weights, pool->method->rosenbrock->stages);
+}
+
+LANES_INLINE Lanes *after_stages(const Pool *pool, int which) {
+    return stage_of(pool, pool->method->rosenbrock->stages + 1 + which);
 }
 
 static void prepare(Pool *pool) {
@@ -58,6 +52,8 @@ static void prepare(Pool *pool) {
         terms[NODE_TERMS + node] = interpolant(pool, pool->nodes.at[node], false);
     }
     terms[SLOPE_TERMS] = interpolant(pool, pool->nodes.at[CHECKED_NODE], true);
+    pool->y[pool->nodes.count - 1] = (double *)after_stages(pool, STIFF_POINT);
+    pool->y[CHECKED_NODE] = (double *)after_stages(pool, STIFF_NODE);
 }
 
 // `spans` becomes 1/h for a differential state and 0 for an algebraic one.
@@ -65,7 +61,6 @@ static void build_matrix(Pool *pool) {
     const Problem *problem = pool->problem;
     for (int v = 0; v < pool->vectors; v++) {
         const Lanes inverse = 1.0 / as_lanes(pool->span)[v];
-        record_of(pool, v)[RUN_SHIFT] = inverse * (1 / pool->method->rosenbrock->gamma);
         Lanes *scales = as_lanes(pool->spans) + v * pool->size;
         for (int i = 0; i < pool->size; i++) {
             scales[i] = inverse;
@@ -98,9 +93,8 @@ static const Lanes *right_side(const Pool *pool, const Lanes *rates, double shar
                 lanes_fma(matrix[jacobian->mass_output + e], in[mass[e].index], before);
         }
         for (int i = 0; timed && i < pool->size; i++) {
-            const Lanes slope = matrix[jacobian->time_output + i];
-            const Lanes finite = lanes_choose(lanes_nan(slope * 0.0), lanes_of(0), slope);
-            out[i] = lanes_fma(share * as_lanes(pool->span)[v], finite, out[i]);
+            out[i] = lanes_fma(share * as_lanes(pool->span)[v], matrix[jacobian->time_output + i],
+                               out[i]);
         }
     }
     return as_lanes(pool->work[2]);
@@ -119,20 +113,18 @@ static void solve(Pool *pool, const Lanes *rhs, Lanes *x, bool is_first) {
 // A stiffly accurate method can stride over a fast state's whole motion and still end on it, so
 // its estimate says nothing about the inside of the step. The interpolant's defect, solved with
 // the step's matrix, does.
-static const Lanes *interpolant_error(Pool *pool) {
+static void find_defect(Pool *pool) {
     Lanes *node = as_lanes(pool->y[CHECKED_NODE]);
     Lanes *defect = as_lanes(pool->work[1]);
     combine(pool, &pool->combinations[NODE_TERMS + CHECKED_NODE], as_lanes(pool->y[0]), NULL, node);
     evaluate_rates(pool, pool->nodes.at[CHECKED_NODE], node, defect);
     combine(pool, &pool->combinations[SLOPE_TERMS], defect, as_lanes(pool->spans), defect);
-    solve(pool, right_side(pool, defect, 0), as_lanes(pool->work[0]), false);
-    return as_lanes(pool->work[0]);
+    solve(pool, right_side(pool, defect, 0), after_stages(pool, STIFF_DEFECT), false);
 }
 
 // Rounding the states shakes a very stiff spring's velocity, most of all in steps as short as its
 // period. A run that is caught there must be let off that noise, or its steps could never grow.
-// Gives the noise by state, or NULL if no lane crawls so.
-static const Lanes *rounding_noise(Pool *pool) {
+static LaneSet caught_lanes(const Pool *pool) {
     LaneSet caught = 0;
     for (int v = 0; v < pool->vectors; v++) {
         const Lanes *record = record_of(pool, v);
@@ -140,7 +132,11 @@ static const Lanes *rounding_noise(Pool *pool) {
                              (Mask)(record[RUN_STEPS] > STEPS_BEFORE_CAUGHT),
                          v);
     }
-    if (!(caught & pool->active)) return NULL;
+    return caught & pool->active;
+}
+
+// By state.
+static const Lanes *rounding_noise(Pool *pool, LaneSet caught) {
     const Jacobian *jacobian = &pool->problem->jacobian;
     const SparsePattern *p = &jacobian->pattern;
     for (int v = 0; v < pool->vectors; v++) {
@@ -160,9 +156,8 @@ static const Lanes *rounding_noise(Pool *pool) {
 }
 
 // Completes the step, and leaves each state's weight in work[1].
-static void estimate_error(Pool *pool) {
-    const Lanes *inside = interpolant_error(pool);
-    const Lanes *noise = rounding_noise(pool);
+static void estimate_error(Pool *pool, const Lanes *noise) {
+    const Lanes *inside = after_stages(pool, STIFF_DEFECT);
     const Lanes *at_end = stage_of(pool, pool->method->rosenbrock->stages);
     const Lanes *from = as_lanes(pool->y[0]);
     Lanes *to = last_node(pool);
@@ -233,10 +228,8 @@ static void estimate_stiffness(Pool *pool) {
     }
 }
 
-static void attempt(Pool *pool) {
+static void take_stages(Pool *pool) {
     const Rosenbrock *method = pool->method->rosenbrock;
-    refresh_slopes(pool);
-    plan_step(pool);
     build_matrix(pool);
     factorise(pool);
     solve(pool, right_side(pool, stage_of(pool, 0), method->d[0]), stage_of(pool, 1), true);
@@ -248,7 +241,41 @@ static void attempt(Pool *pool) {
         combine(pool, &pool->combinations[COUPLING_TERMS + i], rates, as_lanes(pool->spans), rates);
         solve(pool, right_side(pool, rates, method->d[i]), stage_of(pool, i + 1), false);
     }
-    estimate_error(pool);
+    find_defect(pool);
+}
+
+// The same by one kernel. False if it cannot be used.
+static bool take_stages_at_once(Pool *pool) {
+    const Jacobian *jacobian = &pool->problem->jacobian;
+    if (!jacobian->step_kernel || jacobian->step_block != pool->block ||
+        !kernel_is_compiled(jacobian->step_kernel, pool->vectors))
+        return false;
+    for (int v = 0; v < pool->vectors; v++) {
+        after_stages(pool, STIFF_SPAN)[v * pool->size] = as_lanes(pool->span)[v];
+        after_stages(pool, STIFF_END)[v * pool->size] = as_lanes(pool->end)[v];
+    }
+    call_kernel(pool, jacobian->step_kernel, pool->active, pool->begin, as_lanes(pool->y[0]),
+                stage_of(pool, 0), pool->size);
+    LaneSet poor = 0;
+    for (int v = 0; v < pool->vectors; v++) {
+        poor |= set_of((Mask)(after_stages(pool, STIFF_POOR)[v * pool->size] != 0), v);
+    }
+    return !(poor & pool->active);
+}
+
+static void attempt(Pool *pool) {
+    refresh_slopes(pool);
+    for (int v = 0; v < pool->vectors; v++) {
+        estimate_first_step(pool, v, stage_of(pool, 0) + v * pool->size);
+    }
+    plan_end(pool);
+    for (int v = 0; v < pool->vectors; v++) {
+        record_of(pool, v)[RUN_SHIFT] =
+            (1.0 / as_lanes(pool->span)[v]) * (1 / pool->method->rosenbrock->gamma);
+    }
+    const LaneSet caught = caught_lanes(pool);
+    if (caught || !take_stages_at_once(pool)) take_stages(pool);
+    estimate_error(pool, caught ? rounding_noise(pool, caught) : NULL);
     if (pool->problem->methods[METHOD_STIFF]) estimate_stiffness(pool);
 }
 

@@ -2,9 +2,7 @@
 // several vectors. Factorising is a loop, since written out it could grow with the cube of the
 // size.
 #include "solve/lanes/common.h"
-
-// A solution is sound if it solves a system whose entries differ from these by this share.
-static const double SOUND_SOLUTION = 1e-9;
+#include "solve/stiff_step.h"
 
 // Removes entry `e` from the row that is spread out in `row`.
 LANES_INLINE void eliminate(const SparsePattern *p, Lanes *factors, long stride, Lanes *row, long e,
@@ -65,8 +63,7 @@ void solve_factorised(const Pool *pool, const Lanes *rhs, Lanes *x) {
                               pool->scratch});
 }
 
-// Oettli and Prager's test, which no scaling of the states or the equations can mislead. A row
-// whose terms are far below those that its own state's tolerance stands for is let off.
+// Oettli and Prager's test, which no scaling of the states or the equations can mislead.
 LANES_INLINE void check_group(const Pool *pool, int first, const long group, const Lanes *rhs,
                               const Lanes *x, LaneSet *poor) {
     const SparsePattern p = pool->problem->jacobian.pattern;
@@ -81,7 +78,7 @@ LANES_INLINE void check_group(const Pool *pool, int first, const long group, con
         EACH_IN_GROUP {
             rest[g] = rhs[g * p.size + p.order[k]];
             size[g] = lanes_abs(matrix[g * stride + p.diagonal[k]]) *
-                      atol[g * pool->record_size + p.order[k]] * 1e3;
+                      atol[g * pool->record_size + p.order[k]] * TOLERANCES_LET_OFF;
         }
         for (long e = p.start[k]; e < p.start[k + 1]; e++) {
             EACH_IN_GROUP {
