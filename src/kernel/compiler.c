@@ -22,7 +22,7 @@ static const char FLAGS[] = "-std=c11 -O2 -ffp-contract=off -fno-math-errno -fno
 CacheKey compiler_key(const Tape *tape, const Target *target) {
     // The source of an empty tape stands for the prelude and the wrapping of every tape.
     Text context = {0};
-    emit_kernel(&context, &(Tape){0});
+    emit_kernel(&context, &(Tape){.in_pairs = tape->in_pairs});
     text_printf(&context, "%s %s %s %d", SWEEP_VERSION, FLAGS, target->flags, OP_COUNT);
     CacheKey key;
     for (unsigned i = 0; i < 2; i++) {

@@ -66,6 +66,9 @@ typedef struct Tape {
     KernelRoutine *routines;
     int routine_count;
     int slot_count;
+    // Compiled for two vectors at once, which pays where one long chain of dependence rules. Not
+    // for a tape that runs a routine.
+    bool in_pairs;
 } Tape;
 
 // A formula and a slot of the output array.

@@ -4,7 +4,7 @@
 #include "solve/nodes.h"
 
 // In instructions. A longer one takes too long to compile, and overflows the processor's cache.
-enum { LONGEST_STEP = 6000 };
+enum { LONGEST_STEP = 6000, LONGEST_IN_PAIRS = 2000 };
 
 typedef struct Writer {
     Splicer *splicer;
@@ -222,5 +222,6 @@ Kernel *stiff_step_kernel(const Problem *problem, Arena *arena, const Method *me
     write_defect(&writer, nodes_make(method->nodes).at[CHECKED_NODE], write_stages(&writer));
     arena_free(&writer.scratch);
     if (splicer.tape.length > LONGEST_STEP) return NULL;
+    splicer.tape.in_pairs = splicer.tape.length <= LONGEST_IN_PAIRS;
     return kernel_new(arena, splicer.tape, problem->target, problem->policy);
 }
