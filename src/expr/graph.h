@@ -61,6 +61,7 @@ typedef enum Op {
     OP_OR,
     OP_SELECT,     // a ? b : c; the side not taken may be NaN or missing
     OP_EXISTS,     // 0 if a is missing, else 1
+    OP_BELOW,      // a < b, and 0 if either is NaN; made by the solver
     OP_UNLESS_NAN, // a, or b where a is NaN; made by the solver
 
     // Tables; `index` names a column.

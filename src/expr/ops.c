@@ -201,6 +201,9 @@ static double less(double a, double b) {
 static double less_equal(double a, double b) {
     return isunordered(a, b) ? NAN : (double)(a <= b);
 }
+static double below(double a, double b) {
+    return a < b;
+}
 static double equal(double a, double b) {
     return isunordered(a, b) ? NAN : (double)(a == b);
 }
@@ -279,6 +282,7 @@ const OpRule OP_RULES[OP_COUNT] = {
     [OP_OR] = {.binary = either},
     [OP_SELECT] = {.slope = slope_select},
     [OP_EXISTS] = {.unary = exists},
+    [OP_BELOW] = {.binary = below},
     [OP_UNLESS_NAN] = {.binary = unless_nan, .slope = slope_unless_nan},
     [OP_SUM] = {.slope = slope_sum},
     [OP_LEAST] = {.slope = slope_least},

@@ -1,5 +1,5 @@
-// What the two halves of tape_build share: the order of nodes (tape.c), and the instructions for
-// each (translate.c).
+// What the parts of tape_build share: the order of nodes (tape.c), the instructions for each
+// (translate.c), and the blocks that keep their results (recall.c).
 #ifndef SWEEP_KERNEL_BUILDER_H
 #define SWEEP_KERNEL_BUILDER_H
 
@@ -11,6 +11,9 @@ typedef struct Value {
     bool given;
     bool needed;
     int generation; // how many loops must have run, one after another, before it is known
+    ExprId key;     // of its group; EXPR_NONE if it is in none
+    bool leaves_its_group;
+    ExprList group; // the needed nodes that it is the key of
 } Value;
 
 typedef struct Builder {
@@ -37,5 +40,11 @@ void builder_append(Builder *builder, Instruction instruction);
 int translate_inputs(const Builder *builder, ExprId id, ExprId inputs[4]);
 Place translate_node(Builder *builder, ExprId id);
 Place translate_op(Builder *builder, TapeOp op, Place a, Place b, Place c);
+// From which cell and until which a FIND, once translated, gives the same.
+void translate_range(Builder *builder, ExprId find, Place range[2]);
+
+// Needs to know which nodes are needed.
+void recall_find_groups(Builder *builder);
+void recall_translate_group(Builder *builder, ExprId key);
 
 #endif

@@ -76,6 +76,10 @@ static void emit_statement(Emitter emitter, const Instruction *instruction) {
                     instruction->index);
         emit_place(emitter, ", (double *)&", instruction->to);
         break;
+    case TAPE_KEEP:
+        text_printf(out, "kept_%c[%d] = lanes_copy", emitter.copy, instruction->to.index);
+        emit_place(emitter, "(", in[0]);
+        break;
     case TAPE_FIND:
     case TAPE_CELL: emit_look_up(emitter, instruction); break;
     default: emit_arithmetic(emitter, instruction);
@@ -83,12 +87,44 @@ static void emit_statement(Emitter emitter, const Instruction *instruction) {
     text_add(out, ");\n");
 }
 
+// Opens the block, after the branch that does without it.
+static void emit_recall(Text *out, const Instruction *recall, char last_copy) {
+    const Instruction *last = recall + recall->index;
+    const int count = last->to.index + 1 - recall->to.index;
+    const int last_round = (recall->in[1].index + 1 - recall->to.index) / count - 1;
+    const bool within = recall->op == TAPE_RECALL_WITHIN;
+    for (char copy = 'a'; copy <= last_copy; copy++) {
+        text_printf(out, "kept_%c = frame_%c", copy, copy);
+        if (last_round > 0)
+            text_printf(out, " + %d * (round < %d ? round : %d)", count, last_round, last_round);
+        text_add(out, ";\n");
+    }
+    text_add(out, "if (__builtin_expect(1");
+    for (char copy = 'a'; copy <= last_copy; copy++) {
+        emit_place((Emitter){out, copy}, within ? " && all_within(" : " && all_same(",
+                   recall->in[0]);
+        text_printf(out, ", &kept_%c[%d])", copy, recall->to.index);
+    }
+    text_add(out, ", 1)) {\n");
+    for (const Instruction *keep = last - count + (within ? 3 : 2); keep <= last; keep++) {
+        for (char copy = 'a'; copy <= last_copy; copy++) {
+            emit_place((Emitter){out, copy}, "", keep->in[0]);
+            text_printf(out, " = kept_%c[%d];\n", copy, keep->to.index);
+        }
+    }
+    text_add(out, "} else {\n");
+}
+
 static void emit_instruction(Text *out, const Instruction *instruction, char last_copy) {
+    if (tape_op_recalls(instruction->op)) {
+        emit_recall(out, instruction, last_copy);
+        return;
+    }
     if (instruction->op == TAPE_REPEAT) {
         text_add(out, "}\n");
         return;
     }
-    if (instruction->op == TAPE_LOOP) text_add(out, "for (;;) {\n");
+    if (instruction->op == TAPE_LOOP) text_add(out, "for (long round = 0;; round++) {\n");
     for (char copy = 'a'; copy <= last_copy; copy++) {
         emit_statement((Emitter){out, copy}, instruction);
     }
@@ -113,7 +149,7 @@ static const char WITHOUT_SEARCHES[] =
 static const char ARRAYS_OF_A_VECTOR[] =
     "#define ARRAYS(copy, vector) \\\n"
     "    const long v_##copy = vector < c.vectors ? vector : v; \\\n"
-    "    Lanes *frame_##copy = (Lanes *)c.frame + v_##copy * c.frame_stride; \\\n"
+    "    Lanes *frame_##copy = (Lanes *)c.frame + v_##copy * c.frame_stride, *kept_##copy; \\\n"
     "    const Lanes *time_##copy = (const Lanes *)c.time + v_##copy; \\\n"
     "    const Lanes *state_##copy = (const Lanes *)c.state + v_##copy * c.state_stride; \\\n"
     "    Lanes *out_##copy = (Lanes *)c.out + v_##copy * c.out_stride;\n";
@@ -138,8 +174,10 @@ void emit_kernel(Text *out, const Tape *tape) {
             text_printf(out, "Lanes %c%d; Truth is_%c%d;\n", copy, r, copy, r);
         }
     }
-    for (int i = 0; i < tape->length; i++) {
+    for (int i = 0, block_end = -1; i < tape->length; i++) {
+        if (tape_op_recalls(tape->code[i].op)) block_end = i + tape->code[i].index;
         emit_instruction(out, &tape->code[i], last_copy);
+        if (i == block_end) text_add(out, "}\n");
     }
     text_add(out, "}\n}\n");
 }

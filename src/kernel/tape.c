@@ -100,11 +100,21 @@ static void forget_recent(Builder *builder) {
     memset(builder->recent, 0, RECENT_INSTRUCTIONS * sizeof(Instruction));
 }
 
+// A group is translated as a whole, at its first member.
+static void translate_at(Builder *builder, ExprId id, Value *value) {
+    if (value->key == EXPR_NONE) {
+        value->place = translate_node(builder, id);
+    } else if (builder_value(builder, value->key)->group.ids[0] == id) {
+        recall_translate_group(builder, value->key);
+    }
+}
+
 static void translate_body(Builder *builder, const ExprId *terms, int count, ExprId row) {
     const ExprList body = expr_reachable(builder->graph, &builder->scratch, terms, count, USES_ROW);
+    if (builder_value(builder, row)->group.count > 0) recall_translate_group(builder, row);
     for (int i = 0; i < body.count; i++) {
         Value *value = builder_value(builder, body.ids[i]);
-        if (value->needed && body.ids[i] != row)
+        if (value->needed && body.ids[i] != row && value->key != row)
             value->place = translate_node(builder, body.ids[i]);
     }
 }
@@ -157,7 +167,7 @@ static void translate_generation(Builder *builder, int generation) {
     for (int i = 0; i < builder->nodes.count; i++) {
         const ExprId id = builder->nodes.ids[i];
         if (is_due(builder, i, generation) && !(nodes[id].uses & USES_ROW)) {
-            builder->values[i].place = translate_node(builder, id);
+            translate_at(builder, id, &builder->values[i]);
         }
     }
 }
@@ -177,10 +187,11 @@ static void store_outputs(Builder *builder, Bindings outputs) {
     Tape *tape = &builder->tape;
     const Tape bare = *tape;
     int *known_after = ARENA_NEW(&builder->scratch, int, tape->register_count);
-    for (int i = 0, loop_end = 0; i < bare.length; i++) {
+    for (int i = 0, block_end = 0; i < bare.length; i++) {
         const Instruction *instruction = &bare.code[i];
-        if (instruction->op == TAPE_LOOP) loop_end = instruction->index;
-        const int done = (i > loop_end ? i : loop_end) + 1;
+        if (instruction->op == TAPE_LOOP) block_end = instruction->index;
+        if (tape_op_recalls(instruction->op) && i > block_end) block_end = i + instruction->index;
+        const int done = (i > block_end ? i : block_end) + 1;
         if (instruction->to.space == SPACE_REGISTER) known_after[instruction->to.index] = done;
         if (instruction->op == TAPE_SINCOS) known_after[instruction->in[2].index] = done;
     }
@@ -222,9 +233,10 @@ Tape tape_build(const Graph *graph, Frame *frame, Bindings outputs, Bindings giv
     }
     for (int i = 0; i < outputs.count; i++) {
         Value *value = builder_value(&builder, outputs.items[i].id);
-        if (value) value->needed = true;
+        if (value) value->needed = value->leaves_its_group = true;
     }
     mark_needed(&builder);
+    recall_find_groups(&builder);
     const int last = mark_generations(&builder);
     for (int generation = 0; generation <= last; generation++) {
         translate_generation(&builder, generation);
@@ -232,6 +244,10 @@ Tape tape_build(const Graph *graph, Frame *frame, Bindings outputs, Bindings giv
     store_outputs(&builder, outputs);
     arena_free(&builder.scratch);
     return builder.tape;
+}
+
+bool tape_op_recalls(TapeOp op) {
+    return op == TAPE_RECALL_SAME || op == TAPE_RECALL_WITHIN;
 }
 
 int tape_arithmetic(const Tape *tape) {

@@ -18,12 +18,18 @@
 // clang-format on
 
 typedef enum TapeOp {
-    TAPE_SINCOS,  // to = sin(in[0]), in[2] = cos(in[0])
-    TAPE_CALL,    // the graph's operation `index`, from the library
-    TAPE_FIND,    // of in[0], in the column in[1] of `index` cells, with hints at in[2]
-    TAPE_CELL,    // row in[0] of the column in[1] of `index` cells
-    TAPE_LOOP,    // to = in[0] < in[1]; if that holds in no lane, go on after instruction `index`
-    TAPE_REPEAT,  // go back to instruction `index`
+    TAPE_SINCOS, // to = sin(in[0]), in[2] = cos(in[0])
+    TAPE_CALL,   // the graph's operation `index`, from the library
+    TAPE_FIND,   // of in[0], in the column in[1] of `index` cells, with hints at in[2]
+    TAPE_CELL,   // row in[0] of the column in[1] of `index` cells
+    TAPE_LOOP,   // to = in[0] < in[1]; if that holds in no lane, go on after instruction `index`
+    TAPE_REPEAT, // go back to instruction `index`
+    // The next `index` instructions, which end in KEEPs, may be skipped if the key in[0] is as
+    // their first one kept it, or from the first's value until the second's. The frame's slots `to`
+    // to in[1] hold one set of kept values, or one for each of a loop's first rounds.
+    TAPE_RECALL_SAME,
+    TAPE_RECALL_WITHIN,
+    TAPE_KEEP,
     TAPE_ROUTINE, // the routine `index`, on the slots from `to` on
     TAPE_BLEND,   // in[0] ? in[1] : in[2]
 #define TAPE_ENUMERATOR(NAME, function, operands) TAPE_##NAME,
@@ -88,6 +94,8 @@ Tape tape_build(const Graph *graph, Frame *frame, Bindings outputs, Bindings giv
 
 // Makes the tape use its registers again once their values are dead.
 void tape_share_registers(Tape *tape);
+
+bool tape_op_recalls(TapeOp op);
 
 // Additions, multiplications and the like in one evaluation, a multiply-add counting as two.
 int tape_arithmetic(const Tape *tape);

@@ -2,6 +2,7 @@
 #include "expr/routine.h"
 #include "kernel/builder.h"
 
+#include <math.h>
 #include <string.h>
 
 // Up to here a chain of blends is faster than looking a row up lane by lane.
@@ -41,7 +42,7 @@ static bool absorbable(const Builder *builder, const Node *outer, ExprId inner) 
 }
 
 static bool is_comparison(Op op) {
-    return op == OP_LESS || op == OP_LESS_EQUAL || op == OP_EQUAL;
+    return op == OP_LESS || op == OP_LESS_EQUAL || op == OP_EQUAL || op == OP_BELOW;
 }
 
 // The operand that merges into the node's own instruction, or -1.
@@ -79,9 +80,12 @@ static Place tainted(Builder *builder, Place witness, Place x) {
 }
 
 static Place choose(Builder *builder, Op test, const Place in[4]) {
-    const TapeOp op = test == OP_LESS ? TAPE_BELOW : test == OP_EQUAL ? TAPE_SAME : TAPE_AT_MOST;
+    const TapeOp op = test == OP_LESS_EQUAL ? TAPE_AT_MOST
+                      : test == OP_EQUAL    ? TAPE_SAME
+                                            : TAPE_BELOW;
     const Place mask = binary(builder, op, in[0], in[1]);
     const Place chosen = translate_op(builder, TAPE_BLEND, mask, in[2], in[3]);
+    if (test == OP_BELOW) return chosen;
     return tainted(builder, in[0], tainted(builder, in[1], chosen));
 }
 
@@ -123,6 +127,32 @@ static Place look_up(Builder *builder, const Node *node, Place x) {
         instruction.in[2] = (Place){SPACE_FRAME, frame_reserve(builder->frame, HINT_SLOTS_NEEDED)};
     }
     return shared(builder, instruction).to;
+}
+
+void translate_range(Builder *builder, ExprId find, Place range[2]) {
+    const Node *node = &builder->graph->nodes[find];
+    const Column *column = &builder->graph->columns[node->index];
+    if (column->count > SHORT_COLUMN) {
+        const Instruction *search = &builder->tape.code[builder->tape.length - 1];
+        while (search->op != TAPE_FIND || search->to.index != builder_place(builder, find).index) {
+            search--;
+        }
+        // Its hints: the count, and then the range.
+        range[0] = (Place){SPACE_FRAME, search->in[2].index + 1};
+        range[1] = (Place){SPACE_FRAME, search->in[2].index + 2};
+        return;
+    }
+    const Place x = builder_place(builder, node->operand[0]);
+    range[0] = builder_literal(builder, -INFINITY);
+    range[1] = builder_place(builder, column->cells[0]);
+    for (int i = 0; i < column->count; i++) {
+        const Place cell = builder_place(builder, column->cells[i]);
+        const Place next = i + 1 < column->count ? builder_place(builder, column->cells[i + 1])
+                                                 : builder_literal(builder, INFINITY);
+        const Place reached = binary(builder, TAPE_AT_MOST, cell, x);
+        range[0] = translate_op(builder, TAPE_BLEND, reached, cell, range[0]);
+        range[1] = translate_op(builder, TAPE_BLEND, reached, next, range[1]);
+    }
 }
 
 // Gives the first of its slots.
@@ -179,6 +209,7 @@ Place translate_node(Builder *builder, ExprId id) {
     case OP_MIN: return extreme(builder, TAPE_LOWER, in[0], in[1]);
     case OP_MAX: return extreme(builder, TAPE_HIGHER, in[0], in[1]);
     case OP_LESS:
+    case OP_BELOW:
     case OP_LESS_EQUAL:
     case OP_EQUAL:
         return choose(builder, node->op,

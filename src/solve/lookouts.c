@@ -182,10 +182,10 @@ ExprId sides_of_kinks(Graph *graph, ExprId signal) {
         if (!is_kink(node.op) || (node.uses & (USES_ROW | USES_INTEGRAL)) || kinks == MOST_KINKS) {
             sides = EXPR_NONE;
         } else {
-            const ExprId bit =
-                expr_select(graph, expr_binary(graph, OP_LESS, node.operand[0], other),
-                            expr_const(graph, 1U << kinks++), EXPR_ZERO);
-            sides = expr_add(graph, sides, bit);
+            // Where an operand is NaN, so is the signal, and the lane is examined anyway.
+            const ExprId bit = expr_const(graph, 1U << kinks++);
+            const ExprId side = expr_binary(graph, OP_BELOW, node.operand[0], other);
+            sides = expr_select(graph, side, expr_add(graph, sides, bit), sides);
         }
     }
     arena_free(&arena);

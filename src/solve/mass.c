@@ -117,7 +117,7 @@ static ExprId checked_pivot(Graph *graph, ExprId pivot, ExprId before, bool defi
     const ExprId noise = expr_mul(graph, expr_const(graph, LOST_PIVOT), before);
     if (definite) return expr_binary(graph, OP_MAX, expr_sub(graph, pivot, noise), EXPR_ZERO);
     const ExprId size = expr_unary(graph, OP_ABS, pivot);
-    const ExprId sound = expr_binary(graph, OP_LESS, expr_unary(graph, OP_ABS, noise), size);
+    const ExprId sound = expr_binary(graph, OP_BELOW, expr_unary(graph, OP_ABS, noise), size);
     return expr_select(graph, sound, pivot, EXPR_ZERO);
 }
 
@@ -146,7 +146,7 @@ static void exchange_if_larger(Solve *solve, int pivot, int other) {
     Graph *g = solve->graph;
     const ExprId own_size = expr_unary(g, OP_ABS, get(solve, pivot, pivot));
     const ExprId larger =
-        expr_binary(g, OP_LESS, own_size, expr_unary(g, OP_ABS, get(solve, other, pivot)));
+        expr_binary(g, OP_BELOW, own_size, expr_unary(g, OP_ABS, get(solve, other, pivot)));
     if (larger == EXPR_ZERO) return;
     Row *a = &solve->rows[pivot];
     Row *b = &solve->rows[other];

@@ -99,6 +99,10 @@ static void interpret(const Tape *tape, const KernelCall *call, const KernelData
                 AT(to) = lane_library(instruction->index, AT(a), AT(b));
             }
             break;
+        // Vectors that share a frame would overwrite what each other keeps, so nothing is skipped.
+        case TAPE_RECALL_SAME:
+        case TAPE_RECALL_WITHIN:
+        case TAPE_KEEP: break;
         case TAPE_ROUTINE: run_routine(&data->routines[instruction->index], to, vectors); break;
         case TAPE_FIND:
         case TAPE_CELL: look_up(instruction, spaces, data, vectors); break;

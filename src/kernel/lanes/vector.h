@@ -271,6 +271,25 @@ LANES_INLINE Lanes lanes_cell(const double *column, int spread, int count, Lanes
     return cells;
 }
 
+enum { ALL_LANES = (1U << LANE_WIDTH) - 1 };
+
+// The lanes where x is from range[0] until range[1].
+LANES_INLINE unsigned bits_within(Lanes x, const Lanes *range) {
+#if defined(__AVX512F__) && !defined(__clang__)
+    return __builtin_ia32_cmppd512_mask(x, range[1], 0x11, lanes_at_most(range[0], x), 4);
+#else
+    return truth_bits(lanes_at_most(range[0], x) & lanes_below(x, range[1]));
+#endif
+}
+
+LANES_INLINE int all_within(Lanes x, const Lanes *range) {
+    return bits_within(x, range) == ALL_LANES;
+}
+
+LANES_INLINE int all_same(Lanes x, const Lanes *other) {
+    return truth_bits(lanes_same(x, *other)) == ALL_LANES;
+}
+
 enum { HINT_COUNT, HINT_FROM, HINT_UNTIL, HINT_SLOTS };
 
 static __attribute__((noinline, unused)) void renew_hints(const double *column, int spread,
@@ -300,9 +319,7 @@ static __attribute__((noinline, unused)) void renew_hints(const double *column, 
 
 // How many cells are <= x. The hint holds the last answer and the range over which it is right.
 LANES_INLINE Lanes lanes_find(const double *column, int spread, int count, Lanes x, Lanes *hint) {
-    const unsigned valid = truth_bits(lanes_at_most(hint[HINT_FROM], x)) &
-                           truth_bits(lanes_below(x, hint[HINT_UNTIL]));
-    const unsigned stale = valid ^ ((1U << LANE_WIDTH) - 1);
+    const unsigned stale = bits_within(x, &hint[HINT_FROM]) ^ ALL_LANES;
     if (__builtin_expect(stale != 0, 0)) {
         const Lanes sought = x;
         renew_hints(column, spread, count, &sought, hint, stale);
