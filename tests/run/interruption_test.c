@@ -1,11 +1,16 @@
 #include "common.h"
 
 #include <signal.h>
+#include <sys/stat.h>
 
 #define JOURNAL "out/unfinished.journal"
 #define LONG_RUN sweep_binary(), "s.ini", "--out", "out"
 
+// The journal must also have grown: until the study is under way, a signal simply ends it.
 static Finished interrupt_at(const char *const *command, long journal_size, int signal) {
+    struct stat before;
+    if (stat(scratch_path(JOURNAL), &before) == 0 && before.st_size >= journal_size)
+        journal_size = before.st_size + 1;
     const Process process = process_start(command);
     cr_assert(await_size(process, JOURNAL, journal_size), "the study ended too soon");
     kill(process.id, signal);
