@@ -82,10 +82,16 @@ static void count_work(Kernel *kernel, long long amount) {
     }
 }
 
+// Threads that wrote to one count at every call would spend half their time waiting for it. So each
+// saves up its work, for whichever kernel makes it enough: the busy ones, by and large.
 static void count_call(Kernel *kernel, int vectors) {
-    enum { CALL_OVERHEAD = 8 };
-    if (kernel->policy != KERNEL_INTERPRET)
-        count_work(kernel, (long long)(kernel->tape.length + CALL_OVERHEAD) * (vectors + 1));
+    enum { CALL_OVERHEAD = 8, WORK_TO_REPORT = 5003 };
+    static _Thread_local long long saved;
+    if (kernel->policy == KERNEL_INTERPRET) return;
+    saved += (long long)(kernel->tape.length + CALL_OVERHEAD) * (vectors + 1);
+    if (saved < WORK_TO_REPORT && kernel->policy != KERNEL_COMPILE) return;
+    count_work(kernel, saved);
+    saved = 0;
 }
 
 void kernel_interpret(Kernel *kernel, const KernelCall *call) {

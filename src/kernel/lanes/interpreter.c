@@ -64,8 +64,8 @@ static bool any_lane_loops(Operand live, Operand row, Operand end, int vectors) 
         }                                                                                          \
         break;
 
-static void interpret(const Tape *tape, const KernelCall *call, const KernelData *data) {
-    const int vectors = call->vectors;
+LANES_INLINE void interpret_vectors(const Tape *tape, const KernelCall *call,
+                                    const KernelData *data, const int vectors) {
     const Operand spaces[SPACE_COUNT] = {
         [SPACE_LITERAL] = {(Lanes *)data->literals, 0},
         [SPACE_REGISTER] = {(Lanes *)call->scratch, tape->register_count},
@@ -75,8 +75,9 @@ static void interpret(const Tape *tape, const KernelCall *call, const KernelData
         [SPACE_OUT] = {(Lanes *)call->out, call->out_stride},
         [SPACE_COLUMN] = {(Lanes *)data->literals, 0},
         [SPACE_SLOT] = {(Lanes *)call->scratch + vectors * tape->register_count, tape->slot_count}};
-    for (int next = 0; next < tape->length;) {
-        const Instruction *instruction = &tape->code[next++];
+    const Instruction *code = tape->code;
+    for (int next = 0, length = tape->length; next < length;) {
+        const Instruction *instruction = &code[next++];
         const Operand to = locate(spaces, instruction->to);
         const Operand a = locate(spaces, instruction->in[0]);
         const Operand b = locate(spaces, instruction->in[1]);
@@ -111,6 +112,15 @@ static void interpret(const Tape *tape, const KernelCall *call, const KernelData
             break;
         case TAPE_REPEAT: next = instruction->index; break;
         }
+    }
+}
+
+// The usual numbers of vectors have a version each, without loops over them.
+static void interpret(const Tape *tape, const KernelCall *call, const KernelData *data) {
+    switch (call->vectors) {
+    case 1: interpret_vectors(tape, call, data, 1); break;
+    case 2: interpret_vectors(tape, call, data, 2); break;
+    default: interpret_vectors(tape, call, data, call->vectors);
     }
 }
 
