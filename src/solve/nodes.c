@@ -31,6 +31,19 @@ static void add_weights(Nodes *nodes) {
     }
 }
 
+// Multiplies out each of Lagrange's polynomials.
+static void add_powers(Nodes *nodes) {
+    for (int j = 0; j < nodes->count; j++) {
+        nodes->power[0][j] = nodes->lagrange[j];
+        for (int k = 0; k < nodes->count; k++) {
+            for (int m = nodes->count - 1; k != j && m >= 0; m--) {
+                const double lower = m > 0 ? nodes->power[m - 1][j] : 0;
+                nodes->power[m][j] = 0.5 * lower + (0.5 - nodes->at[k]) * nodes->power[m][j];
+            }
+        }
+    }
+}
+
 Nodes nodes_make(int count) {
     static const double FIVE[] = {0, SECOND_OF_FIVE_NODES, 0.5};
     static const double NINE[] = {0, 0.05012100229426992, 0.16140686024463113, 0.3184412680869109,
@@ -49,5 +62,6 @@ Nodes nodes_make(int count) {
         if (j + 1 < count) nodes.inverse_gap[j] = 1 / (nodes.at[j + 1] - nodes.at[j]);
     }
     add_weights(&nodes);
+    add_powers(&nodes);
     return nodes;
 }

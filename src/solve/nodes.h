@@ -13,6 +13,7 @@ typedef struct Nodes {
     double inverse_gap[MOST_NODES];          // to the next node
     double lagrange[MOST_NODES];             // 1/prod(at[j] - at[k])
     double integral[MOST_NODES][MOST_NODES]; // weights for the integral up to each node
+    double power[MOST_NODES][MOST_NODES];    // weights for each power of 2*share - 1
     double tail[MOST_NODES]; // the highest Legendre coefficient, from the rise over each gap
 } Nodes;
 

@@ -94,14 +94,19 @@ static double *vectors(const Pool *pool, int count) {
                      (size_t)(count + VECTOR_GROUP) * (size_t)pool->width);
 }
 
+// In vectors. Its arrays also serve to sample all lanes at three places.
+static int probe_room(const Pool *pool) {
+    return larger(PROBE_POINTS / pool->width, 3);
+}
+
 static void make_probe(Pool *pool) {
     Probe *probe = &pool->probe;
     probe->lane = -1;
     probe->vectors = PROBE_POINTS / pool->width;
     probe->frame = vectors(pool, pool->problem->kernel_slots);
-    probe->times = vectors(pool, probe->vectors);
-    probe->states = vectors(pool, probe->vectors * pool->size);
-    probe->samples = vectors(pool, probe->vectors * pool->sample_count);
+    probe->times = vectors(pool, probe_room(pool));
+    probe->states = vectors(pool, probe_room(pool) * pool->size);
+    probe->samples = vectors(pool, probe_room(pool) * pool->sample_count);
     probe->running =
         ARENA_NEW(pool->formulas->arena, double,
                   pool->problem->level_count * pool->problem->watch_count * PROBE_POINTS);
@@ -147,7 +152,7 @@ Pool *pool_new(const Problem *problem, const Method *method, Formulas *formulas,
         pool->series = vectors(pool, count * (method->order + 1) * problem->series.row_size);
     }
     make_probe(pool);
-    pool->scratch = vectors(pool, larger(count, pool->probe.vectors) * problem->most_scratch);
+    pool->scratch = vectors(pool, larger(count, probe_room(pool)) * problem->most_scratch);
     pool->broken = ARENA_NEW(arena, LaneSet, problem->guards.count);
     const Stepper *stepper = pool->ops->steppers[method->family];
     if (stepper->prepare) stepper->prepare(pool);

@@ -24,9 +24,10 @@ typedef struct Watch {
     int level;     // 0, or one more than that of the running integrals in its signal
     int *guards;   // the jumps in its signal
     int guard_count;
-    bool sharp; // its signal has kinks that matter
-    int sides;  // the sample that changes at each of them; -1 if there is none
-    int *needs; // slots of the record that must not be missing
+    bool of_size; // the maximum of abs(x), taken as those of x and -x, which have no kink
+    bool sharp;   // its signal has kinks that matter
+    int sides;    // the sample that changes at each of them; -1 if there is none
+    int *needs;   // slots of the record that must not be missing
     int need_count;
 } Watch;
 

@@ -51,6 +51,8 @@ static double without_limit(double value) {
 static void take_max(const Lane *lane, const Watch *watch, double from, double until) {
     Peak best = {*watch_slot(lane, watch, TALLY_VALUE), *watch_slot(lane, watch, TALLY_OTHER)};
     if (!isnan(best.value)) climb(lane, watch_channel(watch), 1, from, until, &best);
+    if (!isnan(best.value) && watch->of_size)
+        climb(lane, watch_channel(watch), -1, from, until, &best);
     *watch_slot(lane, watch, TALLY_VALUE) = best.value;
     *watch_slot(lane, watch, TALLY_OTHER) = best.time;
 }
@@ -69,7 +71,7 @@ static void finish_max(const Ending *ending) {
         const double last = signal_now(ending->lane, ending->watch);
         if (!(last <= best.value)) best = (Peak){last, ending->until};
     }
-    ending->results[0] = best.value;
+    ending->results[0] = ending->watch->of_size ? best.value + 0.0 : best.value; // never -0
     ending->results[1] = best.time;
 }
 
@@ -125,6 +127,11 @@ static void note_crossing(const Lane *lane, const void *context, double time, do
     if (*count == 1 || interval > *longest) *longest = interval;
     *watch_slot(lane, watch, TALLY_OTHER) = time;
     *count += 1;
+}
+
+void reducer_take_crossing(const Lane *lane, const Watch *watch, double time, double value) {
+    note_crossing(lane, watch, time, value);
+    lane_set_bounds(lane, watch->tally + TALLY_BOUNDS, bounds_of_sign(value));
 }
 
 static void take_crossings(const Lane *lane, const Watch *watch, double from, double until) {

@@ -7,6 +7,8 @@
 void reducers_begin(const Lane *lane);
 // Takes in the lane's step.
 void reducer_examine(const Lane *lane, const Watch *watch);
+// The signal changes its sign at `time`, to that of `value`, and only then in the lane's step.
+void reducer_take_crossing(const Lane *lane, const Watch *watch, double time, double value);
 // Takes the values that are wanted at times within the lane's step.
 void reducers_take_moments(const Lane *lane);
 // An event fires at the lane's present time; its actions are still to come.

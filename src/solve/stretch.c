@@ -32,6 +32,22 @@ static bool is_rounding(const Stretches *stretches, Channel channel, const Piece
     return piece->high - piece->low < 4 * rounding.size;
 }
 
+// Two turns at the fastest rate, which a piece's points can follow.
+static void end_after_two_turns(Stretches *stretches, const Piece *turns) {
+    enum { MOST_STRETCHES = 1 << 16 };
+    double fastest = 0;
+    for (int gap = 0; gap < PIECE_GAPS; gap++) {
+        const double rise = fabs(turns->value[gap + 1] - turns->value[gap]);
+        const double width = turns->time[gap + 1] - turns->time[gap];
+        if (width > 0 && rise > fastest * width) fastest = rise / width;
+    }
+    const double shortest = stretches->lane->pool->span[stretches->lane->index] / MOST_STRETCHES;
+    const double end = stretches->from + fmax(2 / fastest, shortest);
+    if (!(end > stretches->from && end < stretches->until)) return;
+    stretches->until = stretches->next = end;
+    stretches->more = true;
+}
+
 bool stretches_next(Stretches *stretches) {
     if (!stretches->more) return false;
     const Lane *lane = stretches->lane;
@@ -47,6 +63,10 @@ bool stretches_next(Stretches *stretches) {
         Bounds bounds;
         Crossing crossing;
         probe_piece(lane, channel, stretches->from, stretches->next, &piece);
+        if (guard->role == ROLE_TURNS) {
+            end_after_two_turns(stretches, &piece);
+            continue;
+        }
         if (is_rounding(stretches, channel, &piece)) continue;
         guard_mode(lane, guard, piece.value[0], &bounds);
         if (first_crossing(lane, channel, bounds, stretches->from, stretches->next, &crossing) &&

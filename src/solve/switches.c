@@ -4,6 +4,8 @@
 #include "solve/lookouts.h"
 #include "solve/signed_roots.h"
 
+#include <math.h>
+
 typedef struct Locker {
     Switches *switches;
     Locking how;
@@ -205,6 +207,12 @@ void switches_lock(Switches *switches, Graph *graph, ExprId *roots, int count, L
     arena_free(&arena);
 }
 
+static Switch turns_of(Graph *graph, ExprId angle) {
+    return (Switch){.kind = SWITCH_FLOOR,
+                    .signal = expr_mul(graph, angle, expr_const(graph, 0.5 * M_1_PI)),
+                    .role = ROLE_TURNS};
+}
+
 int *switches_in_signal(Switches *guards, Graph *graph, ExprId signal, ExprList in_equations,
                         bool every_kink, int *count) {
     Arena arena = {0};
@@ -215,7 +223,10 @@ int *switches_in_signal(Switches *guards, Graph *graph, ExprId signal, ExprList 
         const bool unseen = (every_kink || has_flat_side(graph, nodes.ids[i])) &&
                             expr_position(in_equations, nodes.ids[i]) < 0;
         if (!moves(&node) || (is_kink(node.op) && !follows_the_clock(&node) && !unseen)) continue;
-        const Switch guard = switch_of(graph, nodes.ids[i]);
+        const bool own_wave =
+            op_is_sinusoid(node.op) && expr_position(in_equations, nodes.ids[i]) < 0;
+        const Switch guard =
+            own_wave ? turns_of(graph, node.operand[0]) : switch_of(graph, nodes.ids[i]);
         if (guard.signal == EXPR_NONE) continue;
         *ARENA_PUSH(guards->arena, indices, *count) = index_of(guards, guard, true);
         const ExprList more = add_cuts_at_poles(guards, graph, guard);

@@ -20,6 +20,9 @@ typedef enum SwitchRole {
     ROLE_JUMP,
     ROLE_PULSE, // the signal is the distance from its centre
     ROLE_KINK,
+    // The signal counts the turns of a sine in a measure. A step that spans much of a turn is taken
+    // in stretches, since its few samples could show any slower wave.
+    ROLE_TURNS,
     ROLE_POLE, // the signal is a divisor; the run fails if a rate soars where it passes zero
 } SwitchRole;
 

@@ -113,7 +113,9 @@ static void follow(Layout *layout, Watch *watch) {
             switches_in_signal(&problem->guards, problem->graph, signal, layout->in_equations,
                                kind == REDUCE_INTEGRAL, &watch->guard_count);
     }
-    watch->sharp = kind == REDUCE_MAX && has_sharp_turns(problem->graph, signal, true);
+    watch->of_size = kind == REDUCE_MAX && problem->graph->nodes[signal].op == OP_ABS;
+    if (watch->of_size) signal = problem->graph->nodes[signal].operand[0];
+    watch->sharp = kind == REDUCE_MAX && has_sharp_turns(problem->graph, signal, !watch->of_size);
     cheapen(problem->graph, &signal, 1,
             has_floor(problem->graph, layout->arena, signal) ? CHEAPEN_EXACTLY
                                                              : CHEAPEN_SEPARATELY);

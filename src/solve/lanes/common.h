@@ -173,6 +173,16 @@ LaneSet check_solution(const Pool *pool, const Lanes *rhs, const Lanes *x)
 void factorise_mass(const void *plan, double *slots) PER_TARGET(factorise_mass);
 
 void sample_nodes(Pool *pool, int level, LaneSet lanes) PER_TARGET(sample_nodes);
+// A sample of the first level at up to three places in each lane's step, given from -1 to 1.
+void sample_within_step(Pool *pool, int v, int sample, int count, const Lanes *places,
+                        Lanes *values) PER_TARGET(sample_within_step);
+void sum_series(const Pool *pool, int v, Lanes elapsed, Lanes *states) PER_TARGET(sum_series);
+// These take in the step of those `wanted` lanes where that is plain, and give them. `samples` are
+// at the nodes; for a peak, times `sign`.
+Mask take_peak(Pool *pool, int v, const Watch *watch, double sign, const Lanes *samples,
+               Mask wanted) PER_TARGET(take_peak);
+Mask take_root(Pool *pool, int v, const Watch *watch, const Lanes *samples, Mask wanted)
+    PER_TARGET(take_root);
 void interpolate_lane(const Lane *lane) PER_TARGET(interpolate_lane);
 void interpolate_series(const Lane *lane) PER_TARGET(interpolate_series);
 void load_probe(const Lane *lane) PER_TARGET(load_probe);

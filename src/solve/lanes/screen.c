@@ -1,5 +1,6 @@
 // Decides, in all lanes at once, whether a step's samples show all that a guard or a reducer needs.
-// Nearly always they do. The other lanes are examined one by one, in reducers.c and roots.c.
+// Nearly always they do. A plain peak or root is then found in refine.c. The other lanes are
+// examined one by one, in reducers.c and roots.c.
 #include "solve/lanes/common.h"
 
 // What the samples of a signal say about its course between them.
@@ -57,7 +58,10 @@ LANES_INLINE LaneSet screen_guard_at(Pool *pool, const Switch *guard, LaneSet la
     for (int v = 0; v < pool->vectors; v++) {
         Shape shape;
         find_shape(&shape, pool, v, guard->sample, (Mask){0} - (long)guard->sharp, count);
-        unclear |= set_of(may_leave(&shape, record_of(pool, v) + guard->bounds, count), v);
+        // Five samples follow a quarter of a turn, and nine follow half.
+        const Mask hurried = (Mask)(shape.high - shape.low > (count - 1) / 16.0);
+        const Mask leaves = may_leave(&shape, record_of(pool, v) + guard->bounds, count);
+        unclear |= set_of(guard->role == ROLE_TURNS ? hurried : leaves, v);
     }
     return unclear & lanes;
 }
@@ -69,15 +73,23 @@ LaneSet screen_guard(Pool *pool, const Switch *guard, LaneSet lanes) {
 
 // One vector's step, as a reducer sees it.
 typedef struct View {
-    const Pool *pool;
+    Pool *pool;
     int vector;
+    const Watch *watch;
     Lanes *tally;
     Lanes rtol;
     Mask inside; // the lanes to take in, whose whole step lies within the window
 } View;
 
-// Each of these takes in the lanes it can, and gives the others.
-LANES_INLINE Mask take_max(const View *view, const Shape *shape, const int count) {
+// The lanes among `unclear` that refine.c may be asked about.
+LANES_INLINE Mask refinable(const View *view, const Shape *shape, Mask unclear) {
+    const bool smooth = !view->watch->sharp && view->watch->level == 0;
+    return smooth ? unclear & view->inside & ~is_broken(shape) : (Mask){0};
+}
+
+// Each of these takes in the lanes it can, and gives the others. Here the shape is that of the
+// signal times `sign`.
+LANES_INLINE Mask take_max(const View *view, const Shape *shape, double sign, const int count) {
     const Lanes best = view->tally[TALLY_VALUE];
     const Mask unclear =
         is_broken(shape) | ((Mask)(shape->high + shape->slack > best) &
@@ -88,7 +100,30 @@ LANES_INLINE Mask take_max(const View *view, const Shape *shape, const int count
                                     as_lanes(view->pool->end)[view->vector]);
     view->tally[TALLY_VALUE] = lanes_choose(better, shape->high, best);
     view->tally[TALLY_OTHER] = lanes_choose(better, when, view->tally[TALLY_OTHER]);
-    return unclear;
+    const Mask wanted = refinable(view, shape, unclear);
+    if (!mask_bits(wanted)) return unclear;
+    const Shape copy = *shape; // so that the shape itself can stay in registers
+    return unclear & ~take_peak(view->pool, view->vector, view->watch, sign, copy.sample, wanted);
+}
+
+LANES_INLINE Mask take_maxima(const View *view, const Shape *shape, const int count) {
+    const Mask unclear = take_max(view, shape, 1, count);
+    if (!view->watch->of_size) return unclear;
+    Shape mirrored = {
+        .low = -shape->high, .high = -shape->low, .tail = shape->tail, .slack = shape->slack};
+#pragma GCC unroll 9
+    for (int j = 0; j < count; j++) {
+        mirrored.sample[j] = -shape->sample[j];
+    }
+    return unclear | take_max(view, &mirrored, -1, count);
+}
+
+LANES_INLINE Mask take_crossings(const View *view, const Shape *shape, const int count) {
+    const Mask unclear = may_leave(shape, view->tally + TALLY_BOUNDS, count) | is_broken(shape);
+    const Mask wanted = refinable(view, shape, unclear);
+    if (!mask_bits(wanted)) return unclear;
+    const Shape copy = *shape;
+    return unclear & ~take_root(view->pool, view->vector, view->watch, copy.sample, wanted);
 }
 
 // Ripples of the size of the solver's own error are sampled, not chased.
@@ -164,19 +199,17 @@ LANES_INLINE LaneSet screen_watch_at(Pool *pool, const Watch *watch, LaneSet lan
         const LaneSet touched =
             set_of((Mask)(tally[TALLY_FROM] <= end) & (Mask)(begin <= tally[TALLY_UNTIL]), v);
         if (!touched && watch->running < 0) continue;
-        const View view = {pool, v, tally, record_of(pool, v)[RUN_RTOL], inside};
+        const View view = {pool, v, watch, tally, record_of(pool, v)[RUN_RTOL], inside};
         Shape shape;
         find_shape(&shape, pool, v, watch->sample, may_have_kink_at_end(pool, v, watch, count),
                    count);
         Mask open = inside;
         switch (watch->reducer->kind) {
-        case REDUCE_MAX: open = take_max(&view, &shape, count); break;
+        case REDUCE_MAX: open = take_maxima(&view, &shape, count); break;
         case REDUCE_DRIFT: open = take_drift(&view, &shape); break;
         case REDUCE_INTEGRAL: open = take_integral(&view, &shape, watch, count); break;
         case REDUCE_PERIOD:
-        case REDUCE_SETTLE:
-            open = may_leave(&shape, tally + TALLY_BOUNDS, count) | is_broken(&shape);
-            break;
+        case REDUCE_SETTLE: open = take_crossings(&view, &shape, count); break;
         default: break;
         }
         unclear |= touched & set_of(open | ~inside, v);

@@ -164,6 +164,24 @@ static void fill_nodes(Pool *pool) {
     }
 }
 
+void sum_series(const Pool *pool, int v, Lanes elapsed, Lanes *states) {
+    const long row = pool->problem->series.row_size;
+    const Lanes *terms = series_of(pool, v);
+    const Lanes square = elapsed * elapsed;
+    // The even and the odd terms side by side, which halves the chain.
+    for (int i = 0; i < pool->size; i++, terms++) {
+        int k = pool->method->order;
+        Lanes even = k % 2 == 0 ? terms[k-- * row] : lanes_of(0);
+        Lanes odd = terms[k * row];
+        for (k -= 2; k > 0; k -= 2) {
+            even = lanes_fma(even, square, terms[(k + 1) * row]);
+            odd = lanes_fma(odd, square, terms[k * row]);
+        }
+        states[i] = lanes_fma(lanes_fma(even, elapsed, odd), elapsed,
+                              as_lanes(pool->y[0])[v * pool->size + i]);
+    }
+}
+
 // The series is more accurate than the polynomial through its nodes.
 void interpolate_series(const Lane *lane) {
     const Pool *pool = lane->pool;
