@@ -5,8 +5,9 @@
 #include "solve/lane_ops.h"
 #include "solve/stiff_step.h"
 
-// A pool that overflows the first-level cache runs with fewer lanes.
-enum { CACHE_BYTES = 48 * 1024, FEWEST_VECTORS = 2 };
+// A pool that overflows the first-level cache runs with fewer lanes. A second vector hides enough
+// waiting to be kept for as long as one alone fits.
+enum { CACHE_BYTES = 48 * 1024 };
 
 static int larger(int a, int b) {
     return a > b ? a : b;
@@ -74,10 +75,11 @@ static int choose_capacity(const Problem *problem, const Method *method, int mos
                       problem->sample_count * method->nodes +
                       (method->rosenbrock ? 2 * problem->jacobian.outputs : 0);
     const int width = problem->target->width;
+    const int lane_bytes = slots * (int)sizeof(double);
+    const int fewest = width * lane_bytes > CACHE_BYTES ? width : 2 * width;
     int lanes = MOST_LANES;
     while (lanes > width &&
-           (lanes / 2 >= most_runs || (lanes > FEWEST_VECTORS * width &&
-                                       lanes * slots * (int)sizeof(double) > CACHE_BYTES))) {
+           (lanes / 2 >= most_runs || (lanes > fewest && lanes * lane_bytes > CACHE_BYTES))) {
         lanes /= 2;
     }
     return lanes;

@@ -21,6 +21,9 @@ typedef struct Combination {
     int count;
     int offset[MOST_STAGES]; // in vectors, from the first stage
     double weight[MOST_STAGES];
+    // While the stages are at hand, they may also be summed for the next combination, into here.
+    int ahead_offset; // 0 if they are not
+    double ahead_weight[MOST_STAGES];
 } Combination;
 
 typedef struct LaneOps LaneOps;

@@ -4,6 +4,7 @@
 #include "support/variants.h"
 
 #include <criterion/criterion.h>
+#include <float.h>
 #include <math.h>
 
 enum { POINTS = 11, FORMULAS = 80, DEPTH = 4 };
@@ -110,5 +111,32 @@ Test(formulas, inlined_functions_hold_from_tiny_to_huge_arguments) {
             expect_value(&results, i % COUNT, k, FUNCTIONS[k].text, value,
                          2e-15 * fabs(value) + 1e-307);
         }
+    }
+}
+
+// Both sides of the limits of the kernels' own version, and whole exponents, which are exact.
+Test(formulas, powers_hold_for_any_base_and_exponent) {
+    enum { COUNT = 1500 };
+    uint64_t seed = 5;
+    double points[COUNT][FORMULA_VARIABLES] = {{0, 1.3, 0}, {-2, 3, 0}, {10, 3, 0}, {1, 0.7, 0}};
+    for (int i = 4; i < COUNT; i++) {
+        const double reach = i % 3 == 0 ? 40 : i % 3 == 1 ? 3 : 0.2;
+        points[i][0] = pow(10, random_between(&seed, -reach, reach));
+        points[i][1] = random_between(&seed, -1, 1) * (i % 3 == 0 ? 7 : 10);
+    }
+    write_points(points, COUNT);
+    Text study = {0};
+    text_add(&study, STILL_STATES);
+    add_formula(&study, 0, "a^b");
+    scratch_write("s.ini", text_string(&study));
+    text_free(&study);
+    for (int set = 0; instruction_set(set); set++) {
+        const CsvTable results = solve_every_way("s.ini", set, 0);
+        for (int i = 0; i < COUNT; i++) {
+            const double value = pow(points[i][0], points[i][1]);
+            expect_value(&results, i, 0, "a^b", value,
+                         (3 + fabs(points[i][1])) * DBL_EPSILON * fabs(value));
+        }
+        cr_expect_eq(csv_table_number(&results, 2, "sampled0"), 1000);
     }
 }

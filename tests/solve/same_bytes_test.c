@@ -46,6 +46,18 @@ Test(same_bytes, with_algebraic_equations) {
                       0);
 }
 
+// A moving mass matrix, a long table, time, and a pivot that is poor in some runs.
+Test(same_bytes, with_a_stiff_step_compiled_as_a_whole) {
+    expect_same_bytes("[study]\nstop = 2\nmethod = rodas5p\n[parameters]\nm = 1\n"
+                      "[sweep]\nm = geomspace(1e-14, 1, 29)\n"
+                      "[tables]\nbend = (-3, 0), (-2, 1), (-1, 1), (0, 0), (0.2, 1), (0.4, 1.5), "
+                      "(0.6, 1), (0.8, 2), (1, 2), (9, 3)\n"
+                      "[equations]\nm*x' + (2 + sin(x))*y' = -1e3*(y - cos(t))\n"
+                      "x' + m*y' = 1 - 0.2*bend(x) + sqrt(t)/9\n"
+                      "[measure]\ntop = max(y)\nlast = final(x)\n",
+                      0);
+}
+
 Test(same_bytes, with_the_car) {
     expect_same_bytes(test_printf("[study]\nmodel = %s\nstop = 10 s\nrtol = 1e-6\nmax_step = 5 ms\n"
                                   "[sweep]\nramp_height = linspace(0.1 m, 1 m, 5)\n"

@@ -138,6 +138,10 @@ LANES_INLINE void note_beginning(Pool *pool) {
 
 Combination combination_of(const Pool *pool, const double *weights, int stages)
     PER_TARGET(combination_of);
+// Has `first` begin the sum of `next`, in the stage `spare`, if that begins with the same stages.
+// No bit of either changes. Gives whether it does.
+bool share_loads(const Pool *pool, Combination *first, Combination *next, int spare)
+    PER_TARGET(share_loads);
 // out = base + scale*(the combination of the stages). Scale may be NULL, and then base too.
 void combine(const Pool *pool, const Combination *terms, const Lanes *base, const Lanes *scale,
              Lanes *out) PER_TARGET(combine);

@@ -4,6 +4,28 @@
 // The pool's combinations: one for each stage, then these.
 enum { RESULT_TERMS = MOST_STAGES, ERROR_TERMS, NODE_TERMS, ALL_TERMS = NODE_TERMS + MOST_NODES };
 
+// From this many states on, the stages do not stay in the first-level cache.
+enum { LEAST_PAIRED_SIZE = 32 };
+
+// Sums that follow one another share their loads, in pairs.
+static void pair_sums(Pool *pool, Combination *terms) {
+    const Tableau *tableau = pool->method->tableau;
+    Combination *order[MOST_STAGES + 2];
+    int count = 0;
+    for (int stage = 1; stage < tableau->step_stages; stage++) {
+        order[count++] = &terms[stage == tableau->end_stage ? RESULT_TERMS : stage];
+    }
+    if (tableau->end_stage >= tableau->step_stages) order[count++] = &terms[RESULT_TERMS];
+    if (tableau->error) order[count++] = &terms[ERROR_TERMS];
+    for (int i = count - 1; i > 0; i--) {
+        if (share_loads(pool, order[i - 1], order[i], tableau->stages)) i--;
+    }
+    for (int node = 1; node + 2 < pool->nodes.count; node += 2) {
+        share_loads(pool, &terms[NODE_TERMS + node], &terms[NODE_TERMS + node + 1],
+                    tableau->stages);
+    }
+}
+
 static void prepare(Pool *pool) {
     const Tableau *tableau = pool->method->tableau;
     Combination *terms = pool->combinations =
@@ -17,6 +39,7 @@ static void prepare(Pool *pool) {
     for (int node = 1; node + 1 < pool->nodes.count; node++) {
         terms[NODE_TERMS + node] = combination_of(pool, tableau->dense[node - 1], tableau->stages);
     }
+    if (pool->size >= LEAST_PAIRED_SIZE) pair_sums(pool, terms);
 }
 
 // Where a stage's point is kept. The last two stay apart, for the estimate of stiffness.

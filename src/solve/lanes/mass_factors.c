@@ -27,6 +27,17 @@ LANES_INLINE Lanes checked_pivot(const MassLoop *loop, Lanes pivot, Lanes before
 // Takes a multiple of the entries from `e` to `end` off those of their columns, from `target` on.
 LANES_INLINE void subtract(const int *column, Lanes *entries, Lanes multiple, long e, long end,
                            long target) {
+    // In a full block, or the full end of a sparse one, the columns are the same.
+    if (e < end && column[target] == column[e] && column[target + end - 1 - e] == column[end - 1] &&
+        column[end - 1] - column[e] == end - 1 - e) {
+        const Lanes *from = entries + e;
+        Lanes *to = entries + target;
+#pragma GCC unroll 4
+        for (long i = 0; i < end - e; i++) {
+            to[i] = lanes_fnma(multiple, from[i], to[i]);
+        }
+        return;
+    }
     for (; e < end; e++, target++) {
         while (column[target] != column[e]) {
             target++;

@@ -1,6 +1,8 @@
 // Sums of stages, which is where small models spend their time.
 #include "solve/lanes/common.h"
 
+#include <string.h>
+
 Combination combination_of(const Pool *pool, const double *weights, int stages) {
     Combination terms = {0};
     for (int j = 0; j < stages; j++) {
@@ -9,6 +11,23 @@ Combination combination_of(const Pool *pool, const double *weights, int stages) 
         terms.weight[terms.count++] = weights[j];
     }
     return terms;
+}
+
+bool share_loads(const Pool *pool, Combination *first, Combination *next, int spare) {
+    enum { FEWEST_SHARED = 4 };
+    const int shared = first->count;
+    if (shared < FEWEST_SHARED || shared > next->count ||
+        memcmp(first->offset, next->offset, (size_t)shared * sizeof(int)) != 0)
+        return false;
+    first->ahead_offset = spare * pool->block;
+    memcpy(first->ahead_weight, next->weight, sizeof next->weight);
+    Combination rest = {.count = 1, .offset = {first->ahead_offset}, .weight = {1}};
+    for (int j = shared; j < next->count; j++) {
+        rest.offset[rest.count] = next->offset[j];
+        rest.weight[rest.count++] = next->weight[j];
+    }
+    *next = rest;
+    return true;
 }
 
 #define EACH_SUM _Pragma("GCC unroll 16") for (int i = 0; i < size; i++)
@@ -43,11 +62,44 @@ LANES_INLINE void combine_some(const Lanes *stages, const Combination *terms, co
     }
 }
 
+LANES_INLINE void combine_ahead(Lanes *stages, const Combination *terms, const Lanes *base,
+                                const Lanes *scale, Lanes *out, long first, const int size) {
+    Lanes sum[2 * VECTOR_GROUP];
+    Lanes ahead[2 * VECTOR_GROUP];
+    const Lanes *stage = stages + first + terms->offset[0];
+    EACH_SUM {
+        sum[i] = terms->weight[0] * stage[i];
+        ahead[i] = terms->ahead_weight[0] * stage[i];
+    }
+    for (int j = 1; j < terms->count; j++) {
+        stage = stages + first + terms->offset[j];
+        EACH_SUM {
+            sum[i] = lanes_fma(lanes_of(terms->weight[j]), stage[i], sum[i]);
+            ahead[i] = lanes_fma(lanes_of(terms->ahead_weight[j]), stage[i], ahead[i]);
+        }
+    }
+    Lanes *kept = stages + terms->ahead_offset;
+    EACH_SUM {
+        out[first + i] = lanes_fma(scale[first + i], sum[i], base[first + i]);
+        kept[first + i] = ahead[i];
+    }
+}
+
 void combine(const Pool *pool, const Combination *terms, const Lanes *base, const Lanes *scale,
              Lanes *out) {
-    const Lanes *stages = as_lanes(pool->stages);
+    Lanes *stages = as_lanes(pool->stages);
     const long total = pool->vectors * pool->size;
     long first = 0;
+    if (terms->ahead_offset > 0) {
+        // Only AVX-512 has the registers for two groups.
+        for (; LANE_WIDTH == 8 && total - first > VECTOR_GROUP; first += 2 * VECTOR_GROUP) {
+            combine_ahead(stages, terms, base, scale, out, first, 2 * VECTOR_GROUP);
+        }
+        for (; total > first; first += VECTOR_GROUP) {
+            combine_ahead(stages, terms, base, scale, out, first, VECTOR_GROUP);
+        }
+        return;
+    }
     for (; total - first > 3 * VECTOR_GROUP; first += 2 * VECTOR_GROUP) {
         combine_some(stages, terms, base, scale, out, first, 2 * VECTOR_GROUP);
     }
