@@ -13,7 +13,10 @@ enum {
     WORK_TO_SEEK_CACHE = 100000,
     WORK_TO_COMPILE = 8000000,
     WORK_TO_COMPILE_PER_INSTRUCTION = 10000,
+    // An optional kernel saves only a part of its work's time, and the longer it is, the less.
+    OPTIONAL_WORK_PER_SQUARED_INSTRUCTION = 60,
     LONGEST_COMPILED_TAPE = 30000,
+    LONGEST_WAIT_SECONDS = 3,
 };
 
 bool kernel_choose_policy(KernelPolicy *policy, Diagnostics *diag) {
@@ -65,10 +68,16 @@ static void *build(void *opaque) {
     return NULL;
 }
 
+static long long work_to_compile(const Kernel *kernel) {
+    const long long length = kernel->tape.length;
+    if (!kernel->is_optional) return WORK_TO_COMPILE + length * WORK_TO_COMPILE_PER_INSTRUCTION;
+    return WORK_TO_COMPILE +
+           length * length * (1 + kernel->tape.in_pairs) * OPTIONAL_WORK_PER_SQUARED_INSTRUCTION;
+}
+
 // Exactly one call carries the count past each mark, so no lock is needed.
 static void count_work(Kernel *kernel, long long amount) {
-    const long long compile_mark =
-        WORK_TO_COMPILE + (long long)kernel->tape.length * WORK_TO_COMPILE_PER_INSTRUCTION;
+    const long long compile_mark = work_to_compile(kernel);
     if (atomic_load_explicit(&kernel->work, memory_order_relaxed) > compile_mark) return;
     const long long before = atomic_fetch_add_explicit(&kernel->work, amount, memory_order_relaxed);
     const long long after = before + amount;
@@ -83,15 +92,16 @@ static void count_work(Kernel *kernel, long long amount) {
 }
 
 // Threads that wrote to one count at every call would spend half their time waiting for it. So each
-// saves up its work, for whichever kernel makes it enough: the busy ones, by and large.
+// measures off its work in lots, and a lot goes to the kernel that it ends in. Their size is a
+// prime, so that calls that repeat in a pattern all get their share.
 static void count_call(Kernel *kernel, int vectors) {
-    enum { CALL_OVERHEAD = 8, WORK_TO_REPORT = 5003 };
-    static _Thread_local long long saved;
+    enum { CALL_OVERHEAD = 8, LOT = 5003 };
+    static _Thread_local long long begun;
     if (kernel->policy == KERNEL_INTERPRET) return;
-    saved += (long long)(kernel->tape.length + CALL_OVERHEAD) * (vectors + 1);
-    if (saved < WORK_TO_REPORT && kernel->policy != KERNEL_COMPILE) return;
-    count_work(kernel, saved);
-    saved = 0;
+    begun += (long long)(kernel->tape.length + CALL_OVERHEAD) * (vectors + 1);
+    if (begun < LOT && kernel->policy != KERNEL_COMPILE) return;
+    count_work(kernel, begun < LOT ? LOT : begun - begun % LOT);
+    begun %= LOT;
 }
 
 void kernel_interpret(Kernel *kernel, const KernelCall *call) {
@@ -99,7 +109,7 @@ void kernel_interpret(Kernel *kernel, const KernelCall *call) {
     count_call(kernel, call->vectors);
 }
 
-bool kernel_is_compiled(Kernel *kernel, int vectors) {
+bool optional_kernel_is_compiled(Kernel *kernel, int vectors) {
     if (atomic_load_explicit(&kernel->code, memory_order_acquire)) return true;
     count_call(kernel, vectors);
     return false;
@@ -117,7 +127,8 @@ static struct timespec as_long_again(struct timespec since) {
 void kernel_close(Kernel *kernel) {
     if (!kernel) return;
     if (kernel->has_builder) {
-        const struct timespec deadline = as_long_again(kernel->builder_started);
+        struct timespec deadline = as_long_again(kernel->builder_started);
+        if (kernel->is_optional) deadline.tv_sec += LONGEST_WAIT_SECONDS - 1;
         if (pthread_timedjoin_np(kernel->builder, NULL, &deadline) != 0) {
             atomic_store(&kernel->cancelled, true);
             (void)pthread_join(kernel->builder, NULL);

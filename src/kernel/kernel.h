@@ -21,6 +21,7 @@ typedef struct Kernel {
     Tape tape;
     const Target *target;
     bool uses_time;
+    bool is_optional; // never interpreted: other code does its work until it is compiled
     KernelPolicy policy;
     void *library;
     pthread_t builder;
@@ -32,13 +33,12 @@ typedef struct Kernel {
 
 Kernel *kernel_new(Arena *arena, Tape tape, const Target *target, KernelPolicy policy);
 // A compilation under way gets as long again as it has had, up to a second, to reach the cache.
-// Takes NULL.
+// That of an optional kernel, which starts late, gets two seconds more. Takes NULL.
 void kernel_close(Kernel *kernel);
 
 void kernel_interpret(Kernel *kernel, const KernelCall *call);
-// For a kernel that is not worth interpreting. If it is not compiled yet, the call that it could
-// have served counts towards that.
-bool kernel_is_compiled(Kernel *kernel, int vectors);
+// If it is not, the call that it could have served counts towards compiling it.
+bool optional_kernel_is_compiled(Kernel *kernel, int vectors);
 
 // `call->scratch` needs as many vectors as the tape has registers and slots, for each of
 // `call->vectors`.

@@ -1,5 +1,4 @@
 // Chooses a problem's methods: the one that the study names, or those of `auto`.
-#include "kernel/cheapen.h"
 #include "solve/problem.h"
 
 #include <strings.h>
@@ -80,18 +79,6 @@ static bool has_pulses(const Problem *problem) {
     return false;
 }
 
-static void build_series_kernel(Problem *problem, Arena *arena) {
-    const TaylorSeries *series = &problem->series;
-    const int count = (series->order + 1) * series->row_size;
-    cheapen(problem->graph, series->terms, count, CHEAPEN_TOGETHER);
-    Bindings outputs = {0};
-    for (int i = 0; i < count; i++) {
-        if (series->terms[i] == EXPR_NONE) continue;
-        *ARENA_PUSH(arena, outputs.items, outputs.count) = (Binding){series->terms[i], i};
-    }
-    problem->series_kernel = problem_kernel(problem, outputs, (Bindings){0});
-}
-
 bool problem_choose_series(Problem *problem, const Setup *setup, Diagnostics *diag) {
     const bool named = problem->methods[METHOD_PLAIN]->family == FAMILY_TAYLOR;
     if (!named && (!problem->methods[METHOD_STIFF] || has_pulses(problem))) return true;
@@ -107,7 +94,8 @@ bool problem_choose_series(Problem *problem, const Setup *setup, Diagnostics *di
                    "taylor is for small, smooth models, of arithmetic, roots, fixed powers, and "
                    "exponential and trigonometric functions; use auto");
     }
-    build_series_kernel(problem, setup->arena);
+    problem->series_kernel = problem_kernel_of(problem, problem->series.terms,
+                                               (method->order + 1) * problem->series.row_size);
     method->name = arena_printf(setup->arena, "taylor of order %d", method->order);
     problem->methods[METHOD_SERIES] = method;
     problem->first_method = METHOD_SERIES;

@@ -1,6 +1,5 @@
 // The matrix of an implicit step. Residuals are differentiated with the rates held fixed, so no
 // derivative passes through the solve with the mass matrix.
-#include "kernel/cheapen.h"
 #include "solve/problem.h"
 
 #include <math.h>
@@ -118,12 +117,7 @@ void problem_build_jacobian(Problem *problem, const ExprId *residuals) {
 
     ExprId *formulas = list_outputs(problem, &scratch, slopes, by_time);
     expr_substitute(graph, formulas, jacobian->outputs, OP_RATE, problem->rates);
-    cheapen(graph, formulas, jacobian->outputs, CHEAPEN_TOGETHER);
-    Bindings outputs = {ARENA_NEW(&scratch, Binding, jacobian->outputs), jacobian->outputs};
-    for (int i = 0; i < outputs.count; i++) {
-        outputs.items[i] = (Binding){formulas[i], i};
-    }
-    jacobian->kernel = problem_kernel(problem, outputs, (Bindings){0});
+    jacobian->kernel = problem_kernel_of(problem, formulas, jacobian->outputs);
     jacobian->solve_kernel = build_solve_kernel(problem, &scratch);
     arena_free(&scratch);
 }

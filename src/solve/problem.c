@@ -60,6 +60,19 @@ Kernel *problem_kernel(Problem *problem, Bindings outputs, Bindings given) {
     return kernel;
 }
 
+Kernel *problem_kernel_of(Problem *problem, const ExprId *formulas, int count) {
+    Arena scratch = {0};
+    ExprId *cheap = arena_copy(&scratch, formulas, (size_t)count, sizeof(ExprId));
+    cheapen(problem->graph, cheap, count, CHEAPEN_TOGETHER);
+    Bindings outputs = {ARENA_NEW(&scratch, Binding, count), 0};
+    for (int i = 0; i < count; i++) {
+        if (cheap[i] != EXPR_NONE) outputs.items[outputs.count++] = (Binding){cheap[i], i};
+    }
+    Kernel *kernel = problem_kernel(problem, outputs, (Bindings){0});
+    arena_free(&scratch);
+    return kernel;
+}
+
 static ExprId plain_rate_of_leaf(Graph *graph, ExprId leaf, void *context) {
     const ExprId *rates = context;
     return graph->nodes[leaf].op == OP_TIME ? EXPR_ONE : rates[graph->nodes[leaf].index];
@@ -258,16 +271,6 @@ static void describe_states(Problem *problem, const Setup *setup) {
     }
 }
 
-static void build_rate_kernel(Problem *problem, Arena *arena) {
-    ExprId *rates = arena_copy(arena, problem->rates, (size_t)problem->size, sizeof(ExprId));
-    cheapen(problem->graph, rates, problem->size, CHEAPEN_TOGETHER);
-    Bindings outputs = {ARENA_NEW(arena, Binding, problem->size), problem->size};
-    for (int i = 0; i < problem->size; i++) {
-        outputs.items[i] = (Binding){rates[i], i};
-    }
-    problem->rate_kernel = problem_kernel(problem, outputs, (Bindings){0});
-}
-
 static void build_stiff_step(Problem *problem, Arena *arena) {
     const Method *const *methods = problem->methods;
     const Method *method = methods[methods[METHOD_STIFF] ? METHOD_STIFF : METHOD_PLAIN];
@@ -298,7 +301,7 @@ Problem *problem_new(const Setup *setup, int pass, Diagnostics *diag) {
     problem->frame = frame_new(arena, problem->guards.first_mode + problem->switch_count);
     describe_run(problem, setup->settings);
     describe_states(problem, setup);
-    build_rate_kernel(problem, arena);
+    problem->rate_kernel = problem_kernel_of(problem, problem->rates, problem->size);
     if (problem->methods[METHOD_PLAIN]->needs_jacobian || problem->methods[METHOD_STIFF])
         problem_build_jacobian(problem, residuals);
     if (!problem_choose_series(problem, setup, diag)) return NULL;

@@ -118,6 +118,8 @@ void problem_close(Problem *problem);
 // For the files that build a problem.
 void problem_adopt(const Problem *problem, ExprId *roots, int count);
 Kernel *problem_kernel(Problem *problem, Bindings outputs, Bindings given);
+// Writes each formula that is not EXPR_NONE to the slot of its place.
+Kernel *problem_kernel_of(Problem *problem, const ExprId *formulas, int count);
 bool problem_choose_methods(Problem *problem, const Setup *setup, Diagnostics *diag);
 // Adds the series, if the study names it or it is likely to be the faster.
 bool problem_choose_series(Problem *problem, const Setup *setup, Diagnostics *diag);

@@ -76,6 +76,12 @@ SolverFacts solver_facts(const Solver *solver) {
                          .kernel = atomic_load(&kernel->code) ? "compiled" : "interpreted"};
 }
 
+bool solver_may_use(const Solver *solver, const char *method) {
+    const Method *named = method_named(method);
+    const Method *const *methods = solver->problems[0]->methods;
+    return named && (methods[METHOD_PLAIN] == named || methods[METHOD_STIFF] == named);
+}
+
 SolverCounters solver_counters(const Solver *solver) {
     return (SolverCounters){solver->lane_steps, solver->offered_steps, solver->evaluations,
                             solver->operations};

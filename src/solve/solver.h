@@ -22,6 +22,9 @@ typedef struct SolverFacts {
 
 SolverFacts solver_facts(const Solver *solver);
 
+// Whether any of its runs may take steps by the method of this name.
+bool solver_may_use(const Solver *solver, const char *method);
+
 // The work of all calls of solver_run that have returned.
 typedef struct SolverCounters {
     uint64_t lane_steps;    // taken by runs, rejected ones included

@@ -215,6 +215,8 @@ Kernel *stiff_step_kernel(const Problem *problem, Arena *arena, const Method *me
     const int per_stage =
         rates->length + problem->jacobian.solve_kernel->tape.length + stages * problem->size;
     if (stages * per_stage > LONGEST_STEP || rates->routine_count > 0) return NULL;
+    // With plain SSE2 it is slower than the loops.
+    if (!problem->target->fused) return NULL;
     Splicer splicer = {.arena = arena};
     Writer writer = {
         .splicer = &splicer, .problem = problem, .method = method->rosenbrock, .block = block};
@@ -223,5 +225,7 @@ Kernel *stiff_step_kernel(const Problem *problem, Arena *arena, const Method *me
     arena_free(&writer.scratch);
     if (splicer.tape.length > LONGEST_STEP) return NULL;
     splicer.tape.in_pairs = splicer.tape.length <= LONGEST_IN_PAIRS;
-    return kernel_new(arena, splicer.tape, problem->target, problem->policy);
+    Kernel *kernel = kernel_new(arena, splicer.tape, problem->target, problem->policy);
+    kernel->is_optional = true;
+    return kernel;
 }

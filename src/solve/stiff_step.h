@@ -30,7 +30,8 @@ enum {
 // minus its derivative by s.
 void rosenbrock_interpolant(const Rosenbrock *method, double s, bool slope, StageWeights weights);
 
-// Its outputs are the stages of a pool with `block` vectors to a stage. NULL for a large model.
+// Its outputs are the stages of a pool with `block` vectors to a stage. NULL where it would
+// not pay, as for a large model.
 Kernel *stiff_step_kernel(const Problem *problem, Arena *arena, const Method *method, int block);
 
 #endif

@@ -140,8 +140,7 @@ Rerun second_opinion_solve(SecondOpinion *opinion, const Row *like, const double
     for (; *method >= 0 && !(again.row && again.row->solved); method++) {
         const bool is_last_resort =
             method[1] < 0 && opinion->settings.tolerance_scale <= LOOSEST_FOR_OWN_METHOD;
-        if (strstr(solver_facts(opinion->own).method, METHODS[*method]) && !is_last_resort)
-            continue;
+        if (solver_may_use(opinion->own, METHODS[*method]) && !is_last_resort) continue;
         Solver *solver = solver_for(opinion, *method);
         if (!solver) continue;
         const double spent = again.effort;

@@ -67,6 +67,23 @@ Test(same_bytes, with_the_car) {
                       0);
 }
 
+// Compiled code keeps what it looks up, for up to four rounds of a loop. Here some take more.
+Test(same_bytes, with_loops_over_a_long_table) {
+    const char *rows = "(-1, 0)";
+    for (int i = 0; i < 60; i++) {
+        rows = test_printf("%s, (%g, %d*h)", rows, 0.001 * i * i, i % 3);
+    }
+    expect_same_bytes(
+        test_printf("[study]\nstop = 3\nmax_step = 0.01\n[parameters]\nh = 1\nv = 1\n"
+                    "[sweep]\nh = 0.1, 0.3, 1\nv = linspace(0.5, 1.5, 7)\n"
+                    "[tables]\nbumps = %s, outside = hold\n[define]\n"
+                    "push = sum(Y*max(0.04 - (x - X)^2, 0)^2 for (X, Y) in rows(bumps, x, 0.2))\n"
+                    "[equations]\nx' = v + 10*push\n"
+                    "[measure]\ntop = max(push)\nunder = integral(bumps(x))\nlast = final(x)\n",
+                    rows),
+        0);
+}
+
 Test(same_bytes, whatever_runs_in_the_other_lanes_and_whatever_else_is_measured) {
     const CsvTable all = results_of(test_printf("%s%s%s", MIXED_MODEL, MORE_MEASURES, MIXED_AXES));
     for (size_t row = 0; row < all.row_count; row += 6) {

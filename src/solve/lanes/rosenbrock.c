@@ -248,7 +248,7 @@ static void take_stages(Pool *pool) {
 static bool take_stages_at_once(Pool *pool) {
     const Jacobian *jacobian = &pool->problem->jacobian;
     if (!jacobian->step_kernel || jacobian->step_block != pool->block ||
-        !kernel_is_compiled(jacobian->step_kernel, pool->vectors))
+        !optional_kernel_is_compiled(jacobian->step_kernel, pool->vectors))
         return false;
     for (int v = 0; v < pool->vectors; v++) {
         after_stages(pool, STIFF_SPAN)[v * pool->size] = as_lanes(pool->span)[v];
