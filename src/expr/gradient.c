@@ -28,13 +28,13 @@ ExprId *expr_gradient(Graph *graph, Arena *arena, ExprId root, Op leaf, int coun
     // By position: the derivative of the root by that node.
     ExprId *weights = ARENA_NEW(&scratch, ExprId, nodes.count);
     if (nodes.count > 0) weights[nodes.count - 1] = EXPR_ONE;
-    ExprList ends = {0};
+    ExprList ends = {.ids = ARENA_NEW(&scratch, ExprId, nodes.count)};
     for (int i = nodes.count - 1; i >= 0; i--) {
         if (weights[i] == EXPR_ZERO) continue;
         if (passes_weight_back(graph->nodes[nodes.ids[i]].op)) {
             pass_back(graph, nodes, weights, i);
         } else {
-            *ARENA_PUSH(&scratch, ends.ids, ends.count) = nodes.ids[i];
+            ends.ids[ends.count++] = nodes.ids[i];
         }
     }
     const Partials rest = expr_partials(graph, &scratch, ends.ids, ends.count, leaf);

@@ -182,19 +182,25 @@ static ExprList changing_nodes(Builder *builder, Bindings outputs) {
                           USES_MOTION | USES_ROW);
 }
 
-// Each output is stored as soon as it is known, so that its register is free again.
-static void store_outputs(Builder *builder, Bindings outputs) {
-    Tape *tape = &builder->tape;
-    const Tape bare = *tape;
-    int *known_after = ARENA_NEW(&builder->scratch, int, tape->register_count);
-    for (int i = 0, block_end = 0; i < bare.length; i++) {
-        const Instruction *instruction = &bare.code[i];
+// By register: after how many instructions it is known, outside any loop or block.
+static int *when_known(const Tape *tape, Arena *arena) {
+    int *known_after = ARENA_NEW(arena, int, tape->register_count);
+    for (int i = 0, block_end = 0; i < tape->length; i++) {
+        const Instruction *instruction = &tape->code[i];
         if (instruction->op == TAPE_LOOP) block_end = instruction->index;
-        if (tape_op_recalls(instruction->op) && i > block_end) block_end = i + instruction->index;
+        if (tape_op_recalls(instruction->op) && i >= block_end) block_end = i + instruction->index;
         const int done = (i > block_end ? i : block_end) + 1;
         if (instruction->to.space == SPACE_REGISTER) known_after[instruction->to.index] = done;
         if (instruction->op == TAPE_SINCOS) known_after[instruction->in[2].index] = done;
     }
+    return known_after;
+}
+
+// Each output is stored as soon as it is known, so that its register is free again.
+static void store_outputs(Builder *builder, Bindings outputs) {
+    Tape *tape = &builder->tape;
+    const Tape bare = *tape;
+    const int *known_after = when_known(&bare, &builder->scratch);
     // Lists of one more than an output's number, by the instructions that come before it.
     int *first = ARENA_NEW(&builder->scratch, int, bare.length + 1);
     int *next = ARENA_NEW(&builder->scratch, int, outputs.count + 1);

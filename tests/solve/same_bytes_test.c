@@ -84,6 +84,16 @@ Test(same_bytes, with_loops_over_a_long_table) {
         0);
 }
 
+Test(same_bytes, with_a_rate_that_is_nothing_but_a_look_up) {
+    const CsvTable results = expect_same_bytes(
+        "[study]\nstop = T\n[parameters]\nT = 1\n[sweep]\nT = 1:10\n[tables]\n"
+        "odd = (0, 1), (1, 3), (2, 5), (3, 7), (4, 9), (5, 11), (6, 13), (7, 15), (8, 17), "
+        "(9, 19), (11, 21), interpolation = step\n"
+        "[equations]\nx' = odd(t)\n[check]\nsquare = close(final(x), T^2)\n",
+        0);
+    cr_expect_eq(csv_table_count(&results, "status", "pass"), 10);
+}
+
 Test(same_bytes, whatever_runs_in_the_other_lanes_and_whatever_else_is_measured) {
     const CsvTable all = results_of(test_printf("%s%s%s", MIXED_MODEL, MORE_MEASURES, MIXED_AXES));
     for (size_t row = 0; row < all.row_count; row += 6) {
