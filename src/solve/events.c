@@ -7,6 +7,7 @@
 #include "solve/reducers.h"
 #include "solve/roots.h"
 
+#include <float.h>
 #include <math.h>
 
 enum { MOST_ROUNDS = 100 }; // of events that set one another off at one instant
@@ -212,8 +213,9 @@ static void lay_tripwires(const Lane *lane) {
     for (int i = 0; i < problem->switch_count; i++) {
         const Tripwire *wire = &lane->job->tripwires[i];
         if (wire->event < 0) continue;
-        const Bounds bounds = wire->depth < 0 ? (Bounds){wire->depth, 0}
-                                              : (Bounds){0, nextafter(wire->depth, INFINITY)};
+        // The number after zero is subnormal, and may itself count as zero.
+        const double above = fmax(nextafter(wire->depth, INFINITY), DBL_MIN);
+        const Bounds bounds = wire->depth < 0 ? (Bounds){wire->depth, 0} : (Bounds){0, above};
         lane_set_bounds(lane, problem->guards.items[i].bounds, bounds);
     }
 }

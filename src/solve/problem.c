@@ -271,6 +271,15 @@ static void describe_states(Problem *problem, const Setup *setup) {
     }
 }
 
+// Subnormal numbers are kept unless every tolerance is known to lie far above them.
+static Underflow choose_underflow(const Problem *problem) {
+    for (int i = 0; i < problem->size; i++) {
+        const Node *atol = &problem->graph->nodes[problem->frame.contents[problem->atol + i]];
+        if (atol->op != OP_CONST || atol->value < 1e-100) return UNDERFLOW_GRADUAL;
+    }
+    return UNDERFLOW_TO_ZERO;
+}
+
 static void build_stiff_step(Problem *problem, Arena *arena) {
     const Method *const *methods = problem->methods;
     const Method *method = methods[methods[METHOD_STIFF] ? METHOD_STIFF : METHOD_PLAIN];
@@ -301,6 +310,7 @@ Problem *problem_new(const Setup *setup, int pass, Diagnostics *diag) {
     problem->frame = frame_new(arena, problem->guards.first_mode + problem->switch_count);
     describe_run(problem, setup->settings);
     describe_states(problem, setup);
+    problem->underflow = choose_underflow(problem);
     problem->rate_kernel = problem_kernel_of(problem, problem->rates, problem->size);
     if (problem->methods[METHOD_PLAIN]->needs_jacobian || problem->methods[METHOD_STIFF])
         problem_build_jacobian(problem, residuals);

@@ -12,6 +12,7 @@
 #include "solve/series.h"
 #include "solve/sparse.h"
 #include "solve/switches.h"
+#include "solve/underflow.h"
 #include "study/study.h"
 
 // A reducer of this pass.
@@ -61,6 +62,7 @@ typedef struct Problem {
     const Method *methods[METHOD_ROLES]; // NULL where there is none
     MethodRole first_method;
     double max_steps;
+    Underflow underflow;
 
     int size;        // states that are not held
     int *state_of;   // their indices in the model

@@ -40,6 +40,7 @@ typedef struct Worker {
     Job **all_jobs;
     int job_count;
     bool feed_is_dry;
+    Underflow underflow; // while runs are solved; the feed always has the gradual kind
     SolverCounters counters;
 } Worker;
 
@@ -101,7 +102,9 @@ static void deliver(Worker *worker, Job *job) {
                                (uint64_t)job->stiff_steps,
                                (uint64_t)job->evaluations};
     worker->counters.evaluations += solution.evaluations;
+    underflow_set(UNDERFLOW_GRADUAL);
     worker->feed->done(worker->feed->context, &solution);
+    underflow_set(worker->underflow);
     worker->feed_is_dry = false;
     job->next = worker->spare;
     worker->spare = job;
@@ -110,7 +113,9 @@ static void deliver(Worker *worker, Job *job) {
 static void take_from_feed(Worker *worker) {
     Job *job = worker->spare ? worker->spare : new_job(worker);
     worker->spare = job;
+    underflow_set(UNDERFLOW_GRADUAL);
     worker->feed_is_dry = !worker->feed->next(worker->feed->context, job->parameters, &job->tag);
+    underflow_set(worker->underflow);
     if (worker->feed_is_dry) return;
     worker->spare = job->next;
     job->recorder = worker->recorder ? &worker->recorder[job->tag] : NULL;
@@ -271,11 +276,23 @@ static void close_stations(Worker *worker) {
     }
 }
 
+static bool may_go_on(const Worker *worker) {
+    const Feed *feed = worker->feed;
+    underflow_set(UNDERFLOW_GRADUAL);
+    const bool going = !feed->keep_going || feed->keep_going(feed->context);
+    underflow_set(worker->underflow);
+    return going;
+}
+
 SolverCounters work_through(const Study *study, Problem *const *problems, const Feed *feed,
                             Recorder *recorder) {
-    Worker worker = {
-        .study = study, .feed = feed, .recorder = recorder, .linear = linear_analysis_new(study)};
+    Worker worker = {.study = study,
+                     .feed = feed,
+                     .recorder = recorder,
+                     .linear = linear_analysis_new(study),
+                     .underflow = problems[0]->underflow};
     open_stations(&worker, problems);
+    underflow_set(worker.underflow);
     const int work_of_a_turn = 100 + problems[0]->rate_kernel->tape.length;
     for (int work = 0;; work += work_of_a_turn) {
         const bool more = fill_pools(&worker);
@@ -288,8 +305,9 @@ SolverCounters work_through(const Study *study, Problem *const *problems, const 
         if (station) step_station(&worker, station);
         if (work < WORK_BETWEEN_CALLS) continue;
         work = 0;
-        if (feed->keep_going && !feed->keep_going(feed->context)) break;
+        if (!may_go_on(&worker)) break;
     }
+    underflow_set(UNDERFLOW_GRADUAL);
     close_stations(&worker);
     worker.counters.operations +=
         worker.counters.evaluations * (uint64_t)tape_arithmetic(&problems[0]->rate_kernel->tape);
