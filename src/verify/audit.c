@@ -224,13 +224,13 @@ static size_t solve_affordable(Auditor *auditor, AuditedRun *audited, size_t cou
     enum { GROWTH = 4 };
     size_t done = 0;
     double effort = 0;
-    for (size_t goal = 1; goal > done;) {
+    for (size_t goal = audit_first_runs(auditor->verifier); goal > done && done < count;) {
+        if (goal > count) goal = count;
         solve_batch(auditor, audited + done, goal - done);
         for (; done < goal; done++)
             effort += audited[done].again.effort;
         goal = audit_affordable_runs(auditor->verifier, effort / (double)done);
         if (goal > GROWTH * done) goal = GROWTH * done;
-        if (goal > count) goal = count;
     }
     return done;
 }
@@ -303,7 +303,7 @@ bool audit_study(Verifier *verifier) {
     for (int s = 0; s < audit->search_count; s++)
         audit->searches[s].axis = verifier->design->searched[s];
     size_t wanted = (size_t)study->audit;
-    if (study->audit < 0) wanted = audit_can_start(verifier) ? MOST_AUDITED_RUNS : 0;
+    if (study->audit < 0) wanted = audit_first_runs(verifier) > 0 ? MOST_AUDITED_RUNS : 0;
     KeptRows rows = {0};
     if (wanted > 0 && !select_runs(verifier, wanted, &rows)) return false;
     if (rows.count > 0) audit_rows(verifier, &rows);

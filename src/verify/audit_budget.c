@@ -13,7 +13,8 @@ static const double SEARCH_RERUNS = 6;           // to find a searched value aga
 // core does some tens of millions a second:
 static const double UNNOTICED = 5e5;
 static const double FOR_A_FEW_RUNS = 2e7;
-static const double FOR_ONE_RUN = 1e8;
+static const double FOR_FIRST_RUNS = 1e8;
+static const double FIRST_RUNS = 2;
 static const double FEW_RUNS = 4;
 
 static double model_size(const Verifier *verifier) {
@@ -34,10 +35,11 @@ static double share_of_study(const Verifier *verifier) {
     return AUDIT_SHARE * runs * steps_of_a_run(findings) / STEPS_PER_EVALUATION;
 }
 
-bool audit_can_start(const Verifier *verifier) {
+size_t audit_first_runs(const Verifier *verifier) {
     const double reruns = fmax(SEARCH_RERUNS * verifier->findings->audit.search_count, 1);
     const double guess = reruns * USUAL_EFFORT_PER_STEP * steps_of_a_run(verifier->findings);
-    return guess <= fmax(share_of_study(verifier), FOR_ONE_RUN / model_size(verifier));
+    const double allowed = fmax(share_of_study(verifier), FOR_FIRST_RUNS / model_size(verifier));
+    return (size_t)fmin(allowed / guess, FIRST_RUNS);
 }
 
 size_t audit_affordable_runs(const Verifier *verifier, double effort) {

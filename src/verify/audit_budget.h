@@ -7,8 +7,8 @@
 
 enum { MOST_AUDITED_RUNS = 200 };
 
-// Whether even one run can be afforded, by a guess from the study's own steps.
-bool audit_can_start(const Verifier *verifier);
+// The runs to begin with, side by side, by a guess from the study's own steps: 0, 1 or 2.
+size_t audit_first_runs(const Verifier *verifier);
 
 // The number of runs in all, if one takes the second method `effort` (as in Rerun). At least 1.
 size_t audit_affordable_runs(const Verifier *verifier, double effort);

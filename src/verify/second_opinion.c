@@ -18,8 +18,8 @@ static const double TIGHTEST_RTOL = 2e-14;
 // The second method may take so many times the study's steps, and these more.
 static const double STEP_FACTOR = 40;
 static const double SPARE_STEPS = 50000;
-// An implicit method's evaluation comes with its share of Jacobians and factorisations.
-static const double IMPLICIT_EFFORT = 3;
+// GSL's matrices are dense. With more states than this, one stiff run takes it many seconds.
+enum { MOST_STATES_FOR_GSL_STIFF = 48 };
 
 typedef struct SingleFeed {
     const Study *study;
@@ -128,14 +128,26 @@ static bool has_algebraic_states(const Model *model) {
     return false;
 }
 
-Rerun second_opinion_solve(SecondOpinion *opinion, const Row *like, const double *values,
-                           Arena *arena) {
+// An implicit method's evaluation comes with its share of Jacobians and factorisations. These fit
+// the times of 2 to 128 states.
+static double effort_of_evaluation(int method, const Model *model) {
+    if (method == GSL_STIFF) return 2 + model->state_count / 3.0;
+    return method == OWN_STIFF ? 3 : 1;
+}
+
+static const int *methods_to_try(const Model *model, const Row *like) {
     static const int FOR_SOFT[] = {GSL_EXPLICIT, OWN_EXPLICIT, OWN_OTHER_EXPLICIT, OWN_STIFF, -1};
     static const int FOR_STIFF[] = {GSL_STIFF, OWN_STIFF, -1};
-    static const int FOR_ALGEBRAIC[] = {OWN_STIFF, -1};
-    const Study *study = opinion->design->study;
-    const int *method = like->stiff_steps > 0 ? FOR_STIFF : FOR_SOFT;
-    if (has_algebraic_states(study->model)) method = FOR_ALGEBRAIC;
+    static const int WITHOUT_GSL[] = {OWN_STIFF, -1};
+    if (has_algebraic_states(model)) return WITHOUT_GSL;
+    if (like->stiff_steps == 0) return FOR_SOFT;
+    return model->state_count <= MOST_STATES_FOR_GSL_STIFF ? FOR_STIFF : WITHOUT_GSL;
+}
+
+Rerun second_opinion_solve(SecondOpinion *opinion, const Row *like, const double *values,
+                           Arena *arena) {
+    const Model *model = opinion->design->study->model;
+    const int *method = methods_to_try(model, like);
     Rerun again = {0};
     for (; *method >= 0 && !(again.row && again.row->solved); method++) {
         const bool is_last_resort =
@@ -145,8 +157,7 @@ Rerun second_opinion_solve(SecondOpinion *opinion, const Row *like, const double
         if (!solver) continue;
         const double spent = again.effort;
         again = rerun(opinion->design, solver, like->run, values, arena);
-        const bool implicit = *method == GSL_STIFF || *method == OWN_STIFF;
-        again.effort = spent + (double)again.evaluations * (implicit ? IMPLICIT_EFFORT : 1);
+        again.effort = spent + (double)again.evaluations * effort_of_evaluation(*method, model);
         again.method = METHODS[*method];
     }
     if (!again.row)

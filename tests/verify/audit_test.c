@@ -54,6 +54,20 @@ Test(audit, a_stiff_run_gets_a_stiff_method) {
     EXPECT_CONTAINS(SUMMARY_TEXT("audit", "method"), "gsl:msbdf");
 }
 
+// GSL's dense matrices would take minutes.
+Test(audit, a_large_stiff_run_gets_a_sparse_method) {
+    const char *study = "[study]\nstop = 3\nrtol = 1e-5\n[measure]\nlast = final(y)\n"
+                        "[equations]\nx0' = -1e7*(x0 - sin(t)) + cos(t)\ny' = x200\n";
+    for (int i = 1; i <= 200; i++) {
+        study = test_printf("%sx%d' = -1e7*(x%d - x%d) + cos(t)\n", study, i, i, i - 1);
+    }
+    expect_no_warning(RUN_STUDY(study));
+    const CsvTable table = csv_table_read("out/results.csv");
+    const double error = fabs(csv_table_number(&table, 0, "last") - (1 - cos(3)));
+    cr_expect_float_eq(SUMMARY_NUMBER("audit", "last", "difference"), error, 0.05 * error);
+    EXPECT_CONTAINS(SUMMARY_TEXT("audit", "method"), "rodas5p");
+}
+
 Test(audit, algebraic_equations_are_audited_too) {
     expect_no_warning(RUN_STUDY("[study]\nstop = 1\n[equations]\nx' = -y\n0 = y - 2*x\n"
                                 "[initial]\nx = 1\n[measure]\nlast = final(x)\n"));
