@@ -11,10 +11,12 @@ from statistics import median
 
 from . import synthetic
 from .programs import Sweep, call
-from .race import interleave
+from .race import interleave, interleave_for
 from .workloads import STUDIES, WORKLOADS, Workload
 
 JUMP = WORKLOADS["jump_ramp"]
+# For each round asked for. The share is a ratio of four noisy times, so it needs many of each.
+THREAD_SECONDS = 15
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ def two_threads(rig: Rig) -> Iterator[Figure]:
         for threads in (1, 2):
             timers.append(partial(rig.sweep.time, workload.study, threads=threads))
             timers.append(partial(_seconds_per_operation, rig, threads))
-        one, loop_one, two, loop_two = interleave(timers, rig.rounds)
+        one, loop_one, two, loop_two = interleave_for(timers, THREAD_SECONDS * rig.rounds)
         gains = [a / b for a, b in zip(loop_one, loop_two)]
         shares = [100 * a / b / median(gains) for a, b in zip(one, two)]
         name, title = workload.name, workload.title

@@ -1,6 +1,7 @@
 """sweep against the peers on one workload at one error."""
 
 import re
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -63,6 +64,15 @@ def interleave(timers: Sequence[Callable[[], float]], rounds: int) -> list[list[
     """Each timer's results, taken in turns so that the machine's moods touch all alike."""
     taken: list[list[float]] = []
     while len(taken) < rounds and not (len(taken) >= 3 and sum(taken[-1]) > LONG_ROUND):
+        taken.append([timer() for timer in timers])
+    return [list(column) for column in zip(*taken)]
+
+
+def interleave_for(timers: Sequence[Callable[[], float]], seconds: float) -> list[list[float]]:
+    """The same for as many rounds as fill the time, and at least three."""
+    taken: list[list[float]] = []
+    deadline = time.monotonic() + seconds
+    while len(taken) < 3 or time.monotonic() < deadline:
         taken.append([timer() for timer in timers])
     return [list(column) for column in zip(*taken)]
 
