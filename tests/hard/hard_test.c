@@ -116,6 +116,10 @@ Test(hard, failures) {
     run_folder("failures");
 }
 
+Test(hard, long_runs) {
+    run_folder("long_runs");
+}
+
 Test(hard, measures) {
     run_folder("measures");
 }
