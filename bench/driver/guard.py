@@ -10,14 +10,14 @@ from .workloads import WORKLOADS, Workload
 # How many times faster than GSL sweep must be. The floors lie below the goals, so that they hold
 # with AVX2 and on a busy machine, but above what the interpreter or unvectorised code reaches.
 FLOORS = {"cart": 5.0, "lorenz": 5.0, "hires": 10.0, "jump_ramp": 1.25}
-ATTEMPTS = 5
+ATTEMPTS = 3
 
 
 def _holds(problem: Problem, floor: float, sweep: Sweep, gsl: Peer) -> bool:
     """Noise only ever slows a program, so each one's best time counts, and a miss is retried."""
     best = {"sweep": float("inf"), "gsl": float("inf")}
     for _ in range(ATTEMPTS):
-        race = run_race(problem, problem.workload.goal_error, sweep, [gsl], threads=1, rounds=1)
+        race = run_race(problem, problem.workload.goal_error, sweep, [gsl], threads=1, rounds=2)
         if race.absent:
             print(f"{problem.workload.title}: not measured: {race.absent}")
             return False
