@@ -60,21 +60,28 @@ class Race:
 Timed = tuple[Entry, Callable[[], float]]
 
 
-def interleave(timers: Sequence[Callable[[], float]], rounds: int) -> list[list[float]]:
+def _take_turns(
+    timers: Sequence[Callable[[], float]], enough: Callable[[list[list[float]]], bool]
+) -> list[list[float]]:
     """Each timer's results, taken in turns so that the machine's moods touch all alike."""
     taken: list[list[float]] = []
-    while len(taken) < rounds and not (len(taken) >= 3 and sum(taken[-1]) > LONG_ROUND):
+    while not enough(taken):
         taken.append([timer() for timer in timers])
     return [list(column) for column in zip(*taken)]
+
+
+def interleave(timers: Sequence[Callable[[], float]], rounds: int) -> list[list[float]]:
+    """For that many rounds, or three if they are long."""
+    return _take_turns(
+        timers,
+        lambda taken: len(taken) >= rounds or (len(taken) >= 3 and sum(taken[-1]) > LONG_ROUND),
+    )
 
 
 def interleave_for(timers: Sequence[Callable[[], float]], seconds: float) -> list[list[float]]:
-    """The same for as many rounds as fill the time, and at least three."""
-    taken: list[list[float]] = []
+    """For as many rounds as fill the time, and at least three."""
     deadline = time.monotonic() + seconds
-    while len(taken) < 3 or time.monotonic() < deadline:
-        taken.append([timer() for timer in timers])
-    return [list(column) for column in zip(*taken)]
+    return _take_turns(timers, lambda taken: len(taken) >= 3 and time.monotonic() >= deadline)
 
 
 def _shipped_rtol(workload: Workload) -> float:

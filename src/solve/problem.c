@@ -273,9 +273,11 @@ static void describe_states(Problem *problem, const Setup *setup) {
 
 // Subnormal numbers are kept unless every tolerance is known to lie far above them.
 static Underflow choose_underflow(const Problem *problem) {
+    const Graph *graph = problem->graph;
     for (int i = 0; i < problem->size; i++) {
-        const Node *atol = &problem->graph->nodes[problem->frame.contents[problem->atol + i]];
-        if (atol->op != OP_CONST || atol->value < 1e-100) return UNDERFLOW_GRADUAL;
+        const ExprId atol = problem->frame.contents[problem->atol + i];
+        if (!expr_is_const(graph, atol) || graph->nodes[atol].value < 1e-100)
+            return UNDERFLOW_GRADUAL;
     }
     return UNDERFLOW_TO_ZERO;
 }

@@ -224,13 +224,14 @@ static size_t solve_affordable(Auditor *auditor, AuditedRun *audited, size_t cou
     enum { GROWTH = 4 };
     size_t done = 0;
     double effort = 0;
-    for (size_t goal = audit_first_runs(auditor->verifier); goal > done && done < count;) {
-        if (goal > count) goal = count;
+    const size_t first = audit_first_runs(auditor->verifier);
+    for (size_t goal = first < count ? first : count; goal > done;) {
         solve_batch(auditor, audited + done, goal - done);
         for (; done < goal; done++)
             effort += audited[done].again.effort;
         goal = audit_affordable_runs(auditor->verifier, effort / (double)done);
         if (goal > GROWTH * done) goal = GROWTH * done;
+        if (goal > count) goal = count;
     }
     return done;
 }
