@@ -41,7 +41,7 @@ if(SWEEP_FUZZ)
 endif()
 
 file(GLOB_RECURSE ENGINE_SOURCES CONFIGURE_DEPENDS src/*.c)
-list(FILTER ENGINE_SOURCES EXCLUDE REGEX "/src/cli/main\\.c$|/lanes/|/mpi/")
+list(FILTER ENGINE_SOURCES EXCLUDE REGEX "/src/cli/main\\.c$|/lanes/|/mpi/module\\.c$")
 add_library(engine STATIC ${ENGINE_SOURCES})
 if(SWEEP_SANITIZE AND NOT SWEEP_FUZZ)
   # Optimising instrumented code takes four times as long as compiling it, and pays only here.

@@ -1,20 +1,20 @@
 #include "cli/options.h"
 
+#include "base/names.h"
 #include "run/shard.h"
 #include "run/worker.h"
-#include "syntax/names.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
-typedef struct Parser {
+typedef struct ArgumentParser {
     const Command *command;
     Arguments *arguments;
     const char **sets;
     Arena *arena;
     Diagnostics *diag;
-} Parser;
+} ArgumentParser;
 
 static void add_quoted(Text *out, const char *word) {
     if (out->length > 0) text_add(out, " ");
@@ -59,15 +59,15 @@ static const char *read_count(const char *text, char end, uint64_t limit, uint64
     return *text == end && *count >= 1 && *count <= limit ? text + 1 : NULL;
 }
 
-static bool take_count(Parser *parser, const Option *option, const char *value, uint64_t limit,
-                       uint64_t *count) {
+static bool take_count(ArgumentParser *parser, const Option *option, const char *value,
+                       uint64_t limit, uint64_t *count) {
     return read_count(value, '\0', limit, count) ||
            diag_error(parser->diag, (Span){0},
                       "%s needs a whole number from 1 to %" PRIu64 ", not '%s'", option->name,
                       limit, value);
 }
 
-static bool take_shard(Parser *parser, const char *value) {
+static bool take_shard(ArgumentParser *parser, const char *value) {
     uint64_t index = 0;
     uint64_t count = 0;
     const char *rest = read_count(value, '/', SHARD_LIMIT, &index);
@@ -81,7 +81,7 @@ static bool take_shard(Parser *parser, const char *value) {
     return true;
 }
 
-static bool take_value(Parser *parser, const Option *option, const char *value) {
+static bool take_value(ArgumentParser *parser, const Option *option, const char *value) {
     Arguments *arguments = parser->arguments;
     void *field = (char *)arguments + option->field;
     uint64_t count = 0;
@@ -104,12 +104,12 @@ static bool take_value(Parser *parser, const Option *option, const char *value) 
     return false;
 }
 
-static const char *command_title(const Parser *parser) {
+static const char *command_title(const ArgumentParser *parser) {
     const char *name = parser->command->name;
     return arena_printf(parser->arena, "sweep%s%s", *name ? " " : "", name);
 }
 
-static const Option *find_option(const Parser *parser, const char *name) {
+static const Option *find_option(const ArgumentParser *parser, const char *name) {
     Spelling spelling = {.typed = name};
     for (const Option *option = OPTIONS; option->name; option++) {
         const bool applies = option->commands & parser->command->bit;
@@ -132,7 +132,7 @@ static const Option *find_option(const Parser *parser, const char *name) {
 }
 
 // Takes "--name", "--name=value", "--name value" or "-jVALUE". Gives the words used, 0 on an error.
-static int take_option(Parser *parser, const char *word, const char *following) {
+static int take_option(ArgumentParser *parser, const char *word, const char *following) {
     const bool is_short = word[1] != '-' && isdigit((unsigned char)word[2]);
     const size_t length = is_short ? 2 : strcspn(word, "=");
     const Option *option = find_option(parser, arena_string(parser->arena, word, length));
@@ -150,7 +150,7 @@ static int take_option(Parser *parser, const char *word, const char *following) 
     return option->value && !attached ? 2 : 1;
 }
 
-static bool take_words(Parser *parser, int count, char **words) {
+static bool take_words(ArgumentParser *parser, int count, char **words) {
     Arguments *arguments = parser->arguments;
     bool options_ended = false;
     for (int i = 0, used = 1; i < count; i += used) {
@@ -167,7 +167,7 @@ static bool take_words(Parser *parser, int count, char **words) {
     return true;
 }
 
-static bool check_operands(const Parser *parser) {
+static bool check_operands(const ArgumentParser *parser) {
     const Command *command = parser->command;
     const Arguments *arguments = parser->arguments;
     if (arguments->operand_count == 0) {
@@ -183,7 +183,8 @@ static bool check_operands(const Parser *parser) {
 
 CommandFunction parse_arguments(int count, char **words, Arguments *arguments, Arena *arena,
                                 Diagnostics *diag) {
-    Parser parser = {COMMANDS, arguments, ARENA_NEW(arena, const char *, count), arena, diag};
+    ArgumentParser parser = {COMMANDS, arguments, ARENA_NEW(arena, const char *, count), arena,
+                             diag};
     Text line = {0};
     for (int i = 0; i < count; i++)
         add_quoted(&line, i == 0 ? "sweep" : words[i]);

@@ -1,7 +1,7 @@
 #include "cli/examples.h"
 
 #include "base/file.h"
-#include "syntax/names.h"
+#include "base/names.h"
 
 #include <dirent.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 #include "cli/output.h"
 
 #include "cli/signals.h"
-#include "report/machine.h"
+#include "report/export/export.h"
 #include "report/report.h"
 
 #include <string.h>

@@ -1,10 +1,10 @@
 // The commands that end in a study's output: running it, and merging its shards.
+#include "base/names.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/signals.h"
 #include "cli/terminal.h"
-#include "syntax/names.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "report/overview.h"
+#include "report/algebra/overview.h"
 #include "run/single.h"
 
 #include <errno.h>

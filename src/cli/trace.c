@@ -1,13 +1,13 @@
 // sweep trace: one run's trajectory.
-#include "report/trace.h"
+#include "report/plots/trace.h"
 
 #include "base/file.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
-#include "report/figures.h"
-#include "report/names.h"
+#include "read/study/reader.h"
+#include "report/page/number_text.h"
+#include "report/plots/names.h"
 #include "run/single.h"
-#include "study/reader.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -15,7 +15,7 @@
 
 enum { DEFAULT_POINTS = 2000, MOST_POINTS = 10000000, LISTED_EVENTS = 12 };
 
-typedef struct Tracing {
+typedef struct TraceJob {
     const Arguments *arguments;
     Arena arena;
     Diagnostics diag;
@@ -23,10 +23,10 @@ typedef struct Tracing {
     Solver *solver;
     const char *folder;
     Text written; // the files' paths, one a line
-} Tracing;
+} TraceJob;
 
 static bool write_file(void *context, const char *name, const Text *content) {
-    Tracing *tracing = context;
+    TraceJob *tracing = context;
     const char *path = arena_printf(&tracing->arena, "%s/%s", tracing->folder, name);
     text_printf(&tracing->written, "wrote %s\n", path);
     return file_make_folders(tracing->folder, &tracing->diag) &&
@@ -35,7 +35,7 @@ static bool write_file(void *context, const char *name, const Text *content) {
 
 // --set without --run names one run: the parameters that it leaves varying go back to the values
 // that the model declares.
-static Overrides fix_other_axes(Tracing *tracing) {
+static Overrides fix_other_axes(TraceJob *tracing) {
     const Study *study = tracing->study;
     Overrides overrides = tracing->arguments->overrides;
     const char **sets =
@@ -54,7 +54,7 @@ static Overrides fix_other_axes(Tracing *tracing) {
     return overrides;
 }
 
-static bool load(Tracing *tracing) {
+static bool load(TraceJob *tracing) {
     const Arguments *arguments = tracing->arguments;
     tracing->study = study_load(arguments->operands[0], &arguments->overrides, &tracing->diag);
     if (!tracing->study) return false;
@@ -72,7 +72,7 @@ static bool load(Tracing *tracing) {
     return tracing->study != NULL;
 }
 
-static const Row *find_row(Tracing *tracing) {
+static const Row *find_row(TraceJob *tracing) {
     const uint64_t run = tracing->arguments->run;
     const Design *design = design_new(tracing->study, &tracing->arena, &tracing->diag);
     if (!design) return NULL;
@@ -92,7 +92,7 @@ static const Row *find_row(Tracing *tracing) {
     return solve_row(design, tracing->solver, run ? run : 1, &tracing->arena);
 }
 
-__attribute__((format(printf, 2, 3))) static void say(Tracing *tracing, const char *format, ...) {
+__attribute__((format(printf, 2, 3))) static void say(TraceJob *tracing, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     print_plainly(stdout, arena_vprintf(&tracing->arena, format, arguments));
@@ -100,7 +100,7 @@ __attribute__((format(printf, 2, 3))) static void say(Tracing *tracing, const ch
     putchar('\n');
 }
 
-static void print_row(Tracing *tracing, const Row *row, const Trace *trace) {
+static void print_row(TraceJob *tracing, const Row *row, const Trace *trace) {
     const Study *study = tracing->study;
     Arena *arena = &tracing->arena;
     say(tracing, "%s", describe_run(study, row, arena));
@@ -129,7 +129,7 @@ static void print_row(Tracing *tracing, const Row *row, const Trace *trace) {
 }
 
 // Gives the row, or NULL after an error.
-static const Row *trace_run(Tracing *tracing) {
+static const Row *trace_run(TraceJob *tracing) {
     const Arguments *arguments = tracing->arguments;
     TraceOrder order = {.points = arguments->points ? arguments->points : DEFAULT_POINTS};
     if (order.points < 2 || order.points > MOST_POINTS) {
@@ -159,7 +159,7 @@ static const Row *trace_run(Tracing *tracing) {
 }
 
 ExitStatus command_trace(const Arguments *arguments) {
-    Tracing tracing = {.arguments = arguments};
+    TraceJob tracing = {.arguments = arguments};
     const Row *row = trace_run(&tracing);
     ExitStatus status = print_diagnostics(&tracing.diag);
     if (row && row->status != STATUS_PASS) status = EXIT_FAILED;

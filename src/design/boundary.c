@@ -15,7 +15,7 @@ typedef struct Bracket {
     double truth_at_low;
 } Bracket;
 
-static bool bracket_first_change(Probe *probe, Bracket *bracket) {
+static bool bracket_first_change(Trial *probe, Bracket *bracket) {
     int known = -1;
     for (int i = 0; i < probe->count; i++) {
         if (isnan(probe->scores[i])) continue;
@@ -34,7 +34,7 @@ static bool bracket_first_change(Probe *probe, Bracket *bracket) {
     return probe->seen > 0;
 }
 
-static void narrow(const Probe *probe, Bracket *bracket) {
+static void narrow(const Trial *probe, Bracket *bracket) {
     for (int i = 0; i < probe->count; i++) {
         if (isnan(probe->scores[i])) continue;
         if (probe->scores[i] != bracket->truth_at_low) {
@@ -45,7 +45,7 @@ static void narrow(const Probe *probe, Bracket *bracket) {
     }
 }
 
-static bool advance(Probe *probe) {
+static bool advance(Trial *probe) {
     Bracket *bracket = probe->state;
     if (bracket->rounds++ > 0) {
         narrow(probe, bracket);

@@ -6,13 +6,13 @@
 
 enum { REFINEMENT = 4, ROUNDS = 8 };
 
-typedef struct Grid {
+typedef struct LineGrid {
     int rounds;
     double best, score, spacing;
-} Grid;
+} LineGrid;
 
 // A level stretch counts once, and a point without a score is a ridge.
-static int count_valleys(const Probe *probe) {
+static int count_valleys(const Trial *probe) {
     int valleys = 0;
     bool falling = false;
     double last = INFINITY;
@@ -25,8 +25,8 @@ static int count_valleys(const Probe *probe) {
     return valleys;
 }
 
-static bool advance(Probe *probe) {
-    Grid *grid = probe->state;
+static bool advance(Trial *probe) {
+    LineGrid *grid = probe->state;
     if (grid->rounds == 0) {
         if (scan_is_featureless(probe)) return false;
         probe->seen = count_valleys(probe);
@@ -54,4 +54,4 @@ static bool advance(Probe *probe) {
     return true;
 }
 
-const Strategy LINE_STRATEGY = {line_scan_size, sizeof(Grid), line_scan, advance};
+const Strategy LINE_STRATEGY = {line_scan_size, sizeof(LineGrid), line_scan, advance};

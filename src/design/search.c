@@ -13,13 +13,13 @@
 static const double NEAR_END = 1e-7;
 
 // The axes that are searched together.
-typedef struct Level {
+typedef struct SearchLevel {
     const Strategy *strategy;
     AxisKind kind;
     Evaluator *objective;
     int members[SEARCH_AXIS_LIMIT]; // positions in Design.searched
     int member_count;
-} Level;
+} SearchLevel;
 
 typedef struct Task {
     int id;
@@ -28,7 +28,7 @@ typedef struct Task {
     int parent_point;
     struct Task *next; // among the ready tasks, or the spare ones
     uint64_t run, tag;
-    Probe probe;
+    Trial probe;
     int issued, pending; // points of this round
     bool confirming;     // its only point is its answer
     SearchResult result;
@@ -39,7 +39,7 @@ typedef struct Task {
 struct Searcher {
     Arena arena;
     const Design *design;
-    Level levels[SEARCH_DEPTH_LIMIT];
+    SearchLevel levels[SEARCH_DEPTH_LIMIT];
     int level_count;
     Task **tasks; // by id
     int task_count;
@@ -51,7 +51,7 @@ struct Searcher {
     char *failure;
 };
 
-static const Axis *member_axis(const Searcher *searcher, const Level *level, int member) {
+static const Axis *member_axis(const Searcher *searcher, const SearchLevel *level, int member) {
     return &searcher->design->study->axes[searcher->design->searched[level->members[member]]];
 }
 
@@ -64,7 +64,7 @@ Searcher *searcher_new(const Design *design) {
     searcher->values = ARENA_NEW(arena, double, study->axis_count);
     for (int i = 0; i < design->searched_count; i++) {
         const Axis *axis = &study->axes[design->searched[i]];
-        Level *level = searcher->levels;
+        SearchLevel *level = searcher->levels;
         while (level->member_count && !axes_share_search(member_axis(searcher, level, 0), axis)) {
             level++;
         }
@@ -97,7 +97,7 @@ static Task *take_spare_task(Searcher *searcher, int depth) {
         return task;
     }
     Arena *arena = &searcher->arena;
-    const Level *level = &searcher->levels[depth];
+    const SearchLevel *level = &searcher->levels[depth];
     const int size = level->strategy->scan_size(level->member_count);
     task = ARENA_NEW(arena, Task, 1);
     task->id = searcher->task_count;
@@ -147,7 +147,7 @@ static double along(const Axis *axis, double share) {
 
 static void point_values(const Searcher *searcher, const Task *task, int point, double *values) {
     const Design *design = searcher->design;
-    const Level *level = &searcher->levels[task->depth];
+    const SearchLevel *level = &searcher->levels[task->depth];
     memcpy(values, task->values, (size_t)design->study->axis_count * sizeof *values);
     for (int k = 0; k < level->member_count; k++) {
         const double share = task->probe.points[point * level->member_count + k];
@@ -174,7 +174,7 @@ bool searcher_next(Searcher *searcher, double *parameters, uint64_t *tag) {
 }
 
 // A condition on a missing measure does not hold, as in a check.
-static double score(const Level *level, const Solution *solution) {
+static double score(const SearchLevel *level, const Solution *solution) {
     if (!solution || solution->failure) return NAN;
     double value = 0;
     const Leaves leaves = {.parameter = solution->parameters, .result = solution->results};
@@ -193,8 +193,8 @@ static void note_failure(Task *task, const char *failure) {
 }
 
 static void write_results(Searcher *searcher, const Task *task) {
-    const Level *level = &searcher->levels[task->depth];
-    const Probe *probe = &task->probe;
+    const SearchLevel *level = &searcher->levels[task->depth];
+    const Trial *probe = &task->probe;
     for (int k = 0; k < level->member_count; k++) {
         const Axis *axis = member_axis(searcher, level, k);
         SearchResult *result = &searcher->results[level->members[k]];
@@ -239,8 +239,8 @@ static void end_task(Searcher *searcher, Task *task) {
 
 // Gives true if this score ends the task.
 static bool take_score(Searcher *searcher, Task *task, int point, const Solution *solution) {
-    const Level *level = &searcher->levels[task->depth];
-    Probe *probe = &task->probe;
+    const SearchLevel *level = &searcher->levels[task->depth];
+    Trial *probe = &task->probe;
     probe->scores[point] = score(level, solution);
     task->result.unsolved += isnan(probe->scores[point]) != 0;
     if (--task->pending > 0) return false;

@@ -64,13 +64,13 @@ static Vertex scan_vertex(int point, int dimension) {
     return vertex;
 }
 
-static void propose(Probe *probe, const Vertex *vertex) {
+static void propose(Trial *probe, const Vertex *vertex) {
     const int first = probe->count++ * probe->dimension;
     for (int k = 0; k < probe->dimension; k++)
         probe->points[first + k] = fold(vertex->at[k]);
 }
 
-static void scan(Probe *probe) {
+static void scan(Trial *probe) {
     probe->count = 0;
     for (int i = 0; i < scan_size(probe->dimension); i++) {
         const Vertex vertex = scan_vertex(i, probe->dimension);
@@ -94,7 +94,7 @@ static void start(Simplex *simplex, Vertex origin, double size, int n) {
     simplex->move = MOVE_SCORE;
 }
 
-static void choose_starts(Probe *probe, Descent *descent) {
+static void choose_starts(Trial *probe, Descent *descent) {
     const int n = probe->dimension;
     const double apart = n == 2 ? 0.1 : 0.2;
     for (int best = least_score(probe); best >= 0 && descent->count < STARTS;
@@ -194,7 +194,7 @@ static int waiting_vertices(Simplex *simplex, int n, Vertex **vertices) {
     return simplex->move == MOVE_SCORE ? n : 1;
 }
 
-static void take_scores(const Probe *probe, Descent *descent) {
+static void take_scores(const Trial *probe, Descent *descent) {
     const double *score = probe->scores;
     for (int s = 0; s < descent->count; s++) {
         Simplex *simplex = &descent->simplices[s];
@@ -211,7 +211,7 @@ static void take_scores(const Probe *probe, Descent *descent) {
     }
 }
 
-static void count_valleys(Probe *probe, const Descent *descent, const Vertex *best) {
+static void count_valleys(Trial *probe, const Descent *descent, const Vertex *best) {
     const int n = probe->dimension;
     const double as_good = best->score + SAME_SCORE * (descent->worst_start - best->score);
     for (int s = 0; s < descent->count; s++) {
@@ -225,7 +225,7 @@ static void count_valleys(Probe *probe, const Descent *descent, const Vertex *be
     }
 }
 
-static void conclude(Probe *probe, const Descent *descent) {
+static void conclude(Trial *probe, const Descent *descent) {
     const int n = probe->dimension;
     const Simplex *best = &descent->simplices[0];
     for (int s = 1; s < descent->count; s++) {
@@ -243,7 +243,7 @@ static void conclude(Probe *probe, const Descent *descent) {
     }
 }
 
-static bool advance(Probe *probe) {
+static bool advance(Trial *probe) {
     Descent *descent = probe->state;
     const int n = probe->dimension;
     if (descent->rounds++ > 0) {

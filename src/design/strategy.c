@@ -7,12 +7,12 @@ int line_scan_size(int dimension) {
     return LINE_SCAN_SIZE;
 }
 
-void line_scan(Probe *probe) {
+void line_scan(Trial *probe) {
     for (int i = 0; i < LINE_SCAN_SIZE; i++)
         probe->points[i] = i / (LINE_SCAN_SIZE - 1.0);
 }
 
-int least_score(const Probe *probe) {
+int least_score(const Trial *probe) {
     int best = -1;
     for (int i = 0; i < probe->count; i++) {
         if (isnan(probe->scores[i])) continue;
@@ -21,7 +21,7 @@ int least_score(const Probe *probe) {
     return best;
 }
 
-bool scan_is_featureless(Probe *probe) {
+bool scan_is_featureless(Trial *probe) {
     const int best = least_score(probe);
     for (int i = 0; best >= 0 && i < probe->count; i++) {
         if (probe->scores[i] != probe->scores[best]) return false;

@@ -6,7 +6,7 @@
 #include "design/ranges.h"
 #include "design/search.h"
 
-typedef struct Probe {
+typedef struct Trial {
     int dimension;
     double zero;    // where the first axis's value is 0, which may be outside the interval
     int count;      // of this round's points
@@ -19,15 +19,15 @@ typedef struct Probe {
     SearchVerdict verdict;
     int seen, tied;
     double found[SEARCH_AXIS_LIMIT], low[SEARCH_AXIS_LIMIT], high[SEARCH_AXIS_LIMIT];
-} Probe;
+} Trial;
 
 typedef struct Strategy {
     // The points of the first round, which is the largest.
     int (*scan_size)(int dimension);
     size_t state_size; // the state starts zeroed
-    void (*scan)(Probe *probe);
+    void (*scan)(Trial *probe);
     // Takes the scores. Gives true after proposing another round, and false when it is done.
-    bool (*advance)(Probe *probe);
+    bool (*advance)(Trial *probe);
 } Strategy;
 
 extern const Strategy BOUNDARY_STRATEGY;
@@ -37,11 +37,11 @@ extern const Strategy SIMPLEX_STRATEGY; // the least value over several
 // The scan of one axis: even steps, both ends included.
 enum { LINE_SCAN_SIZE = 65 };
 int line_scan_size(int dimension);
-void line_scan(Probe *probe);
+void line_scan(Trial *probe);
 
 // The index of the first of the least scores, or -1 if none is known.
-int least_score(const Probe *probe);
+int least_score(const Trial *probe);
 // Ends a search for an optimum whose scan shows nothing to follow, and says whether it did.
-bool scan_is_featureless(Probe *probe);
+bool scan_is_featureless(Trial *probe);
 
 #endif

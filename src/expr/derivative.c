@@ -36,14 +36,14 @@ void expr_differentiate(Graph *graph, ExprId *roots, int count, unsigned uses, L
     arena_free(&arena);
 }
 
-typedef struct Entry {
+typedef struct SlopeEntry {
     int index;
     ExprId value;
-} Entry;
+} SlopeEntry;
 
 // A node's non-zero partial derivatives, by index.
 typedef struct Gradient {
-    Entry *entries;
+    SlopeEntry *entries;
     int count;
     int readers;
 } Gradient;
@@ -67,7 +67,7 @@ static Gradient merge_operands(Graph *graph, Arena *arena, ExprId id, const Grad
         }
         const ExprId value = chain_rule(graph, id, slope);
         if (value != EXPR_ZERO)
-            *ARENA_PUSH(arena, result.entries, result.count) = (Entry){index, value};
+            *ARENA_PUSH(arena, result.entries, result.count) = (SlopeEntry){index, value};
     }
 }
 
@@ -89,13 +89,13 @@ static int place_of(Gradient gradient, int index) {
 // length.
 static Gradient extend_sum(Graph *graph, Arena *arena, Op op, Gradient sum, const Gradient *term) {
     for (int i = 0; i < term->count; i++) {
-        const Entry entry = term->entries[i];
+        const SlopeEntry entry = term->entries[i];
         const int place = place_of(sum, entry.index);
         if (place == sum.count || sum.entries[place].index != entry.index) {
             (void)ARENA_PUSH(arena, sum.entries, sum.count);
             memmove(&sum.entries[place + 1], &sum.entries[place],
-                    (size_t)(sum.count - 1 - place) * sizeof(Entry));
-            sum.entries[place] = (Entry){entry.index, EXPR_ZERO};
+                    (size_t)(sum.count - 1 - place) * sizeof(SlopeEntry));
+            sum.entries[place] = (SlopeEntry){entry.index, EXPR_ZERO};
         }
         sum.entries[place].value = expr_binary(graph, op, sum.entries[place].value, entry.value);
     }
@@ -107,7 +107,7 @@ static Gradient gradient_of(Graph *graph, Arena *arena, ExprList list, const Gra
     const Node node = graph->nodes[id];
     if (node.op <= OP_MODE) {
         Gradient unit = {0};
-        *ARENA_PUSH(arena, unit.entries, unit.count) = (Entry){node.index, EXPR_ONE};
+        *ARENA_PUSH(arena, unit.entries, unit.count) = (SlopeEntry){node.index, EXPR_ONE};
         return unit;
     }
     const Gradient *inner[3];
@@ -142,7 +142,7 @@ Partials expr_partials(Graph *graph, Arena *arena, const ExprId *roots, int coun
     for (int root = 0; root < count; root++) {
         const Gradient *gradient = &gradients[expr_position(list, roots[root])];
         for (int i = 0; i < gradient->count; i++) {
-            const Entry entry = gradient->entries[i];
+            const SlopeEntry entry = gradient->entries[i];
             if (entry.value == EXPR_ZERO) continue;
             *ARENA_PUSH(arena, partials.entries, partials.count) =
                 (Partial){root, entry.index, entry.value};

@@ -6,7 +6,7 @@
 #include "expr/walk.h"
 #include "kernel/tape.h"
 
-typedef struct Value {
+typedef struct TapeValue {
     Place place;
     bool given;
     bool needed;
@@ -14,7 +14,7 @@ typedef struct Value {
     ExprId key;     // of its group; EXPR_NONE if it is in none
     bool leaves_its_group;
     ExprList group; // the needed nodes that it is the key of
-} Value;
+} TapeValue;
 
 typedef struct Builder {
     const Graph *graph;
@@ -22,14 +22,14 @@ typedef struct Builder {
     Arena scratch;
     Tape tape;
     ExprList nodes;      // those that change during a run
-    Value *values;       // by position in `nodes`
+    TapeValue *values;   // by position in `nodes`
     Instruction *recent; // by hash: instructions whose results can be used again
 } Builder;
 
 enum { RECENT_INSTRUCTIONS = 1024 };
 
 // NULL for a node that is constant over a run.
-Value *builder_value(const Builder *builder, ExprId id);
+TapeValue *builder_value(const Builder *builder, ExprId id);
 Place builder_place(Builder *builder, ExprId id);
 Place builder_literal(Builder *builder, double value);
 Place builder_register(Builder *builder);

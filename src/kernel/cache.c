@@ -16,7 +16,7 @@
 
 enum { ABANDONED_AFTER_SECONDS = 3600 };
 static const char ENTRY_PREFIX[] = "kernel-";
-static const char WORKSHOP_PREFIX[] = "sweep-build-";
+static const char BUILD_FOLDER_PREFIX[] = "sweep-build-";
 
 bool cache_join(CachePath *path, const char *folder, const char *name) {
     const int length = snprintf(path->text, sizeof path->text, "%s/%s", folder, name);
@@ -85,33 +85,33 @@ void *cache_open(CacheKey key) {
     return dlopen(entry.text, RTLD_NOW | RTLD_LOCAL);
 }
 
-static bool make_workshop_in(CachePath *workshop, const char *folder) {
-    char name[sizeof WORKSHOP_PREFIX + 8];
-    (void)snprintf(name, sizeof name, "%sXXXXXX", WORKSHOP_PREFIX);
-    return cache_join(workshop, folder, name) && mkdtemp(workshop->text);
+static bool make_build_folder_in(CachePath *build_folder, const char *folder) {
+    char name[sizeof BUILD_FOLDER_PREFIX + 8];
+    (void)snprintf(name, sizeof name, "%sXXXXXX", BUILD_FOLDER_PREFIX);
+    return cache_join(build_folder, folder, name) && mkdtemp(build_folder->text);
 }
 
-bool cache_make_workshop(CachePath *workshop) {
+bool cache_make_build_folder(CachePath *build_folder) {
     CachePath folder;
-    return (find_folder(&folder, true) && make_workshop_in(workshop, folder.text)) ||
-           make_workshop_in(workshop, setting("TMPDIR") ? setting("TMPDIR") : "/tmp");
+    return (find_folder(&folder, true) && make_build_folder_in(build_folder, folder.text)) ||
+           make_build_folder_in(build_folder, setting("TMPDIR") ? setting("TMPDIR") : "/tmp");
 }
 
-void cache_remove_workshop(const CachePath *workshop) {
-    DIR *listing = opendir(workshop->text);
+void cache_remove_build_folder(const CachePath *build_folder) {
+    DIR *listing = opendir(build_folder->text);
     if (!listing) return;
     for (const struct dirent *item = readdir(listing); item; item = readdir(listing)) {
         (void)unlinkat(dirfd(listing), item->d_name, 0);
     }
     (void)closedir(listing);
-    (void)rmdir(workshop->text);
+    (void)rmdir(build_folder->text);
 }
 
 static bool starts_with(const char *name, const char *prefix) {
     return strncmp(name, prefix, strlen(prefix)) == 0;
 }
 
-// Clears abandoned workshops, and removes the oldest entry if the cache is over its limit.
+// Clears abandoned build folders, and removes the oldest entry if the cache is over its limit.
 // Gives whether it removed one.
 static bool evict_one(const char *folder) {
     DIR *listing = opendir(folder);
@@ -123,9 +123,9 @@ static bool evict_one(const char *folder) {
         CachePath path;
         struct stat status;
         if (!cache_join(&path, folder, item->d_name) || lstat(path.text, &status) != 0) continue;
-        if (starts_with(item->d_name, WORKSHOP_PREFIX) && S_ISDIR(status.st_mode) &&
+        if (starts_with(item->d_name, BUILD_FOLDER_PREFIX) && S_ISDIR(status.st_mode) &&
             time(NULL) - status.st_mtime > ABANDONED_AFTER_SECONDS) {
-            cache_remove_workshop(&path);
+            cache_remove_build_folder(&path);
         }
         if (!starts_with(item->d_name, ENTRY_PREFIX)) continue;
         total += status.st_size;

@@ -22,10 +22,10 @@ void *cache_open(CacheKey key);
 
 // A new private folder to compile in: inside the cache if that can be written, else a temporary
 // one.
-bool cache_make_workshop(CachePath *workshop);
+bool cache_make_build_folder(CachePath *build_folder);
 // Loads the library that was built there, and keeps it in the cache if possible.
 void *cache_adopt(const CachePath *library, CacheKey key);
-void cache_remove_workshop(const CachePath *workshop);
+void cache_remove_build_folder(const CachePath *build_folder);
 
 // False if the result would be too long.
 bool cache_join(CachePath *path, const char *folder, const char *name);

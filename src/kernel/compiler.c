@@ -90,16 +90,16 @@ static bool compile(const Target *target, char *source, char *library,
 }
 
 void *compiler_build(const Tape *tape, const Target *target, const atomic_bool *cancelled) {
-    CachePath workshop;
+    CachePath build_folder;
     CachePath source;
     CachePath library;
-    if (!cache_make_workshop(&workshop)) return NULL;
+    if (!cache_make_build_folder(&build_folder)) return NULL;
     void *handle = NULL;
-    if (cache_join(&source, workshop.text, "kernel.c") &&
-        cache_join(&library, workshop.text, "kernel.so") && write_source(source.text, tape) &&
+    if (cache_join(&source, build_folder.text, "kernel.c") &&
+        cache_join(&library, build_folder.text, "kernel.so") && write_source(source.text, tape) &&
         compile(target, source.text, library.text, cancelled)) {
         handle = cache_adopt(&library, compiler_key(tape, target));
     }
-    cache_remove_workshop(&workshop);
+    cache_remove_build_folder(&build_folder);
     return handle;
 }

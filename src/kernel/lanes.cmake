@@ -1,7 +1,8 @@
 # Builds every folder named `lanes` once for each instruction set, and embeds the text that heads
 # each kernel compiled at run time.
 
-file(GLOB LANE_SOURCES CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*/lanes/*.c)
+file(GLOB_RECURSE LANE_SOURCES CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.c)
+list(FILTER LANE_SOURCES INCLUDE REGEX "/lanes/[^/]*$")
 
 function(add_lane_target name)
   string(TOUPPER ${name} id)

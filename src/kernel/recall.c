@@ -15,7 +15,7 @@ enum { ROUNDS_KEPT = 4 };
 static ExprId inherited_key(const Builder *builder, const Node *node) {
     ExprId key = EXPR_NONE;
     for (int k = 0; k < 3; k++) {
-        const Value *input = builder_value(builder, node->operand[k]);
+        const TapeValue *input = builder_value(builder, node->operand[k]);
         if (!input) continue;
         if (input->key == EXPR_NONE || (key != EXPR_NONE && key != input->key)) return EXPR_NONE;
         key = input->key;
@@ -35,13 +35,13 @@ static ExprId key_of(const Builder *builder, const Node *node) {
 
 void recall_find_groups(Builder *builder) {
     for (int i = 0; i < builder->nodes.count; i++) {
-        Value *value = &builder->values[i];
+        TapeValue *value = &builder->values[i];
         const ExprId id = builder->nodes.ids[i];
         value->key = value->given ? EXPR_NONE : key_of(builder, &builder->graph->nodes[id]);
         if (!value->needed || value->given) continue;
         ExprId inputs[4];
         for (int k = translate_inputs(builder, id, inputs) - 1; k >= 0; k--) {
-            Value *input = builder_value(builder, inputs[k]);
+            TapeValue *input = builder_value(builder, inputs[k]);
             if (input && input->key != value->key) input->leaves_its_group = true;
         }
         if (value->key == EXPR_NONE) continue;
@@ -88,7 +88,7 @@ static void close_block(Builder *builder, ExprId key, int top, int first_registe
         keep(builder, validity[k]);
     }
     for (int i = 0; i < group.count; i++) {
-        const Value *value = builder_value(builder, group.ids[i]);
+        const TapeValue *value = builder_value(builder, group.ids[i]);
         if (value->leaves_its_group && value->place.space == SPACE_REGISTER &&
             value->place.index >= first_register)
             keep(builder, value->place);

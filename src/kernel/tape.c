@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-Value *builder_value(const Builder *builder, ExprId id) {
+TapeValue *builder_value(const Builder *builder, ExprId id) {
     const int position = expr_position(builder->nodes, id);
     return position < 0 ? NULL : &builder->values[position];
 }
@@ -21,7 +21,7 @@ Place builder_literal(Builder *builder, double value) {
 }
 
 Place builder_place(Builder *builder, ExprId id) {
-    const Value *value = builder_value(builder, id);
+    const TapeValue *value = builder_value(builder, id);
     if (value) return value->place;
     if (expr_is_const(builder->graph, id))
         return builder_literal(builder, builder->graph->nodes[id].value);
@@ -47,12 +47,12 @@ static Place variable(Builder *builder, Place initial) {
 }
 
 static void mark_needed(Builder *builder) {
-    const Value *values = builder->values;
+    const TapeValue *values = builder->values;
     for (int i = builder->nodes.count - 1; values && i >= 0; i--) {
         if (!values[i].needed || values[i].given) continue;
         ExprId inputs[4];
         for (int k = translate_inputs(builder, builder->nodes.ids[i], inputs) - 1; k >= 0; k--) {
-            Value *input = builder_value(builder, inputs[k]);
+            TapeValue *input = builder_value(builder, inputs[k]);
             if (input) input->needed = true;
         }
     }
@@ -65,7 +65,7 @@ static int mark_generations(Builder *builder) {
         const Node *node = &builder->graph->nodes[builder->nodes.ids[i]];
         int *generation = &builder->values[i].generation;
         for (int k = 0; k < 3 && !builder->values[i].given; k++) {
-            const Value *input = builder_value(builder, node->operand[k]);
+            const TapeValue *input = builder_value(builder, node->operand[k]);
             if (input && input->generation > *generation) *generation = input->generation;
         }
         *generation += op_closes_loop(node->op) && !builder->values[i].given;
@@ -75,7 +75,7 @@ static int mark_generations(Builder *builder) {
 }
 
 static bool is_due(const Builder *builder, int position, int generation) {
-    const Value *value = &builder->values[position];
+    const TapeValue *value = &builder->values[position];
     return value->needed && !value->given && value->generation == generation;
 }
 
@@ -101,7 +101,7 @@ static void forget_recent(Builder *builder) {
 }
 
 // A group is translated as a whole, at its first member.
-static void translate_at(Builder *builder, ExprId id, Value *value) {
+static void translate_at(Builder *builder, ExprId id, TapeValue *value) {
     if (value->key == EXPR_NONE) {
         value->place = translate_node(builder, id);
     } else if (builder_value(builder, value->key)->group.ids[0] == id) {
@@ -113,7 +113,7 @@ static void translate_body(Builder *builder, const ExprId *terms, int count, Exp
     const ExprList body = expr_reachable(builder->graph, &builder->scratch, terms, count, USES_ROW);
     if (builder_value(builder, row)->group.count > 0) recall_translate_group(builder, row);
     for (int i = 0; i < body.count; i++) {
-        Value *value = builder_value(builder, body.ids[i]);
+        TapeValue *value = builder_value(builder, body.ids[i]);
         if (value->needed && body.ids[i] != row && value->key != row)
             value->place = translate_node(builder, body.ids[i]);
     }
@@ -137,7 +137,7 @@ static void translate_loop(Builder *builder, ExprId row, int generation) {
     for (int i = 0; i < loops.count; i++) {
         const Op op = nodes[loops.ids[i]].op;
         totals[i] = variable(builder, builder_literal(builder, op == OP_SUM ? 0 : INFINITY));
-        Value *value = builder_value(builder, loops.ids[i]);
+        TapeValue *value = builder_value(builder, loops.ids[i]);
         value->place = op == OP_LEAST_ROW ? variable(builder, counter) : totals[i];
         value->given = true;
     }
@@ -231,14 +231,14 @@ Tape tape_build(const Graph *graph, Frame *frame, Bindings outputs, Bindings giv
     Builder builder = {.graph = graph, .frame = frame};
     builder_literal(&builder, 0);
     builder.nodes = changing_nodes(&builder, outputs);
-    builder.values = ARENA_NEW(&builder.scratch, Value, builder.nodes.count);
+    builder.values = ARENA_NEW(&builder.scratch, TapeValue, builder.nodes.count);
     builder.recent = ARENA_NEW(&builder.scratch, Instruction, RECENT_INSTRUCTIONS);
     for (int i = 0; i < given.count; i++) {
-        Value *value = builder_value(&builder, given.items[i].id);
-        if (value) *value = (Value){.place = {SPACE_OUT, given.items[i].slot}, .given = true};
+        TapeValue *value = builder_value(&builder, given.items[i].id);
+        if (value) *value = (TapeValue){.place = {SPACE_OUT, given.items[i].slot}, .given = true};
     }
     for (int i = 0; i < outputs.count; i++) {
-        Value *value = builder_value(&builder, outputs.items[i].id);
+        TapeValue *value = builder_value(&builder, outputs.items[i].id);
         if (value) value->needed = value->leaves_its_group = true;
     }
     mark_needed(&builder);

@@ -35,7 +35,7 @@ static Place binary(Builder *builder, TapeOp op, Place a, Place b) {
 
 // Whether `inner` is computed here and now, so that `outer` can take its operands instead.
 static bool absorbable(const Builder *builder, const Node *outer, ExprId inner) {
-    const Value *value = builder_value(builder, inner);
+    const TapeValue *value = builder_value(builder, inner);
     const unsigned stage = USES_ROW | USES_INTEGRAL;
     return value && !value->given &&
            (builder->graph->nodes[inner].uses & stage) == (outer->uses & stage);

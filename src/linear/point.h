@@ -3,7 +3,7 @@
 #define SWEEP_LINEAR_POINT_H
 
 #include "expr/evaluate.h"
-#include "study/linearization.h"
+#include "model/linearization.h"
 
 typedef struct OperatingPoint {
     const Model *model;

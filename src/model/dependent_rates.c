@@ -14,20 +14,20 @@ enum { LARGEST_BLOCK = 200 };
 static const double CANCELLED = 1e-14;
 
 // Which entries cancel is judged by their values at arbitrary parameters.
-typedef struct Entry {
+typedef struct MassEntry {
     ExprId formula;
     double value, size;
-} Entry;
+} MassEntry;
 
 // Equations that share rates.
-typedef struct Block {
+typedef struct RateBlock {
     int *equations, *states;
     int equation_count, state_count;
-    bool fixed;     // its mass matrix does not move, and comes from no kinetic energy
-    Entry *entries; // by equation, then state
-    int *pivot_of;  // by equation; -1 where no rate is left
+    bool fixed;         // its mass matrix does not move, and comes from no kinetic energy
+    MassEntry *entries; // by equation, then state
+    int *pivot_of;      // by equation; -1 where no rate is left
     ExprId *forces;
-} Block;
+} RateBlock;
 
 typedef struct Separation {
     Graph *graph;
@@ -36,7 +36,7 @@ typedef struct Separation {
     Partials mass;
     ExprId *residuals;
     int *block_of, *place; // by state
-    Block *blocks;         // by the state that leads each
+    RateBlock *blocks;     // by the state that leads each
     Model model;
 } Separation;
 
@@ -45,7 +45,7 @@ static void find_blocks(Separation *s) {
     const int states = s->model.state_count;
     s->block_of = partition_new(&s->scratch, states);
     s->place = ARENA_NEW(&s->scratch, int, states);
-    s->blocks = ARENA_NEW(&s->scratch, Block, states);
+    s->blocks = ARENA_NEW(&s->scratch, RateBlock, states);
     for (int i = 0; i < states; i++) {
         s->blocks[i].fixed = true;
     }
@@ -55,13 +55,13 @@ static void find_blocks(Separation *s) {
     }
     for (int i = 0; i < states; i++) {
         s->block_of[i] = partition_leader(s->block_of, i);
-        Block *block = &s->blocks[s->block_of[i]];
+        RateBlock *block = &s->blocks[s->block_of[i]];
         s->place[i] = block->state_count;
         *ARENA_PUSH(&s->scratch, block->states, block->state_count) = i;
     }
     for (int e = 0; e < mass.count; e++) {
         const Partial entry = mass.entries[e];
-        Block *block = &s->blocks[s->block_of[entry.index]];
+        RateBlock *block = &s->blocks[s->block_of[entry.index]];
         if (e == 0 || entry.root != mass.entries[e - 1].root)
             *ARENA_PUSH(&s->scratch, block->equations, block->equation_count) = entry.root;
         if ((expr_uses(s->graph, entry.value) & ~(unsigned)USES_PARAMETER) ||
@@ -70,7 +70,7 @@ static void find_blocks(Separation *s) {
     }
 }
 
-static bool is_candidate(const Block *block) {
+static bool is_candidate(const RateBlock *block) {
     return block->fixed && block->state_count > 1 && block->state_count <= LARGEST_BLOCK &&
            block->equation_count <= block->state_count;
 }
@@ -80,11 +80,11 @@ static void fill_blocks(Separation *s) {
     int *rows = ARENA_NEW(&s->scratch, int, s->model.state_count); // the present one, by block
     for (int e = 0; e < s->mass.count; e++) {
         const Partial entry = s->mass.entries[e];
-        Block *block = &s->blocks[s->block_of[entry.index]];
+        RateBlock *block = &s->blocks[s->block_of[entry.index]];
         if (!is_candidate(block)) continue;
         if (!block->entries) {
             block->entries =
-                ARENA_NEW(&s->scratch, Entry, block->equation_count * block->state_count);
+                ARENA_NEW(&s->scratch, MassEntry, block->equation_count * block->state_count);
             block->pivot_of = ARENA_NEW(&s->scratch, int, block->equation_count);
         }
         int *row = &rows[s->block_of[entry.index]];
@@ -92,14 +92,14 @@ static void fill_blocks(Separation *s) {
         const double value =
             expr_evaluate(s->graph, entry.value, &(Leaves){.parameter = parameters});
         block->entries[*row * block->state_count + s->place[entry.index]] =
-            (Entry){entry.value, value, fabs(value)};
+            (MassEntry){entry.value, value, fabs(value)};
     }
 }
 
 // With no graph, only the values are kept up.
-static void subtract_row(Block *block, Graph *graph, int pivot_row, int row) {
-    const Entry *from = &block->entries[pivot_row * block->state_count];
-    Entry *to = &block->entries[row * block->state_count];
+static void subtract_row(RateBlock *block, Graph *graph, int pivot_row, int row) {
+    const MassEntry *from = &block->entries[pivot_row * block->state_count];
+    MassEntry *to = &block->entries[row * block->state_count];
     const int pivot = block->pivot_of[pivot_row];
     if (to[pivot].value == 0) return;
     const double ratio = to[pivot].value / from[pivot].value;
@@ -109,7 +109,7 @@ static void subtract_row(Block *block, Graph *graph, int pivot_row, int row) {
         to[k].value -= ratio * from[k].value;
         to[k].size += fabs(ratio) * from[k].size;
         if (k == pivot || fabs(to[k].value) <= CANCELLED * to[k].size) {
-            to[k] = (Entry){EXPR_ZERO, 0, 0};
+            to[k] = (MassEntry){EXPR_ZERO, 0, 0};
         } else if (graph) {
             to[k].formula =
                 expr_sub(graph, to[k].formula, expr_mul(graph, factor, from[k].formula));
@@ -121,10 +121,10 @@ static void subtract_row(Block *block, Graph *graph, int pivot_row, int row) {
 }
 
 // Gives the rank.
-static int eliminate(Block *block, Graph *graph) {
+static int eliminate(RateBlock *block, Graph *graph) {
     int rank = 0;
     for (int row = 0; row < block->equation_count; row++) {
-        const Entry *entries = &block->entries[row * block->state_count];
+        const MassEntry *entries = &block->entries[row * block->state_count];
         int pivot = 0;
         for (int k = 1; k < block->state_count; k++) {
             if (fabs(entries[k].value) > fabs(entries[pivot].value)) pivot = k;
@@ -139,11 +139,11 @@ static int eliminate(Block *block, Graph *graph) {
     return rank;
 }
 
-static bool is_singular(Separation *s, const Block *block) {
-    Block trial = *block;
+static bool is_singular(Separation *s, const RateBlock *block) {
+    RateBlock trial = *block;
     trial.entries =
         arena_copy(&s->scratch, block->entries,
-                   (size_t)block->equation_count * (size_t)block->state_count, sizeof(Entry));
+                   (size_t)block->equation_count * (size_t)block->state_count, sizeof(MassEntry));
     return eliminate(&trial, NULL) < block->state_count;
 }
 
@@ -185,10 +185,10 @@ static ExprId value_after(Separation *s, ExprId sum, const Event *event) {
 }
 
 // The row's combination of states becomes a state, in the unit and tolerances of its pivot.
-static void add_combination(Separation *s, const Block *block, int row) {
+static void add_combination(Separation *s, const RateBlock *block, int row) {
     Graph *graph = s->graph;
     Model *model = &s->model;
-    const Entry *entries = &block->entries[row * block->state_count];
+    const MassEntry *entries = &block->entries[row * block->state_count];
     const ExprId scale = entries[block->pivot_of[row]].formula;
     State state = model->states[block->states[block->pivot_of[row]]];
     ExprId sum = EXPR_ZERO;
@@ -217,7 +217,7 @@ static void add_combination(Separation *s, const Block *block, int row) {
     *ARENA_PUSH(s->arena, model->equations, model->equation_count) = equation;
 }
 
-static void separate(Separation *s, Block *block) {
+static void separate(Separation *s, RateBlock *block) {
     block->forces = ARENA_NEW(&s->scratch, ExprId, block->equation_count);
     for (int row = 0; row < block->equation_count; row++) {
         block->forces[row] = expr_neg(s->graph, s->residuals[block->equations[row]]);

@@ -1,4 +1,4 @@
-#include "report/draft.h"
+#include "report/parts/draft.h"
 
 // In the order of a reader's questions: did it pass, where does it break, what matters, what does
 // it look like, can it be believed, and what was solved.

@@ -3,7 +3,7 @@
 #define SWEEP_RUN_JOB_H
 
 #include "run/folder.h"
-#include "run/ranks.h"
+#include "run/mpi/ranks.h"
 
 // Start it zeroed, with the execution's threads and shard, and end it with job_free.
 typedef struct Job {

@@ -133,8 +133,8 @@ static bool keep_going(void *context) {
     return !stopped;
 }
 
-Depot ledger_depot(Ledger *ledger) {
-    return (Depot){claim, deliver, keep_going, ledger};
+WorkSource ledger_source(Ledger *ledger) {
+    return (WorkSource){claim, deliver, keep_going, ledger};
 }
 
 bool ledger_close(Ledger *ledger) {

@@ -4,8 +4,8 @@
 #define SWEEP_RUN_LEDGER_H
 
 #include "results/store.h"
+#include "run/results_csv.h"
 #include "run/shard.h"
-#include "run/table.h"
 #include "run/worker.h"
 
 #include <pthread.h>
@@ -40,7 +40,7 @@ void ledger_open(Ledger *ledger, ResultsTable *table, Journal *journal, const Wa
                  Diagnostics *diag);
 // Tells the ledger how many threads will claim. Gives how many rows each should work on at once.
 uint64_t ledger_share(Ledger *ledger, int workers);
-Depot ledger_depot(Ledger *ledger);
+WorkSource ledger_source(Ledger *ledger);
 // A claim from another rank, which waits longer for it and so gets more.
 RunRange ledger_claim_remote(Ledger *ledger);
 // Sorts the rows. False after a fault; the rows may be incomplete without one.

@@ -25,7 +25,7 @@ typedef struct Chunk {
 typedef struct Worker {
     Arena arena;
     const Design *design;
-    const Depot *depot;
+    const WorkSource *source;
     RowLayout layout;
     Judge *judge;
     Searcher *searcher; // NULL without searched axes
@@ -40,7 +40,7 @@ typedef struct Worker {
 
 static bool claim_chunk(Worker *worker) {
     const RunRange runs =
-        worker->exhausted ? (RunRange){0} : worker->depot->claim(worker->depot->context);
+        worker->exhausted ? (RunRange){0} : worker->source->claim(worker->source->context);
     worker->exhausted = runs.count == 0;
     if (worker->exhausted) return false;
     int index = 0;
@@ -89,7 +89,7 @@ static void deliver_finished(Worker *worker, Chunk *chunk) {
         if (end == first) continue;
         block_write(&worker->writer, (RunRange){chunk->runs.first + first, end - first},
                     chunk->rows + first * worker->layout.size, chunk->notes.data);
-        worker->depot->deliver(worker->depot->context, (BlockHeader *)worker->writer.block.data);
+        worker->source->deliver(worker->source->context, (BlockHeader *)worker->writer.block.data);
         first = end;
     }
 }
@@ -149,13 +149,14 @@ static bool keep_going(void *context) {
         worker->delivered_at = now;
         deliver_all_finished(worker);
     }
-    return worker->depot->keep_going(worker->depot->context);
+    return worker->source->keep_going(worker->source->context);
 }
 
-static void work(const Design *design, Solver *solver, const Depot *depot, uint64_t rows_at_once) {
+static void work(const Design *design, Solver *solver, const WorkSource *source,
+                 uint64_t rows_at_once) {
     Worker worker = {
         .design = design,
-        .depot = depot,
+        .source = source,
         .layout = row_layout(design),
         .searcher = design->searched_count > 0 ? searcher_new(design) : NULL,
         .room = rows_at_once,
@@ -183,10 +184,10 @@ static void work(const Design *design, Solver *solver, const Depot *depot, uint6
     arena_free(&worker.arena);
 }
 
-void workers_run(const Design *design, Solver *solver, const Depot *depot, int threads,
+void workers_run(const Design *design, Solver *solver, const WorkSource *source, int threads,
                  uint64_t rows_at_once) {
-#pragma omp parallel num_threads(threads) default(none) shared(design, solver, depot, rows_at_once)
-    work(design, solver, depot, rows_at_once);
+#pragma omp parallel num_threads(threads) default(none) shared(design, solver, source, rows_at_once)
+    work(design, solver, source, rows_at_once);
 }
 
 // A container often sees all the processors of its host, but may use the time of only a few.

@@ -9,16 +9,16 @@ enum { THREAD_LIMIT = 1024 };
 
 // Where workers get runs and leave rows: the ledger, or the way to it from another rank.
 // Every function may be called by several threads at once.
-typedef struct Depot {
+typedef struct WorkSource {
     RunRange (*claim)(void *context); // empty when there are no more
     void (*deliver)(void *context, const BlockHeader *block);
     bool (*keep_going)(void *context);
     void *context;
-} Depot;
+} WorkSource;
 
-// Returns when the depot has no more runs, or says to stop; all finished rows are then delivered.
+// Returns when the source has no more runs, or says to stop; all finished rows are then delivered.
 // No thread works on more than `rows_at_once`.
-void workers_run(const Design *design, Solver *solver, const Depot *depot, int threads,
+void workers_run(const Design *design, Solver *solver, const WorkSource *source, int threads,
                  uint64_t rows_at_once);
 
 // The processors that this process may use, unless OMP_NUM_THREADS says otherwise.

@@ -1,6 +1,6 @@
 // Evenly spaced values, computed in whole numbers where they can be, so that 0:0.1:0.3 gives the
 // doubles that 0.1, 0.2 and 0.3 would if they were typed.
-#include "study/stages.h"
+#include "study/progression.h"
 
 #include <float.h>
 #include <math.h>

@@ -2,8 +2,8 @@
 #ifndef SWEEP_STUDY_STUDY_H
 #define SWEEP_STUDY_STUDY_H
 
+#include "model/linearization.h"
 #include "model/model.h"
-#include "study/linearization.h"
 #include "study/reducer.h"
 #include "study/verification.h"
 

@@ -1,6 +1,6 @@
 #include "syntax/tree.h"
 
-#include "syntax/names.h"
+#include "base/names.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "syntax/unit.h"
 
+#include "base/names.h"
 #include "base/number.h"
 #include "syntax/characters.h"
-#include "syntax/names.h"
 
 #include <math.h>
 #include <string.h>
@@ -194,10 +194,10 @@ Unit unit_coherent(Arena *arena, const Unit *unit) {
 }
 
 // Powers of ten are counted apart, so that kg and mAh get exact factors.
-typedef struct Product {
+typedef struct UnitProduct {
     Unit unit;
     double decade;
-} Product;
+} UnitProduct;
 
 typedef struct UnitReader {
     Arena *arena;
@@ -222,7 +222,7 @@ static void refuse(UnitReader *reader, const char *problem) {
     if (!reader->problem) reader->problem = problem;
 }
 
-static void multiply(Product *product, Product factor, double power) {
+static void multiply(UnitProduct *product, UnitProduct factor, double power) {
     const double size = pow(factor.unit.factor, fabs(power));
     product->unit.factor = power < 0 ? product->unit.factor / size : product->unit.factor * size;
     product->decade += factor.decade * power;
@@ -244,7 +244,7 @@ static const char *read_unit_name(UnitReader *reader) {
     return plain_spelling(reader->arena, start, (size_t)(reader->at - start));
 }
 
-static Product look_up(UnitReader *reader, const char *name) {
+static UnitProduct look_up(UnitReader *reader, const char *name) {
     for (size_t p = 0; p < sizeof PREFIXES / sizeof *PREFIXES; p++) {
         const size_t length = strlen(PREFIXES[p].name);
         if (strncmp(name, PREFIXES[p].name, length) != 0) continue;
@@ -252,8 +252,9 @@ static Product look_up(UnitReader *reader, const char *name) {
             if ((p > 0 && !known->prefixed) || strcmp(name + length, known->name) != 0) continue;
             reader->offset = known->offset;
             const bool milli = known->factor == 1e-3;
-            return (Product){{"", milli ? 1 : known->factor, 0, known->dimension, known->turning},
-                             PREFIXES[p].decade - (milli ? 3 : 0)};
+            return (UnitProduct){
+                {"", milli ? 1 : known->factor, 0, known->dimension, known->turning},
+                PREFIXES[p].decade - (milli ? 3 : 0)};
         }
     }
     static const char *const COMMON[] = {"kg", "mm", "km", "kN", "kW", "kHz", "kPa", "mAh", NULL};
@@ -267,7 +268,7 @@ static Product look_up(UnitReader *reader, const char *name) {
     if (strcmp(name, "t") == 0) spelling.best = "tonne";
     refuse(reader, arena_printf(reader->arena, "unknown unit '%s'%s", name,
                                 spelling_hint(reader->arena, &spelling)));
-    return (Product){UNIT_NONE, 0};
+    return (UnitProduct){UNIT_NONE, 0};
 }
 
 static double read_unit_number(UnitReader *reader) {
@@ -306,17 +307,17 @@ static double read_power(UnitReader *reader, const char *name) {
     return power;
 }
 
-static Product read_product(UnitReader *reader);
+static UnitProduct read_product(UnitReader *reader);
 
 // factor = "1" | name | "(" product ")"
-static Product read_factor(UnitReader *reader) {
+static UnitProduct read_factor(UnitReader *reader) {
     if (accept(reader, '1')) {
         if (character_is_digit(peek(reader))) refuse(reader, "a unit cannot contain a number");
-        return (Product){UNIT_NONE, 0};
+        return (UnitProduct){UNIT_NONE, 0};
     }
     if (reader->depth < MAX_UNIT_DEPTH && accept(reader, '(')) {
         reader->depth++;
-        const Product inner = read_product(reader);
+        const UnitProduct inner = read_product(reader);
         reader->depth--;
         if (!accept(reader, ')')) refuse(reader, "a ')' is missing in the unit");
         return inner;
@@ -332,11 +333,11 @@ static Product read_factor(UnitReader *reader) {
 }
 
 // product = factor [power] {["*" | "/"] factor [power]}
-static Product read_product(UnitReader *reader) {
-    Product product = {UNIT_NONE, 0};
+static UnitProduct read_product(UnitReader *reader) {
+    UnitProduct product = {UNIT_NONE, 0};
     for (double sign = 1; !reader->problem;) {
         const char *name = reader->at + blank_length(reader->at);
-        const Product factor = read_factor(reader);
+        const UnitProduct factor = read_factor(reader);
         const double power = read_power(reader, name);
         reader->names += power == 1 ? 1 : 2;
         multiply(&product, factor, sign * power);
@@ -357,7 +358,7 @@ const char *unit_parse(Arena *arena, const char *text, Unit *unit) {
     *unit = UNIT_NONE;
     if (accept(&reader, '-') && peek(&reader) == '\0') text = "1";
     reader.at = text;
-    const Product product = read_product(&reader);
+    const UnitProduct product = read_product(&reader);
     if (peek(&reader) != '\0') refuse(&reader, "a '(' is missing in the unit");
     const double scale = pow(10, fabs(product.decade));
     const double factor =

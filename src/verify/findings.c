@@ -1,7 +1,7 @@
 #include "verify/findings.h"
 
 #include "linear/state_space.h"
-#include "verify/baseline.h"
+#include "verify/compare/baseline.h"
 #include "verify/sensitivity.h"
 
 #include <math.h>

@@ -15,12 +15,12 @@ enum { SUM_COUNT, SUM_A, SUM_B, SUM_SQUARES, SUM_FIRST_AXIS };
 enum { SUM_CHANGE, SUM_B_TIMES_CHANGE, SUM_CHANGE_SQUARED, SUMS_FOR_AXIS };
 
 // One measure at one point of the other axes.
-typedef struct Series {
+typedef struct SobolSeries {
     double *sample; // by role
     double origin;  // values are taken from here, which keeps the digits of a small spread
     bool has_origin;
     double *blocks;
-} Series;
+} SobolSeries;
 
 struct SobolSums {
     Verifier *verifier;
@@ -28,7 +28,7 @@ struct SobolSums {
     int width; // of a block
     uint64_t point_count;
     const char **points;
-    Series *series; // by point, then measure
+    SobolSeries *series; // by point, then measure
 };
 
 SobolSums *sobol_new(Verifier *verifier) {
@@ -57,7 +57,7 @@ SobolSums *sobol_new(Verifier *verifier) {
     }
     const size_t count = sums->point_count * (size_t)study->measure_count;
     sums->points = ARENA_NEW(arena, const char *, sums->point_count);
-    sums->series = ARENA_NEW(arena, Series, count);
+    sums->series = ARENA_NEW(arena, SobolSeries, count);
     for (size_t i = 0; i < count; i++) {
         sums->series[i].sample = ARENA_NEW(arena, double, design->runs_per_sample);
         sums->series[i].blocks = ARENA_NEW(arena, double, (BLOCKS * sums->width));
@@ -66,7 +66,7 @@ SobolSums *sobol_new(Verifier *verifier) {
 }
 
 // A sample with a run that lacks the measure is left out whole.
-static void add_sample(Series *series, double *block, int axis_count) {
+static void add_sample(SobolSeries *series, double *block, int axis_count) {
     const double *sample = series->sample;
     for (int role = 0; role < SAMPLE_AB + axis_count; role++) {
         if (!isfinite(sample[role])) return;
@@ -110,7 +110,7 @@ void sobol_add(SobolSums *sums, const Row *row) {
     const uint64_t roles = (uint64_t)design->runs_per_sample;
     const uint64_t block = place / roles * BLOCKS / study->samples;
     for (int m = 0; m < study->measure_count; m++) {
-        Series *series = &sums->series[point * (uint64_t)study->measure_count + (uint64_t)m];
+        SobolSeries *series = &sums->series[point * (uint64_t)study->measure_count + (uint64_t)m];
         series->sample[place % roles] = row->solved ? row->measures[m] : NAN;
         if (place % roles == roles - 1) {
             add_sample(series, &series->blocks[block * (uint64_t)sums->width],
@@ -120,7 +120,7 @@ void sobol_add(SobolSums *sums, const Row *row) {
 }
 
 // Adds up all blocks but one; -1 leaves none out.
-static void add_blocks(const Series *series, int width, int left_out, double *total) {
+static void add_blocks(const SobolSeries *series, int width, int left_out, double *total) {
     memset(total, 0, (size_t)width * sizeof *total);
     for (int block = 0; block < BLOCKS; block++) {
         for (int i = 0; i < width && block != left_out; i++) {
@@ -159,7 +159,8 @@ static SobolIndex jackknife(const double *totals, int width, int used, int axis,
     return (SobolIndex){value, value - half, value + half};
 }
 
-static bool is_flat(const Verifier *verifier, const Series *series, const double *total, int m) {
+static bool is_flat(const Verifier *verifier, const SobolSeries *series, const double *total,
+                    int m) {
     const AuditedMeasure *audited = &verifier->findings->audit.measures[m];
     const double noise = audited->doubtful ? 0 : 3 * audited->difference;
     return audited->negligible ||
@@ -170,7 +171,7 @@ static const char *join_remarks(const char *first, const char *second, Arena *ar
     return *first ? arena_printf(arena, "%s; %s", first, second) : second;
 }
 
-static void find_indices(const SobolSums *sums, const Series *series, double *totals,
+static void find_indices(const SobolSums *sums, const SobolSeries *series, double *totals,
                          MeasureSensitivity *found) {
     const Verifier *verifier = sums->verifier;
     Arena *arena = verifier->arena;

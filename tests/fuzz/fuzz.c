@@ -1,8 +1,8 @@
 #include "fuzz/fuzz.h"
 
 #include "base/file.h"
+#include "sheet/sheet.h"
 #include "study/study.h"
-#include "syntax/sheet.h"
 
 #include <assert.h>
 #include <math.h>

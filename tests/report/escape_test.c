@@ -1,5 +1,5 @@
-#include "report/escape.h"
-#include "report/figures.h"
+#include "report/page/escape.h"
+#include "report/page/number_text.h"
 #include "support/files.h"
 
 #include <criterion/criterion.h>

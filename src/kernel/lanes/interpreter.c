@@ -3,19 +3,19 @@
 
 #include <stddef.h>
 
-typedef struct Operand {
+typedef struct LaneOperand {
     Lanes *at;
     ptrdiff_t stride;
-} Operand;
+} LaneOperand;
 
-static inline Operand locate(const Operand *spaces, Place place) {
-    return (Operand){spaces[place.space].at + place.index, spaces[place.space].stride};
+static inline LaneOperand locate(const LaneOperand *spaces, Place place) {
+    return (LaneOperand){spaces[place.space].at + place.index, spaces[place.space].stride};
 }
 
-static void look_up(const Instruction *instruction, const Operand *spaces, const KernelData *data,
-                    int vectors) {
-    const Operand to = locate(spaces, instruction->to);
-    const Operand x = locate(spaces, instruction->in[0]);
+static void look_up(const Instruction *instruction, const LaneOperand *spaces,
+                    const KernelData *data, int vectors) {
+    const LaneOperand to = locate(spaces, instruction->to);
+    const LaneOperand x = locate(spaces, instruction->in[0]);
     const Place place = instruction->in[1];
     const int spread = place.space == SPACE_FRAME;
     for (int v = 0; v < vectors; v++) {
@@ -30,13 +30,13 @@ static void look_up(const Instruction *instruction, const Operand *spaces, const
     }
 }
 
-static void run_routine(const KernelRoutine *routine, Operand slots, int vectors) {
+static void run_routine(const KernelRoutine *routine, LaneOperand slots, int vectors) {
     for (int v = 0; v < vectors; v++) {
         routine->run(routine->plan, (double *)(slots.at + v * slots.stride));
     }
 }
 
-static bool any_lane_loops(Operand live, Operand row, Operand end, int vectors) {
+static bool any_lane_loops(LaneOperand live, LaneOperand row, LaneOperand end, int vectors) {
     unsigned any = 0;
     for (int v = 0; v < vectors; v++) {
         const Truth truth = lanes_below(row.at[v * row.stride], end.at[v * end.stride]);
@@ -66,7 +66,7 @@ static bool any_lane_loops(Operand live, Operand row, Operand end, int vectors) 
 
 LANES_INLINE void interpret_vectors(const Tape *tape, const KernelCall *call,
                                     const KernelData *data, const int vectors) {
-    const Operand spaces[SPACE_COUNT] = {
+    const LaneOperand spaces[SPACE_COUNT] = {
         [SPACE_LITERAL] = {(Lanes *)data->literals, 0},
         [SPACE_REGISTER] = {(Lanes *)call->scratch, tape->register_count},
         [SPACE_FRAME] = {(Lanes *)call->frame, call->frame_stride},
@@ -78,10 +78,10 @@ LANES_INLINE void interpret_vectors(const Tape *tape, const KernelCall *call,
     const Instruction *code = tape->code;
     for (int next = 0, length = tape->length; next < length;) {
         const Instruction *instruction = &code[next++];
-        const Operand to = locate(spaces, instruction->to);
-        const Operand a = locate(spaces, instruction->in[0]);
-        const Operand b = locate(spaces, instruction->in[1]);
-        const Operand c = locate(spaces, instruction->in[2]);
+        const LaneOperand to = locate(spaces, instruction->to);
+        const LaneOperand a = locate(spaces, instruction->in[0]);
+        const LaneOperand b = locate(spaces, instruction->in[1]);
+        const LaneOperand c = locate(spaces, instruction->in[2]);
         switch (instruction->op) {
             TAPE_ARITHMETIC(ARITHMETIC_CASE)
             TAPE_COMPARISONS(COMPARISON_CASE)

@@ -122,7 +122,7 @@ static double slant_depth(const Scale *scale, double width, Arena *arena) {
     return ceil(0.71 * fmin(widest, LONGEST_SLANTED));
 }
 
-static void draw_axes(Text *out, const Frame *frame, double label_x, Arena *arena) {
+static void draw_axes(Text *out, const PlotArea *frame, double label_x, Arena *arena) {
     const Panel *panel = frame->panel;
     const Box box = frame->box;
     const double bottom = box.top + box.height;
@@ -171,7 +171,7 @@ static double colour_bar_width(const Panel *panel, double height, Arena *arena) 
     return 8 + COLOUR_BAR + 4 + widest_label(upright_ticks(&panel->colour, height, arena)) + 12;
 }
 
-static void draw_colour_bar(Text *out, const Frame *frame, Arena *arena) {
+static void draw_colour_bar(Text *out, const PlotArea *frame, Arena *arena) {
     enum { STEPS = 32 };
     const Scale *scale = &frame->panel->colour;
     const Box box = frame->box;
@@ -190,7 +190,7 @@ static void draw_colour_bar(Text *out, const Frame *frame, Arena *arena) {
                      text_fitted(scale->label, box.height + 30, arena));
 }
 
-static void draw_panel(Text *out, const Frame *frame, double label_x, Arena *arena) {
+static void draw_panel(Text *out, const PlotArea *frame, double label_x, Arena *arena) {
     const Panel *panel = frame->panel;
     const Box box = frame->box;
     if (panel->title) {
@@ -294,7 +294,7 @@ static void choose_layout(Chart *chart) {
     }
 }
 
-static double draw_panels(Text *out, Chart *chart, Frame *frames, double top) {
+static double draw_panels(Text *out, Chart *chart, PlotArea *frames, double top) {
     const int cell_width = (WIDTH - MARGIN) / chart->columns;
     double *margins = ARENA_NEW(chart->arena, double, chart->columns);
     for (int column = 0; column < chart->columns; column++) {
@@ -310,7 +310,7 @@ static double draw_panels(Text *out, Chart *chart, Frame *frames, double top) {
         box.width = floor(fmax(40, cell_width - margins[column] - MARGIN - 4 -
                                        colour_bar_width(panel, box.height, chart->arena)));
         if (panel->true_shape) box.height = keep_true_shape(panel, box.width, box.height);
-        frames[p] = (Frame){panel, box};
+        frames[p] = (PlotArea){panel, box};
         draw_panel(out, &frames[p], left + 10, chart->arena);
         bottom = fmax(bottom, top + box.height + BELOW_PANEL +
                                   slant_depth(&panel->x, box.width, chart->arena));
@@ -321,7 +321,7 @@ static double draw_panels(Text *out, Chart *chart, Frame *frames, double top) {
 void chart_draw(Chart *chart, Text *svg, Text *spots) {
     settle_scales(chart);
     choose_layout(chart);
-    Frame *frames = ARENA_NEW(chart->arena, Frame, chart->panel_count);
+    PlotArea *frames = ARENA_NEW(chart->arena, PlotArea, chart->panel_count);
     Text body = {0};
     const double height = draw_panels(&body, chart, frames, draw_heading(&body, chart));
     svg_begin(svg, WIDTH, (int)height, chart->title);

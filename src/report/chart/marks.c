@@ -19,11 +19,11 @@ static const char *const STROKES[] = {
     [MARK_THIN_LINE] = "stroke-width=\"1.1\" stroke-linejoin=\"round\"",
 };
 
-double frame_x(const Frame *frame, double value) {
+double frame_x(const PlotArea *frame, double value) {
     return frame->box.left + frame->box.width * scale_share(&frame->panel->x, value);
 }
 
-double frame_y(const Frame *frame, double value) {
+double frame_y(const PlotArea *frame, double value) {
     return frame->box.top + frame->box.height * (1 - scale_share(&frame->panel->y, value));
 }
 
@@ -31,7 +31,7 @@ bool mark_reads_y(Mark mark) {
     return mark != MARK_MISSING && mark != MARK_BELOW && mark != MARK_RULES;
 }
 
-bool frame_place(const Frame *frame, const Series *series, size_t i, double *x, double *y) {
+bool frame_place(const PlotArea *frame, const Series *series, size_t i, double *x, double *y) {
     const bool reads_x = series->mark != MARK_LEVELS;
     const bool reads_y = mark_reads_y(series->mark);
     if (reads_x && !scale_can_show(&frame->panel->x, series->x[i])) return false;
@@ -68,7 +68,7 @@ static Text *path_of_colour(Colour colour, Colour *colours, Text *paths, int *co
 }
 
 // One path for each colour, with neighbours of a colour joined, on whole pixels.
-void draw_cells(Text *out, const Frame *frame, Arena *arena) {
+void draw_cells(Text *out, const PlotArea *frame, Arena *arena) {
     const Panel *panel = frame->panel;
     const Cells *cells = panel->cells;
     double *edges = ARENA_NEW(arena, double, cells->columns + 1);
@@ -142,7 +142,7 @@ static void pen_to(Pen *pen, double x, double y, double column_width) {
     pen->last_y = y;
 }
 
-static void trace_line(Text *out, const Frame *frame, const Series *series) {
+static void trace_line(Text *out, const PlotArea *frame, const Series *series) {
     const double column_width = series->mark == MARK_THIN_LINE ? 0 : 0.8;
     Pen pen = {.out = out};
     for (size_t i = 0; i < series->count; i++) {
@@ -171,7 +171,7 @@ static void add_point(Text *out, Mark mark, double x, double y) {
 }
 
 // A point is left out where one of the same series covers its place.
-static void trace_points(Text *out, const Frame *frame, const Series *series, Arena *arena) {
+static void trace_points(Text *out, const PlotArea *frame, const Series *series, Arena *arena) {
     const double grain = series->mark == MARK_DOTS ? 1.5 : 4;
     const size_t columns = (size_t)(frame->box.width / grain) + 1;
     const size_t rows = (size_t)(frame->box.height / grain) + 1;
@@ -188,7 +188,7 @@ static void trace_points(Text *out, const Frame *frame, const Series *series, Ar
     }
 }
 
-static void trace_straight(Text *out, const Frame *frame, const Series *series) {
+static void trace_straight(Text *out, const PlotArea *frame, const Series *series) {
     const Box box = frame->box;
     for (size_t i = 0; i < series->count; i++) {
         double x = 0, y = 0, far_x = 0, far_y = 0;
@@ -206,7 +206,7 @@ static void trace_straight(Text *out, const Frame *frame, const Series *series) 
 }
 
 // Cut to the panel here, since a track may run on for many times the panel's width.
-static void trace_ground(Text *out, const Frame *frame, const Series *series, bool shade) {
+static void trace_ground(Text *out, const PlotArea *frame, const Series *series, bool shade) {
     const Scale *scale = &frame->panel->x;
     const double floor_y = frame->box.top + frame->box.height;
     Pen pen = {.out = out};
@@ -233,7 +233,7 @@ static bool is_crowded(const Panel *panel) {
     return dots > 150;
 }
 
-void draw_series(Text *out, const Frame *frame, const Series *series, Arena *arena) {
+void draw_series(Text *out, const PlotArea *frame, const Series *series, Arena *arena) {
     if (series->count == 0) return;
     const char *stroke = STROKES[series->mark];
     svg_path_begin(out);
@@ -264,7 +264,7 @@ void draw_series(Text *out, const Frame *frame, const Series *series, Arena *are
     }
 }
 
-void draw_rule_labels(Text *out, const Frame *frame, Arena *arena) {
+void draw_rule_labels(Text *out, const PlotArea *frame, Arena *arena) {
     const Box box = frame->box;
     double row_ends[RULE_LABEL_ROWS] = {0};
     for (int s = 0; s < frame->panel->series_count; s++) {

@@ -1,6 +1,6 @@
 #include "report/chart/scale.h"
 
-#include "report/figures.h"
+#include "report/page/number_text.h"
 
 #include <math.h>
 

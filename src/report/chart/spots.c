@@ -1,7 +1,7 @@
 #include "report/chart/spots.h"
 
-#include "report/escape.h"
-#include "report/figures.h"
+#include "report/page/escape.h"
+#include "report/page/number_text.h"
 
 #include <math.h>
 
@@ -24,7 +24,7 @@ static void add_run_spot(Text *out, double x, double y, uint64_t run) {
     text_add(out, "]");
 }
 
-static void list_places(Text *out, const Frame *frame, double (*place)(const Frame *, double),
+static void list_places(Text *out, const PlotArea *frame, double (*place)(const PlotArea *, double),
                         const double *values, size_t count) {
     for (size_t i = 0; i < count; i++) {
         if (i > 0) text_add(out, ",");
@@ -32,7 +32,7 @@ static void list_places(Text *out, const Frame *frame, double (*place)(const Fra
     }
 }
 
-static void list_cells(Text *out, const Frame *frame) {
+static void list_cells(Text *out, const PlotArea *frame) {
     const Cells *cells = frame->panel->cells;
     text_add(out, ",{\"x\":[");
     list_places(out, frame, frame_x, cells->x, cells->columns);
@@ -52,7 +52,7 @@ static void list_cells(Text *out, const Frame *frame) {
     text_add(out, "]}");
 }
 
-static void list_runs(Text *out, const Frame *frame, const Series *series) {
+static void list_runs(Text *out, const PlotArea *frame, const Series *series) {
     double last_x = -1, last_y = -1;
     for (size_t i = 0; i < series->count; i++) {
         double x = 0, y = 0;
@@ -64,7 +64,7 @@ static void list_runs(Text *out, const Frame *frame, const Series *series) {
     }
 }
 
-static void list_curve(Text *out, const Frame *frame, const Series *series, int x_label) {
+static void list_curve(Text *out, const PlotArea *frame, const Series *series, int x_label) {
     const Panel *panel = frame->panel;
     const size_t stride = series->count / CURVE_SPOT_LIMIT + 1;
     const int x_digits = digits_to_tell_apart(panel->x.low, panel->x.high);
@@ -96,10 +96,10 @@ static void add_labels(Text *labels, const Panel *panel, const Series *series, A
     escape_json(labels, series->label ? arena_printf(arena, "%s: %s", series->label, y) : y);
 }
 
-void list_spots(Text *out, const Frame *frames, int count, Arena *arena) {
+void list_spots(Text *out, const PlotArea *frames, int count, Arena *arena) {
     Text labels = {0}, spots = {0};
     int label_count = 0;
-    for (const Frame *frame = frames; frame < frames + count; frame++) {
+    for (const PlotArea *frame = frames; frame < frames + count; frame++) {
         const Panel *panel = frame->panel;
         if (panel->cells) list_cells(&spots, frame);
         for (const Series *s = panel->series; s < panel->series + panel->series_count; s++) {

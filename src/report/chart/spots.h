@@ -4,6 +4,6 @@
 
 #include "report/chart/marks.h"
 
-void list_spots(Text *out, const Frame *frames, int count, Arena *arena);
+void list_spots(Text *out, const PlotArea *frames, int count, Arena *arena);
 
 #endif

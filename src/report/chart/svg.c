@@ -1,6 +1,6 @@
 #include "report/chart/svg.h"
 
-#include "report/escape.h"
+#include "report/page/escape.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 // The transport over MPI, built as sweep-mpi.so. MPI itself ends the job on an error.
-#include "run/transport.h"
+#include "run/mpi/transport.h"
 
 #include <mpi.h>
 

@@ -1,0 +1,131 @@
+#include "model/linearization.h"
+
+#include "expr/walk.h"
+
+#include <string.h>
+
+enum { USES_POINT = USES_STATE | USES_RATE | USES_INPUT };
+
+bool linearization_is_used(const Linearization *plan) {
+    return plan && (plan->query_count > 0 || plan->point_result >= 0);
+}
+
+void linearization_differentiate(Linearization *plan, const Model *model, Arena *arena) {
+    const int count = model->equation_count + plan->output_count;
+    plan->rows = ARENA_NEW(arena, ExprId, count);
+    for (int i = 0; i < model->equation_count; i++)
+        plan->rows[i] = model->equations[i].residual;
+    for (int i = 0; i < plan->output_count; i++) {
+        plan->rows[model->equation_count + i] = plan->outputs[i].value;
+    }
+    plan->by_state = expr_partials(model->graph, arena, plan->rows, count, OP_STATE);
+    plan->by_rate = expr_partials(model->graph, arena, plan->rows, count, OP_RATE);
+    plan->by_input = expr_partials(model->graph, arena, plan->rows, count, OP_INPUT);
+}
+
+// An expansion is built on two sets of leaves, told apart by index. The model's own stand for the
+// operating point. Those shifted by the size of their kind stand for the linearised model's values.
+typedef struct FirstOrder {
+    const Linearization *plan;
+    const Model *model;
+    int *twin;      // by state; a held state is its own
+    ExprId *inputs; // their formulas, on the twins
+} FirstOrder;
+
+static int leaves_of_kind(const Model *model, Op kind) {
+    return kind == OP_INPUT ? model->input_count : model->state_count;
+}
+
+static ExprId departure(Graph *graph, ExprId leaf, void *context) {
+    const FirstOrder *expansion = context;
+    const Node node = graph->nodes[leaf];
+    const int shifted = node.index + leaves_of_kind(expansion->model, node.op);
+    return expr_sub(graph, expr_leaf(graph, node.op, shifted), leaf);
+}
+
+static ExprId resolve_leaf(Graph *graph, ExprId original, ExprId rebuilt, void *context) {
+    const FirstOrder *expansion = context;
+    const Model *model = expansion->model;
+    const Node node = graph->nodes[original];
+    if (node.op != OP_STATE && node.op != OP_RATE && node.op != OP_INPUT) return rebuilt;
+    const int unshifted = node.index - leaves_of_kind(model, node.op);
+    if (unshifted >= 0) {
+        if (node.op == OP_INPUT) return expansion->inputs[unshifted];
+        return expr_leaf(graph, node.op, expansion->twin[unshifted]);
+    }
+    int result = expansion->plan->point_result + node.index;
+    if (node.op != OP_STATE) result += model->state_count;
+    if (node.op == OP_RATE) result += model->input_count;
+    return expr_leaf(graph, OP_RESULT, result);
+}
+
+static ExprId to_twin(Graph *graph, ExprId original, ExprId rebuilt, void *context) {
+    const FirstOrder *expansion = context;
+    const Node node = graph->nodes[original];
+    if (node.op != OP_STATE && node.op != OP_RATE) return rebuilt;
+    return expr_leaf(graph, node.op, expansion->twin[node.index]);
+}
+
+// An input that feeds a state back reads that state's twin, so the linear model has its own loop.
+static FirstOrder expansion_new(const Linearization *plan, const Model *model, Arena *arena) {
+    FirstOrder expansion = {plan, model, ARENA_NEW(arena, int, model->state_count),
+                            ARENA_NEW(arena, ExprId, model->input_count)};
+    int next = model->state_count;
+    for (int i = 0; i < model->state_count; i++) {
+        expansion.twin[i] = model->states[i].kind == STATE_HELD ? i : next++;
+    }
+    for (int i = 0; i < model->input_count; i++)
+        expansion.inputs[i] = model->inputs[i].value;
+    expr_rewrite(model->graph, expansion.inputs, model->input_count, USES_POINT, to_twin,
+                 &expansion);
+    return expansion;
+}
+
+static void expand(FirstOrder *expansion, ExprId *formulas, int count, Arena *arena) {
+    Graph *graph = expansion->model->graph;
+    ExprId *changes = arena_copy(arena, formulas, (size_t)count, sizeof *formulas);
+    expr_differentiate(graph, changes, count, USES_POINT, departure, expansion);
+    for (int i = 0; i < count; i++)
+        formulas[i] = expr_add(graph, formulas[i], changes[i]);
+    expr_rewrite(graph, formulas, count, USES_POINT, resolve_leaf, expansion);
+}
+
+ExprId linearization_first_order(const Linearization *plan, const Model *model, ExprId formula) {
+    Arena scratch = {0};
+    FirstOrder expansion = expansion_new(plan, model, &scratch);
+    expand(&expansion, &formula, 1, &scratch);
+    arena_free(&scratch);
+    return formula;
+}
+
+void linearization_add_twins(Linearization *plan, const Model *model, Arena *arena) {
+    const int count = model->equation_count;
+    FirstOrder expansion = expansion_new(plan, model, arena);
+    Model *twinned = arena_copy(arena, model, 1, sizeof *model);
+
+    twinned->state_count += count;
+    twinned->states = ARENA_NEW(arena, State, twinned->state_count);
+    for (int i = 0; i < model->state_count; i++) {
+        twinned->states[i] = model->states[i];
+        if (expansion.twin[i] == i) continue;
+        State *twin = &twinned->states[expansion.twin[i]];
+        *twin = model->states[i];
+        twin->name = arena_printf(arena, "linear(%s)", twin->name);
+    }
+
+    ExprId *residuals = ARENA_NEW(arena, ExprId, count);
+    for (int i = 0; i < count; i++)
+        residuals[i] = model->equations[i].residual;
+    expand(&expansion, residuals, count, arena);
+    twinned->equation_count += count;
+    twinned->equations = ARENA_NEW(arena, Equation, twinned->equation_count);
+    memcpy(twinned->equations, model->equations, (size_t)count * sizeof(Equation));
+    for (int i = 0; i < count; i++) {
+        const Equation *own = &model->equations[i];
+        const int pivot = own->definite_in < 0 ? -1 : expansion.twin[own->definite_in];
+        twinned->equations[count + i] = *own;
+        twinned->equations[count + i].residual = residuals[i];
+        twinned->equations[count + i].definite_in = pivot;
+    }
+    plan->twinned = twinned;
+}

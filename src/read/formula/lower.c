@@ -1,0 +1,201 @@
+// The ways into lowering, and its messages.
+#include "read/formula/internal.h"
+
+#include <math.h>
+
+Value lower_error(Lowerer *lowerer, Span span, const char *format, ...) {
+    if (!lowerer->failed && !lowerer->quiet) {
+        va_list arguments;
+        va_start(arguments, format);
+        diag_error(lowerer->diag, span, "%s", arena_vprintf(lowerer->arena, format, arguments));
+        va_end(arguments);
+    }
+    lowerer->failed = true;
+    return (Value){0};
+}
+
+void lower_warning(Lowerer *lowerer, Span span, const char *format, ...) {
+    enum { MOST_WARNINGS = 25 };
+    if (lowerer->failed || lowerer->warned.count >= MOST_WARNINGS) return;
+    char *place = arena_printf(lowerer->arena, "%p:%zu", (const void *)span.source, span.offset);
+    if (names_find(&lowerer->warned, place)) return;
+    names_put(lowerer->arena, &lowerer->warned, place, place);
+    va_list arguments;
+    va_start(arguments, format);
+    diag_warning(lowerer->diag, span, "%s", arena_vprintf(lowerer->arena, format, arguments));
+    va_end(arguments);
+}
+
+static const Tree *tree_or_empty(Lowerer *lowerer, const Tree *tree, TreeKind kind, Span span) {
+    if (tree) return tree;
+    lowerer->failed = true;
+    Tree *empty = ARENA_NEW(lowerer->arena, Tree, 1);
+    *empty = (Tree){.kind = kind, .span = span};
+    return empty;
+}
+
+const Tree *lower_parse(Lowerer *lowerer, Span text, UnitStyle style) {
+    const Tree *tree =
+        lowerer->failed ? NULL : parse_formula(lowerer->arena, text, style, lowerer->diag);
+    return tree_or_empty(lowerer, tree, TREE_NUMBER, text);
+}
+
+const Tree *lower_parse_list(Lowerer *lowerer, Span text, UnitStyle style) {
+    const Tree *tree =
+        lowerer->failed ? NULL : parse_list(lowerer->arena, text, style, lowerer->diag);
+    return tree_or_empty(lowerer, tree, TREE_LIST, text);
+}
+
+Key lower_key(Lowerer *lowerer, Span text, unsigned forms) {
+    Key key = {0};
+    if (lowerer->failed || !parse_key(lowerer->arena, text, &key, lowerer->diag)) {
+        lowerer->failed = true;
+        return (Key){.name = "", .span = text};
+    }
+    if (name_is_reserved(key.name)) {
+        lower_error(lowerer, key.span,
+                    "'%s' is a reserved word; choose another name, such as '%s_1'", key.name,
+                    key.name);
+    }
+    if (key.primes > 0 && !(forms & KEY_PRIMES)) {
+        lower_error(lowerer, text,
+                    "a name here cannot have a prime; an equation belongs in [equations]");
+    }
+    if (key.unit && !(forms & KEY_UNIT))
+        lower_error(lowerer, text, "a name here cannot have a unit");
+    if (key.arguments && !(forms & KEY_ARGUMENTS)) {
+        lower_error(lowerer, text,
+                    "a name here cannot have arguments; a function belongs in [define]");
+    }
+    return key;
+}
+
+Value lower(Lowerer *lowerer, const Scope *scope, const Tree *tree) {
+    const Value value = lower_value_or_group(lowerer, scope, tree);
+    if (!value.group) return value;
+    return lower_error(lowerer, tree->span,
+                       "this is a group of values; choose one of them, as in %s.%s",
+                       span_text(lowerer->arena, tree->span), value.group->names[0]);
+}
+
+Operand lower_operand(Lowerer *lowerer, const Scope *scope, const Tree *tree) {
+    return (Operand){lower(lowerer, scope, tree), tree->span};
+}
+
+Value lower_in(Lowerer *lowerer, Realm realm, const Tree *tree) {
+    return lower(lowerer, &(Scope){.realm = realm}, tree);
+}
+
+ExprId lower_condition(Lowerer *lowerer, const Scope *scope, const Tree *tree) {
+    const Value value = lower(lowerer, scope, tree);
+    if (!value.is_truth) {
+        lower_error(lowerer, tree->span,
+                    "this is a number, not a condition; compare it with something, as in x > 0");
+    }
+    return value.id;
+}
+
+Value lower_deviation(Lowerer *lowerer, const Scope *scope, const Tree *tree) {
+    if (tree->kind != TREE_NUMBER || !tree->unit || tree->unit->offset == 0)
+        return lower(lowerer, scope, tree);
+    Unit *step = arena_copy(lowerer->arena, tree->unit, 1, sizeof(Unit));
+    step->offset = 0;
+    Tree number = *tree;
+    number.unit = step;
+    return lower(lowerer, scope, &number);
+}
+
+double lower_constant(Lowerer *lowerer, const Tree *tree) {
+    const ExprId id = lower_in(lowerer, REALM_PARAMETERS, tree).id;
+    const Node node = lowerer->graph->nodes[id];
+    if (node.op != OP_CONST) {
+        lower_error(
+            lowerer, tree->span,
+            "this must be the same in every run, but it depends on a parameter that is varied");
+    } else if (!isfinite(node.value)) {
+        lower_error(lowerer, tree->span, "this is not a finite number");
+    }
+    return lowerer->failed ? 0 : node.value;
+}
+
+Value lower_given(Lowerer *lowerer, const Scope *scope, const Tree *tree, Value declared,
+                  const char *name) {
+    const bool settled = tree->kind == TREE_NUMBER && tree->unit && declared.dimension.known &&
+                         declared.dimension.open_power == 0 &&
+                         dimension_equal(declared.dimension.base, tree->unit->dimension);
+    Value given = settled ? lower_number(lowerer, tree) : lower(lowerer, scope, tree);
+    quantity_give(lowerer, declared, name, (Operand){given, tree->span});
+    if (!given.unit) {
+        given.unit = declared.unit;
+        given.unit_inherited = declared.unit_inherited;
+    }
+    if (!given.dimension.known) given.dimension = declared.dimension;
+    return given;
+}
+
+bool lower_check_call(Lowerer *lowerer, const Tree *call, int least, int most,
+                      const char *const *keywords, const char *usage) {
+    const int count = tree_positional_count(call);
+    for (int i = count; i < call->count; i++) {
+        const Tree *item = call->items[i];
+        Spelling spelling = {.typed = item->keyword};
+        if (!item->keyword) {
+            lower_error(lowerer, item->span,
+                        "this argument needs a name, since the one before it has one; write %s",
+                        usage);
+        } else if (names_index(keywords, item->keyword) < 0) {
+            spelling_offer_list(&spelling, keywords);
+            lower_error(lowerer, item->span, "%s has no argument '%s'%s", usage, item->keyword,
+                        spelling_hint(lowerer->arena, &spelling));
+        }
+    }
+    if (count < least || count > most) {
+        lower_error(lowerer, call->span, "too %s arguments; write %s",
+                    count < least ? "few" : "many", usage);
+    }
+    return !lowerer->failed;
+}
+
+int lower_find_state(const Lowerer *lowerer, const char *name, int primes) {
+    const Symbol *symbol = names_find(&lowerer->values, name);
+    if (!symbol || symbol->kind != SYMBOL_STATE || (primes > 0 && primes >= symbol->order))
+        return -1;
+    return symbol->index + primes;
+}
+
+int lower_need_state(Lowerer *lowerer, const char *name, int primes, Span span) {
+    const int state = lowerer->failed ? -1 : lower_find_state(lowerer, name, primes);
+    if (state >= 0 || lowerer->failed) return state;
+    const Symbol *symbol = names_find(&lowerer->values, name);
+    Spelling spelling = {.typed = name};
+    for (int i = 0; i < lowerer->model->state_count; i++) {
+        spelling_offer(&spelling, lowerer->model->states[i].name);
+    }
+    if (!symbol) {
+        lower_error(
+            lowerer, span, "unknown state '%s'%s", name,
+            spelling.best
+                ? spelling_hint(lowerer->arena, &spelling)
+                : "; a state needs an equation, or an entry in [initial] if only events change it");
+    } else if (symbol->kind == SYMBOL_STATE) {
+        lower_error(lowerer, span,
+                    "this derivative of '%s' is not a state: the equations determine it", name);
+    } else {
+        lower_error(lowerer, span, "'%s' is %s, not a state", name, symbol_kind_name(symbol->kind));
+    }
+    return -1;
+}
+
+int lower_need_event(Lowerer *lowerer, const Tree *tree) {
+    if (tree->kind != TREE_NAME) {
+        lower_error(lowerer, tree->span, "expected the name of an event from [events]");
+        return -1;
+    }
+    const Event *event = names_find(&lowerer->events, tree->name);
+    if (event) return (int)(event - lowerer->model->events);
+    Spelling spelling = {.typed = tree->name};
+    spelling_offer_map(&spelling, &lowerer->events);
+    lower_error(lowerer, tree->span, "unknown event '%s'%s", tree->name,
+                spelling_hint(lowerer->arena, &spelling));
+    return -1;
+}

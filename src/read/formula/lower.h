@@ -1,0 +1,188 @@
+// Trees into nodes of the graph. The first error sets `failed`; from then on every function here
+// says nothing more and gives a harmless value, so callers need only look at `failed` at the end.
+#ifndef SWEEP_READ_FORMULA_LOWER_H
+#define SWEEP_READ_FORMULA_LOWER_H
+
+#include "base/names.h"
+#include "model/model.h"
+#include "read/formula/value.h"
+#include "sheet/sheet.h"
+#include "syntax/document.h"
+#include "syntax/tree.h"
+
+enum {
+    MAX_STATES = 20000,
+    MAX_FORMULA_DEPTH = 2500, // through definitions and calls
+    MAX_EXPANSION = 5000000,  // parts of formulas, once every call is written out
+    MAX_NODES = 4000000,
+};
+
+// What a formula may depend on.
+typedef enum Realm {
+    REALM_PARAMETERS,
+    REALM_MOTION,  // parameters, time and states: the model's formulas
+    REALM_RESULTS, // parameters, measures and measure functions
+    REALM_SIGNAL,  // all of these: the argument of a measure function
+} Realm;
+
+typedef enum SymbolKind {
+    SYMBOL_PARAMETER,
+    SYMBOL_DEFINITION,
+    SYMBOL_INPUT,
+    SYMBOL_STATE,
+    SYMBOL_MEASURE,
+    SYMBOL_LOCAL, // an argument, a loop's variable or a member of a group
+    SYMBOL_FUNCTION,
+    SYMBOL_GROUP,
+    SYMBOL_TABLE,
+} SymbolKind;
+
+typedef enum Progress { PROGRESS_WAITING, PROGRESS_BUSY, PROGRESS_DONE } Progress;
+
+typedef enum Interpolation {
+    INTERPOLATION_LINEAR,
+    INTERPOLATION_SMOOTH,
+    INTERPOLATION_STEP
+} Interpolation;
+typedef enum Outside { OUTSIDE_ERROR, OUTSIDE_HOLD, OUTSIDE_EXTEND } Outside;
+
+enum { CUBIC_TERMS = 4 };
+
+typedef struct Table {
+    const char *name;
+    int row_count, column_count;
+    ExprId **cells; // by column, then row: constants, or formulas of parameters
+    Value *kinds;   // by column: its unit and dimension
+    Interpolation interpolation;
+    Outside outside;
+    int value_column; // the one that table(x) gives
+    // Columns of the graph, made on first use. Piece i is a polynomial in x - origin, and holds
+    // where i rows are at or below x.
+    int knots, origins, terms[CUBIC_TERMS];
+    int term_count;
+} Table;
+
+typedef struct Symbol {
+    SymbolKind kind;
+    const char *name;
+    Key key;
+    const Entry *entry;
+    const Tree *tree;
+    struct Symbol *replaces; // the declaration that this one overrides
+    struct Symbol *needs;    // while busy, the symbol that it is waiting for
+    Progress progress;
+    Value value;
+    int index;              // of a state, an input, or a parameter's axis (-1 if it has none)
+    const Unit *given_unit; // of a parameter's latest value; `value` has the first declaration's
+    int order;              // a state's highest derivative; its lower ones follow it in the model
+    bool used;
+    bool from_sheet;
+    bool mentions_energy;
+    unsigned scanned; // while states are being found: a bit for each number of primes
+    int scanned_side;
+    struct Symbol *members; // of a group
+    int member_count;
+    Table *table;
+} Symbol;
+
+typedef struct Scope {
+    Realm realm;
+    Symbol *locals;
+    int local_count;
+    const struct Scope *outer; // whose locals are seen too
+    bool in_loop;
+} Scope;
+
+typedef struct Lowerer Lowerer;
+
+// How the study adds its measure functions.
+typedef struct CallHook {
+    bool (*knows)(const Tree *call);
+    Value (*lower)(void *context, const Scope *scope, const Tree *call);
+    void (*offer_names)(Spelling *spelling);
+    void *context;
+} CallHook;
+
+struct Lowerer {
+    Arena *arena;
+    Diagnostics *diag;
+    Graph *graph;
+    Model *model;
+    bool failed;
+    bool strict_units;
+    // Time is in seconds only if a unit of the model involves time, or if the model has some unit
+    // and so has the study's `stop`. Otherwise x' = -x would be a mistake.
+    bool has_units, has_unit_of_time, stop_has_unit;
+
+    NameMap values;    // of Symbol
+    NameMap functions; // of Symbol: functions, groups and tables
+    NameMap events;    // of Event
+    NameMap warned;    // places already warned about
+    Symbol **symbols;  // in file order
+    int symbol_count;
+    const Table **tables; // those read so far
+    int table_count;
+    const Sheet **sheets; // that tables were read from
+    int sheet_count;
+    CallHook hook;
+    ExprId outcome;
+
+    Value *state_values;
+    OpenDimension *state_dimensions; // what formulas have revealed of each state so far
+    ExprId *state_slopes;            // the time derivative of each state: a state, a rate or zero
+    ExprId *explicit_rates;          // f where a state's equation reads x' = f, else EXPR_NONE
+    ExprId *integrands;              // of the INTEGRAL leaves
+
+    Symbol *current; // the innermost symbol being lowered
+    int depth;
+    long expansion;
+    int energy_mentions;
+    bool quiet;   // errors set `failed`, but are not reported
+    bool probing; // a function that nothing calls is being checked on made-up arguments
+};
+
+// Reports the first error only. Gives a zeroed value.
+__attribute__((format(printf, 3, 4))) Value lower_error(Lowerer *lowerer, Span span,
+                                                        const char *format, ...);
+// Warns once for each place.
+__attribute__((format(printf, 3, 4))) void lower_warning(Lowerer *lowerer, Span span,
+                                                         const char *format, ...);
+
+// One number, never a group.
+Value lower(Lowerer *lowerer, const Scope *scope, const Tree *tree);
+Value lower_in(Lowerer *lowerer, Realm realm, const Tree *tree);
+// Refuses a formula that is not true or false.
+ExprId lower_condition(Lowerer *lowerer, const Scope *scope, const Tree *tree);
+// A step, a band or a tolerance, in which degC is a difference.
+Value lower_deviation(Lowerer *lowerer, const Scope *scope, const Tree *tree);
+// A formula that must be finite and the same in every run.
+double lower_constant(Lowerer *lowerer, const Tree *tree);
+// A value for something declared like `declared`, which messages call `name`. Refuses a bare
+// number for a scaled unit, a unit of the wrong kind, and "0.5 g" where it could be 0.5*g.
+Value lower_given(Lowerer *lowerer, const Scope *scope, const Tree *tree, Value declared,
+                  const char *name);
+// A symbol's value, lowered when first asked for.
+Value lower_symbol(Lowerer *lowerer, Symbol *symbol, Span used_at);
+
+// These parse, and give the number 0 or an empty list after an error.
+const Tree *lower_parse(Lowerer *lowerer, Span text, UnitStyle style);
+const Tree *lower_parse_list(Lowerer *lowerer, Span text, UnitStyle style);
+// `forms` says what the key may have besides a name.
+enum { KEY_PLAIN = 0, KEY_PRIMES = 1, KEY_UNIT = 2, KEY_ARGUMENTS = 4 };
+Key lower_key(Lowerer *lowerer, Span text, unsigned forms);
+
+// Refuses a call with too few or too many arguments, or a keyword not among `keywords` (which
+// ends in NULL, or is NULL). `usage` shows a right call.
+bool lower_check_call(Lowerer *lowerer, const Tree *call, int least, int most,
+                      const char *const *keywords, const char *usage);
+
+// The state x, x', ... with this many primes, or -1.
+int lower_find_state(const Lowerer *lowerer, const char *name, int primes);
+// The same for a name that must be a state; reports it if it is none.
+int lower_need_state(Lowerer *lowerer, const char *name, int primes, Span span);
+// The columns of the table that `tree` names, in SI; NULL after an error.
+const Table *lower_need_table(Lowerer *lowerer, const Tree *tree);
+// The event that `tree` names; -1 after an error.
+int lower_need_event(Lowerer *lowerer, const Tree *tree);
+
+#endif

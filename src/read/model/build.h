@@ -1,0 +1,55 @@
+// From the entries of a model's sections to a Model.
+#ifndef SWEEP_READ_MODEL_BUILD_H
+#define SWEEP_READ_MODEL_BUILD_H
+
+#include "read/formula/lower.h"
+
+// Declares a name. One from an earlier file is replaced; one from the same file is a duplicate.
+// A definition with arguments becomes a function. NULL after an error.
+Symbol *model_declare(Lowerer *lowerer, SymbolKind kind, const Entry *entry);
+// [define name(arguments)]
+void model_declare_group(Lowerer *lowerer, const Section *section);
+
+typedef struct ModelEntries {
+    Entries energy, forces, initial, events, tolerances; // merged by name
+    Entries equations;                                   // of all files, the model's first
+} ModelEntries;
+
+// An equation as it was written.
+typedef struct EquationTree {
+    const Entry *entry;
+    const Tree *left, *right;
+} EquationTree;
+
+// What is known of a model once all its names are.
+typedef struct ModelTrees {
+    ModelEntries entries;
+    EquationTree *equations;
+    int equation_count;
+    const Tree *coordinates; // a list of names, or NULL
+    const Tree **initial;    // these three by entry
+    const Tree **forces;
+    EventTree *events;
+} ModelTrees;
+
+// Parses the entries, and declares the states, the energies and the events.
+ModelTrees model_declare_states(Lowerer *lowerer, const ModelEntries *entries);
+// Lowers all of the model. `rtol` is the study's.
+void model_build(Lowerer *lowerer, const ModelTrees *trees, ExprId rtol);
+// Warns of, or refuses, what turned out to be used by nothing. Call it when all is lowered.
+void model_check_unused(Lowerer *lowerer);
+// `value`, but NaN wherever it leaves the range of a table.
+ExprId model_guard_tables(Lowerer *lowerer, ExprId value);
+// That the first column of a table increases, where that depends on the run; else EXPR_ONE.
+ExprId model_table_order(Lowerer *lowerer, const Table *table);
+
+// The stages of the two above, in files of their own.
+// Notes whether a formula of the model has units.
+void note_units(Lowerer *lowerer, const Tree *tree);
+void find_states(Lowerer *lowerer, ModelTrees *trees);
+void build_equations(Lowerer *lowerer, const ModelTrees *trees);
+void build_lagrange(Lowerer *lowerer, const ModelTrees *trees);
+void build_events(Lowerer *lowerer, const ModelTrees *trees);
+Symbol *add_symbol(Lowerer *lowerer, SymbolKind kind, const Entry *entry, Key key);
+
+#endif

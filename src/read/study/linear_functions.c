@@ -1,0 +1,192 @@
+#include "read/study/linear_functions.h"
+
+#include "read/formula/quantity.h"
+
+#include <math.h>
+#include <strings.h>
+
+// The matrices are dense.
+enum { MAX_LINEAR_STATES = 4000 };
+
+// The state or input that `tree` names, as a column of the linearised model; -1 after an error.
+static int find_column(Reader *reader, const Tree *tree, Value *value) {
+    Lowerer *lowerer = &reader->lowerer;
+    *value = lower_in(lowerer, REALM_MOTION, tree);
+    if (lowerer->failed) return -1;
+    int primes = 0;
+    const Tree *bare = tree_unprimed(tree, &primes);
+    if (bare->kind == TREE_NAME) {
+        const int state = lower_find_state(lowerer, bare->name, primes);
+        if (state >= 0) return state;
+        const Symbol *symbol = names_find(&lowerer->values, bare->name);
+        if (primes == 0 && symbol && symbol->kind == SYMBOL_INPUT) {
+            return lowerer->model->state_count + symbol->index;
+        }
+    }
+    lower_error(lowerer, tree->span, "'%s' is neither a state nor an entry of [inputs]",
+                span_text(lowerer->arena, tree->span));
+    return -1;
+}
+
+static int add_output(Reader *reader, const Tree *tree, Value value) {
+    Lowerer *lowerer = &reader->lowerer;
+    Linearization *plan = reader->study->linearization;
+    *ARENA_PUSH(lowerer->arena, plan->outputs, plan->output_count) =
+        (Named){span_text(lowerer->arena, tree->span), value.id, value_unit(lowerer, value)};
+    return plan->output_count - 1;
+}
+
+static void read_outputs(Reader *reader, const Entry *entry) {
+    const Tree *list = lower_parse_list(&reader->lowerer, entry->value, UNITS_BRACKETED);
+    for (int i = 0; i < list->count; i++) {
+        add_output(reader, list->items[i],
+                   lower_in(&reader->lowerer, REALM_MOTION, list->items[i]));
+    }
+    reader->study->linearization->listed_output_count = list->count;
+}
+
+static void read_point_entry(Reader *reader, const Entry *entry) {
+    Lowerer *lowerer = &reader->lowerer;
+    if (!names_find(&lowerer->values, entry->name)) {
+        Spelling spelling = {.typed = entry->name};
+        spelling_offer_list(&spelling, (const char *const[]){"trim", "outputs", NULL});
+        if (spelling.best) {
+            lower_error(lowerer, entry->key, "unknown key '%s'%s", entry->name,
+                        spelling_hint(lowerer->arena, &spelling));
+        }
+    }
+    Value declared;
+    const int column =
+        find_column(reader, lower_parse(lowerer, entry->key, UNITS_BRACKETED), &declared);
+    if (column < 0) return;
+    const Tree *tree = lower_parse(lowerer, entry->value, UNITS_BRACKETED);
+    reader->study->linearization->point[column] =
+        lower_given(lowerer, &(Scope){.realm = REALM_PARAMETERS}, tree, declared, entry->name).id;
+}
+
+void read_linearize(Reader *reader, Entries entries) {
+    Lowerer *lowerer = &reader->lowerer;
+    const Model *model = lowerer->model;
+    Linearization *plan = ARENA_NEW(lowerer->arena, Linearization, 1);
+    reader->study->linearization = plan;
+    plan->point_result = -1;
+    plan->point = ARENA_NEW(lowerer->arena, ExprId, model->state_count + model->input_count);
+    for (int i = 0; i < model->state_count; i++) {
+        if (model->states[i].kind == STATE_ALGEBRAIC) plan->point[i] = model->states[i].initial;
+    }
+    for (int i = 0; i < entries.count && !lowerer->failed; i++) {
+        const Entry *entry = &entries.items[i];
+        const Symbol *symbol = names_find(&lowerer->values, entry->name);
+        const bool is_variable =
+            symbol && (symbol->kind == SYMBOL_STATE || symbol->kind == SYMBOL_INPUT);
+        if (!is_variable && strcasecmp(entry->name, "trim") == 0) {
+            plan->trim = reader_yes_or_no(reader, entry);
+        } else if (!is_variable && strcasecmp(entry->name, "outputs") == 0) {
+            read_outputs(reader, entry);
+        } else {
+            read_point_entry(reader, entry);
+        }
+    }
+}
+
+void finish_linearization(Reader *reader) {
+    Linearization *plan = reader->study->linearization;
+    if (reader->lowerer.failed || !linearization_is_used(plan)) return;
+    linearization_differentiate(plan, reader->lowerer.model, reader->lowerer.arena);
+}
+
+static Value lower_within(Reader *reader, const Scope *scope, Realm realm, const Tree *tree) {
+    Scope narrower = *scope;
+    narrower.realm = realm;
+    return lower(&reader->lowerer, &narrower, tree);
+}
+
+static bool can_linearize(Reader *reader, const Tree *call) {
+    Lowerer *lowerer = &reader->lowerer;
+    if (lowerer->model->state_count > MAX_LINEAR_STATES) {
+        lower_error(lowerer, call->span, "%s() takes models of up to %d states; this one has %d",
+                    call->name, MAX_LINEAR_STATES, lowerer->model->state_count);
+    }
+    return !lowerer->failed;
+}
+
+static ExprId ask(Reader *reader, LinearQuery query) {
+    Linearization *plan = reader->study->linearization;
+    query.result = reader_new_results(reader, 1);
+    *ARENA_PUSH(reader->lowerer.arena, plan->queries, plan->query_count) = query;
+    return expr_leaf(reader->lowerer.graph, OP_RESULT, query.result);
+}
+
+static ExprId ask_for_eigenvalue(Reader *reader, const Scope *scope, const Tree *call,
+                                 QueryKind kind) {
+    Lowerer *lowerer = &reader->lowerer;
+    const ExprId nth = lower_within(reader, scope, REALM_PARAMETERS, call->items[0]).id;
+    if (!can_linearize(reader, call)) return EXPR_ZERO;
+    const double value = lowerer->graph->nodes[nth].value;
+    if (expr_is_const(lowerer->graph, nth) && !(value >= 1 && value == floor(value))) {
+        return lower_error(lowerer, call->items[0]->span,
+                           "%s() counts in whole numbers from 1, as in %s(1)", call->name,
+                           call->name)
+            .id;
+    }
+    return ask(reader, (LinearQuery){.kind = kind, .nth = nth});
+}
+
+Value lower_mode(Reader *reader, const Scope *scope, const Tree *call) {
+    return (Value){.id = ask_for_eigenvalue(reader, scope, call, QUERY_MODE),
+                   .dimension = time_dimension(&reader->lowerer, -1),
+                   .unit = reader->lowerer.has_units ? &UNIT_RADIAN_PER_SECOND : NULL};
+}
+
+Value lower_damping(Reader *reader, const Scope *scope, const Tree *call) {
+    return value_pure(ask_for_eigenvalue(reader, scope, call, QUERY_DAMPING));
+}
+
+Value lower_pole(Reader *reader, const Scope *scope, const Tree *call) {
+    return (Value){.id = ask_for_eigenvalue(reader, scope, call, QUERY_POLE),
+                   .dimension = time_dimension(&reader->lowerer, -1)};
+}
+
+Value lower_jacobian(Reader *reader, const Scope *scope, const Tree *call) {
+    Lowerer *lowerer = &reader->lowerer;
+    const Model *model = lowerer->model;
+    const Value of = lower_within(reader, scope, REALM_MOTION, call->items[0]);
+    Value by;
+    const int column = find_column(reader, call->items[1], &by);
+    if (!can_linearize(reader, call)) return (Value){0};
+    if (column < model->state_count && model->states[column].kind == STATE_ALGEBRAIC) {
+        return lower_error(lowerer, call->items[1]->span,
+                           "'%s' is algebraic: it follows from the other states, and has no column "
+                           "in A",
+                           model->states[column].name);
+    }
+    const LinearQuery query = {.kind = QUERY_JACOBIAN,
+                               .nth = EXPR_NONE,
+                               .output = add_output(reader, call->items[0], of),
+                               .column = column};
+    return (Value){.id = ask(reader, query),
+                   .dimension = open_dimension_product(lowerer, factor_dimension(of),
+                                                       factor_dimension(by), -1)};
+}
+
+Value lower_linear(Reader *reader, const Scope *scope, const Tree *call) {
+    Lowerer *lowerer = &reader->lowerer;
+    const Model *model = lowerer->model;
+    Linearization *plan = reader->study->linearization;
+    if (scope->realm != REALM_SIGNAL) {
+        const char *text = span_text(lowerer->arena, call->span);
+        return lower_error(lowerer, call->span,
+                           "%s changes with time; take one number from it, as in max(%s) or "
+                           "final(%s)",
+                           text, text, text);
+    }
+    const Value value = lower_within(reader, scope, REALM_MOTION, call->items[0]);
+    if (!can_linearize(reader, call)) return (Value){0};
+    if (!plan->twinned) {
+        plan->point_result =
+            reader_new_results(reader, 2 * model->state_count + model->input_count);
+        linearization_add_twins(plan, model, lowerer->arena);
+        reader->linear_model = plan->twinned;
+    }
+    return value_like(value, linearization_first_order(plan, model, value.id));
+}

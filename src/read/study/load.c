@@ -1,0 +1,164 @@
+// A study's files, from their paths to a Study.
+#include "base/hash.h"
+#include "read/study/linear_functions.h"
+#include "read/study/stages.h"
+#include "syntax/source.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/resource.h>
+
+enum { MAX_MODEL_CHAIN = 16 };
+
+static const Entry *model_entry(const Document *document) {
+    for (const Section *section = document->sections;
+         section && section < document->sections + document->count; section++) {
+        for (int i = 0; strcmp(section->name, "study") == 0 && i < section->entries.count; i++) {
+            if (strcasecmp(section->entries.items[i].name, "model") == 0)
+                return &section->entries.items[i];
+        }
+    }
+    return NULL;
+}
+
+// Adds the sections of the model that `source` builds on, and then its own.
+static void add_source(Reader *reader, const Source *source, int depth) {
+    Lowerer *lowerer = &reader->lowerer;
+    Document own = {0};
+    if (!source || !document_read(lowerer->arena, source, &own, lowerer->diag)) {
+        lowerer->failed = true;
+        return;
+    }
+    reader_add_file(reader, source->path, hash_bytes(source->text, source->length, 0));
+    const Entry *override = depth == 0 ? setting_override(reader, "model") : NULL;
+    const Entry *model = override ? override : model_entry(&own);
+    const char *path = model ? reader_path(reader, model) : NULL;
+    if (model && depth >= MAX_MODEL_CHAIN) {
+        lower_error(lowerer, model->value,
+                    "the model files name each other in a circle, or more than %d deep",
+                    MAX_MODEL_CHAIN);
+    }
+    if (model && !lowerer->failed)
+        add_source(reader, source_read(lowerer->arena, path, model->value, lowerer->diag),
+                   depth + 1);
+    for (int i = 0; i < own.count; i++) {
+        *ARENA_PUSH(lowerer->arena, reader->document.sections, reader->document.count) =
+            own.sections[i];
+    }
+}
+
+static uint64_t fingerprint(const Reader *reader) {
+    const Study *study = reader->study;
+    uint64_t hash = reader->overrides.cases != NULL;
+    for (int i = 0; i < study->file_count; i++) {
+        hash = hash_bytes(&study->files[i].hash, sizeof study->files[i].hash, hash);
+    }
+    for (int i = 0; i < reader->overrides.set_count; i++) {
+        hash = hash_bytes(reader->overrides.sets[i], strlen(reader->overrides.sets[i]), hash);
+    }
+    return hash;
+}
+
+static Overrides copy_overrides(Arena *arena, const Overrides *overrides) {
+    if (!overrides) return (Overrides){0};
+    Overrides copy = *overrides;
+    const char **sets = ARENA_NEW(arena, const char *, copy.set_count);
+    for (int i = 0; i < copy.set_count; i++) {
+        sets[i] = arena_printf(arena, "%s", overrides->sets[i]);
+    }
+    copy.sets = sets;
+    copy.cases = overrides->cases ? arena_printf(arena, "%s", overrides->cases) : NULL;
+    return copy;
+}
+
+// Formulas at the limit of nesting take most of the usual 8 MB, and more in a build for debugging.
+static void allow_deep_stack(void) {
+    const rlim_t wanted = (rlim_t)64 << 20;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_STACK, &limit) != 0 || limit.rlim_cur >= wanted) return;
+    limit.rlim_cur = limit.rlim_max < wanted ? limit.rlim_max : wanted;
+    setrlimit(RLIMIT_STACK, &limit);
+}
+
+static Study *study_new(const char *path, const Overrides *overrides, Diagnostics *diag) {
+    allow_deep_stack();
+    Study *study = heap_resize(NULL, 1, sizeof(Study));
+    *study = (Study){0};
+    Arena *arena = &study->arena;
+    study->path = arena_printf(arena, "%s", path);
+    const char *slash = strrchr(path, '/');
+    const char *file = slash ? slash + 1 : path;
+    const char *dot = strrchr(file, '.');
+    study->name =
+        arena_string(arena, file, dot && dot > file ? (size_t)(dot - file) : strlen(file));
+    study->model = ARENA_NEW(arena, Model, 1);
+    Graph *graph = study->model->graph = graph_new();
+    *ARENA_PUSH(arena, study->passes, study->pass_count) = (Pass){study->model};
+
+    Reader *reader = study->reader = ARENA_NEW(arena, Reader, 1);
+    reader->study = study;
+    reader->overrides = copy_overrides(arena, overrides);
+    reader->lowerer = (Lowerer){.arena = arena,
+                                .diag = diag,
+                                .graph = graph,
+                                .model = study->model,
+                                .hook = measure_function_hook(reader),
+                                .outcome = expr_leaf(graph, OP_RESULT, RESULT_OUTCOME)};
+    reader_new_results(reader, RESULT_FIRST_FREE);
+    reader->result_passes[RESULT_OUTCOME] = 0;
+    return study;
+}
+
+static Study *study_read(Study *study, const Source *source) {
+    Reader *reader = study->reader;
+    add_source(reader, source, 0);
+    if (!reader->lowerer.failed) read_sections(reader);
+    if (!reader->lowerer.failed) finish_linearization(reader);
+    if (reader->lowerer.failed) {
+        study_free(study);
+        return NULL;
+    }
+    for (int i = 0; i < reader->lowerer.sheet_count; i++) {
+        reader_add_file(reader, reader->lowerer.sheets[i]->path, reader->lowerer.sheets[i]->hash);
+    }
+    study->fingerprint = fingerprint(reader);
+    return study;
+}
+
+Study *study_load(const char *path, const Overrides *overrides, Diagnostics *diag) {
+    Study *study = study_new(path, overrides, diag);
+    return study_read(study, source_read(&study->arena, study->path, (Span){0}, diag));
+}
+
+Study *study_parse(const char *path, const char *text, size_t length, const Overrides *overrides,
+                   Diagnostics *diag) {
+    Study *study = study_new(path, overrides, diag);
+    return study_read(study, source_decode(&study->arena, study->path, text, length, diag));
+}
+
+void study_free(Study *study) {
+    if (!study) return;
+    graph_free(study->model->graph);
+    arena_free(&study->arena);
+    free(study);
+}
+
+Signal *study_add_signals(Study *study, const char *origin, const char *list, int *count,
+                          Diagnostics *diag) {
+    Reader *reader = study->reader;
+    Lowerer *lowerer = &reader->lowerer;
+    lowerer->diag = diag;
+    lowerer->failed = false;
+    reader->for_traces = true;
+    reader->owner = "a traced signal";
+    const Tree *trees =
+        lower_parse_list(lowerer, span_of_text(&study->arena, origin, list), UNITS_BRACKETED);
+    Signal *signals = ARENA_NEW(&study->arena, Signal, trees->count);
+    for (int i = 0; i < trees->count; i++) {
+        signals[i] = reader_signal(reader, trees->items[i]);
+    }
+    if (!lowerer->failed) finish_linearization(reader);
+    *count = lowerer->failed ? 0 : trees->count;
+    return lowerer->failed ? NULL : signals;
+}

@@ -1,0 +1,126 @@
+// The sections that a file may have, and the order in which they are read.
+#include "read/model/build.h"
+#include "read/study/linear_functions.h"
+#include "read/study/plot_section.h"
+#include "read/study/stages.h"
+#include "read/study/verification_sections.h"
+
+#include <string.h>
+
+// Those without a handler make up the model, or must be known before it is built.
+static const SectionKind SECTIONS[] = {
+    {"study", NULL},
+    {"parameters", NULL},
+    {"define", NULL},
+    {"inputs", NULL},
+    {"tables", NULL},
+    {"energy", NULL},
+    {"forces", NULL},
+    {"equations", NULL},
+    {"initial", NULL},
+    {"events", NULL},
+    {"tolerances", NULL},
+    {"valid", read_valid},
+    {"linearize", read_linearize},
+    {"measure", read_measures},
+    {"check", read_checks},
+    {"sweep", read_objectives},
+    {"baseline", read_baseline},
+    {"trajectory", read_trajectories},
+    {"convergence", read_convergence},
+    {"plot", read_plots},
+};
+enum { SECTION_COUNT = sizeof SECTIONS / sizeof *SECTIONS };
+
+static void check_section(Lowerer *lowerer, const Section *section) {
+    Spelling spelling = {.typed = section->name};
+    const char *names[SECTION_COUNT + 1] = {0};
+    for (int i = 0; i < SECTION_COUNT; i++) {
+        names[i] = SECTIONS[i].name;
+    }
+    if (names_index(names, section->name) < 0) {
+        spelling_offer_list(&spelling, names);
+        lower_error(lowerer, section->span, "unknown section [%s]%s", section->name,
+                    spelling.best
+                        ? arena_printf(lowerer->arena, "; did you mean [%s]?", spelling.best)
+                        : arena_printf(lowerer->arena, "; the sections are %s",
+                                       names_joined(lowerer->arena, names)));
+    } else if (section->argument.length > 0 && strcmp(section->name, "define") != 0) {
+        lower_error(lowerer, section->argument, "nothing may follow the name in [%s]",
+                    section->name);
+    }
+}
+
+static void declare_section(Lowerer *lowerer, const Section *section) {
+    static const char *const NAMES[] = {"parameters", "define",  "inputs",
+                                        "tables",     "measure", NULL};
+    static const SymbolKind KINDS[] = {SYMBOL_PARAMETER, SYMBOL_DEFINITION, SYMBOL_INPUT,
+                                       SYMBOL_TABLE, SYMBOL_MEASURE};
+    if (section->argument.length > 0) {
+        model_declare_group(lowerer, section);
+        return;
+    }
+    const int kind = names_index(NAMES, section->name);
+    for (int i = 0; kind >= 0 && i < section->entries.count; i++) {
+        model_declare(lowerer, KINDS[kind], &section->entries.items[i]);
+    }
+}
+
+static ModelEntries model_entries(Reader *reader) {
+    static const char *const ENERGY_KEYS[] = {"coordinates", "kinetic", "potential", "dissipation",
+                                              NULL};
+    ModelEntries entries = {0};
+    entries.energy = reader_entries(reader, "energy");
+    entries.forces = reader_entries(reader, "forces");
+    entries.initial = reader_entries(reader, "initial");
+    entries.events = reader_entries(reader, "events");
+    entries.tolerances = reader_entries(reader, "tolerances");
+    reader_check_keys(reader, entries.energy, ENERGY_KEYS);
+    for (int i = 0; i < reader->document.count; i++) {
+        const Section *section = &reader->document.sections[i];
+        for (int k = 0; strcmp(section->name, "equations") == 0 && k < section->entries.count;
+             k++) {
+            *ARENA_PUSH(reader->lowerer.arena, entries.equations.items, entries.equations.count) =
+                section->entries.items[k];
+        }
+    }
+    return entries;
+}
+
+static void read_design_and_model(Reader *reader) {
+    Lowerer *lowerer = &reader->lowerer;
+    const ModelEntries entries = model_entries(reader);
+    const ModelTrees trees = model_declare_states(lowerer, &entries);
+    if (lowerer->failed) return;
+    const bool as_declared = reader->overrides.as_declared;
+    const bool has_sweep = !as_declared && !reader->overrides.cases;
+    const Entries sweep = has_sweep ? reader_entries(reader, "sweep") : (Entries){0};
+    const Sheet *cases = as_declared ? NULL : declare_cases(reader);
+    reader->study->design_changed |= as_declared;
+    declare_axes(reader, sweep);
+    if (cases && !lowerer->failed) read_cases(reader, cases);
+    if (!lowerer->failed) read_axes(reader, sweep);
+    if (!lowerer->failed) read_settings(reader);
+    if (!lowerer->failed) model_build(lowerer, &trees, reader->study->solver.rtol);
+    if (!lowerer->failed) adopt_study_units(reader);
+}
+
+void read_sections(Reader *reader) {
+    Lowerer *lowerer = &reader->lowerer;
+    for (int i = 0; i < reader->document.count; i++) {
+        check_section(lowerer, &reader->document.sections[i]);
+    }
+    gather_settings(reader);
+    for (int i = 0; i < reader->document.count && !lowerer->failed; i++) {
+        declare_section(lowerer, &reader->document.sections[i]);
+    }
+    if (!lowerer->failed) declare_overrides(reader);
+    if (!lowerer->failed) read_design_and_model(reader);
+    for (int i = 0; i < SECTION_COUNT && !lowerer->failed; i++) {
+        if (!SECTIONS[i].read) continue;
+        const Entries entries = reader_entries(reader, SECTIONS[i].name);
+        reader->owner = arena_printf(lowerer->arena, "[%s]", SECTIONS[i].name);
+        if (!lowerer->failed) SECTIONS[i].read(reader, entries);
+    }
+    model_check_unused(lowerer);
+}

@@ -1,0 +1,50 @@
+// The stages of reading a study, in the order in which they run.
+#ifndef SWEEP_READ_STUDY_STAGES_H
+#define SWEEP_READ_STUDY_STAGES_H
+
+#include "read/study/reader.h"
+
+// sections.c: refuses unknown sections, declares all names, builds the model and runs the handlers.
+void read_sections(Reader *reader);
+
+// settings.c: [study]
+void gather_settings(Reader *reader);
+void read_settings(Reader *reader);
+bool is_setting_key(const char *name);
+// The value that --set gives `key` of [study], or NULL.
+const Entry *setting_override(Reader *reader, const char *key);
+
+// parameters.c: the `parameters` sheet and --set
+void declare_overrides(Reader *reader);
+// NULL, after an error, if `name` is no parameter.
+Symbol *reader_need_parameter(Reader *reader, const char *name, Span span);
+bool parameter_is_fixed(const Reader *reader, const Symbol *parameter);
+// Its value, in the unit in which it was last given.
+Value parameter_as_given(Reader *reader, Symbol *parameter);
+// From here on, formulas know parameters by the units that the study gives them.
+void adopt_study_units(Reader *reader);
+
+// cases.c, axes.c: first which parameters vary, then how.
+const Sheet *declare_cases(Reader *reader);
+void declare_axes(Reader *reader, Entries sweep);
+void read_cases(Reader *reader, const Sheet *sheet);
+void read_axes(Reader *reader, Entries sweep);
+Axis *reader_add_axis(Reader *reader, Symbol *parameter, AxisKind kind, Span span);
+
+void read_objectives(Reader *reader, Entries sweep);
+
+// checks.c
+void read_valid(Reader *reader, Entries entries);
+void read_measures(Reader *reader, Entries entries);
+void read_checks(Reader *reader, Entries entries);
+Value lower_close(Reader *reader, const Scope *scope, const Tree *call);
+Value lower_conserved(Reader *reader, const Scope *scope, const Tree *call);
+
+// measure_functions.c
+CallHook measure_function_hook(Reader *reader);
+// One of the two results of a reducer over `signal`.
+ExprId reader_reduce(Reader *reader, ReducerKind kind, ExprId signal, Window window, int which);
+// A formula of parameters and results, with the locals of `scope`.
+Scope scope_of_results(const Scope *scope);
+
+#endif

@@ -1,0 +1,153 @@
+#include "sheet/xlsx/archive.h"
+
+#include <expat.h>
+#include <minizip/unzip.h>
+#include <stdio.h>
+#include <string.h>
+
+// Real workbooks unpack to 5 to 30 times their size, and nest about ten deep.
+enum {
+    FREE_BYTES = 16 * 1024 * 1024,
+    MAX_EXPANSION = 200,
+    MAX_DEPTH = 100,
+    CHUNK_BYTES = 256 * 1024,
+    MAX_TOKEN_BYTES = 4 * CHUNK_BYTES,
+    IGNORE_CASE = 2,
+};
+static const size_t MAX_UNPACKED_BYTES = (size_t)4 << 30;
+
+typedef struct Parse {
+    Archive *archive;
+    XmlHandlers handlers;
+    int depth;
+    size_t bytes_since_tag;
+} Parse;
+
+bool archive_fail(Archive *archive, const char *cause) {
+    if (!archive->failed) {
+        diag_error(archive->diag, (Span){0}, "cannot read '%s': %s", archive->path, cause);
+    }
+    archive->failed = true;
+    return false;
+}
+
+bool archive_spend(Archive *archive, size_t bytes) {
+    if (bytes > archive->budget) {
+        return archive_fail(archive, "it unpacks to over 200 times its size, or to over 4 GB; "
+                                     "save the sheet as CSV");
+    }
+    archive->budget -= bytes;
+    return true;
+}
+
+static void *give_stream(void *stream, const void *name, int mode) {
+    (void)name, (void)mode;
+    return stream;
+}
+
+bool archive_open(Archive *archive, const char *path, char *bytes, size_t length,
+                  Diagnostics *diag) {
+    *archive = (Archive){.path = path, .diag = diag, .budget = FREE_BYTES + MAX_EXPANSION * length};
+    if (archive->budget > MAX_UNPACKED_BYTES) archive->budget = MAX_UNPACKED_BYTES;
+    zlib_filefunc64_def functions;
+    fill_fopen64_filefunc(&functions);
+    functions.zopen64_file = give_stream;
+    functions.opaque = fmemopen(bytes, length, "rb"); // minizip closes it, on failure too
+    archive->zip = unzOpen2_64(path, &functions);
+    return archive->zip || archive_fail(archive, "the workbook is damaged or cut short");
+}
+
+void archive_close(Archive *archive) {
+    if (archive->zip) unzClose(archive->zip);
+    text_free(&archive->text);
+}
+
+bool archive_has(Archive *archive, const char *part) {
+    return unzGoToFirstFile(archive->zip) == UNZ_OK &&
+           unzLocateFile(archive->zip, part, IGNORE_CASE) == UNZ_OK;
+}
+
+static const char *local_name(const char *name) {
+    const char *colon = strchr(name, ':');
+    return colon ? colon + 1 : name;
+}
+
+const char *xml_attribute(const char **attributes, const char *name) {
+    for (; attributes[0]; attributes += 2) {
+        if (strcmp(local_name(attributes[0]), name) == 0 &&
+            strncmp(attributes[0], "xmlns", 5) != 0) {
+            return attributes[1];
+        }
+    }
+    return "";
+}
+
+static bool stopped(const Archive *archive) {
+    return archive->failed || archive->enough;
+}
+
+static void on_open(void *context, const char *name, const char **attributes) {
+    Parse *parse = context;
+    parse->bytes_since_tag = 0;
+    text_clear(&parse->archive->text);
+    if (++parse->depth > MAX_DEPTH) archive_fail(parse->archive, "its XML is nested too deeply");
+    if (stopped(parse->archive)) return;
+    parse->handlers.open(parse->handlers.context, local_name(name), attributes);
+}
+
+static void on_close(void *context, const char *name) {
+    Parse *parse = context;
+    parse->depth--;
+    if (stopped(parse->archive) || !parse->handlers.close) return;
+    parse->handlers.close(parse->handlers.context, local_name(name), &parse->archive->text);
+}
+
+static void on_text(void *context, const char *text, int length) {
+    const Parse *parse = context;
+    if (!stopped(parse->archive)) text_add_bytes(&parse->archive->text, text, (size_t)length);
+}
+
+// Entities can expand without end, and no spreadsheet declares any.
+static void on_doctype(void *context, const char *name, const char *system, const char *public,
+                       int has_subset) {
+    (void)name, (void)system, (void)public, (void)has_subset;
+    const Parse *parse = context;
+    archive_fail(parse->archive, "it declares a document type, which no workbook may");
+}
+
+static void feed(Parse *parse, XML_Parser parser) {
+    Archive *archive = parse->archive;
+    for (int count = 1; count > 0 && !stopped(archive);) {
+        void *buffer = XML_GetBuffer(parser, CHUNK_BYTES);
+        count = buffer ? unzReadCurrentFile(archive->zip, buffer, CHUNK_BYTES) : -1;
+        if (count < 0) {
+            archive_fail(archive, "the workbook is damaged");
+        } else if ((parse->bytes_since_tag += (size_t)count) > MAX_TOKEN_BYTES) {
+            archive_fail(archive, "it has a cell or a tag of over 1 MB");
+        } else if (archive_spend(archive, (size_t)count) &&
+                   XML_ParseBuffer(parser, count, count == 0) != XML_STATUS_OK) {
+            archive_fail(archive, "the workbook is damaged: its XML is not well formed");
+        }
+    }
+}
+
+bool archive_parse(Archive *archive, const char *part, XmlHandlers handlers) {
+    if (archive->failed) return false;
+    if (!archive_has(archive, part) || unzOpenCurrentFile(archive->zip) != UNZ_OK) {
+        return archive_fail(archive, "the workbook is damaged: a part of it is missing");
+    }
+    XML_Parser parser = XML_ParserCreate(NULL);
+    if (!parser) return archive_fail(archive, "out of memory");
+    Parse parse = {.archive = archive, .handlers = handlers};
+    XML_SetUserData(parser, &parse);
+    XML_SetElementHandler(parser, on_open, on_close);
+    XML_SetCharacterDataHandler(parser, on_text);
+    XML_SetStartDoctypeDeclHandler(parser, on_doctype);
+    archive->enough = false;
+    feed(&parse, parser);
+    XML_ParserFree(parser);
+    if (unzCloseCurrentFile(archive->zip) != UNZ_OK) {
+        archive_fail(archive, "the workbook is damaged: a checksum is wrong");
+    }
+    return !archive->failed;
+}

@@ -1,0 +1,144 @@
+#include "verify/audit/magnitude.h"
+
+#include "expr/evaluate.h"
+#include "expr/walk.h"
+
+#include <math.h>
+
+enum { TRACE_POINTS = 64 };
+
+typedef struct Gauge {
+    const Study *study;
+    Solver *solver;
+    const Rerun *run;
+    Arena arena;
+    double *results; // the magnitude of each result; NaN until it is known
+} Gauge;
+
+static double *leaf_slot(double *slots[OP_MODE], const Node *node) {
+    return &slots[node->op][node->index];
+}
+
+static bool is_traced_leaf(Op op) {
+    return op == OP_STATE || op == OP_RATE || op == OP_INPUT || op == OP_INTEGRAL;
+}
+
+// The largest absolute value of each node over the run.
+static double *find_peaks(Gauge *gauge, ExprList nodes, int pass) {
+    const Study *study = gauge->study;
+    const Graph *graph = study->model->graph;
+    Arena *arena = &gauge->arena;
+    ExprId *roots = ARENA_NEW(arena, ExprId, nodes.count);
+    Signal *signals = ARENA_NEW(arena, Signal, nodes.count);
+    int signal_count = 0;
+    int slot_count = 1;
+    for (int i = 0; i < nodes.count; i++) {
+        const Node *node = &graph->nodes[nodes.ids[i]];
+        roots[i] = node->uses & USES_ROW ? EXPR_NONE : nodes.ids[i];
+        if (!is_traced_leaf(node->op)) continue;
+        signals[signal_count++] = (Signal){"", {.text = "", .factor = 1}, nodes.ids[i], pass};
+        if (node->index >= slot_count) slot_count = node->index + 1;
+    }
+    Trace trace = {.count = 1, .times = ARENA_NEW(arena, double, 1)};
+    if (expr_uses(graph, nodes.ids[nodes.count - 1]) & USES_MOTION) {
+        const TraceRequest request = {gauge->run->parameters, signals, signal_count, NULL,
+                                      TRACE_POINTS};
+        trace = solver_trace(gauge->solver, &request, arena);
+    }
+    double *slots[OP_MODE] = {0};
+    for (int op = OP_STATE; op < OP_MODE; op++)
+        slots[op] = ARENA_NEW(arena, double, slot_count);
+    Leaves leaves = {.parameter = gauge->run->parameters,
+                     .result = gauge->run->results,
+                     .state = slots[OP_STATE],
+                     .rate = slots[OP_RATE],
+                     .input = slots[OP_INPUT],
+                     .integral = slots[OP_INTEGRAL]};
+    Evaluator *evaluator = evaluator_new(graph, arena, roots, nodes.count);
+    double *values = ARENA_NEW(arena, double, nodes.count);
+    double *peaks = ARENA_NEW(arena, double, nodes.count);
+    for (size_t point = 0; point < trace.count; point++) {
+        leaves.time = trace.times[point];
+        for (int s = 0; s < signal_count; s++) {
+            *leaf_slot(slots, &graph->nodes[signals[s].value]) = trace.values[s][point];
+        }
+        evaluator_run(evaluator, &leaves, values);
+        for (int i = 0; i < nodes.count; i++) {
+            if (isfinite(values[i])) peaks[i] = fmax(peaks[i], fabs(values[i]));
+        }
+    }
+    return peaks;
+}
+
+static double formula_magnitude(Gauge *gauge, ExprId formula, int pass);
+
+static double result_magnitude(Gauge *gauge, int result) {
+    if (!isnan(gauge->results[result])) return gauge->results[result];
+    double magnitude = 0;
+    for (int i = 0; i < gauge->study->reducer_count; i++) {
+        const Reducer *reducer = &gauge->study->reducers[i];
+        const ReducerKind kind = reducer->kind;
+        const bool is_signal_value = kind == REDUCE_AT || kind == REDUCE_MAX ||
+                                     kind == REDUCE_DRIFT || kind == REDUCE_INTEGRAL;
+        if (reducer->result != result || !is_signal_value) continue;
+        magnitude = formula_magnitude(gauge, reducer->signal, reducer->pass);
+        if (kind == REDUCE_INTEGRAL) magnitude *= fabs(gauge->run->results[result + 1]);
+    }
+    gauge->results[result] = magnitude > 0 ? magnitude : 0;
+    return gauge->results[result];
+}
+
+// What a node would come to if nothing in it cancelled. 0 where only its own peak tells.
+static double uncancelled(Gauge *gauge, const Node *node, const double of[3], double second_peak) {
+    const Graph *graph = gauge->study->model->graph;
+    const bool second_moves = expr_uses(graph, node->operand[1]) & USES_MOTION;
+    switch (node->op) {
+    case OP_RESULT: return result_magnitude(gauge, node->index);
+    case OP_NEG:
+    case OP_ABS:
+    case OP_ADD:
+    case OP_SUB:
+    case OP_HYPOT:
+    case OP_MAX: return fmax(of[0], of[1]);
+    case OP_SELECT: return fmin(of[1], of[2]);
+    case OP_MUL: return of[0] * of[1];
+    case OP_DIV: return second_moves ? 0 : of[0] / second_peak;
+    case OP_SQRT: return sqrt(of[0]);
+    case OP_POW: return graph->nodes[node->operand[1]].value > 0 ? pow(of[0], second_peak) : 0;
+    case OP_SIN:
+    case OP_TANH:
+    case OP_ATAN: return fmin(of[0], 1);
+    default: return 0;
+    }
+}
+
+static double formula_magnitude(Gauge *gauge, ExprId formula, int pass) {
+    const Graph *graph = gauge->study->model->graph;
+    const ExprList nodes = expr_reachable(graph, &gauge->arena, &formula, 1, 0);
+    if (nodes.count == 0) return 0;
+    const double *peaks = find_peaks(gauge, nodes, pass);
+    double *magnitudes = ARENA_NEW(&gauge->arena, double, nodes.count);
+    for (int i = 0; i < nodes.count; i++) {
+        const Node *node = &graph->nodes[nodes.ids[i]];
+        double of[3] = {0};
+        double second_peak = 0;
+        for (int k = 0; k < 3 && node->operand[k] != EXPR_NONE; k++) {
+            const int at = expr_position(nodes, node->operand[k]);
+            of[k] = magnitudes[at];
+            if (k == 1) second_peak = peaks[at];
+        }
+        const double magnitude = uncancelled(gauge, node, of, second_peak);
+        magnitudes[i] = isfinite(magnitude) ? fmax(magnitude, peaks[i]) : peaks[i];
+    }
+    return magnitudes[nodes.count - 1];
+}
+
+double terms_magnitude(const Study *study, Solver *solver, const Rerun *run, ExprId formula) {
+    Gauge gauge = {.study = study, .solver = solver, .run = run};
+    gauge.results = ARENA_NEW(&gauge.arena, double, study->result_count);
+    for (int i = 0; i < study->result_count; i++)
+        gauge.results[i] = NAN;
+    const double magnitude = formula_magnitude(&gauge, formula, 0);
+    arena_free(&gauge.arena);
+    return magnitude;
+}

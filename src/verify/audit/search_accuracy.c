@@ -1,0 +1,147 @@
+#include "verify/audit/search_accuracy.h"
+
+#include "design/ranges.h"
+#include "expr/evaluate.h"
+#include "verify/audit/magnitude.h"
+
+#include <float.h>
+#include <math.h>
+
+// The distances at which an optimum is tried, as shares of its range: 4e-6 to 0.07.
+static const double NEAREST_TRIAL = 4e-6;
+enum { QUADRUPLINGS = 7 };
+
+typedef struct Trials {
+    ReferenceSolver *opinion;
+    const Row *row;
+    const Axis *axis;
+    double *values, *varied;
+    double least, most;
+    Arena *arena;
+    Rerun last, kept;
+    double effort;
+} Trials;
+
+static int first_of_search(const Design *design, int search) {
+    const Axis *axes = design->study->axes;
+    int first = 0;
+    while (!axes_share_search(&axes[design->searched[first]], &axes[design->searched[search]]))
+        first++;
+    return first;
+}
+
+bool can_refind(const Design *design, int search) {
+    for (int other = 0; other < design->searched_count; other++) {
+        if (first_of_search(design, other) > first_of_search(design, search)) return false;
+    }
+    return true;
+}
+
+static double within_range(const Trials *trials, double value) {
+    return fmin(fmax(value, trials->least), trials->most);
+}
+
+// The search's formula at `value`; NaN if the run cannot be solved. The first run is kept.
+static double formula_at(Trials *trials, double value) {
+    *trials->varied = value;
+    const Rerun again =
+        reference_solver_solve(trials->opinion, trials->row, trials->values, trials->arena);
+    trials->effort += again.effort;
+    trials->last = again;
+    if (!trials->kept.row) trials->kept = again;
+    if (!again.row->solved) return NAN;
+    return expr_evaluate(trials->opinion->design->study->model->graph, trials->axis->objective,
+                         &(Leaves){.parameter = again.parameters, .result = again.results});
+}
+
+// Whether a boundary's condition holds at `value`: 1, 0, or -1 if that could not be found.
+// The run that is compared is the last one where it held, as a search's own row is.
+static int condition_at(Trials *trials, double value) {
+    const double truth = formula_at(trials, value);
+    if (!trials->last.row->solved) return -1;
+    const bool holds = truth != 0 && !isnan(truth);
+    if (holds) trials->kept = trials->last;
+    return holds;
+}
+
+// Steps away from the study's boundary, ever further, until the condition changes; then halves.
+static void refind_boundary(Trials *trials, const SearchResult *search, AuditedSearch *found) {
+    const double value = *trials->varied;
+    const double outward = (value == search->low ? search->high : search->low) - value;
+    const int here = condition_at(trials, value);
+    if (here < 0 || !(fabs(outward) > 0)) return;
+    double same = value;
+    double changed = NAN;
+    for (int k = 0; isnan(changed) && (k == 0 || (same > trials->least && same < trials->most));
+         k++) {
+        const double trial = within_range(trials, value + ldexp(here ? outward : -outward, 3 * k));
+        const int there = condition_at(trials, trial);
+        if (there < 0) break;
+        *(there == here ? &same : &changed) = trial;
+    }
+    while (fabs(changed - same) > 1.5 * fabs(outward)) {
+        const double middle = (same + changed) / 2;
+        const int there = condition_at(trials, middle);
+        if (there < 0) break;
+        *(there == here ? &same : &changed) = middle;
+    }
+    found->shift = fabs((isnan(changed) ? same : changed) - value);
+    found->compared = found->shift > 0;
+    found->at_least = found->compared && isnan(changed);
+}
+
+// Where the motion is chaotic, neighbours are worse by mere chance and would vouch for any value.
+static bool lacks_digits(const Trials *trials, double best, double error) {
+    if (error <= TWO_DIGITS * fabs(best)) return false;
+    const ReferenceSolver *opinion = trials->opinion;
+    return error > SMALL_RESIDUE * terms_magnitude(opinion->design->study, opinion->own,
+                                                   &trials->kept, trials->axis->objective);
+}
+
+// The least distance at which the formula is worse on both sides by more than the study's error in
+// it. Nearer than that, the search could not tell one value from another.
+static void refind_optimum(Trials *trials, const SearchResult *search, AuditedSearch *found) {
+    const double value = *trials->varied;
+    const double best = formula_at(trials, value);
+    if (!isfinite(best)) return;
+    const double error = fabs(best - search->objective) + 4 * DBL_EPSILON * fabs(best);
+    found->no_digits = lacks_digits(trials, best, error);
+    if (found->no_digits) return;
+    const double sign = trials->axis->kind == AXIS_MAXIMIZE ? -1 : 1;
+    double side = 1;
+    found->compared = 1;
+    found->at_least = true;
+    for (int k = 0; k <= QUADRUPLINGS && found->at_least; k++) {
+        found->shift = ldexp(NEAREST_TRIAL * (trials->most - trials->least), 2 * k);
+        found->at_least = false;
+        for (int sides = 0; sides < 2 && !found->at_least; sides++) {
+            const double trial = value + side * found->shift;
+            found->at_least = trial == within_range(trials, trial) &&
+                              sign * (formula_at(trials, trial) - best) <= error;
+            if (!found->at_least) side = -side;
+        }
+    }
+}
+
+Rerun refind(ReferenceSolver *opinion, const Row *row, int search, AuditedSearch *found,
+             Arena *arena) {
+    const Study *study = opinion->design->study;
+    const int index = opinion->design->searched[search];
+    const Axis *axis = &study->axes[index];
+    double *values = arena_copy(arena, row->parameters, (size_t)study->axis_count, sizeof(double));
+    Trials trials = {.opinion = opinion,
+                     .row = row,
+                     .axis = axis,
+                     .values = values,
+                     .varied = &values[index],
+                     .least = fmin(axis->a, axis->b),
+                     .most = fmax(axis->a, axis->b),
+                     .arena = arena};
+    if (axis->kind == AXIS_BOUNDARY) {
+        refind_boundary(&trials, &row->searches[search], found);
+    } else {
+        refind_optimum(&trials, &row->searches[search], found);
+    }
+    trials.kept.effort = trials.effort;
+    return trials.kept;
+}
