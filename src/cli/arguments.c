@@ -16,41 +16,6 @@ typedef struct ArgumentParser {
     Diagnostics *diag;
 } ArgumentParser;
 
-static void add_quoted(Text *out, const char *word) {
-    if (out->length > 0) text_add(out, " ");
-    const char *at = word;
-    while (*at && (isalnum((unsigned char)*at) || strchr("%+,-./:=@_", *at)))
-        at++;
-    if (*at == '\0' && at > word) {
-        text_add(out, word);
-        return;
-    }
-    text_add(out, "'");
-    for (at = word; *at; at++)
-        text_add_bytes(out, *at == '\'' ? "'\\''" : at, *at == '\'' ? 4 : 1);
-    text_add(out, "'");
-}
-
-static const char *keep(Text *text, Arena *arena) {
-    const char *kept = arena_string(arena, text_string(text), text->length);
-    text_free(text);
-    return kept;
-}
-
-const char *quote_study_arguments(const char *path, const Overrides *overrides, Arena *arena) {
-    Text words = {0};
-    add_quoted(&words, path);
-    for (int i = 0; i < overrides->set_count; i++) {
-        add_quoted(&words, "--set");
-        add_quoted(&words, overrides->sets[i]);
-    }
-    if (overrides->cases) {
-        add_quoted(&words, "--cases");
-        add_quoted(&words, overrides->cases);
-    }
-    return keep(&words, arena);
-}
-
 // Reads a number from 1 to `limit` that ends at `end`, and gives the text after that; else NULL.
 static const char *read_count(const char *text, char end, uint64_t limit, uint64_t *count) {
     for (*count = 0; isdigit((unsigned char)*text) && *count <= limit; text++) {
@@ -185,11 +150,8 @@ CommandFunction parse_arguments(int count, char **words, Arguments *arguments, A
                                 Diagnostics *diag) {
     ArgumentParser parser = {COMMANDS, arguments, ARENA_NEW(arena, const char *, count), arena,
                              diag};
-    Text line = {0};
-    for (int i = 0; i < count; i++)
-        add_quoted(&line, i == 0 ? "sweep" : words[i]);
     *arguments = (Arguments){
-        .command_line = keep(&line, arena),
+        .command_line = quote_command_line(count, words, arena),
         .operands = ARENA_NEW(arena, const char *, count),
         .overrides.sets = parser.sets,
         .help = count > 1 && strcmp(words[1], "help") == 0,
@@ -203,5 +165,11 @@ CommandFunction parse_arguments(int count, char **words, Arguments *arguments, A
     if (!take_words(&parser, count - first, words + first)) return NULL;
     if (arguments->help) return print_help;
     if (arguments->version) return print_version;
-    return check_operands(&parser) ? parser.command->function : NULL;
+    if (!check_operands(&parser)) return NULL;
+    Spelling spelling = {.typed = arguments->operands[0]};
+    for (const Command *command = COMMANDS + 1; command->name; command++) {
+        spelling_offer(&spelling, command->name);
+    }
+    arguments->similar_command = spelling.best;
+    return parser.command->function;
 }

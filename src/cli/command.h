@@ -17,9 +17,10 @@ typedef struct Arguments {
     int command;              // its place in COMMANDS
     const char **operands;    // files, folders or a name; there are as many as the command takes
     int operand_count;
-    Overrides overrides; // --set, --cases
-    const char *out;     // NULL if not given, like the other texts
-    int threads;         // 0 to choose
+    const char *similar_command; // that the first operand may be a slip for, or NULL
+    Overrides overrides;         // --set, --cases
+    const char *out;             // NULL if not given, like the other texts
+    int threads;                 // 0 to choose
     Shard shard;
     bool record, resume, dry_run, quiet, help, version;
     bool latex;          // show
@@ -42,5 +43,6 @@ ExitStatus print_diagnostics(Diagnostics *diag);
 
 // The study's path with the overrides, quoted for a shell: see Execution.study_arguments.
 const char *quote_study_arguments(const char *path, const Overrides *overrides, Arena *arena);
+const char *quote_command_line(int count, char **words, Arena *arena);
 
 #endif

@@ -1,6 +1,5 @@
 // The commands that end in a study's output: running it, and merging its shards.
 #include "base/names.h"
-#include "cli/options.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/signals.h"
@@ -41,7 +40,8 @@ static bool check_recording(const Overrides *overrides, Shard shard, Diagnostics
                                   culprit);
 }
 
-static bool check_first_word(const char *word, Arena *arena, Diagnostics *diag) {
+static bool check_first_word(const Arguments *arguments, Arena *arena, Diagnostics *diag) {
+    const char *word = arguments->operands[0];
     struct stat status;
     const bool exists = stat(word, &status) == 0;
     if (exists && S_ISDIR(status.st_mode)) {
@@ -52,10 +52,7 @@ static bool check_first_word(const char *word, Arena *arena, Diagnostics *diag) 
     if (strcmp(word, "run") == 0) {
         return diag_error(diag, (Span){0}, "running a study needs no command: sweep STUDY.ini");
     }
-    Spelling spelling = {.typed = word};
-    for (const Command *command = COMMANDS + 1; command->name; command++) {
-        spelling_offer(&spelling, command->name);
-    }
+    Spelling spelling = {.typed = word, .best = arguments->similar_command};
     const char *with_ending = arena_printf(arena, "%s.ini", word);
     if (access(with_ending, F_OK) == 0) spelling.best = with_ending;
     return diag_error(diag, (Span){0}, "'%s' is neither a file nor a command%s", word,
@@ -78,7 +75,7 @@ static bool check_usage(const Arguments *arguments, Arena *arena, Diagnostics *d
         }
         names_put(arena, &paths, name, arena_printf(arena, "%s", path));
     }
-    return check_first_word(arguments->operands[0], arena, diag);
+    return check_first_word(arguments, arena, diag);
 }
 
 static void tell_how_to_resume(Job *job, bool all_saved) {

@@ -212,7 +212,7 @@ static ExprId product(Graph *graph, Op op, ExprId a, ExprId b) {
 }
 
 ExprId expr_binary(Graph *graph, Op op, ExprId a, ExprId b) {
-    if (OP_RULES[op].binary && expr_is_const(graph, a) && expr_is_const(graph, b)) {
+    if (OP_FUNCTIONS[op].binary && expr_is_const(graph, a) && expr_is_const(graph, b)) {
         return expr_const(graph, op_value(op, graph->nodes[a].value, graph->nodes[b].value, 0));
     }
     if (op == OP_ADD || op == OP_SUB) return sum(graph, op == OP_SUB, a, b);

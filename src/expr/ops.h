@@ -1,4 +1,4 @@
-// What is known of each operation: its value and its derivative, side by side.
+// What is known of each operation: its value (ops.c) and its derivative (slopes.c).
 #ifndef SWEEP_EXPR_OPS_H
 #define SWEEP_EXPR_OPS_H
 
@@ -11,12 +11,16 @@ typedef struct Chain {
     ExprId da, db, dc;
 } Chain;
 
-typedef struct OpRule {
+typedef struct OpFunction {
     double (*unary)(double);
     double (*binary)(double, double);
+} OpFunction;
+
+typedef struct OpRule {
     ExprId (*slope)(const Chain *chain); // NULL where the value only ever jumps
 } OpRule;
 
+extern const OpFunction OP_FUNCTIONS[OP_COUNT];
 extern const OpRule OP_RULES[OP_COUNT];
 
 // The value of an operation on numbers; not for leaves, tables or loops.

@@ -40,6 +40,12 @@ void read_checks(Reader *reader, Entries entries);
 Value lower_close(Reader *reader, const Scope *scope, const Tree *call);
 Value lower_conserved(Reader *reader, const Scope *scope, const Tree *call);
 
+// windows.c
+Value time_value(const Reader *reader, ExprId id);
+bool names_event(const Reader *reader, const Tree *tree);
+Moment event_moment(int event, ExprId nth);
+Moment read_moment(Reader *reader, const Scope *scope, const Tree *tree);
+
 // measure_functions.c
 CallHook measure_function_hook(Reader *reader);
 // One of the two results of a reducer over `signal`.
