@@ -1,6 +1,6 @@
 // Shortest digits by Giulietti's Schubfach method ("The Schubfach way to render doubles").
+// Results have millions of numbers, and printf would take longer over them than the solver.
 #include "base/number.h"
-#include "base/powers_of_ten.h"
 
 #include <endian.h>
 #include <math.h>
@@ -16,6 +16,45 @@ enum {
     LAST_PLAIN_EXPONENT = 15,
 };
 
+__extension__ typedef unsigned __int128 Wide;
+
+// The leading 128 bits of each power of ten that a double can need, rounded up.
+enum { FIRST_POWER = -292, LAST_POWER = 324 };
+static Wide powers_of_ten[LAST_POWER - FIRST_POWER + 1];
+
+// In limbs of 32 bits, the lowest first. 2^864/5^292 still has 128 bits, and 2^128*5^325 fits.
+enum { LIMBS = 28 };
+
+static Wide leading_bits(const uint32_t limbs[LIMBS]) {
+    int top = LIMBS - 1;
+    while (limbs[top] == 0)
+        top--;
+    const int zeros = __builtin_clz(limbs[top]);
+    Wide bits = 0;
+    for (int i = top; i > top - 4; i--)
+        bits = bits << 32U | limbs[i];
+    return bits << zeros | (uint64_t)limbs[top - 4] << zeros >> 32U;
+}
+
+// A power of ten has the bits of the same power of five, of which those up to 5^55 fit exactly.
+__attribute__((constructor)) static void find_powers_of_ten(void) {
+    enum { LAST_EXACT = 55 };
+    uint32_t rising[LIMBS] = {[4] = 1};
+    uint32_t falling[LIMBS] = {[LIMBS - 1] = 1};
+    for (int k = 0; k <= LAST_POWER; k++) {
+        if (-k >= FIRST_POWER) powers_of_ten[-k - FIRST_POWER] = leading_bits(falling) + 1;
+        powers_of_ten[k - FIRST_POWER] = leading_bits(rising) + (k > LAST_EXACT);
+        uint64_t carry = 0;
+        uint64_t remainder = 0;
+        for (int low = 0, high = LIMBS - 1; low < LIMBS; low++, high--) {
+            carry = (carry >> 32U) + 5 * (uint64_t)rising[low];
+            rising[low] = (uint32_t)carry;
+            remainder = remainder % 5 << 32U | falling[high];
+            falling[high] = (uint32_t)(remainder / 5);
+        }
+    }
+}
+
 // digits * 10^exponent
 typedef struct Decimal {
     uint64_t digits;
@@ -24,14 +63,15 @@ typedef struct Decimal {
 
 // The top 64 bits of the product, made odd if it is inexact, so that comparisons stay exact.
 static uint64_t scale_to_odd(int power, uint64_t value) {
-    const Wide product = power_of_ten_times(power, value);
+    const Wide factor = powers_of_ten[power - FIRST_POWER];
+    const Wide product = (factor >> 64) * value + ((Wide)(uint64_t)factor * value >> 64);
     return (uint64_t)(product >> 64) | ((uint64_t)product > 1);
 }
 
 // The shortest decimal that rounds to c * 2^q. Below a power of two the gap is `narrow`: halved.
 static Decimal shortest_near(uint64_t c, int q, bool narrow) {
     const int k = (q * 1262611 - (narrow ? 524031 : 0)) >> 22; // floor(log10(the interval))
-    const int shift = q + power_of_ten_bit(-k) + 1;
+    const int shift = q + ((-k * 1741647) >> 19) + 1; // with floor(log2(10^-k))
 
     // In quarters of 10^k. An odd c does not own the ends of its interval.
     const uint64_t lower = scale_to_odd(-k, (4 * c - 2 + narrow) << shift) + (c & 1);
