@@ -16,6 +16,7 @@ find_library(CSV_LIBRARY csv REQUIRED)
 find_library(SLEEF_LIBRARY sleef REQUIRED)
 # Not libzip: it loads OpenSSL, which slows every start.
 find_library(MINIZIP_LIBRARY minizip REQUIRED)
+find_library(UNISTRING_LIBRARY unistring REQUIRED)
 find_package(EXPAT REQUIRED)
 find_path(XXHASH_FOLDER xxhash.h REQUIRED)
 
@@ -51,7 +52,7 @@ endif()
 target_include_directories(engine PUBLIC src)
 target_link_libraries(engine PUBLIC OpenMP::OpenMP_C GSL::gsl ${CSV_LIBRARY} ${SLEEF_LIBRARY} m
                                     ${CMAKE_DL_LIBS})
-target_link_libraries(engine PUBLIC ${MINIZIP_LIBRARY} EXPAT::EXPAT)
+target_link_libraries(engine PUBLIC ${MINIZIP_LIBRARY} EXPAT::EXPAT ${UNISTRING_LIBRARY})
 target_include_directories(engine SYSTEM PRIVATE ${XXHASH_FOLDER})
 include(src/report/web/web.cmake)
 include(src/kernel/lanes.cmake)

@@ -1,6 +1,8 @@
 #include "syntax/characters.h"
 
 #include <string.h>
+#include <unictype.h>
+#include <unistr.h>
 
 typedef struct CodeRange {
     uint32_t first, last;
@@ -33,42 +35,28 @@ static const CodeRange TWINS[] = {
     {0xFEFF, 0xFEFF, ' '},
 };
 
-// Scripts, combining marks and subscripts: all but controls, punctuation, symbols and pictures.
-static const CodeRange LETTERS[] = {
-    {'A', 'Z', 0},       {'_', '_', 0},       {'a', 'z', 0},         {0xC0, 0x1FFF, 0},
-    {0x2080, 0x209C, 0}, {0x2100, 0x214F, 0}, {0x2C00, 0x2DFF, 0},   {0x3040, 0xD7FF, 0},
-    {0xF900, 0xFDFF, 0}, {0xFE70, 0xFEFC, 0}, {0x10000, 0x1EFFF, 0}, {0x20000, 0x3FFFF, 0},
-};
-
-static const CodeRange *range_of(const CodeRange *ranges, size_t count, uint32_t code) {
-    for (size_t i = 0; i < count; i++) {
-        if (code >= ranges[i].first && code <= ranges[i].last) return &ranges[i];
+Character character_at(const char *text) {
+    const uint8_t byte = (uint8_t)*text;
+    if (byte < 0x80U)
+        return (Character){byte == '\t' || byte == '\f' || byte == '\v' ? ' ' : byte, 1};
+    ucs4_t code = 0;
+    const size_t size = (size_t)u8_mbtouc(&code, (const uint8_t *)text, strnlen(text, 4));
+    for (const CodeRange *range = TWINS; range < TWINS + sizeof TWINS / sizeof *TWINS; range++) {
+        if (code >= range->first && code <= range->last) return (Character){range->twin, size};
     }
-    return NULL;
+    return (Character){code, size};
 }
 
-Character character_at(const char *text) {
-    const unsigned char *bytes = (const unsigned char *)text;
-    if (bytes[0] < 0x80U) {
-        const bool blank = bytes[0] == '\t' || bytes[0] == '\f' || bytes[0] == '\v';
-        return (Character){blank ? ' ' : bytes[0], 1};
-    }
-    const size_t size = 2U + (bytes[0] >= 0xE0U) + (bytes[0] >= 0xF0U);
-    uint32_t code = bytes[0] & (0x7FU >> size);
-    for (size_t i = 1; i < size; i++) {
-        if ((bytes[i] & 0xC0U) != 0x80U) return (Character){0xFFFD, i};
-        code = code << 6U | (bytes[i] & 0x3FU);
-    }
-    const CodeRange *range = range_of(TWINS, sizeof TWINS / sizeof *TWINS, code);
-    return (Character){range ? range->twin : code, size};
+// All that Unicode does not set aside for syntax, which unlike its identifiers includes subscript
+// digits. Invisible marks, superscripts and full-width signs would hide a mistake in a name.
+bool character_is_letter(uint32_t code) {
+    if (code < 0xC0) return code == '_' || (code < 0x80 && uc_is_alpha(code));
+    const bool misleads = (code >= 0x2000 && code < 0x2080) || (code >= 0xFF00 && code <= 0xFFFF);
+    return !misleads && !uc_is_property_pattern_syntax(code);
 }
 
 bool character_is_digit(uint32_t code) {
     return code >= '0' && code <= '9';
-}
-
-bool character_is_letter(uint32_t code) {
-    return range_of(LETTERS, sizeof LETTERS / sizeof *LETTERS, code) != NULL;
 }
 
 size_t blank_length(const char *text) {
@@ -93,28 +81,18 @@ size_t name_length(const char *text) {
 bool comment_starts(const char *text, size_t offset) {
     if (text[offset] != '#' && text[offset] != ';') return false;
     if (offset == 0 || text[offset - 1] == '\n') return true;
-    size_t before = offset - 1;
-    while (before > 0 && ((unsigned char)text[before] & 0xC0U) == 0x80U) {
-        before--;
-    }
-    return character_at(text + before).code == ' ';
+    ucs4_t code = 0;
+    const uint8_t *before = u8_prev(&code, (const uint8_t *)text + offset, (const uint8_t *)text);
+    return before && character_at((const char *)before).code == ' ';
 }
 
 const char *plain_spelling(Arena *arena, const char *text, size_t length) {
-    char *plain = ARENA_NEW(arena, char, 2 * length + 4);
-    char *out = plain;
-    for (size_t at = 0; at < length;) {
+    uint8_t *plain = ARENA_NEW(arena, uint8_t, 3 * length + 4);
+    for (size_t at = 0, out = 0; at < length;) {
         const Character c = character_at(text + at);
-        if (c.code == '"') *out++ = '\'';
-        if (c.code < 0x80U) {
-            *out++ = (char)(c.code == '"' ? '\'' : c.code);
-        } else if (c.code < 0x800U) {
-            *out++ = (char)(0xC0U | c.code >> 6U);
-            *out++ = (char)(0x80U | (c.code & 0x3FU));
-        } else {
-            out = mempcpy(out, text + at, c.size);
-        }
+        if (c.code == '"') plain[out++] = '\'';
+        out += (size_t)u8_uctomb(plain + out, c.code == '"' ? '\'' : c.code, 4);
         at += c.size;
     }
-    return plain;
+    return (const char *)plain;
 }

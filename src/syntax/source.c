@@ -5,6 +5,7 @@
 #include <iconv.h>
 #include <stdint.h>
 #include <string.h>
+#include <unistr.h>
 
 enum { DOS_END_OF_FILE = 0x1A, SNIFFED_BYTES = 512 };
 
@@ -38,32 +39,6 @@ static const char *recognise(const Signature *known, const char *bytes, size_t l
     return known->meaning;
 }
 
-// The length of the well-formed character of two to four bytes at `bytes`, or 0.
-static size_t multibyte_length(const unsigned char *bytes, size_t available) {
-    static const uint32_t SMALLEST[] = {0, 0, 0x80, 0x800, 0x10000};
-    if (bytes[0] < 0xC2 || bytes[0] > 0xF4) return 0;
-    const size_t length = 2U + (bytes[0] >= 0xE0) + (bytes[0] >= 0xF0);
-    if (length > available) return 0;
-    uint32_t code = bytes[0] & (0x7FU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xC0U) != 0x80U) return 0;
-        code = code << 6 | (bytes[i] & 0x3FU);
-    }
-    const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-    return code < SMALLEST[length] || code > 0x10FFFF || surrogate ? 0 : length;
-}
-
-static size_t utf8_prefix(const char *text, size_t length) {
-    const unsigned char *bytes = (const unsigned char *)text;
-    size_t at = 0;
-    while (at < length) {
-        const size_t step = bytes[at] < 0x80 ? 1 : multibyte_length(bytes + at, length - at);
-        if (step == 0) break;
-        at += step;
-    }
-    return at;
-}
-
 // Without a mark, UTF-16 shows by the zero in every other byte of its ASCII characters.
 static const char *guess_encoding(const char *bytes, size_t length) {
     const size_t sniffed = length < SNIFFED_BYTES ? length : SNIFFED_BYTES;
@@ -73,15 +48,16 @@ static const char *guess_encoding(const char *bytes, size_t length) {
     }
     if (zeros[1] > sniffed / 4 && zeros[0] <= sniffed / 16) return "UTF-16LE";
     if (zeros[0] > sniffed / 4 && zeros[1] <= sniffed / 16) return "UTF-16BE";
-    return utf8_prefix(bytes, length) == length ? NULL : "WINDOWS-1252";
+    return u8_check((const uint8_t *)bytes, length) ? "WINDOWS-1252" : NULL;
 }
 
 // Replaces the text by as much of it as is valid in `encoding`, and tells whether that was all.
 static bool convert(Arena *arena, const char *encoding, char **text, size_t *length) {
     size_t unread = *length;
     if (strcmp(encoding, "UTF-8") == 0) {
-        *length = utf8_prefix(*text, unread);
-        return *length == unread;
+        const char *fault = (const char *)u8_check((const uint8_t *)*text, unread);
+        if (fault) *length = (size_t)(fault - *text);
+        return !fault;
     }
     size_t room = 3 * unread;
     char *in = *text;

@@ -3,22 +3,15 @@
 #include <ctype.h>
 #include <stdbool.h>
 #include <string.h>
+#include <unistr.h>
 
 #define REPLACEMENT "\xEF\xBF\xBD"
 
 size_t utf8_length(const char *text) {
-    const unsigned char *bytes = (const unsigned char *)text;
-    if (bytes[0] < 0x80) return 1;
-    if (bytes[0] < 0xC2 || bytes[0] > 0xF4) return 0;
-    static const unsigned LEAST[] = {0, 0, 0x80, 0x800, 0x10000};
-    const size_t length = 2U + (bytes[0] >= 0xE0) + (bytes[0] >= 0xF0);
-    unsigned code = bytes[0] & (0x7FU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xC0U) != 0x80) return 0;
-        code = code << 6U | (bytes[i] & 0x3FU);
-    }
-    const bool barred = (code >= 0xD800 && code < 0xE000) || code == 0xFFFE || code == 0xFFFF;
-    return code < LEAST[length] || code > 0x10FFFF || barred ? 0 : length;
+    ucs4_t code = 0;
+    const int length = u8_strmbtouc(&code, (const uint8_t *)text);
+    const bool barred_from_xml = code == 0xFFFE || code == 0xFFFF;
+    return length < 0 || barred_from_xml ? 0 : (size_t)length;
 }
 
 // Adds what stands for the ASCII character at `at`, in a text that begins at `start`.
