@@ -1,108 +1,100 @@
 // Trigonometric identities. Each puts one term for two, so none can cost accuracy, as writing
 // 1 - cos^2 for sin^2 would near zero.
-#include "expr/expansion.h"
+#include "expr/polynomial.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { DEEPEST_ANGLE = 32 };
+// One round over a sum. A term that has been joined is left with a coefficient of zero.
+typedef struct Joiner {
+    Algebra *algebra;
+    const Trigonometry *atoms;
+    unsigned identities;
+    Term *sorted;
+    int count;
+} Joiner;
 
-// NOLINTNEXTLINE(misc-no-recursion)
-static void list_angles(const Graph *graph, Arena *arena, ExprId id, double sign, Expansion *parts,
-                        int depth) {
-    const Node node = graph->nodes[id];
-    const bool opens = node.op == OP_ADD || node.op == OP_SUB || node.op == OP_NEG;
-    if (!opens || depth == DEEPEST_ANGLE || parts->count > 4 * DEEPEST_ANGLE) {
-        *ARENA_PUSH(arena, parts->terms, parts->count) = (Monomial){sign, 1, {id}};
-        return;
-    }
-    list_angles(graph, arena, node.operand[0], node.op == OP_NEG ? -sign : sign, parts, depth + 1);
-    if (node.op == OP_NEG) return;
-    list_angles(graph, arena, node.operand[1], node.op == OP_SUB ? -sign : sign, parts, depth + 1);
+static Term *find_like(const Joiner *joiner, Term term) {
+    return bsearch(&term, joiner->sorted, (size_t)joiner->count, sizeof(Term), term_order);
 }
 
-// Multiplies `term` by the sine or cosine of a + sign*b, always spelt the same way.
-static void include_function(Graph *graph, Monomial *term, Op op, ExprId a, double sign, ExprId b) {
-    Arena arena = {0};
-    Expansion parts = {0};
-    list_angles(graph, &arena, a, 1, &parts, 0);
-    list_angles(graph, &arena, b, sign, &parts, 0);
-    parts = expansion_collect(parts);
-    const bool mirrored = parts.count > 0 && parts.terms[0].factor < 0;
-    ExprId angle = EXPR_ZERO;
-    for (int i = 0; i < parts.count; i++) {
-        const Monomial *part = &parts.terms[i];
-        const ExprId size = expr_mul(graph, expr_const(graph, fabs(part->factor)), part->atoms[0]);
-        angle = expr_binary(graph, (part->factor < 0) != mirrored ? OP_SUB : OP_ADD, angle, size);
-    }
-    arena_free(&arena);
-    if (op == OP_SIN && mirrored) term->factor = -term->factor;
-    const ExprId value = expr_unary(graph, op, angle);
-    if (expr_is_const(graph, value)) {
-        term->factor *= graph->nodes[value].value;
-    } else {
-        monomial_include(term, value);
-    }
+// 1 or -1 if `partner` is another term with that multiple of the coefficient; else 0.
+static double relative_sign(const Term *term, const Term *partner) {
+    if (!partner || partner == term ||
+        !coefficients_agree(fabs(term->coefficient), fabs(partner->coefficient)))
+        return 0;
+    return (partner->coefficient < 0) == (term->coefficient < 0) ? 1 : -1;
 }
 
-static bool turns(const Node *node) {
-    return op_is_sinusoid(node->op) && (node->uses & USES_MOTION);
-}
-
-// Joins `term` with the one that has the other function of each of two of its atoms' angles.
-// That one is left with a factor of zero.
-static bool join_pair(Graph *graph, Expansion sum, const Monomial *term, int i, int j,
-                      Monomial *joined) {
-    const Node a = graph->nodes[term->atoms[i]];
-    const Node b = graph->nodes[term->atoms[j]];
-    if (!turns(&a) || !turns(&b) || (a.op == OP_SIN && b.op == OP_SIN)) return false;
-    *joined = *term;
-    monomial_exclude(joined, j);
-    monomial_exclude(joined, i);
-    Monomial wanted = *joined;
-    monomial_include(&wanted, expr_unary(graph, a.op == OP_SIN ? OP_COS : OP_SIN, a.operand[0]));
-    monomial_include(&wanted, expr_unary(graph, b.op == OP_SIN ? OP_COS : OP_SIN, b.operand[0]));
-    Monomial *partner =
-        bsearch(&wanted, sum.terms, (size_t)sum.count, sizeof(Monomial), monomial_order);
-    if (!partner || partner == term || !factors_agree(fabs(term->factor), fabs(partner->factor)))
-        return false;
-    const double sign = (partner->factor < 0) == (term->factor < 0) ? 1 : -1;
-    if (a.operand[0] == b.operand[0] && sign < 0) return false;
-    if (a.op == b.op) {
-        include_function(graph, joined, OP_COS, a.operand[0], -sign, b.operand[0]);
-    } else {
-        const bool sine_first = a.op == OP_SIN;
-        include_function(graph, joined, OP_SIN, (sine_first ? a : b).operand[0], sign,
-                         (sine_first ? b : a).operand[0]);
-    }
-    partner->factor = 0;
+static bool join_with_one(const Joiner *joiner, const Term *term, Term rest, AtomId a,
+                          Term *joined) {
+    Algebra *algebra = joiner->algebra;
+    Term *partner = find_like(joiner, rest);
+    if (relative_sign(term, partner) != -1) return false;
+    const Op other = joiner->atoms->function(algebra, a) == OP_SIN ? OP_COS : OP_SIN;
+    *joined = term_product(algebra, *partner, joiner->atoms->of_sum(algebra, other, a, 0, a), 2);
+    partner->coefficient = 0;
     return true;
 }
 
-static bool join_term(Graph *graph, Expansion sum, const Monomial *term, Monomial *joined) {
-    for (int j = 1; j < term->count && term->factor != 0; j++) {
-        for (int i = 0; i < j; i++) {
-            if (join_pair(graph, sum, term, i, j, joined)) return true;
+// Joins `term` with the one that has the other function of the angles of its atoms a and b.
+static bool join_pair(const Joiner *joiner, const Term *term, AtomId a, AtomId b, Term *joined) {
+    Algebra *algebra = joiner->algebra;
+    const Trigonometry *atoms = joiner->atoms;
+    const Op f = atoms->function(algebra, a);
+    const Op g = atoms->function(algebra, b);
+    if (!op_is_sinusoid(f) || !op_is_sinusoid(g)) return false;
+    const Term rest = term_times_atom(algebra, term_times_atom(algebra, *term, a, -1), b, -1);
+    if (a == b && joiner->identities & IDENTITY_COMPLEMENT &&
+        join_with_one(joiner, term, rest, a, joined))
+        return true;
+    if (f == OP_SIN && g == OP_SIN) return false;
+    const Term half = term_times_atom(algebra, rest, atoms->cofunction(algebra, a), 1);
+    Term *partner =
+        find_like(joiner, term_times_atom(algebra, half, atoms->cofunction(algebra, b), 1));
+    const double sign = relative_sign(term, partner);
+    const unsigned of_squares = sign > 0 ? IDENTITY_PYTHAGORAS : IDENTITY_DOUBLE_ANGLE;
+    if (sign == 0 || !(joiner->identities & (a == b ? of_squares : IDENTITY_ADDITION)))
+        return false;
+    const Term sum = f == g        ? atoms->of_sum(algebra, OP_COS, a, -sign, b)
+                     : f == OP_SIN ? atoms->of_sum(algebra, OP_SIN, a, sign, b)
+                                   : atoms->of_sum(algebra, OP_SIN, b, sign, a);
+    *joined = term_product(algebra, rest, sum, 1);
+    partner->coefficient = 0;
+    return true;
+}
+
+static bool join_term(const Joiner *joiner, const Term *term, Term *joined) {
+    const AtomPower *factors = term->factors;
+    for (int j = 0; j < term->count && term->coefficient != 0; j++) {
+        for (int i = 0; i <= j && factors[j].power > (i == j); i++) {
+            if (factors[i].power > 0 &&
+                join_pair(joiner, term, factors[i].atom, factors[j].atom, joined))
+                return true;
         }
     }
     return false;
 }
 
-Expansion expansion_join_angles(Graph *graph, Expansion sum) {
-    Arena arena = {0};
-    Monomial *joined = ARENA_NEW(&arena, Monomial, sum.count);
-    for (int count = 1; count > 0;) {
-        count = 0;
-        for (int i = 0; i < sum.count; i++) {
-            if (!join_term(graph, sum, &sum.terms[i], &joined[count])) continue;
-            sum.terms[i].factor = 0;
+Polynomial polynomial_join_angles(Algebra *algebra, const Trigonometry *atoms, unsigned identities,
+                                  Polynomial sum) {
+    for (int before = 0; sum.count != before && algebra->effort >= 0;) {
+        before = sum.count;
+        Term *sorted = arena_copy(algebra->arena, sum.terms, (size_t)before, sizeof(Term));
+        qsort(sorted, (size_t)before, sizeof(Term), term_order);
+        const Joiner joiner = {algebra, atoms, identities, sorted, before};
+        // The joined terms follow the others, and are looked at in the next round.
+        Term *terms = ARENA_NEW(algebra->arena, Term, before + before / 2 + 1);
+        int count = before;
+        for (int i = 0; i < before && algebra->effort >= 0; i++) {
+            Term *term = find_like(&joiner, sum.terms[i]);
+            if (!join_term(&joiner, term, &terms[count])) continue;
+            term->coefficient = 0;
             count++;
         }
-        for (int i = 0, placed = 0; placed < count; i++) {
-            if (sum.terms[i].factor == 0) sum.terms[i] = joined[placed++];
-        }
-        sum = expansion_collect(sum);
+        for (int i = 0; i < before; i++)
+            terms[i] = *find_like(&joiner, sum.terms[i]);
+        sum = polynomial_collect(algebra, terms, count);
     }
-    arena_free(&arena);
     return sum;
 }

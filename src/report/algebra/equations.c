@@ -21,14 +21,15 @@ enum {
 typedef struct Describer {
     Arena *arena; // for what is kept
     Algebra algebra;
+    Atoms atoms;
     Translator *translator;
     WrittenModel written;
     Equations equations;
     int room; // for more equations of motion
 } Describer;
 
-static void renew_effort(Algebra *algebra) {
-    algebra->effort = (long)algebra->longest * EFFORT_PER_BYTE;
+static void renew_effort(Describer *describer) {
+    describer->algebra.effort = (long)describer->atoms.longest * EFFORT_PER_BYTE;
 }
 
 static bool keep(Describer *describer, FormulaList *list, Formula formula, size_t longest) {
@@ -40,8 +41,7 @@ static bool keep(Describer *describer, FormulaList *list, Formula formula, size_
 }
 
 static void keep_or_count(Describer *describer, FormulaList *list, Formula formula) {
-    if (!keep(describer, list, formula, describer->algebra.longest))
-        describer->equations.left_out++;
+    if (!keep(describer, list, formula, describer->atoms.longest)) describer->equations.left_out++;
 }
 
 static bool has_room(Describer *describer) {
@@ -58,7 +58,7 @@ static Polynomial divided(Algebra *algebra, Polynomial polynomial, Term divisor)
 
 static Polynomial without_common_parameters(Algebra *algebra, Polynomial polynomial) {
     Term common = tidy_common_factor(algebra, polynomial);
-    while (common.count > 0 && common.factors[common.count - 1].atom->rank > RANK_CONSTANT)
+    while (common.count > 0 && atom_rank(common.factors[common.count - 1].atom) > RANK_CONSTANT)
         common.count--;
     return divided(algebra, polynomial, common);
 }
@@ -73,7 +73,8 @@ static Polynomial in_order(Describer *describer, Polynomial polynomial) {
         const Term term = terms[i];
         int key = INT32_MAX;
         for (int k = term.count - 1; k >= 0; k--) {
-            if (term.factors[k].atom->rank == RANK_RATE) key = term.factors[k].atom->order;
+            const Atom *atom = atom_of(algebra, term.factors[k].atom);
+            if (atom->rank == RANK_RATE) key = atom->order;
         }
         int at = i;
         for (; at > 0 && keys[at - 1] > key; at--) {
@@ -92,7 +93,7 @@ static Formula write_best(Describer *describer, ExprId id, bool equals_zero) {
     Formula best = {0};
     size_t best_score = SIZE_MAX;
     for (unsigned style = 0; style < STYLE_COUNT; style++) {
-        renew_effort(algebra);
+        renew_effort(describer);
         Polynomial polynomial =
             tidy_identities(algebra, translate(describer->translator, id, style));
         if (algebra->effort < 0) continue;
@@ -101,7 +102,8 @@ static Formula write_best(Describer *describer, ExprId id, bool equals_zero) {
             polynomial_write(algebra, tidy_collected(algebra, in_order(describer, polynomial)));
         const size_t length = strlen(formula.text);
         const size_t score = style & STYLE_NAMED ? SHORT_FORMULA + NAMED_HANDICAP * length : length;
-        if (algebra->effort < 0 || length > algebra->longest || score > best_score) continue;
+        if (algebra->effort < 0 || length > describer->atoms.longest || score > best_score)
+            continue;
         best = formula;
         best_score = score;
     }
@@ -171,7 +173,7 @@ static Term factored_numerator(Algebra *algebra, Polynomial numerator) {
                                         polynomial_select(algebra, numerator, driving, true)));
 }
 
-static const Atom *acceleration(Describer *describer, int coordinate) {
+static AtomId acceleration(Describer *describer, int coordinate) {
     return translate_rate(describer->translator,
                           describer->written.coordinates[coordinate].velocity);
 }
@@ -205,7 +207,7 @@ static bool find_block(Describer *describer, const Polynomial *residuals, int fi
     }
     // An acceleration inside a name or a call cannot be solved for.
     for (int i = 0; i < block->size; i++) {
-        if (polynomial_uses(block->right[i]) & USES_RATE) return false;
+        if (polynomial_uses(algebra, block->right[i]) & USES_RATE) return false;
     }
     return true;
 }
@@ -221,7 +223,8 @@ static Formula solve_for(Describer *describer, const Polynomial *residuals, int 
     const Term quotient = term_product(algebra, above, tidy_factored(algebra, below), -1);
     const Formula formula = polynomial_write(algebra, polynomial_of_term(algebra, quotient));
     if (algebra->effort < 0) return (Formula){0};
-    return notation_equation(algebra->arena, acceleration(describer, coordinate)->formula, formula);
+    return notation_equation(
+        algebra->arena, atom_of(algebra, acceleration(describer, coordinate))->formula, formula);
 }
 
 // All the accelerations, or none.
@@ -229,7 +232,7 @@ static void describe_solved(Describer *describer) {
     Algebra *algebra = &describer->algebra;
     const int count = describer->written.coordinate_count;
     if (count > MOST_SOLVED || describer->equations.left_out > 0) return;
-    renew_effort(algebra);
+    renew_effort(describer);
     Polynomial residuals[MOST_SOLVED];
     for (int c = 0; c < count; c++) {
         const Coordinate *coordinate = &describer->written.coordinates[c];
@@ -238,7 +241,8 @@ static void describe_solved(Describer *describer) {
         const Polynomial force = translate(describer->translator, coordinate->force, STYLE_NAMED);
         residuals[c] = polynomial_add(algebra, tidy_identities(algebra, unforced), -1, force);
     }
-    const size_t longest = algebra->longest < LONGEST_SOLVED ? algebra->longest : LONGEST_SOLVED;
+    const size_t longest =
+        describer->atoms.longest < LONGEST_SOLVED ? describer->atoms.longest : LONGEST_SOLVED;
     FormulaList solved = {0};
     for (int c = 0; c < count; c++) {
         if (algebra->effort < 0 ||
@@ -251,7 +255,8 @@ static void describe_solved(Describer *describer) {
 Equations equations_describe(const Study *study, size_t longest, int most, Arena *arena) {
     Arena scratch = {0};
     Describer describer = {.arena = arena,
-                           .algebra = {.arena = &scratch, .longest = longest},
+                           .algebra = {&scratch, .keeps_order = true, .context = &describer.atoms},
+                           .atoms = {.longest = longest},
                            .room = most,
                            .written = study_written_model(study, &scratch)};
     const WrittenModel *written = &describer.written;

@@ -10,7 +10,7 @@ static Rank rank_of_compound(unsigned uses) {
 
 Polynomial tidy_opaque(Algebra *algebra, Formula formula, unsigned uses) {
     const Atom atom = {.formula = formula, .rank = rank_of_compound(uses), .uses = uses};
-    return polynomial_of_atom(algebra, algebra_atom(algebra, atom));
+    return polynomial_of_atom(algebra, atom_add(algebra, atom));
 }
 
 static bool is_negative(Polynomial polynomial) {
@@ -20,119 +20,54 @@ static bool is_negative(Polynomial polynomial) {
     return true;
 }
 
-static const Atom *trigonometric_atom(Algebra *algebra, Op op, Polynomial argument) {
-    const Formula written = polynomial_write(algebra, argument);
-    const unsigned uses = polynomial_uses(argument);
-    return algebra_atom(
-        algebra,
-        (Atom){.formula = notation_call(algebra->arena, op == OP_SIN ? "sin" : "cos", &written, 1),
-               .rank = rank_of_compound(uses),
-               .uses = uses,
-               .op = op,
-               .argument = argument});
-}
-
-Polynomial tidy_trigonometric(Algebra *algebra, Op op, Polynomial argument) {
-    if (argument.count == 0) return polynomial_of_number(algebra, op == OP_COS);
-    const Polynomial zero = {0};
+Term tidy_trigonometric(Algebra *algebra, Op op, Polynomial argument) {
+    if (argument.count == 0) return (Term){.coefficient = op == OP_COS};
     const bool flipped = is_negative(argument);
-    if (flipped) argument = polynomial_add(algebra, zero, -1, argument);
-    return polynomial_add(algebra, zero, flipped && op == OP_SIN ? -1 : 1,
-                          polynomial_of_atom(algebra, trigonometric_atom(algebra, op, argument)));
+    if (flipped) argument = polynomial_add(algebra, (Polynomial){0}, -1, argument);
+    const Formula written = polynomial_write(algebra, argument);
+    const unsigned uses = polynomial_uses(algebra, argument);
+    const Atom atom = {notation_call(algebra->arena, op == OP_SIN ? "sin" : "cos", &written, 1),
+                       .rank = rank_of_compound(uses), .uses = uses, .op = op,
+                       .argument = argument};
+    const Term sign = {.coefficient = flipped && op == OP_SIN ? -1 : 1};
+    return term_times_atom(algebra, sign, atom_add(algebra, atom), 1);
 }
 
-static Term times_atom(Algebra *algebra, Term term, const Atom *atom, int power) {
-    const AtomPower factor = {atom, 1};
-    return term_product(algebra, term, (Term){1, &factor, 1}, power);
+static Op function_of(Algebra *algebra, AtomId id) {
+    return atom_of(algebra, id)->op;
 }
 
-// The cosine for a sine and the reverse, if it has been written anywhere.
-static const Atom *known_cofunction(Algebra *algebra, const Atom *atom) {
-    const char *text = arena_printf(algebra->arena, "%s%s", atom->op == OP_SIN ? "cos" : "sin",
-                                    atom->formula.text + strlen("sin"));
-    return names_find(&algebra->atoms, text);
+static const char *angle_text(const Algebra *algebra, AtomId id) {
+    return atom_of(algebra, id)->formula.text + strlen("sin");
 }
 
-// 1 or -1 if the polynomial holds that multiple of `term`; else 0.
-static double multiple_in(Algebra *algebra, Polynomial polynomial, Term term) {
-    algebra->effort -= polynomial.count;
-    for (int i = 0; i < polynomial.count; i++) {
-        if (!terms_agree(polynomial.terms[i], term, RANK_PARAMETER, RANK_FUNCTION)) continue;
-        const double ratio = polynomial.terms[i].coefficient / term.coefficient;
-        return fabs(fabs(ratio) - 1) < 1e-14 ? copysign(1, ratio) : 0;
-    }
-    return 0;
+static AtomId cofunction_of(Algebra *algebra, AtomId id) {
+    const char *other = function_of(algebra, id) == OP_SIN ? "cos" : "sin";
+    const AtomId *known =
+        names_find(&((Atoms *)algebra->context)->ids,
+                   arena_printf(algebra->arena, "%s%s", other, angle_text(algebra, id)));
+    return known ? *known : -1;
 }
 
-// Puts `sum` in the place of term + sign*partner.
-static void replace_pair(Algebra *algebra, Polynomial *polynomial, Term term, double sign,
-                         Term partner, Polynomial sum) {
-    *polynomial = polynomial_add(algebra, *polynomial, -1, polynomial_of_term(algebra, term));
-    *polynomial = polynomial_add(algebra, *polynomial, -sign, polynomial_of_term(algebra, partner));
-    *polynomial = polynomial_add(algebra, *polynomial, 1, sum);
-}
-
-// f^2 - 1 = -cof^2
-static bool join_with_one(Algebra *algebra, Polynomial *polynomial, Term term, const Atom *f) {
-    const Term rest = times_atom(algebra, term, f, -2);
-    if (multiple_in(algebra, *polynomial, rest) != -1) return false;
-    const Atom *other = trigonometric_atom(algebra, f->op == OP_SIN ? OP_COS : OP_SIN, f->argument);
-    Term sum = times_atom(algebra, rest, other, 2);
-    sum.coefficient = -sum.coefficient;
-    replace_pair(algebra, polynomial, term, -1, rest, polynomial_of_term(algebra, sum));
-    return true;
-}
-
-// cos a cos b +/- sin a sin b = cos(a -/+ b), and sin a cos b +/- cos a sin b = sin(a +/- b).
 // The angles are taken in alphabetical order, so that each difference is written one way.
-static bool join_angles(Algebra *algebra, Polynomial *polynomial, Term term, const Atom *f,
-                        const Atom *g) {
-    const int order = strcmp(f->formula.text + strlen("sin"), g->formula.text + strlen("cos"));
-    if (g->op != OP_COS || order > 0 || (order == 0 && f != g)) return false;
-    const Atom *co_f = known_cofunction(algebra, f);
-    const Atom *co_g = known_cofunction(algebra, g);
-    if (!co_f || !co_g) return false;
-    const Term rest = times_atom(algebra, times_atom(algebra, term, f, -1), g, -1);
-    const Term partner = times_atom(algebra, times_atom(algebra, rest, co_f, 1), co_g, 1);
-    const double sign = multiple_in(algebra, *polynomial, partner);
-    if (sign == 0) return false;
-    const Polynomial angle =
-        polynomial_add(algebra, f->argument, f->op == OP_SIN ? sign : -sign, g->argument);
-    replace_pair(algebra, polynomial, term, sign, partner,
-                 polynomial_multiply(algebra, polynomial_of_term(algebra, rest),
-                                     tidy_trigonometric(algebra, f->op, angle)));
-    return true;
+static Term function_of_sum(Algebra *algebra, Op op, AtomId a, double sign, AtomId b) {
+    const bool swapped = strcmp(angle_text(algebra, a), angle_text(algebra, b)) > 0;
+    const Polynomial angle = polynomial_add(algebra, atom_of(algebra, swapped ? b : a)->argument,
+                                            sign, atom_of(algebra, swapped ? a : b)->argument);
+    Term term = tidy_trigonometric(algebra, op, angle);
+    if (swapped && op == OP_SIN) term.coefficient *= sign;
+    return term;
 }
 
-static bool is_trigonometric(AtomPower factor, int least_power) {
-    return (factor.atom->op == OP_SIN || factor.atom->op == OP_COS) && factor.power >= least_power;
-}
-
-// Squares go first: taking them for a double angle, or with another factor, would hide a 1.
-enum { STAGE_SQUARES, STAGE_ANGLES, STAGE_ONES, STAGE_COUNT };
-
-static bool join_term(Algebra *algebra, Polynomial *polynomial, Term term, int stage) {
-    for (int i = 0; i < term.count; i++) {
-        const Atom *f = term.factors[i].atom;
-        if (!is_trigonometric(term.factors[i], stage == STAGE_ANGLES ? 1 : 2)) continue;
-        if (stage == STAGE_SQUARES && join_angles(algebra, polynomial, term, f, f)) return true;
-        if (stage == STAGE_ONES && join_with_one(algebra, polynomial, term, f)) return true;
-        for (int j = 0; stage == STAGE_ANGLES && j < term.count; j++) {
-            if (j == i || !is_trigonometric(term.factors[j], 1)) continue;
-            if (join_angles(algebra, polynomial, term, f, term.factors[j].atom)) return true;
-        }
-    }
-    return false;
-}
-
+// Squares go first: taking them with another factor would hide a 1.
 Polynomial tidy_identities(Algebra *algebra, Polynomial polynomial) {
+    static const Trigonometry OF_NOTATION = {function_of, cofunction_of, function_of_sum};
+    static const unsigned STAGES[] = {IDENTITY_PYTHAGORAS | IDENTITY_DOUBLE_ANGLE,
+                                      IDENTITY_ADDITION, IDENTITY_COMPLEMENT};
     for (int before = -1; before != polynomial.count;) {
         before = polynomial.count;
-        for (int stage = 0; stage < STAGE_COUNT; stage++) {
-            for (int i = 0; i < polynomial.count && algebra->effort >= 0;) {
-                if (!join_term(algebra, &polynomial, polynomial.terms[i], stage)) i++;
-            }
-        }
+        for (size_t i = 0; i < sizeof STAGES / sizeof *STAGES; i++)
+            polynomial = polynomial_join_angles(algebra, &OF_NOTATION, STAGES[i], polynomial);
     }
     return polynomial;
 }
@@ -152,7 +87,8 @@ Term tidy_common_factor(Algebra *algebra, Polynomial polynomial) {
     if (polynomial.count == 0) return (Term){.coefficient = 1};
     const Term first = polynomial.terms[0];
     AtomPower *factors = ARENA_NEW(algebra->arena, AtomPower, first.count);
-    Term common = {common_number(polynomial) * (is_negative(polynomial) ? -1 : 1), factors, 0};
+    Term common = {common_number(polynomial) * (is_negative(polynomial) ? -1 : 1),
+                   .factors = factors};
     for (int k = 0; k < first.count; k++) {
         AtomPower factor = first.factors[k];
         for (int i = 1; i < polynomial.count && factor.power != 0; i++) {
@@ -173,21 +109,31 @@ static Term factor_out(Algebra *algebra, Polynomial polynomial, bool collect_res
         polynomial_multiply(algebra, polynomial, polynomial_of_term(algebra, inverse));
     if (collect_rest) rest = tidy_collected(algebra, rest);
     if (rest.count == 1) return term_product(algebra, common, rest.terms[0], 1);
-    const unsigned uses = polynomial_uses(rest);
-    if (!(uses & USES_MOTION)) rest = polynomial_sorted(algebra, rest);
+    const unsigned uses = polynomial_uses(algebra, rest);
+    if (!(uses & USES_MOTION)) {
+        // So that equal sums read the same.
+        Term *sorted = arena_copy(algebra->arena, rest.terms, (size_t)rest.count, sizeof(Term));
+        qsort(sorted, (size_t)rest.count, sizeof(Term), term_order);
+        rest.terms = sorted;
+    }
     const Atom sum = {.formula = polynomial_write(algebra, rest),
                       .is_sum = true,
                       .rank = rank_of_compound(uses),
                       .uses = uses};
-    return times_atom(algebra, common, algebra_atom(algebra, sum), 1);
+    return term_times_atom(algebra, common, atom_add(algebra, sum), 1);
 }
 
 Term tidy_factored(Algebra *algebra, Polynomial polynomial) {
     return factor_out(algebra, polynomial, true);
 }
 
-static bool has_rank(Term term, Rank first, Rank last) {
-    return !terms_agree(term, (Term){0}, first, last);
+// The factors with the ranks from `first` to `last`.
+static Term ranked_part(Term term, Rank first, Rank last) {
+    for (; term.count > 0 && atom_rank(term.factors->atom) < first; term.count--)
+        term.factors++;
+    while (term.count > 0 && atom_rank(term.factors[term.count - 1].atom) > last)
+        term.count--;
+    return term;
 }
 
 // Joins the terms that agree in the atoms of these ranks. Those that have none are joined only if
@@ -202,10 +148,12 @@ static Polynomial join_agreeing(Algebra *algebra, Polynomial polynomial, Rank fi
     for (int i = 0; i < polynomial.count; i++) {
         if (taken[i]) continue;
         Polynomial group = {alike, 0};
-        const bool shares = has_rank(polynomial.terms[i], first, last);
+        const Term part = ranked_part(polynomial.terms[i], first, last);
+        const bool shares = part.count > 0;
         const int end = shares || first > RANK_CONSTANT ? polynomial.count : i + 1;
         for (int j = i; j < end; j++) {
-            if (!terms_agree(polynomial.terms[i], polynomial.terms[j], first, last)) continue;
+            const Term other = ranked_part(polynomial.terms[j], first, last);
+            if (term_order(&part, &other) != 0) continue;
             alike[group.count++] = polynomial.terms[j];
             taken[j] = true;
         }

@@ -2,12 +2,12 @@
 #ifndef SWEEP_REPORT_ALGEBRA_TIDY_H
 #define SWEEP_REPORT_ALGEBRA_TIDY_H
 
-#include "report/algebra/polynomial.h"
+#include "report/algebra/atoms.h"
 
 // A call, or anything else that is written as a whole and depends on `uses`.
 Polynomial tidy_opaque(Algebra *algebra, Formula formula, unsigned uses);
 // sin or cos.
-Polynomial tidy_trigonometric(Algebra *algebra, Op op, Polynomial argument);
+Term tidy_trigonometric(Algebra *algebra, Op op, Polynomial argument);
 
 // Applies sin^2 + cos^2 = 1 and the addition theorems wherever they save a term.
 Polynomial tidy_identities(Algebra *algebra, Polynomial polynomial);

@@ -38,20 +38,20 @@ Translator *translator_new(Algebra *algebra, const Model *model) {
     return translator;
 }
 
-static const Atom *name_atom(Translator *translator, const char *name, Rank rank, int order,
-                             unsigned uses) {
+static AtomId name_atom(Translator *translator, const char *name, Rank rank, int order,
+                        unsigned uses) {
     Algebra *algebra = translator->algebra;
-    return algebra_atom(algebra, (Atom){notation_name(algebra->arena, name), .rank = rank,
-                                        .order = order, .uses = uses});
+    return atom_add(algebra, (Atom){notation_name(algebra->arena, name), .rank = rank,
+                                    .order = order, .uses = uses});
 }
 
-const Atom *translate_rate(Translator *translator, int state) {
+AtomId translate_rate(Translator *translator, int state) {
     const char *name =
         arena_printf(translator->algebra->arena, "%s'", translator->model->states[state].name);
     return name_atom(translator, name, RANK_RATE, 1 + state, USES_RATE);
 }
 
-static const Atom *leaf_atom(Translator *translator, const Node *node) {
+static AtomId leaf_atom(Translator *translator, const Node *node) {
     const Model *model = translator->model;
     const int i = node->index;
     switch (node->op) {
@@ -180,7 +180,9 @@ static Polynomial translate_node(Translator *translator, const Node *node, unsig
     }
     case OP_POW: return translate_power(translator, node, style);
     case OP_SIN:
-    case OP_COS: return tidy_trigonometric(algebra, node->op, translate(translator, a, style));
+    case OP_COS:
+        return polynomial_of_term(
+            algebra, tidy_trigonometric(algebra, node->op, translate(translator, a, style)));
     case OP_LESS:
     case OP_LESS_EQUAL:
     case OP_EQUAL:
@@ -206,7 +208,7 @@ Polynomial translate(Translator *translator, ExprId id, unsigned style) {
     translator->depth++;
     if (style & STYLE_NAMED && naming->name && !(node->uses & USES_RATE)) {
         const Rank rank = node->uses & USES_MOTION ? RANK_VARIABLE : RANK_PARAMETER;
-        const Atom *atom = name_atom(translator, naming->name, rank, 0, node->uses);
+        const AtomId atom = name_atom(translator, naming->name, rank, 0, node->uses);
         result = polynomial_add(algebra, (Polynomial){0}, naming->negated ? -1 : 1,
                                 polynomial_of_atom(algebra, atom));
     } else {

@@ -3,7 +3,7 @@
 #define SWEEP_REPORT_ALGEBRA_TRANSLATE_H
 
 #include "model/model.h"
-#include "report/algebra/polynomial.h"
+#include "report/algebra/atoms.h"
 
 // Ways to write a node, to be combined.
 enum {
@@ -19,6 +19,6 @@ Translator *translator_new(Algebra *algebra, const Model *model);
 
 // A formula that reads a table, other than through a name, uses up the algebra's effort.
 Polynomial translate(Translator *translator, ExprId id, unsigned style);
-const Atom *translate_rate(Translator *translator, int state);
+AtomId translate_rate(Translator *translator, int state);
 
 #endif
