@@ -123,3 +123,9 @@ BlockHeader block_of_time(double seconds) {
     header.checksum = checksum(&header);
     return header;
 }
+
+ReleaseBlock block_of_this_release(void) {
+    ReleaseBlock block = {{.row_bytes = RELEASE_SIZE}, SWEEP_VERSION};
+    block.header.checksum = checksum(&block.header);
+    return block;
+}

@@ -19,6 +19,13 @@ typedef struct BlockHeader {
     uint32_t troubled;  // rows that did not pass
 } BlockHeader;
 
+// Says that the rows behind it were solved by another release than those before.
+enum { RELEASE_SIZE = 24 };
+typedef struct ReleaseBlock {
+    BlockHeader header; // without rows
+    char release[RELEASE_SIZE];
+} ReleaseBlock;
+
 // A stored row starts with its parameters.
 typedef struct RowLayout {
     const Design *design;
@@ -42,6 +49,7 @@ typedef struct BlockWriter {
 // Makes writer->block from stored rows, whose notes may lie anywhere in `notes`.
 void block_write(BlockWriter *writer, RunRange runs, const char *stored, const char *notes);
 BlockHeader block_of_time(double seconds);
+ReleaseBlock block_of_this_release(void);
 
 size_t block_size(const BlockHeader *header);
 // The rows' lines of results.csv follow a block on its way from the worker, but are not stored.

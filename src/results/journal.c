@@ -35,9 +35,6 @@ Identity identity_of(const Design *design, const char *arithmetic) {
 }
 
 const char *identity_difference(const Identity *a, const Identity *b) {
-    if (memcmp(a->release, b->release, sizeof a->release) != 0) {
-        return "the versions of sweep differ";
-    }
     if (a->fingerprint != b->fingerprint || a->run_count != b->run_count ||
         a->row_size != b->row_size) {
         return "the inputs differ (the study, a file that it reads, --set or --cases)";
@@ -96,6 +93,7 @@ Journal *journal_create(const char *path, const JournalLabel *label, Arena *aren
     Journal *journal = open_file(path, O_RDWR | O_CREAT | O_EXCL, arena, diag);
     if (!journal) return NULL;
     journal->label = *label;
+    memcpy(journal->release, label->identity.release, RELEASE_SIZE);
     add_label(&journal->waiting, label);
     journal->first_block = journal->waiting.length;
     if (journal_flush(journal, diag)) return journal;
@@ -149,6 +147,7 @@ static const char *read_label(Journal *journal, Arena *arena) {
         return "is damaged";
     }
     journal->label.identity = stored.identity;
+    memcpy(journal->release, stored.identity.release, RELEASE_SIZE);
     journal->label.shard_index = stored.shard_index;
     journal->label.shard_count = stored.shard_count;
     journal->first_block = journal->written = sizeof stored + stored.text_bytes;
@@ -192,6 +191,8 @@ bool journal_scan(Journal *journal, BlockVisitor visit, void *context, Diagnosti
          (block = read_block(journal, (uint64_t)status.st_size, &buffer));) {
         if (block->count > 0) {
             visit(context, journal, journal->written, block);
+        } else if (block->row_bytes == RELEASE_SIZE) {
+            memcpy(journal->release, block + 1, RELEASE_SIZE);
         } else {
             journal->seconds += (double)block->first / 1000;
         }
@@ -200,6 +201,11 @@ bool journal_scan(Journal *journal, BlockVisitor visit, void *context, Diagnosti
     const bool sound = errno == 0 || fail(journal, "read", diag);
     text_free(&buffer);
     if (!sound || (fcntl(journal->file, F_GETFL) & O_ACCMODE) == O_RDONLY) return sound;
+    if (strcmp(journal->release, SWEEP_VERSION) != 0) {
+        const ReleaseBlock takeover = block_of_this_release();
+        journal_append(journal, &takeover.header);
+        memcpy(journal->release, takeover.release, RELEASE_SIZE);
+    }
     const off_t end = (off_t)journal->written;
     return (ftruncate(journal->file, end) == 0 && lseek(journal->file, end, SEEK_SET) == end) ||
            fail(journal, "write", diag);

@@ -7,12 +7,12 @@
 
 enum { JOURNAL_VERSION = 1 };
 
-// Rows can be mixed only if all of this agrees.
+// Rows can be mixed only if all of this agrees, but for the release.
 typedef struct Identity {
     uint64_t fingerprint;
     uint64_t run_count;
     uint64_t row_size;
-    char release[24];
+    char release[RELEASE_SIZE];
     char arithmetic[16];
 } Identity;
 
@@ -35,8 +35,9 @@ typedef struct Journal {
     JournalLabel label;
     uint64_t first_block; // offsets
     uint64_t written;
-    Text waiting;   // what follows the written part; a small study never leaves it
-    double seconds; // of solving, in the blocks that were scanned
+    Text waiting;                   // what follows the written part; a small study never leaves it
+    double seconds;                 // of solving, in the blocks that were scanned
+    char release[RELEASE_SIZE + 1]; // that solved the block being scanned or appended
 } Journal;
 
 // Each gives NULL or false after an error. A file that is no journal is bad input.

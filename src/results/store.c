@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 Rows rows_new(const Design *design) {
     return (Rows){.layout = row_layout(design)};
@@ -9,6 +10,7 @@ Rows rows_new(const Design *design) {
 
 void rows_free(Rows *rows) {
     free(rows->segments);
+    arena_free(&rows->arena);
     *rows = (Rows){0};
 }
 
@@ -26,6 +28,11 @@ void rows_add(Rows *rows, const Journal *journal, uint64_t offset, const BlockHe
     };
     rows->count += header->count;
     rows->troubled += header->troubled;
+    for (int i = 0; i < rows->release_count; i++) {
+        if (strcmp(rows->releases[i], journal->release) == 0) return;
+    }
+    *ARENA_PUSH(&rows->arena, rows->releases, rows->release_count) =
+        arena_printf(&rows->arena, "%s", journal->release);
 }
 
 static void add_block(void *rows, Journal *journal, uint64_t offset, const BlockHeader *header) {

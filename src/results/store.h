@@ -17,7 +17,10 @@ struct Rows {
     Segment *segments; // in run order after rows_sort
     size_t segment_count, capacity;
     uint64_t count;
-    uint64_t troubled; // rows that did not pass
+    uint64_t troubled;     // rows that did not pass
+    const char **releases; // of sweep, that solved them
+    int release_count;
+    Arena arena;
 };
 
 Rows rows_new(const Design *design);

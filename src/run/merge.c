@@ -103,9 +103,8 @@ static bool load_study_of_shards(Job *job, const char *study_path, bool prefer_o
     job->overrides = label->overrides;
     job->overrides.cases = find_input(job, label->overrides.cases, prefer_original);
     if (!job_load(job, path, diag)) return false;
-    // Merging computes no rows, so neither this machine's arithmetic nor this release matters.
-    Identity identity = identity_of(job->design, label->identity.arithmetic);
-    memcpy(identity.release, label->identity.release, sizeof identity.release);
+    // Merging computes no rows, so this machine's arithmetic does not matter.
+    const Identity identity = identity_of(job->design, label->identity.arithmetic);
     const char *difference = identity_difference(&label->identity, &identity);
     return !difference ||
            diag_error(diag, (Span){0}, "the shards were not made from '%s' as it is now: %s", path,

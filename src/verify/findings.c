@@ -1,11 +1,14 @@
 #include "verify/findings.h"
 
+#include "base/count.h"
 #include "linear/state_space.h"
+#include "results/store.h"
 #include "verify/compare/baseline.h"
 #include "verify/sensitivity.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 // All that reads every row does so in one pass.
 typedef struct Readers {
@@ -139,6 +142,23 @@ static bool compare(Verifier *verifier, Baseline *baseline) {
     return true;
 }
 
+static void note_releases(Verifier *verifier) {
+    const Rows *rows = verifier->request->rows;
+    verifier->findings->releases = rows->releases;
+    verifier->findings->release_count = rows->release_count;
+    const char *all = rows->release_count > 0 ? rows->releases[0] : SWEEP_VERSION;
+    for (int i = 1; i < rows->release_count; i++)
+        all = arena_printf(verifier->arena, "%s and %s", all, rows->releases[i]);
+    if (strcmp(all, SWEEP_VERSION) == 0) return;
+    verifier_warn(verifier,
+                  "the rows come from %s of sweep, %s; running the study afresh solves them all "
+                  "with " SWEEP_VERSION,
+                  rows->release_count == 1
+                      ? "another release"
+                      : counted(verifier->arena, (uint64_t)rows->release_count, "release"),
+                  all);
+}
+
 static bool all_passed(const Study *study, const Findings *findings) {
     bool passed = findings->passed_runs == findings->runs;
     for (int c = 0; c < study->check_count; c++)
@@ -159,6 +179,7 @@ Findings *findings_gather(const FindingsRequest *request, Arena *arena, Diagnost
     statistics_finish(findings->statistics, request->threads);
 
     if (!tally(&verifier)) return NULL;
+    note_releases(&verifier);
     check_operating_point(&verifier);
     if (!audit_study(&verifier) || !study_convergence(&verifier)) return NULL;
     if (readers.sobol) findings->sensitivity = sobol_finish(readers.sobol);

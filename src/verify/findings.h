@@ -115,6 +115,8 @@ typedef struct Findings {
     bool passed; // the exit status is 0 if so, else 1
     uint64_t runs, passed_runs, failed_runs, error_runs;
     uint64_t steps, stiff_steps;
+    const char **releases; // of sweep, that solved the rows
+    int release_count;
     const Row *first_error; // NULL if every run was solved
     CheckTally *checks;     // by check
     OutcomeTally *outcomes; // of solved runs, most frequent first

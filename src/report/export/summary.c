@@ -188,6 +188,7 @@ static void add_execution(Json *json, const Study *study, const Findings *findin
     json_close(json, '}');
     json_open(json, "build", '{');
     json_text(json, "version", SWEEP_VERSION);
+    json_texts(json, "rows_from", findings->releases, findings->release_count);
     json_text(json, "compiler", __VERSION__);
     json_text(json, "gsl", gsl_version);
     json_text(json, "instruction_set", facts->solver.instruction_set);

@@ -119,6 +119,9 @@ static const char *disagreement(const Readiness *own, const Readiness *other) {
     if (own->shard.index != other->shard.index || own->shard.count != other->shard.count) {
         return "it was given another --shard";
     }
+    if (memcmp(own->identity.release, other->identity.release, RELEASE_SIZE) != 0) {
+        return "the versions of sweep differ";
+    }
     return identity_difference(&own->identity, &other->identity);
 }
 
