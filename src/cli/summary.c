@@ -16,7 +16,7 @@ static void print_line(const char *label, const char *text) {
 
 static void print_graded(const char *name, Grade grade, const char *message, Arena *arena) {
     static const char *const WORDS[] = {"pass", "FAIL", "skipped"};
-    static const Colour COLOURS[] = {COLOUR_GREEN, COLOUR_RED, COLOUR_YELLOW};
+    static const TerminalColour COLOURS[] = {COLOUR_GREEN, COLOUR_RED, COLOUR_YELLOW};
     fputs("  ", stdout);
     print_coloured(stdout, COLOURS[grade], WORDS[grade]);
     printf("%*s ", LABEL_WIDTH - (int)strlen(WORDS[grade]), "");

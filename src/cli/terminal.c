@@ -13,7 +13,7 @@ bool is_terminal(FILE *stream) {
     return isatty(fileno(stream)) && !(kind && strcmp(kind, "dumb") == 0);
 }
 
-void print_coloured(FILE *stream, Colour colour, const char *text) {
+void print_coloured(FILE *stream, TerminalColour colour, const char *text) {
     const char *refusal = getenv("NO_COLOR");
     if ((refusal && *refusal) || !is_terminal(stream)) {
         fputs(text, stream);

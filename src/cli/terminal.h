@@ -8,11 +8,15 @@
 #include <stdint.h>
 #include <stdio.h>
 
-typedef enum Colour { COLOUR_RED = 31, COLOUR_GREEN = 32, COLOUR_YELLOW = 33 } Colour;
+typedef enum TerminalColour {
+    COLOUR_RED = 31,
+    COLOUR_GREEN = 32,
+    COLOUR_YELLOW = 33
+} TerminalColour;
 
 bool is_terminal(FILE *stream);
 // Plain in a pipe, and under NO_COLOR.
-void print_coloured(FILE *stream, Colour colour, const char *text);
+void print_coloured(FILE *stream, TerminalColour colour, const char *text);
 // For text that comes from a user's files: control characters are shown as blanks.
 void print_plainly(FILE *stream, const char *text);
 

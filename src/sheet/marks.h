@@ -13,6 +13,7 @@ typedef struct MarkUse {
 typedef enum MarkMeaning { MEANS_DECIMALS, MEANS_THOUSANDS, MEANS_EITHER } MarkMeaning;
 
 void marks_note(MarkUse *use, const Numeral *numeral);
-MarkMeaning marks_judge(Mark mark, const MarkUse *column, const MarkUse *table, char separator);
+MarkMeaning marks_judge(DecimalMark mark, const MarkUse *column, const MarkUse *table,
+                        char separator);
 
 #endif

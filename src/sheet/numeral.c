@@ -28,7 +28,7 @@ static size_t digits_at(const char *text) {
     return count;
 }
 
-static Mark mark_of(char byte) {
+static DecimalMark mark_of(char byte) {
     if (byte == '.') return MARK_POINT;
     return byte == ',' ? MARK_COMMA : MARK_NONE;
 }
@@ -57,7 +57,7 @@ static void copy_whole(Scanner *scanner, Numeral *numeral) {
     const bool may_group = leading >= 1 && leading <= GROUP && *scanner->at != '0';
     copy_digits(scanner);
     const char *gap = scanner->at;
-    const Mark mark = mark_of(*gap);
+    const DecimalMark mark = mark_of(*gap);
     const size_t size = mark != MARK_NONE ? 1 : prefix_among(GAPS, gap);
     if (!may_group || size == 0 || digits_at(gap + size) != GROUP) return;
     const char after = gap[size + GROUP];

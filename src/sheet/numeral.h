@@ -4,14 +4,14 @@
 
 #include "sheet/grid.h"
 
-typedef enum Mark { MARK_NONE, MARK_POINT, MARK_COMMA, MARK_COUNT } Mark;
+typedef enum DecimalMark { MARK_NONE, MARK_POINT, MARK_COMMA, MARK_COUNT } DecimalMark;
 
 typedef struct Numeral {
     double value;
-    Mark decimal;       // the decimal mark, if it has one
-    Mark thousands;     // the mark between thousands, if it has one
-    bool doubtful;      // as in 1,234: `decimal` might as well stand between thousands
-    const char *suffix; // what follows the number, which may be a unit; "" if nothing does
+    DecimalMark decimal;   // the decimal mark, if it has one
+    DecimalMark thousands; // the mark between thousands, if it has one
+    bool doubtful;         // as in 1,234: `decimal` might as well stand between thousands
+    const char *suffix;    // what follows the number, which may be a unit; "" if nothing does
 } Numeral;
 
 // False unless the cell is a finite number, followed by nothing or by a word.

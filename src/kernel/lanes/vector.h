@@ -260,9 +260,9 @@ LANES_INLINE double column_cell(const double *column, int spread, int row, int l
 }
 
 LANES_INLINE Lanes lanes_cell(const double *column, int spread, int count, Lanes row) {
-    typedef int Rows __attribute__((vector_size(4 * LANE_WIDTH)));
+    typedef int RowIndices __attribute__((vector_size(4 * LANE_WIDTH)));
     const Lanes inside = lanes_lower(lanes_higher(row, lanes_of(0)), lanes_of(count - 1));
-    const Rows rows = __builtin_convertvector(inside, Rows);
+    const RowIndices rows = __builtin_convertvector(inside, RowIndices);
     Lanes cells = inside;
 #pragma GCC unroll 8
     for (int lane = 0; lane < LANE_WIDTH; lane++) {

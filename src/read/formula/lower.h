@@ -37,7 +37,7 @@ typedef enum SymbolKind {
     SYMBOL_TABLE,
 } SymbolKind;
 
-typedef enum Progress { PROGRESS_WAITING, PROGRESS_BUSY, PROGRESS_DONE } Progress;
+typedef enum SymbolProgress { PROGRESS_WAITING, PROGRESS_BUSY, PROGRESS_DONE } SymbolProgress;
 
 typedef enum Interpolation {
     INTERPOLATION_LINEAR,
@@ -70,7 +70,7 @@ typedef struct Symbol {
     const Tree *tree;
     struct Symbol *replaces; // the declaration that this one overrides
     struct Symbol *needs;    // while busy, the symbol that it is waiting for
-    Progress progress;
+    SymbolProgress progress;
     Value value;
     int index;              // of a state, an input, or a parameter's axis (-1 if it has none)
     const Unit *given_unit; // of a parameter's latest value; `value` has the first declaration's

@@ -64,10 +64,10 @@ void gather_settings(Reader *reader) {
     reader->lowerer.strict_units = units && reader_choice(reader, units, UNITS) == 1;
 }
 
-typedef enum Bound { ANY_FINITE, NOT_NEGATIVE, POSITIVE } Bound;
+typedef enum SignRule { ANY_FINITE, NOT_NEGATIVE, POSITIVE } SignRule;
 
 static ExprId read_formula(Reader *reader, const char *key, ExprId otherwise, Value kind,
-                           Bound bound) {
+                           SignRule bound) {
     static const char *const WANTED[] = {"a finite number", "zero or more", "above zero"};
     Lowerer *lowerer = &reader->lowerer;
     Graph *graph = lowerer->graph;
