@@ -1,6 +1,6 @@
 #include "base/diagnostics.h"
 
-#include "base/arena.h"
+#include <unistr.h>
 
 enum { CONTEXT_BYTES = 80 };
 
@@ -24,11 +24,7 @@ static size_t line_start(const char *text, size_t offset) {
 }
 
 static size_t count_characters(const char *text, size_t from, size_t to) {
-    size_t count = 0;
-    for (size_t i = from; i < to; i++) {
-        count += starts_character(text[i]);
-    }
-    return count;
+    return u8_mbsnlen((const uint8_t *)text + from, to - from);
 }
 
 // The span's line, shortened around it if long, with a caret below.

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,33 +10,18 @@
 
 enum { MEGABYTE = 1024 * 1024, PIPE_CHUNK = 64 * 1024, DRAFT_ATTEMPTS = 1000 };
 
-// The bytes read, which are fewer than `size` only at the end of the file; -1 after an error.
-static ssize_t read_fully(int file, char *buffer, size_t size) {
-    size_t done = 0;
-    while (done < size) {
-        const ssize_t count = read(file, buffer + done, size - done);
-        if (count == 0) break;
-        if (count < 0 && errno != EINTR) return -1;
-        if (count > 0) done += (size_t)count;
-    }
-    return (ssize_t)done;
-}
-
 // Sets errno on failure. The size is only a first guess: pipes have none, and files can grow.
-static char *read_to_end(Arena *arena, int file, size_t limit, size_t *length) {
+static char *read_to_end(Arena *arena, FILE *file, size_t limit, size_t *length) {
     struct stat status;
-    if (fstat(file, &status) != 0) return NULL;
+    if (fstat(fileno(file), &status) != 0) return NULL;
     size_t room = S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
     char *bytes = NULL;
     for (*length = 0; room <= limit; room = 2 * room + PIPE_CHUNK) {
         if (room > limit / 2 && *length > 0) room = limit;
         char *larger = arena_alloc(arena, room + 1, 1);
-        if (bytes) memcpy(larger, bytes, *length);
-        bytes = larger;
-        const ssize_t count = read_fully(file, bytes + *length, room + 1 - *length);
-        if (count < 0) return NULL;
-        *length += (size_t)count;
-        if (*length <= room) return bytes;
+        bytes = bytes ? memcpy(larger, bytes, *length) : larger;
+        *length += fread(bytes + *length, 1, room + 1 - *length, file);
+        if (*length <= room) return ferror(file) ? NULL : bytes;
     }
     errno = EFBIG;
     return NULL;
@@ -43,10 +29,10 @@ static char *read_to_end(Arena *arena, int file, size_t limit, size_t *length) {
 
 char *file_read(Arena *arena, const char *path, size_t limit, size_t *length, Span named_at,
                 Diagnostics *diag) {
-    const int file = open(path, O_RDONLY | O_CLOEXEC);
-    char *bytes = file < 0 ? NULL : read_to_end(arena, file, limit, length);
+    FILE *file = fopen(path, "re");
+    char *bytes = file ? read_to_end(arena, file, limit, length) : NULL;
     const int cause = errno;
-    if (file >= 0) close(file);
+    if (file) (void)fclose(file);
     if (bytes) return bytes;
     if (cause == EFBIG) {
         diag_error(diag, named_at, "'%s' is larger than the limit of %g MB", path,
@@ -91,30 +77,35 @@ bool file_write(const char *path, const void *bytes, size_t length, Diagnostics 
     return cause == 0 || diag_fault(diag, "cannot write '%s': %s", path, strerror(cause));
 }
 
-// 0, or the cause of failure.
-static int make_folder(const char *path) {
-    if (mkdir(path, 0777) == 0) return 0;
-    const int cause = errno;
-    struct stat status;
-    if (stat(path, &status) != 0) return cause;
-    return S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
+int file_make_folders_as(const char *path, mode_t mode) {
+    Arena scratch = {0};
+    char *folder = arena_printf(&scratch, "%s/", path);
+    int cause = *path ? 0 : ENOENT;
+    for (char *end = strchr(folder + 1, '/'); end && cause == 0; end = strchr(end + 1, '/')) {
+        struct stat status;
+        *end = '\0';
+        if (mkdir(folder, mode) != 0) cause = errno;
+        if (cause != 0 && stat(folder, &status) == 0) cause = S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
+        *end = '/';
+    }
+    arena_free(&scratch);
+    return cause;
 }
 
 bool file_make_folders(const char *path, Diagnostics *diag) {
-    int cause = make_folder(path);
-    if (cause == ENOENT && path[0] != '\0') {
-        Arena scratch = {0};
-        char *parent = arena_string(&scratch, path, strlen(path));
-        cause = 0;
-        for (char *end = strchr(parent + 1, '/'); end && cause == 0; end = strchr(end + 1, '/')) {
-            *end = '\0';
-            cause = make_folder(parent);
-            *end = '/';
-        }
-        arena_free(&scratch);
-        if (cause == 0) cause = make_folder(path);
-    }
+    const int cause = file_make_folders_as(path, 0777);
     return cause == 0 || diag_fault(diag, "cannot make the folder '%s': %s", path, strerror(cause));
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status, (void)kind, (void)place;
+    (void)remove(path);
+    return 0;
+}
+
+void file_remove_folder(const char *path) {
+    enum { OPEN_FOLDERS = 8 };
+    (void)nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
 const char *path_beside(Arena *arena, const char *stated_in, const char *path) {

@@ -5,6 +5,8 @@
 #include "base/arena.h"
 #include "base/diagnostics.h"
 
+#include <sys/types.h>
+
 // The bytes of a file of at most `limit` bytes, with a NUL after them. Failure is bad input,
 // reported at `named_at`.
 char *file_read(Arena *arena, const char *path, size_t limit, size_t *length, Span named_at,
@@ -18,6 +20,10 @@ bool file_write_fully(int file, const void *bytes, size_t length);
 
 // As mkdir -p. Failure is a fault of the system.
 bool file_make_folders(const char *path, Diagnostics *diag);
+// The same with these permissions. Gives 0, or the errno of the failure.
+int file_make_folders_as(const char *path, mode_t mode);
+// With all that is in it, as far as it can. Follows no link.
+void file_remove_folder(const char *path);
 
 // `path` as written in the file `stated_in`: relative to that file's folder, unless absolute.
 const char *path_beside(Arena *arena, const char *stated_in, const char *path);

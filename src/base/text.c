@@ -1,10 +1,9 @@
 #include "base/text.h"
 
-#include "base/arena.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistr.h>
 
 char *text_reserve(Text *text, size_t more) {
     if (text->length + more >= text->capacity) {
@@ -51,4 +50,14 @@ void text_clear(Text *text) {
 void text_free(Text *text) {
     free(text->data);
     *text = (Text){0};
+}
+
+const char *text_keep(Text *text, Arena *arena) {
+    const char *kept = arena_string(arena, text->data, text->length);
+    text_free(text);
+    return kept;
+}
+
+int string_width(const char *string) {
+    return (int)u8_mbsnlen((const uint8_t *)string, strlen(string));
 }

@@ -2,7 +2,7 @@
 #ifndef SWEEP_BASE_TEXT_H
 #define SWEEP_BASE_TEXT_H
 
-#include <stddef.h>
+#include "base/arena.h"
 
 // Zero-initialise before use. `data` ends in a NUL once anything has been added.
 typedef struct Text {
@@ -20,5 +20,10 @@ __attribute__((format(printf, 2, 3))) void text_printf(Text *text, const char *f
 const char *text_string(const Text *text);
 void text_clear(Text *text);
 void text_free(Text *text);
+// Frees the text, and gives a copy in the arena.
+const char *text_keep(Text *text, Arena *arena);
+
+// In characters, not bytes.
+int string_width(const char *string);
 
 #endif

@@ -19,12 +19,6 @@ static void add_quoted(Text *out, const char *word) {
     text_add(out, "'");
 }
 
-static const char *keep(Text *text, Arena *arena) {
-    const char *kept = arena_string(arena, text_string(text), text->length);
-    text_free(text);
-    return kept;
-}
-
 const char *quote_study_arguments(const char *path, const Overrides *overrides, Arena *arena) {
     Text words = {0};
     add_quoted(&words, path);
@@ -36,12 +30,12 @@ const char *quote_study_arguments(const char *path, const Overrides *overrides, 
         add_quoted(&words, "--cases");
         add_quoted(&words, overrides->cases);
     }
-    return keep(&words, arena);
+    return text_keep(&words, arena);
 }
 
 const char *quote_command_line(int count, char **words, Arena *arena) {
     Text line = {0};
     for (int i = 0; i < count; i++)
         add_quoted(&line, i == 0 ? "sweep" : words[i]);
-    return keep(&line, arena);
+    return text_keep(&line, arena);
 }

@@ -201,20 +201,13 @@ void summarise_dry_run(Job *job) {
     print_line("method", job->execution.solver.method);
 }
 
-static int text_width(const char *text) {
-    int width = 0;
-    for (; *text; text++)
-        width += ((unsigned char)*text & 0xc0U) != 0x80U;
-    return width;
-}
-
 void print_study_table(const StudyResult *results, int count) {
     static const char *const VERDICTS[] = {"pass", "FAIL", "BAD INPUT", "FAULT"};
     Arena arena = {0};
-    int width = text_width("Study");
+    int width = string_width("Study");
     int passed = 0;
     for (int i = 0; i < count; i++) {
-        if (text_width(results[i].name) > width) width = text_width(results[i].name);
+        if (string_width(results[i].name) > width) width = string_width(results[i].name);
     }
     printf("%-*s %11s %11s %14s %9s %12s  %s\n", width, "Study", "Runs", "Failed runs",
            "Failed checks", "Warnings", "Time", "Verdict");
@@ -223,7 +216,7 @@ void print_study_table(const StudyResult *results, int count) {
         const char *checks =
             arena_printf(&arena, "%d of %d", result->failed_checks, result->checks);
         print_plainly(stdout, result->name);
-        printf("%*s %11s %11s %14s %9d %12s  ", width - text_width(result->name), "",
+        printf("%*s %11s %11s %14s %9d %12s  ", width - string_width(result->name), "",
                ran ? count_text(&arena, result->runs) : "-",
                ran ? count_text(&arena, result->troubled_runs) : "-",
                result->checks > 0 ? checks : "-", result->warnings,

@@ -18,11 +18,6 @@ enum { ABANDONED_AFTER_SECONDS = 3600 };
 static const char ENTRY_PREFIX[] = "kernel-";
 static const char BUILD_FOLDER_PREFIX[] = "sweep-build-";
 
-bool cache_join(CachePath *path, const char *folder, const char *name) {
-    const int length = snprintf(path->text, sizeof path->text, "%s/%s", folder, name);
-    return length > 0 && (size_t)length < sizeof path->text;
-}
-
 static const char *setting(const char *name) {
     const char *value = getenv(name);
     return value && *value ? value : NULL;
@@ -35,76 +30,57 @@ static bool is_private(const char *path) {
            !(status.st_mode & (S_IWGRP | S_IWOTH));
 }
 
-static bool name_folder(CachePath *folder) {
-    if (setting("SWEEP_CACHE")) return cache_join(folder, setting("SWEEP_CACHE"), "");
-    if (setting("XDG_CACHE_HOME")) return cache_join(folder, setting("XDG_CACHE_HOME"), "sweep/");
-    return setting("HOME") && cache_join(folder, setting("HOME"), ".cache/sweep/");
+// "" if there is none.
+static const char *cache_folder(Arena *arena) {
+    const char *common = setting("XDG_CACHE_HOME");
+    if (setting("SWEEP_CACHE")) return setting("SWEEP_CACHE");
+    if (common) return arena_printf(arena, "%s/sweep", common);
+    return setting("HOME") ? arena_printf(arena, "%s/.cache/sweep", setting("HOME")) : "";
 }
 
-static bool find_folder(CachePath *folder, bool create) {
-    if (!name_folder(folder)) return false;
-    for (char *slash = strchr(folder->text + 1, '/'); create && slash;
-         slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        (void)mkdir(folder->text, S_IRWXU);
-        *slash = '/';
-    }
-    return is_private(folder->text);
-}
-
-static bool find_entry(CachePath *folder, CachePath *entry, CacheKey key) {
-    char name[64];
-    (void)snprintf(name, sizeof name, "%s%016" PRIx64 "%016" PRIx64 ".so", ENTRY_PREFIX,
-                   key.words[0], key.words[1]);
-    return find_folder(folder, false) && cache_join(entry, folder->text, name);
+// "" unless the cache is private.
+static const char *entry_path(CacheKey key, Arena *arena) {
+    const char *folder = cache_folder(arena);
+    if (!is_private(folder)) return "";
+    return arena_printf(arena, "%s/%s%016" PRIx64 "%016" PRIx64 ".so", folder, ENTRY_PREFIX,
+                        key.words[0], key.words[1]);
 }
 
 // The checksum of all but the last `trailer` bytes, and whether those bytes are that checksum.
-static bool read_checksum(const char *path, CacheKey key, size_t trailer, uint64_t *checksum) {
-    Arena arena = {0};
+static bool read_checksum(const char *path, CacheKey key, size_t trailer, uint64_t *checksum,
+                          Arena *arena) {
     Diagnostics ignored = {0};
     size_t length = 0;
-    const char *bytes = file_read(&arena, path, CACHE_LIMIT_BYTES, &length, (Span){0}, &ignored);
-    bool sound = bytes && length > trailer;
-    if (sound) {
-        *checksum = hash_bytes(bytes, length - trailer, key.words[0]);
-        sound = memcmp(bytes + length - trailer, checksum, trailer) == 0;
-    }
+    const char *bytes = file_read(arena, path, CACHE_LIMIT_BYTES, &length, (Span){0}, &ignored);
     diag_free(&ignored);
-    arena_free(&arena);
-    return sound;
+    if (!bytes || length <= trailer) return false;
+    *checksum = hash_bytes(bytes, length - trailer, key.words[0]);
+    return memcmp(bytes + length - trailer, checksum, trailer) == 0;
 }
 
 void *cache_open(CacheKey key) {
-    CachePath folder;
-    CachePath entry;
+    Arena arena = {0};
+    const char *entry = entry_path(key, &arena);
     uint64_t checksum = 0;
-    if (!find_entry(&folder, &entry, key) || !is_private(entry.text)) return NULL;
-    if (!read_checksum(entry.text, key, sizeof checksum, &checksum)) return NULL;
-    (void)utimensat(AT_FDCWD, entry.text, NULL, 0); // the least recently used go first
-    return dlopen(entry.text, RTLD_NOW | RTLD_LOCAL);
-}
-
-static bool make_build_folder_in(CachePath *build_folder, const char *folder) {
-    char name[sizeof BUILD_FOLDER_PREFIX + 8];
-    (void)snprintf(name, sizeof name, "%sXXXXXX", BUILD_FOLDER_PREFIX);
-    return cache_join(build_folder, folder, name) && mkdtemp(build_folder->text);
-}
-
-bool cache_make_build_folder(CachePath *build_folder) {
-    CachePath folder;
-    return (find_folder(&folder, true) && make_build_folder_in(build_folder, folder.text)) ||
-           make_build_folder_in(build_folder, setting("TMPDIR") ? setting("TMPDIR") : "/tmp");
-}
-
-void cache_remove_build_folder(const CachePath *build_folder) {
-    DIR *listing = opendir(build_folder->text);
-    if (!listing) return;
-    for (const struct dirent *item = readdir(listing); item; item = readdir(listing)) {
-        (void)unlinkat(dirfd(listing), item->d_name, 0);
+    void *handle = NULL;
+    if (is_private(entry) && read_checksum(entry, key, sizeof checksum, &checksum, &arena)) {
+        (void)utimensat(AT_FDCWD, entry, NULL, 0); // the least recently used go first
+        handle = dlopen(entry, RTLD_NOW | RTLD_LOCAL);
     }
-    (void)closedir(listing);
-    (void)rmdir(build_folder->text);
+    arena_free(&arena);
+    return handle;
+}
+
+static const char *make_build_folder_in(const char *folder, Arena *arena) {
+    return mkdtemp(arena_printf(arena, "%s/%sXXXXXX", folder, BUILD_FOLDER_PREFIX));
+}
+
+const char *cache_make_build_folder(Arena *arena) {
+    const char *cache = cache_folder(arena);
+    const bool usable = file_make_folders_as(cache, S_IRWXU) == 0 && is_private(cache);
+    const char *made = usable ? make_build_folder_in(cache, arena) : NULL;
+    return made ? made
+                : make_build_folder_in(setting("TMPDIR") ? setting("TMPDIR") : "/tmp", arena);
 }
 
 static bool starts_with(const char *name, const char *prefix) {
@@ -113,48 +89,46 @@ static bool starts_with(const char *name, const char *prefix) {
 
 // Clears abandoned build folders, and removes the oldest entry if the cache is over its limit.
 // Gives whether it removed one.
-static bool evict_one(const char *folder) {
+static bool evict_one(const char *folder, Arena *arena) {
     DIR *listing = opendir(folder);
     if (!listing) return false;
-    CachePath oldest = {{0}};
+    const char *oldest = NULL;
     time_t oldest_time = 0;
     off_t total = 0;
     for (const struct dirent *item = readdir(listing); item; item = readdir(listing)) {
-        CachePath path;
+        const char *path = arena_printf(arena, "%s/%s", folder, item->d_name);
         struct stat status;
-        if (!cache_join(&path, folder, item->d_name) || lstat(path.text, &status) != 0) continue;
+        if (lstat(path, &status) != 0) continue;
         if (starts_with(item->d_name, BUILD_FOLDER_PREFIX) && S_ISDIR(status.st_mode) &&
             time(NULL) - status.st_mtime > ABANDONED_AFTER_SECONDS) {
-            cache_remove_build_folder(&path);
+            file_remove_folder(path);
         }
         if (!starts_with(item->d_name, ENTRY_PREFIX)) continue;
         total += status.st_size;
-        if (!oldest.text[0] || status.st_mtime < oldest_time) {
+        if (!oldest || status.st_mtime < oldest_time) {
             oldest = path;
             oldest_time = status.st_mtime;
         }
     }
     (void)closedir(listing);
-    return total > CACHE_LIMIT_BYTES && unlink(oldest.text) == 0;
+    return oldest && total > CACHE_LIMIT_BYTES && unlink(oldest) == 0;
 }
 
-static bool seal(const char *library, CacheKey key) {
+static bool seal(const char *library, CacheKey key, Arena *arena) {
     uint64_t checksum = 0;
-    if (!read_checksum(library, key, 0, &checksum) || chmod(library, S_IRWXU) != 0) return false;
+    if (!read_checksum(library, key, 0, &checksum, arena) || chmod(library, S_IRWXU) != 0)
+        return false;
     const int file = open(library, O_WRONLY | O_APPEND | O_CLOEXEC);
     if (file < 0) return false;
-    const bool written = write(file, &checksum, sizeof checksum) == sizeof checksum;
+    const bool written = file_write_fully(file, &checksum, sizeof checksum);
     return close(file) == 0 && written;
 }
 
-void *cache_adopt(const CachePath *library, CacheKey key) {
-    if (!seal(library->text, key)) return NULL;
-    void *handle = dlopen(library->text, RTLD_NOW | RTLD_LOCAL);
-    CachePath folder;
-    CachePath entry;
+void *cache_adopt(const char *library, CacheKey key, Arena *arena) {
+    void *handle = seal(library, key, arena) ? dlopen(library, RTLD_NOW | RTLD_LOCAL) : NULL;
     // A rename is all or nothing, so processes that race here each leave a whole entry.
-    if (handle && find_entry(&folder, &entry, key) && rename(library->text, entry.text) == 0) {
-        while (evict_one(folder.text)) {
+    if (handle && rename(library, entry_path(key, arena)) == 0) {
+        while (evict_one(cache_folder(arena), arena)) {
         }
     }
     return handle;

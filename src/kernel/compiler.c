@@ -1,5 +1,6 @@
 #include "kernel/compiler.h"
 
+#include "base/file.h"
 #include "base/hash.h"
 #include "kernel/emit.h"
 
@@ -7,14 +8,13 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { MOST_ARGUMENTS = 32, POLL_NANOSECONDS = 2000000 };
+enum { POLL_NANOSECONDS = 2000000 };
 
 static const char FLAGS[] = "-std=c11 -O2 -ffp-contract=off -fno-math-errno -fno-stack-protector "
                             "-fPIC -shared -nostdlib -pipe -w";
@@ -31,16 +31,6 @@ CacheKey compiler_key(const Tape *tape, const Target *target) {
     }
     text_free(&context);
     return key;
-}
-
-static bool write_source(const char *path, const Tape *tape) {
-    FILE *file = fopen(path, "we");
-    if (!file) return false;
-    Text source = {0};
-    emit_kernel(&source, tape);
-    const bool written = fwrite(source.data, 1, source.length, file) == source.length;
-    text_free(&source);
-    return fclose(file) == 0 && written;
 }
 
 // In a process group of its own, so that it can be stopped with all that it has started.
@@ -70,36 +60,44 @@ static bool succeeds(pid_t process, const atomic_bool *cancelled) {
     }
 }
 
-static bool compile(const Target *target, char *source, char *library,
-                    const atomic_bool *cancelled) {
-    char program[] = "cc";
-    char *chosen = getenv("SWEEP_CC");
-    char *arguments[MOST_ARGUMENTS] = {chosen && *chosen ? chosen : program, source};
-    int count = 2;
-    Text flags = {0};
-    text_printf(&flags, "%s %s -o", FLAGS, target->flags);
-    char *rest = NULL;
-    for (char *flag = strtok_r(flags.data, " ", &rest); flag; flag = strtok_r(NULL, " ", &rest)) {
-        arguments[count++] = flag;
-    }
-    arguments[count] = library;
-    pid_t process = 0;
-    const bool compiled = start(&process, arguments) && succeeds(process, cancelled);
-    text_free(&flags);
-    return compiled;
+static bool write_source(const char *path, const Tape *tape) {
+    Text source = {0};
+    Diagnostics ignored = {0};
+    emit_kernel(&source, tape);
+    const bool written = file_write(path, source.data, source.length, &ignored);
+    text_free(&source);
+    diag_free(&ignored);
+    return written;
+}
+
+static char **command_line(const Target *target, char *source, char *library, Arena *arena) {
+    const char *chosen = getenv("SWEEP_CC");
+    char **words = NULL;
+    int count = 0;
+    *ARENA_PUSH(arena, words, count) = arena_printf(arena, "%s", chosen && *chosen ? chosen : "cc");
+    *ARENA_PUSH(arena, words, count) = source;
+    char *rest = arena_printf(arena, "%s %s -o", FLAGS, target->flags);
+    for (char *word; (word = strtok_r(NULL, " ", &rest));)
+        *ARENA_PUSH(arena, words, count) = word;
+    *ARENA_PUSH(arena, words, count) = library;
+    *ARENA_PUSH(arena, words, count) = NULL;
+    return words;
 }
 
 void *compiler_build(const Tape *tape, const Target *target, const atomic_bool *cancelled) {
-    CachePath build_folder;
-    CachePath source;
-    CachePath library;
-    if (!cache_make_build_folder(&build_folder)) return NULL;
+    Arena arena = {0};
     void *handle = NULL;
-    if (cache_join(&source, build_folder.text, "kernel.c") &&
-        cache_join(&library, build_folder.text, "kernel.so") && write_source(source.text, tape) &&
-        compile(target, source.text, library.text, cancelled)) {
-        handle = cache_adopt(&library, compiler_key(tape, target));
+    const char *folder = cache_make_build_folder(&arena);
+    if (folder) {
+        char *source = arena_printf(&arena, "%s/kernel.c", folder);
+        char *library = arena_printf(&arena, "%s/kernel.so", folder);
+        pid_t process = 0;
+        if (write_source(source, tape) &&
+            start(&process, command_line(target, source, library, &arena)) &&
+            succeeds(process, cancelled))
+            handle = cache_adopt(library, compiler_key(tape, target), &arena);
+        file_remove_folder(folder);
     }
-    cache_remove_build_folder(&build_folder);
+    arena_free(&arena);
     return handle;
 }

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -45,25 +44,13 @@ static bool lock(Folder *folder, Diagnostics *diag) {
     return true;
 }
 
-static void remove_staging(const Folder *folder) {
-    if (rmdir(folder->staging) == 0) return;
-    const int staging = open(folder->staging, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    DIR *listing = staging < 0 ? NULL : fdopendir(staging);
-    if (!listing) return;
-    for (const struct dirent *entry; (entry = readdir(listing));) {
-        unlinkat(staging, entry->d_name, 0);
-    }
-    closedir(listing);
-    rmdir(folder->staging);
-}
-
 Folder *folder_open(const char *path, Shard shard, Diagnostics *diag) {
     Folder *folder = heap_resize(NULL, 1, sizeof *folder);
     *folder = (Folder){.path = path, .shard = shard, .list = -1};
     if (file_make_folders(path, diag) && lock(folder, diag)) {
         folder->staging =
             arena_printf(&folder->arena, "%s/.sweep-staging-%" PRIu32, path, shard.index);
-        remove_staging(folder);
+        file_remove_folder(folder->staging);
         if (mkdir(folder->staging, 0777) == 0) return folder;
         fail("write in", path, diag);
     }
@@ -73,7 +60,7 @@ Folder *folder_open(const char *path, Shard shard, Diagnostics *diag) {
 
 void folder_close(Folder *folder) {
     if (!folder) return;
-    if (folder->staging) remove_staging(folder);
+    if (folder->staging) file_remove_folder(folder->staging);
     if (folder->list >= 0) close(folder->list);
     arena_free(&folder->arena);
     free(folder);

@@ -153,9 +153,5 @@ Formula polynomial_write(Algebra *algebra, Polynomial polynomial) {
         text_printf(&text, "%s%s", sign, written.text);
         text_printf(&latex, "%s%s", sign, written.latex);
     }
-    const Formula formula = {arena_string(algebra->arena, text.data, text.length),
-                             arena_string(algebra->arena, latex.data, latex.length)};
-    text_free(&text);
-    text_free(&latex);
-    return formula;
+    return (Formula){text_keep(&text, algebra->arena), text_keep(&latex, algebra->arena)};
 }

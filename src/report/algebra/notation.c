@@ -45,12 +45,6 @@ static void add_word(Text *out, Arena *arena, const char *text, size_t length) {
     text_add(out, upright ? "}" : "");
 }
 
-static const char *finish(Arena *arena, Text *text) {
-    const char *kept = arena_string(arena, text_string(text), text->length);
-    text_free(text);
-    return kept;
-}
-
 // What follows the first underscore, or else the digits at the end, is a subscript.
 Formula notation_name(Arena *arena, const char *name) {
     const size_t length = strcspn(name, "'");
@@ -73,8 +67,8 @@ Formula notation_name(Arena *arena, const char *name) {
         text_add(&out, "}");
     }
     if (primes > 2)
-        return (Formula){name, arena_printf(arena, "{%s^{(%zu)}}", finish(arena, &out), primes)};
-    return (Formula){name, finish(arena, &out)};
+        return (Formula){name, arena_printf(arena, "{%s^{(%zu)}}", text_keep(&out, arena), primes)};
+    return (Formula){name, text_keep(&out, arena)};
 }
 
 Formula notation_number(Arena *arena, double value) {
@@ -100,8 +94,8 @@ Formula notation_call(Arena *arena, const char *function, const Formula *argumen
         text_printf(&text, "%s%s", i > 0 ? ", " : "", arguments[i].text);
         text_printf(&latex, "%s%s", i > 0 ? ", " : "", arguments[i].latex);
     }
-    Formula call = {arena_printf(arena, "%s(%s)", function, finish(arena, &text)),
-                    finish(arena, &latex)};
+    Formula call = {arena_printf(arena, "%s(%s)", function, text_keep(&text, arena)),
+                    text_keep(&latex, arena)};
     if (strcmp(function, "sqrt") == 0) {
         call.latex = arena_printf(arena, "\\sqrt{%s}", call.latex);
     } else if (strcmp(function, "abs") == 0) {
@@ -152,8 +146,8 @@ static const char *product_latex(Arena *arena, const Tree *tree) {
         const char *gap = isdigit((unsigned char)latex[latex[0] == '{']) ? " \\cdot " : " \\, ";
         text_printf(&parts[side], "%s%s", parts[side].length > 0 ? gap : "", latex);
     }
-    const char *above = finish(arena, &parts[0]);
-    const char *below = finish(arena, &parts[1]);
+    const char *above = text_keep(&parts[0], arena);
+    const char *below = text_keep(&parts[1], arena);
     if (counts[1] == 0) return arena_printf(arena, "%s%s", sign, above);
     return arena_printf(arena, "%s\\frac{%s}{%s}", sign, above, below);
 }
@@ -177,7 +171,7 @@ static const char *joined_latex(Arena *arena, const Tree *tree) {
         text_printf(&out, "%s%s", i > 0 ? JOINS[item->join] : "",
                     bare ? tree_latex(arena, item) : operand_latex(arena, item, TREE_PRODUCT));
     }
-    return finish(arena, &out);
+    return text_keep(&out, arena);
 }
 
 static const char *number_latex(Arena *arena, const Tree *tree) {
@@ -195,7 +189,7 @@ static const char *number_latex(Arena *arena, const Tree *tree) {
         rest += digits;
     }
     text_add(&out, "}");
-    return finish(arena, &out);
+    return text_keep(&out, arena);
 }
 
 static const char *call_latex(Arena *arena, const Tree *tree) {

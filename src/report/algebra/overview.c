@@ -88,22 +88,15 @@ typedef struct Matrix {
     double *entries;
 } Matrix;
 
-// In characters, not bytes.
-static int width_of(const char *text) {
-    int width = 0;
-    for (; *text; text++)
-        width += ((unsigned char)*text & 0xC0U) != 0x80;
-    return width;
-}
-
 // `cells` has a row of headings first. The first column is set to the left.
 static void add_table(Overview *page, const char **cells, int rows, int columns) {
     int *widths = ARENA_NEW(&page->arena, int, columns);
     for (int i = 0; i < rows * columns; i++) {
-        if (width_of(cells[i]) > widths[i % columns]) widths[i % columns] = width_of(cells[i]);
+        if (string_width(cells[i]) > widths[i % columns])
+            widths[i % columns] = string_width(cells[i]);
     }
     for (int i = 0; i < rows * columns; i++) {
-        const int padding = widths[i % columns] - width_of(cells[i]);
+        const int padding = widths[i % columns] - string_width(cells[i]);
         if (i % columns == 0) {
             text_printf(page->out, "  %s%*s", cells[i], padding, "");
         } else {
