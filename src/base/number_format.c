@@ -20,6 +20,7 @@ __extension__ typedef unsigned __int128 Wide;
 
 // The leading 128 bits of each power of ten that a double can need, rounded up.
 enum { FIRST_POWER = -292, LAST_POWER = 324 };
+// NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables): filled once, before main
 static Wide powers_of_ten[LAST_POWER - FIRST_POWER + 1];
 
 // In limbs of 32 bits, the lowest first. 2^864/5^292 still has 128 bits, and 2^128*5^325 fits.
@@ -71,7 +72,7 @@ static uint64_t scale_to_odd(int power, uint64_t value) {
 // The shortest decimal that rounds to c * 2^q. Below a power of two the gap is `narrow`: halved.
 static Decimal shortest_near(uint64_t c, int q, bool narrow) {
     const int k = (q * 1262611 - (narrow ? 524031 : 0)) >> 22; // floor(log10(the interval))
-    const int shift = q + ((-k * 1741647) >> 19) + 1; // with floor(log2(10^-k))
+    const int shift = q + ((-k * 1741647) >> 19) + 1;          // with floor(log2(10^-k))
 
     // In quarters of 10^k. An odd c does not own the ends of its interval.
     const uint64_t lower = scale_to_odd(-k, (4 * c - 2 + narrow) << shift) + (c & 1);
