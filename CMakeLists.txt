@@ -46,7 +46,7 @@ list(FILTER ENGINE_SOURCES EXCLUDE REGEX "/src/cli/main\\.c$|/lanes/|/mpi/module
 add_library(engine STATIC ${ENGINE_SOURCES})
 if(SWEEP_SANITIZE AND NOT SWEEP_FUZZ)
   # Optimising instrumented code takes four times as long as compiling it, and pays only here.
-  file(GLOB_RECURSE HOT_SOURCES src/solve/*.c src/kernel/lanes/*.c src/expr/*.c)
+  file(GLOB_RECURSE HOT_SOURCES src/solve/*.c src/numerics/*.c src/compile/*.c src/kernel/lanes/*.c src/expr/*.c)
   set_source_files_properties(${HOT_SOURCES} PROPERTIES COMPILE_OPTIONS -O1)
 endif()
 target_include_directories(engine PUBLIC src)

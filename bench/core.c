@@ -6,8 +6,8 @@
 // PARAMETERS holds a row of raw doubles for each run. They are solved twice: first for their
 // measures, which go to MEASURES, then against the clock. The totals are printed as JSON.
 #include "base/file.h"
+#include "compile/solver.h"
 #include "results/row.h"
-#include "solve/solver.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #define SWEEP_DESIGN_SEARCH_H
 
 #include "design/design.h"
-#include "solve/solver.h"
+#include "system/feed.h"
 
 typedef enum SearchVerdict {
     SEARCH_FOUND,

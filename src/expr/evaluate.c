@@ -8,15 +8,15 @@
 #include <math.h>
 #include <string.h>
 
-typedef struct Step Step;
+typedef struct NodeStep NodeStep;
 
 typedef struct Program {
-    Step *steps;
+    NodeStep *steps;
     int count;
 } Program;
 
 // Operands are places in the evaluator's values; place -1 holds the missing value.
-struct Step {
+struct NodeStep {
     Op op;
     int target;
     int operand[3];
@@ -40,9 +40,9 @@ struct Evaluator {
     int output_count;
 };
 
-static Step make_step(const Graph *graph, Arena *arena, ExprList all, ExprId id) {
+static NodeStep make_step(const Graph *graph, Arena *arena, ExprList all, ExprId id) {
     const Node *node = &graph->nodes[id];
-    Step step = {.op = node->op, .target = expr_position(all, id), .index = node->index};
+    NodeStep step = {.op = node->op, .target = expr_position(all, id), .index = node->index};
     for (int k = 0; k < 3; k++) {
         step.operand[k] = expr_position(all, node->operand[k]);
     }
@@ -61,7 +61,7 @@ static Step make_step(const Graph *graph, Arena *arena, ExprList all, ExprId id)
 
 static Program make_body(const Graph *graph, Arena *arena, ExprList all, const Node *loop) {
     const ExprList inside = expr_reachable(graph, arena, loop->operand, 2, USES_ROW);
-    Program body = {ARENA_NEW(arena, Step, inside.count), inside.count};
+    Program body = {ARENA_NEW(arena, NodeStep, inside.count), inside.count};
     for (int i = 0; i < inside.count; i++) {
         body.steps[i] = make_step(graph, arena, all, inside.ids[i]);
     }
@@ -69,7 +69,8 @@ static Program make_body(const Graph *graph, Arena *arena, ExprList all, const N
 }
 
 // `calls` are by position in `all`.
-static void link_routine(Step *step, const Graph *graph, Arena *arena, ExprList all, Call **calls) {
+static void link_routine(NodeStep *step, const Graph *graph, Arena *arena, ExprList all,
+                         Call **calls) {
     if (step->op == OP_OUTCOME) {
         const Call *call = calls[step->operand[0]];
         step->numbers = &call->slots[step->index * call->routine.width];
@@ -91,14 +92,14 @@ Evaluator *evaluator_new(const Graph *graph, Arena *arena, const ExprId *roots, 
     evaluator->values = ARENA_NEW(arena, double, all.count + 1) + 1;
     evaluator->values[-1] = missing_value();
     Program *program = &evaluator->program;
-    program->steps = ARENA_NEW(arena, Step, all.count);
+    program->steps = ARENA_NEW(arena, NodeStep, all.count);
     Call **calls =
         arena_alloc(arena, graph->routine_count > 0 ? (size_t)all.count : 0, sizeof(Call *));
     for (int i = 0; i < all.count; i++) {
         const Node *node = &graph->nodes[all.ids[i]];
         evaluator->values[i] = node->value;
         if (node->op == OP_CONST || node->op == OP_ARGUMENT || (node->uses & USES_ROW)) continue;
-        Step *step = &program->steps[program->count++];
+        NodeStep *step = &program->steps[program->count++];
         *step = make_step(graph, arena, all, all.ids[i]);
         if (op_closes_loop(node->op)) step->body = make_body(graph, arena, all, node);
         if (node->op >= OP_ROUTINE) link_routine(step, graph, arena, all, calls);
@@ -111,11 +112,11 @@ Evaluator *evaluator_new(const Graph *graph, Arena *arena, const ExprId *roots, 
     return evaluator;
 }
 
-static double cell(const Step *step, const double *values, int row) {
+static double cell(const NodeStep *step, const double *values, int row) {
     return step->numbers ? step->numbers[row] : values[step->cells[row]];
 }
 
-static double find(const Step *step, const double *values, double x) {
+static double find(const NodeStep *step, const double *values, double x) {
     int low = 0;
     int high = step->cell_count;
     while (low < high) {
@@ -129,7 +130,7 @@ static double find(const Step *step, const double *values, double x) {
     return low;
 }
 
-static void run_routine(const Step *step, const double *values) {
+static void run_routine(const NodeStep *step, const double *values) {
     const Routine *routine = &step->call->routine;
     for (int i = 0; i < routine->argument_count * routine->width; i++) {
         step->call->slots[i] = values[step->cells[i / routine->width]];
@@ -137,7 +138,7 @@ static void run_routine(const Step *step, const double *values) {
     routine->run(routine->plan, step->call->slots);
 }
 
-static inline double step_value(const Step *step, const double *values, const Leaves *leaves) {
+static inline double step_value(const NodeStep *step, const double *values, const Leaves *leaves) {
     const double a = values[step->operand[0]];
     const double b = values[step->operand[1]];
     double value = NAN;
@@ -163,8 +164,8 @@ static inline double step_value(const Step *step, const double *values, const Le
     return isnan(value) ? op_value(step->op, a, b, values[step->operand[2]]) : value;
 }
 
-static double loop_value(const Step *step, double *values, const Leaves *leaves) {
-    const Step *row = &step->body.steps[0];
+static double loop_value(const NodeStep *step, double *values, const Leaves *leaves) {
+    const NodeStep *row = &step->body.steps[0];
     const double first = values[row->operand[0]];
     const double rows = values[row->operand[1]] - first;
     double total = step->op == OP_SUM ? 0 : INFINITY;
@@ -181,7 +182,7 @@ static double loop_value(const Step *step, double *values, const Leaves *leaves)
     return step->op == OP_LEAST_ROW ? least_row : total;
 }
 
-static inline void take_step(const Step *step, double *values, const Leaves *leaves) {
+static inline void take_step(const NodeStep *step, double *values, const Leaves *leaves) {
     values[step->target] =
         step->body.steps ? loop_value(step, values, leaves) : step_value(step, values, leaves);
 }
@@ -204,7 +205,7 @@ void evaluator_run_shaken(Evaluator *evaluator, const Leaves *leaves, unsigned s
                           double *values) {
     uint64_t random = seed;
     for (int i = 0; i < evaluator->program.count; i++) {
-        const Step *step = &evaluator->program.steps[i];
+        const NodeStep *step = &evaluator->program.steps[i];
         take_step(step, evaluator->values, leaves);
         double *value = &evaluator->values[step->target];
         random = random * 6364136223846793005U + 1442695040888963407U;

@@ -2,11 +2,8 @@
 #ifndef SWEEP_EXPR_EVALUATE_H
 #define SWEEP_EXPR_EVALUATE_H
 
+#include "base/missing.h"
 #include "expr/graph.h"
-
-// A missing value is a NaN of its own kind, which formulas pass on.
-double missing_value(void);
-bool is_missing(double value);
 
 // The leaves' values by index. Kinds that the formulas do not use may be NULL.
 typedef struct Leaves {

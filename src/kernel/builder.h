@@ -4,7 +4,7 @@
 #define SWEEP_KERNEL_BUILDER_H
 
 #include "expr/walk.h"
-#include "kernel/tape.h"
+#include "kernel/tape_build.h"
 
 typedef struct TapeValue {
     Place place;

@@ -24,6 +24,7 @@ typedef struct KernelData {
     const double *const *columns;
     const KernelRoutine *routines;
     void (*library)(void); // a LaneLibrary
+    const void *context;   // of native code
 } KernelData;
 
 typedef void (*KernelCode)(const KernelCall *call, const KernelData *data);

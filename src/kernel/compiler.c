@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "expr/graph.h"
 #include "kernel/emit.h"
 
 #include <errno.h>

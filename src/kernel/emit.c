@@ -1,5 +1,7 @@
 #include "kernel/emit.h"
 
+#include "expr/graph.h"
+
 // Each instruction is written once for each of the vectors that go through the kernel together.
 typedef struct Emitter {
     Text *out;

@@ -38,13 +38,21 @@ Kernel *kernel_new(Arena *arena, Tape tape, const Target *target, KernelPolicy p
     for (int i = 0; i < tape.literal_count * target->width; i++) {
         literals[i] = tape.literals[i / target->width];
     }
-    kernel->data = (KernelData){literals, tape.columns, tape.routines, target->library};
+    kernel->data = (KernelData){literals, tape.columns, tape.routines, target->library, NULL};
     kernel->tape = tape;
     kernel->target = target;
     for (int i = 0; i < 3 * tape.length; i++) {
         kernel->uses_time = kernel->uses_time || tape.code[i / 3].in[i % 3].space == SPACE_TIME;
     }
     kernel->policy = tape.length > LONGEST_COMPILED_TAPE ? KERNEL_INTERPRET : policy;
+    return kernel;
+}
+
+Kernel *kernel_native(Arena *arena, KernelCode code, const void *context) {
+    Kernel *kernel = ARENA_NEW(arena, Kernel, 1);
+    atomic_init(&kernel->code, code);
+    kernel->data.context = context;
+    kernel->uses_time = true;
     return kernel;
 }
 

@@ -32,6 +32,8 @@ typedef struct Kernel {
 } Kernel;
 
 Kernel *kernel_new(Arena *arena, Tape tape, const Target *target, KernelPolicy policy);
+// Native code in place of a tape. It gets `context` in its data.
+Kernel *kernel_native(Arena *arena, KernelCode code, const void *context);
 // A compilation under way gets as long again as it has had, up to a second, to reach the cache.
 // That of an optional kernel, which starts late, gets two seconds more. Takes NULL.
 void kernel_close(Kernel *kernel);

@@ -1,9 +1,11 @@
-// A part of the graph as a flat list of instructions on vectors of lanes.
+// A flat list of instructions on vectors of lanes.
 #ifndef SWEEP_KERNEL_TAPE_H
 #define SWEEP_KERNEL_TAPE_H
 
+#include "base/arena.h"
 #include "kernel/call.h"
-#include "kernel/frame.h"
+
+#include <stdbool.h>
 
 // X(NAME, function in lanes/vector.h, operands)
 // clang-format off
@@ -76,21 +78,6 @@ typedef struct Tape {
     // for a tape that runs a routine.
     bool in_pairs;
 } Tape;
-
-// A formula and a slot of the output array.
-typedef struct Binding {
-    ExprId id;
-    int slot;
-} Binding;
-
-typedef struct Bindings {
-    Binding *items;
-    int count;
-} Bindings;
-
-// A tape that writes `outputs`, reading `given` from the output array instead of computing them.
-// How a formula is rounded depends on that formula alone, never on what else is on the tape.
-Tape tape_build(const Graph *graph, Frame *frame, Bindings outputs, Bindings given);
 
 // Makes the tape use its registers again once their values are dead.
 void tape_share_registers(Tape *tape);

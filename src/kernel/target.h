@@ -26,4 +26,16 @@ const Target *target_with_id(TargetId id);
 // In a `lanes` folder: gives a declaration a symbol of its own for each instruction set.
 #define PER_TARGET(name) __asm__(#name "_" LANES_TARGET_NAME)
 
+// Outside such a folder: declares all those symbols, and gives the address of a target's.
+#ifdef __x86_64__
+#define EACH_TARGET(type, name) type name##_baseline, name##_avx2, name##_avx512
+#define FOR_TARGET(target, name)                                                                   \
+    ((target)->id == TARGET_AVX512 ? &name##_avx512                                                \
+     : (target)->id == TARGET_AVX2 ? &name##_avx2                                                  \
+                                   : &name##_baseline)
+#else
+#define EACH_TARGET(type, name) type name##_baseline
+#define FOR_TARGET(target, name) ((void)(target), &name##_baseline)
+#endif
+
 #endif

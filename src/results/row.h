@@ -4,7 +4,7 @@
 
 #include "design/design.h"
 #include "design/search.h"
-#include "solve/solver.h"
+#include "system/feed.h"
 
 typedef enum Status { STATUS_PASS, STATUS_FAIL, STATUS_ERROR } Status;
 typedef enum Verdict { VERDICT_NONE, VERDICT_PASS, VERDICT_FAIL } Verdict;

@@ -2,7 +2,7 @@
 #ifndef SWEEP_RUN_EXECUTION_H
 #define SWEEP_RUN_EXECUTION_H
 
-#include "solve/solver.h"
+#include "compile/solver.h"
 
 #include <time.h>
 

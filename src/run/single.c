@@ -1,54 +1,41 @@
 #include "run/single.h"
 
-typedef struct Single {
-    const Design *design;
-    uint64_t run;
+typedef struct SingleSearch {
+    const Study *study;
     Arena *arena;
-    Judge *judge;
-    Searcher *searcher; // NULL for a plain run
-    double *values;
-    bool issued;
+    Searcher *searcher;
     Row *row;
-} Single;
+} SingleSearch;
 
-static bool next_run(void *context, double *parameters, uint64_t *tag) {
-    Single *single = context;
-    if (single->searcher) return searcher_next(single->searcher, parameters, tag);
-    if (single->issued) return false;
-    single->issued = true;
-    *tag = single->run;
-    design_to_si(single->design, single->values, parameters);
-    return true;
+static bool next_trial(void *context, double *parameters, uint64_t *tag) {
+    return searcher_next(((SingleSearch *)context)->searcher, parameters, tag);
 }
 
 static void take_solution(void *context, const Solution *solution) {
-    Single *single = context;
-    const Row *row = NULL;
-    if (single->searcher) {
-        const SearchEnd *end = searcher_done(single->searcher, solution);
-        if (!end) return;
-        row = judge_search(single->judge, end);
-    } else {
-        row = judge_solution(single->judge, single->run, single->values, solution);
-    }
-    single->row = row_copy(single->design->study, row, single->arena);
-    single->row->case_name = design_case_name(single->design, single->run);
+    SingleSearch *search = context;
+    const SearchEnd *end = searcher_done(search->searcher, solution);
+    if (!end) return;
+    const Row *row = judge_search(judge_new(search->study, search->arena), end);
+    search->row = row_copy(search->study, row, search->arena);
 }
 
 Row *solve_row(const Design *design, Solver *solver, uint64_t run, Arena *arena) {
-    Single single = {
-        .design = design,
-        .run = run,
-        .arena = arena,
-        .judge = judge_new(design->study, arena),
-        .values = ARENA_NEW(arena, double, design->study->axis_count),
-    };
-    design_values(design, run, single.values);
+    const Study *study = design->study;
+    SingleSearch search = {.study = study, .arena = arena};
     if (design->searched_count > 0) {
-        single.searcher = searcher_new(design);
-        searcher_start(single.searcher, run, 0);
+        search.searcher = searcher_new(design);
+        searcher_start(search.searcher, run, 0);
+        solver_run(solver, &(Feed){.next = next_trial, .done = take_solution, .context = &search});
+        searcher_free(search.searcher);
+    } else {
+        double *values = ARENA_NEW(arena, double, study->axis_count);
+        double *parameters = ARENA_NEW(arena, double, study->axis_count);
+        design_values(design, run, values);
+        design_to_si(design, values, parameters);
+        const Solution *solution = solver_solve(solver, parameters, 1, arena);
+        search.row =
+            row_copy(study, judge_solution(judge_new(study, arena), run, values, solution), arena);
     }
-    solver_run(solver, &(Feed){.next = next_run, .done = take_solution, .context = &single});
-    searcher_free(single.searcher);
-    return single.row;
+    search.row->case_name = design_case_name(design, run);
+    return search.row;
 }

@@ -2,6 +2,7 @@
 #ifndef SWEEP_RUN_SINGLE_H
 #define SWEEP_RUN_SINGLE_H
 
+#include "compile/solver.h"
 #include "results/row.h"
 
 // Solves the run, or does its whole search, on the calling thread. With the study's own solver the

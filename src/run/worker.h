@@ -3,6 +3,7 @@
 #ifndef SWEEP_RUN_WORKER_H
 #define SWEEP_RUN_WORKER_H
 
+#include "compile/solver.h"
 #include "results/block.h"
 
 enum { THREAD_LIMIT = 1024 };

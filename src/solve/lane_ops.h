@@ -4,31 +4,48 @@
 
 #include "solve/pool.h"
 
-// A family of methods.
-typedef struct Stepper {
-    void (*prepare)(Pool *pool); // once; may be NULL
-    // Plans a step in every lane and tries it: fills in the last node, and `error` if it adapts.
+// Of one step.
+typedef struct StepCost {
+    int slots;       // of memory that a lane works in
+    int evaluations; // of the rates, where their number is fixed
+    int operations;  // besides those; a multiply-add is two
+} StepCost;
+
+// A family of methods. Its workspace is the pool's `workspace`, which nothing else looks into.
+struct Stepper {
+    void (*create)(Pool *pool);
+    void (*destroy)(Pool *pool); // may be NULL
+    StepCost (*cost)(const System *system, const Method *method);
+    // Plans a step in every lane and tries it: fills in the last node, `error` and `abandoned`.
     void (*attempt)(Pool *pool);
+    void (*estimate_stiffness)(Pool *pool);            // of that step; for the methods of `auto`
     void (*fill_nodes)(Pool *pool);                    // the inner ones; NULL if `attempt` does
     void (*carry_over)(Pool *pool, bool nodes_filled); // to the next step; may be NULL
-} Stepper;
+    // Dense output: a lane's states at the probe's times, and a vector's at a share of each step.
+    void (*interpolate_lane)(const Lane *lane);
+    void (*interpolate_vector)(const Pool *pool, int vector, const double *share, double *states);
+
+    bool takes_one_run;
+    bool sizes_own_steps;  // and needs correcting only where one fails
+    bool holds_clock;      // it can follow a transient that is too fast for the clock
+    bool wild_if_stiff;    // it can end well on a stiff state's slow course, and be wild in between
+    double crawling_share; // of the rest of the run: a longer step is no reason to change methods
+    double fair_stiffness; // as a share of its limit of stability: some evidence of stiffness
+};
 
 // The screens take in a step where its samples show all there is to know. They give the lanes
 // among `lanes` where the samples do not, and leave those as they were.
 struct LaneOps {
     const Stepper *steppers[FAMILY_COUNT];
-    // Sets the pool's verdicts, and each lane's next step size.
+    // Sets the step's verdicts, and each lane's next step size.
     void (*judge)(Pool *pool);
     // Moves the accepted lanes to the end of their step.
     void (*advance)(Pool *pool);
     // Runs the sample kernel of a level at the nodes, in the vectors that hold `lanes`.
     void (*sample)(Pool *pool, int level, LaneSet lanes);
     LaneSet (*screen_guard)(Pool *pool, const Switch *guard, LaneSet lanes);
-    LaneSet (*screen_watch)(Pool *pool, const Watch *watch, LaneSet lanes);
-    // Fills in the probe's states at its times, from a lane's nodes.
-    void (*interpolate)(const Lane *lane);
+    LaneSet (*screen_observer)(Pool *pool, const Observer *observer, LaneSet lanes);
     void (*load_probe)(const Lane *lane);
-    void (*factorise_mass)(const void *plan, double *slots); // see mass_loop.h
 };
 
 const LaneOps *lane_ops_for(const Target *target);

@@ -1,112 +1,99 @@
-// The lanes in which one thread advances runs of one problem by one method.
+// The lanes in which one thread advances runs of one system by one method.
 #ifndef SWEEP_SOLVE_POOL_H
 #define SWEEP_SOLVE_POOL_H
 
-#include "expr/evaluate.h"
-#include "solve/job.h"
-#include "solve/nodes.h"
-#include "solve/problem.h"
-#include "solve/sparse_system.h"
+#include "numerics/chebyshev.h"
+#include "numerics/nodes.h"
+#include "numerics/sparse_lu.h"
+#include "solve/run_state.h"
+#include "system/system.h"
 
 enum {
-    MOST_LANES = 32,
+    MOST_LANES = 32,  // more or fewer are up to a fifth slower
     VECTOR_GROUP = 4, // arrays are padded, so that loops can take this many vectors at once
-    PROBE_POINTS = 16,
 };
 
 typedef uint32_t LaneSet;
-
-// A linear combination of stages, without its zeros.
-typedef struct Combination {
-    int count;
-    int offset[MOST_STAGES]; // in vectors, from the first stage
-    double weight[MOST_STAGES];
-    // While the stages are at hand, they may also be summed for the next combination, into here.
-    int ahead_offset; // 0 if they are not
-    double ahead_weight[MOST_STAGES];
-} Combination;
-
 typedef struct LaneOps LaneOps;
-typedef struct Chebyshev Chebyshev;
-typedef struct GslState GslState;
-typedef struct DenseSystem DenseSystem;
+typedef struct Stepper Stepper;
+typedef struct Lane Lane;
 
-// The formulas that are evaluated for one run at a time. A thread's pools for a problem share them.
-typedef struct Formulas {
+// For work on one run at a time. A thread's pools for a system share it.
+typedef struct Scratch {
     Arena *arena;
-    Evaluator *beginning;   // the record, then the states
-    Evaluator *conditions;  // of events, then requirements
-    Evaluator *constraints; // algebraic rows, then their slopes
-    Evaluator **actions;    // by event; like those below, made when first needed
-    Evaluator **signals;    // by watch
-    Evaluator **switch_rates;
-    Evaluator *rates;
-    Evaluator **firing_numbers;                   // by watch, for its two edges
-    double *record, *states, *integrals, *values; // working space
-    double *modes_before;                         // by switch: before the present cut
-    bool *pending;                                // by event
+    void **workspaces; // of the system's functions
+    double *record, *states, *integrals, *values;
+    double *modes_before; // by switch: before the present instant
+    bool *pending;        // by event
     SparseSystem *newton;
     double *newton_work;
-} Formulas;
+} Scratch;
+
+// The runs in the lanes. Arrays of vectors are laid out as array[vector][slot][lane].
+typedef struct Batch {
+    RunState *runs[MOST_LANES];
+    int count, vectors; // lanes in use, which come first, and the vectors they reach into
+    double *record;
+    LaneSet active;
+    LaneSet stale_slopes, stale_samples; // where those of the last step's end cannot be used
+} Batch;
+
+// The step that each lane is taking.
+typedef struct Step {
+    Nodes nodes;
+    double *begin, *end, *span;
+    double *y[MOST_NODES]; // the states at its nodes; the first and last are always there
+    double *samples;       // by node, then laid out like the others
+    double *error;         // its estimate, squared, as a share of the tolerance
+    double *stiffness;     // h*lambda as a share of the explicit method's limit, squared
+    double *stage_time;
+
+    LaneSet abandoned; // where the method itself has failed, whatever the error
+    LaneSet accepted, stuck, finished, due, leaving; // what the step control found
+    LaneSet at_event;                                // where it ends on a switch
+    LaneSet *broken; // by switch or guard: where its signal may leave its bounds
+} Step;
 
 // Looks at one lane's step at many times at once, a time to each lane of its own.
 typedef struct Probe {
-    int lane; // whose frame is loaded; -1 for none
+    int lane;  // whose frame is loaded; -1 for none
+    int level; // whose samples at `times` are at hand; -1 for none
     int vectors;
     double *frame, *times, *states, *samples;
-    double *running;    // integrals, by level and watch
-    double from, until; // the stretch whose samples are at hand, at `level`; -1 for none
-    int level;
+    double *running; // integrals, by level and observer
+    // A signal may contain integrals of others, which are found by probing in turn.
+    void (*running_integral)(const Lane *lane, const Observer *observer, const double *times,
+                             double *values);
     const Chebyshev *chebyshev;
 } Probe;
 
-// Arrays of vectors are laid out as array[vector][slot][lane].
 typedef struct Pool {
-    const Problem *problem;
+    const System *system;
+    MethodRole role;
     const Method *method;
+    const Stepper *stepper;
     const LaneOps *ops;
-    Formulas *formulas;
-    Nodes nodes;
     int width, capacity;
-    int count, vectors; // lanes in use, which come first, and the vectors they reach into
     int size, record_size, sample_count;
     int block; // vectors in an array of states
-    Job *jobs[MOST_LANES];
 
-    double *record;
-    double *y[MOST_NODES]; // the states at the step's nodes; the first and last are always there
-    double *samples;       // by node, then laid out like the others
-    double *begin, *end, *span; // of the step being taken
-    double *error;              // its estimate, squared, as a share of the tolerance
-    double *misfit;             // h*lambda as a share of the explicit method's limit, squared
-    double *stage_time;
-    double *spans; // `span` again for every state
-    double *stages, *work[3];
-    double *series;
-    double *matrix, *factors, *scratch;
-    Combination *combinations;
-    GslState *gsl;
-    DenseSystem *dense[MOST_LANES];
+    Batch batch;
+    Step step;
     Probe probe;
-
-    LaneSet active;
-    LaneSet stale_slopes, stale_samples; // where those of the last step's end cannot be used
-    LaneSet accepted, stuck, finished, due, leaving; // what the step control found
-    LaneSet cut;                                     // where a switch ends the step early
-    LaneSet unconverged; // where the method itself has failed, whatever the error
-    LaneSet poor_pivots;
-    LaneSet *broken; // by guard: where a measure's signal jumps within the step
+    void *workspace;   // the stepper's own
+    double *registers; // for kernels
+    Scratch *scratch;
     uint64_t lane_steps, offered_steps;
 } Pool;
 
 // One lane of a pool.
-typedef struct Lane {
+struct Lane {
     Pool *pool;
     int index;
     int vector, place;
     double *record;
-    Job *job;
-} Lane;
+    RunState *run;
+};
 
 #define POOL_INLINE static inline __attribute__((unused))
 
@@ -117,8 +104,8 @@ POOL_INLINE Lane pool_lane(Pool *pool, int index) {
                   index,
                   vector,
                   place,
-                  pool->record + vector * pool->record_size * pool->width + place,
-                  pool->jobs[index]};
+                  pool->batch.record + vector * pool->record_size * pool->width + place,
+                  pool->batch.runs[index]};
 }
 
 POOL_INLINE double *lane_slot(const Lane *lane, int slot) {
@@ -131,11 +118,15 @@ POOL_INLINE double *lane_entry(const Lane *lane, double *array, int stride, int 
 }
 
 POOL_INLINE double *lane_state(const Lane *lane, int node, int state) {
-    return lane_entry(lane, lane->pool->y[node], lane->pool->size, state);
+    return lane_entry(lane, lane->pool->step.y[node], lane->pool->size, state);
+}
+
+POOL_INLINE double *lane_place(const Lane *lane, StatePlace place) {
+    return place.held ? lane_slot(lane, place.index) : lane_state(lane, 0, place.index);
 }
 
 POOL_INLINE double *pool_samples(const Pool *pool, int node) {
-    return pool->samples + node * pool->capacity * pool->sample_count;
+    return pool->step.samples + node * pool->capacity * pool->sample_count;
 }
 
 POOL_INLINE double *lane_sample(const Lane *lane, int node, int sample) {
@@ -144,7 +135,7 @@ POOL_INLINE double *lane_sample(const Lane *lane, int node, int sample) {
 
 // Of a switch.
 POOL_INLINE double *lane_mode(const Lane *lane, int index) {
-    return lane_slot(lane, lane->pool->problem->guards.first_mode + index);
+    return lane_slot(lane, lane->pool->system->record.first_mode + index);
 }
 
 POOL_INLINE LaneSet lane_bit(int index) {
@@ -158,14 +149,18 @@ POOL_INLINE int take_lane(LaneSet *set) {
     return index;
 }
 
-Formulas *formulas_new(const Problem *problem, Arena *arena);
-Pool *pool_new(const Problem *problem, const Method *method, Formulas *formulas, int most_runs);
+Scratch *scratch_new(const System *system, Arena *arena);
+Pool *pool_new(const System *system, MethodRole role, const LaneOps *ops, Scratch *scratch,
+               int most_runs);
 // The `block` that such a pool has.
-int pool_block(const Problem *problem, const Method *method, int most_runs);
-void pool_close(Pool *pool);
+int pool_block(const System *system, MethodRole role, const LaneOps *ops, int most_runs);
+// An array with `slots` for each lane.
+double *pool_array(const Pool *pool, int slots);
+// `count` arrays of states, a block apart.
+double *pool_blocks(const Pool *pool, int count);
 
 // Puts a record and its states, which follow it, into the next free lane.
-Lane pool_add(Pool *pool, Job *job, const double *record_and_states);
+Lane pool_add(Pool *pool, RunState *run, const double *record_and_states);
 // Leaves a gap, for the next run to fill.
 void pool_remove(Pool *pool, int index);
 // Closes the gaps that remain. A pool must be packed to take a step.
@@ -174,12 +169,12 @@ void lane_save(const Lane *lane, double *record_and_states);
 // After a change of a lane's time, states or modes from outside the step.
 void lane_disturb(const Lane *lane);
 
-// The lane's present moment, for formulas. Valid until the next call.
-Leaves lane_leaves(const Lane *lane);
-// Evaluates `roots` through `*evaluator`, which is made if it is NULL.
-void lane_evaluate(const Lane *lane, Evaluator **evaluator, const ExprId *roots, int count,
-                   const Leaves *leaves, double *values);
+// The lane's present moment. Valid until the next call.
+Point lane_point(const Lane *lane);
+void evaluate(Scratch *scratch, const RunFunction *function, const Point *point, double *values);
+// Of a function that has one.
+double lane_value(const Lane *lane, const RunFunction *function, const Point *point);
 // How fast a switch's signal changes.
-double lane_switch_rate(const Lane *lane, int index, const Leaves *leaves);
+double lane_switch_rate(const Lane *lane, int index, const Point *point);
 
 #endif

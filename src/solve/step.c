@@ -1,12 +1,13 @@
 #include "solve/step.h"
 
-#include "solve/cuts.h"
-#include "solve/events.h"
+#include "solve/dense/bounds.h"
+#include "solve/events/fire.h"
+#include "solve/events/locate.h"
+#include "solve/failure.h"
 #include "solve/lane_ops.h"
-#include "solve/notes.h"
-#include "solve/reducers.h"
-#include "solve/roots.h"
+#include "solve/measures/reducers.h"
 
+#include <assert.h>
 #include <math.h>
 
 static bool has_sound_settings(const Lane *lane) {
@@ -23,16 +24,16 @@ static bool has_sound_settings(const Lane *lane) {
     } else if (!(*lane_slot(lane, RUN_RTOL) >= 0)) {
         fail_run(lane, "rtol is %g; it must not be negative", *lane_slot(lane, RUN_RTOL));
     }
-    return !has_failed(lane->job);
+    return !has_failed(lane->run);
 }
 
-bool begin_run(Pool *pool, Job *job, Lane *lane) {
-    const Leaves leaves = {.parameter = job->parameters, .result = job->results};
-    evaluator_run(pool->formulas->beginning, &leaves, pool->formulas->record);
-    *lane = pool_add(pool, job, pool->formulas->record);
-    job->stuck_at = NAN;
-    job->series_failed = false;
-    if (job->pass == 0) job->results[RESULT_OUTCOME] = -1;
+bool begin_run(Pool *pool, RunState *run, Lane *lane) {
+    const Point point = {.parameter = run->parameters, .result = run->results};
+    evaluate(pool->scratch, &pool->system->start, &point, pool->scratch->record);
+    *lane = pool_add(pool, run, pool->scratch->record);
+    run->stuck_at = NAN;
+    run->series_failed = false;
+    if (run->pass == 0) run->results[RESULT_OUTCOME] = -1;
     return has_sound_settings(lane) && events_at_start(lane) &&
            *lane_slot(lane, RUN_STOP) > *lane_slot(lane, RUN_START);
 }
@@ -40,32 +41,33 @@ bool begin_run(Pool *pool, Job *job, Lane *lane) {
 static LaneSet screen_guards(Pool *pool, int first, int end) {
     LaneSet any = 0;
     for (int i = first; i < end; i++) {
-        const Switch *guard = &pool->problem->guards.items[i];
-        pool->broken[i] = pool->ops->screen_guard(pool, guard, pool->accepted);
-        any |= pool->broken[i];
+        const Switch *guard = &pool->system->switches[i];
+        pool->step.broken[i] = pool->ops->screen_guard(pool, guard, pool->step.accepted);
+        any |= pool->step.broken[i];
     }
     return any;
 }
 
-static void cut_steps(Pool *pool) {
+static void locate_events(Pool *pool) {
     LaneSet shortened = 0;
-    for (LaneSet lanes = screen_guards(pool, 0, pool->problem->switch_count); lanes;) {
+    for (LaneSet lanes = screen_guards(pool, 0, pool->system->switch_count); lanes;) {
         const Lane lane = pool_lane(pool, take_lane(&lanes));
-        if (cut_at_first_switch(&lane)) shortened |= lane_bit(lane.index);
+        if (locate_first_event(&lane)) shortened |= lane_bit(lane.index);
     }
     if (shortened) pool->ops->sample(pool, 0, shortened);
-    pool->finished &= pool->accepted & ~shortened;
-    pool->due &= pool->accepted;
-    pool->leaving &= pool->accepted;
+    pool->step.finished &= pool->step.accepted & ~shortened;
+    pool->step.due &= pool->step.accepted;
+    pool->step.leaving &= pool->step.accepted;
 }
 
 static void renew_guards_of_measures(Pool *pool) {
-    for (int i = pool->problem->switch_count; i < pool->problem->guards.count; i++) {
-        const Switch *guard = &pool->problem->guards.items[i];
-        for (LaneSet lanes = pool->broken[i]; lanes;) {
+    for (int i = pool->system->switch_count; i < pool->system->guard_count; i++) {
+        const Switch *guard = &pool->system->switches[i];
+        for (LaneSet lanes = pool->step.broken[i]; lanes;) {
             const Lane lane = pool_lane(pool, take_lane(&lanes));
             Bounds bounds;
-            guard_mode(&lane, guard, *lane_sample(&lane, pool->nodes.count - 1, guard->sample),
+            guard_mode(&lane, guard,
+                       *lane_sample(&lane, pool->step.nodes.count - 1, guard->channel.sample),
                        &bounds);
             lane_set_bounds(&lane, guard->bounds, bounds);
         }
@@ -74,21 +76,21 @@ static void renew_guards_of_measures(Pool *pool) {
 
 // Gives the lanes that it examined one by one.
 static LaneSet observe(Pool *pool) {
-    const Problem *problem = pool->problem;
-    pool->ops->sample(pool, 0, pool->accepted);
-    cut_steps(pool);
-    const LaneSet broken = screen_guards(pool, problem->switch_count, problem->guards.count);
+    const System *system = pool->system;
+    pool->ops->sample(pool, 0, pool->step.accepted);
+    locate_events(pool);
+    const LaneSet broken = screen_guards(pool, system->switch_count, system->guard_count);
     LaneSet examined = 0;
-    for (int level = 0; level < problem->level_count; level++) {
-        if (level > 0) pool->ops->sample(pool, level, pool->accepted);
-        for (int i = 0; i < problem->watch_count; i++) {
-            const Watch *watch = &problem->watches[i];
-            if (watch->sample < 0 || watch->level != level) continue;
-            LaneSet lanes = pool->ops->screen_watch(pool, watch, pool->accepted);
+    for (int level = 0; level < system->samples.level_count; level++) {
+        if (level > 0) pool->ops->sample(pool, level, pool->step.accepted);
+        for (int i = 0; i < system->observer_count; i++) {
+            const Observer *observer = &system->observers[i];
+            if (observer->channel.sample < 0 || observer->channel.level != level) continue;
+            LaneSet lanes = pool->ops->screen_observer(pool, observer, pool->step.accepted);
             examined |= lanes;
             while (lanes) {
                 const Lane lane = pool_lane(pool, take_lane(&lanes));
-                reducer_examine(&lane, watch);
+                reducer_examine(&lane, observer);
             }
         }
     }
@@ -100,16 +102,16 @@ static LaneSet observe(Pool *pool) {
 // the stiff one, once for each place.
 static void handle_stuck(const Lane *lane, Departures *departures) {
     const Pool *pool = lane->pool;
-    Job *job = lane->job;
+    RunState *run = lane->run;
     const double now = *lane_slot(lane, RUN_TIME);
-    const bool on_series = pool->method->family == FAMILY_TAYLOR;
-    if (*lane_slot(lane, RUN_STEPS) >= pool->problem->max_steps) {
+    const bool on_series = pool->role == METHOD_SERIES;
+    if (*lane_slot(lane, RUN_STEPS) >= pool->system->max_steps) {
         explain_too_many_steps(lane);
-    } else if (on_series || (pool->problem->methods[METHOD_STIFF] && !pool->method->rosenbrock &&
-                             job->stuck_at != now)) {
-        job->series_failed = true;
-        job->next_method = on_series ? METHOD_PLAIN : METHOD_STIFF;
-        if (!on_series) job->stuck_at = now;
+    } else if (on_series || (pool->system->methods[METHOD_STIFF] && pool->role == METHOD_PLAIN &&
+                             run->stuck_at != now)) {
+        run->series_failed = true;
+        run->next_method = on_series ? METHOD_PLAIN : METHOD_STIFF;
+        if (!on_series) run->stuck_at = now;
         *lane_slot(lane, RUN_STEP) = 0;
         departures->changing |= lane_bit(lane->index);
         return;
@@ -120,46 +122,49 @@ static void handle_stuck(const Lane *lane, Departures *departures) {
 }
 
 static void choose_next_methods(const Pool *pool) {
-    for (LaneSet lanes = pool->leaving; lanes;) {
-        Job *job = pool->jobs[take_lane(&lanes)];
-        const MethodRole soft = job->series_failed ? METHOD_PLAIN : pool->problem->first_method;
-        job->next_method = pool->method->rosenbrock ? soft : METHOD_STIFF;
+    for (LaneSet lanes = pool->step.leaving; lanes;) {
+        RunState *run = pool->batch.runs[take_lane(&lanes)];
+        const MethodRole soft = run->series_failed ? METHOD_PLAIN : pool->system->first_method;
+        run->next_method = pool->role == METHOD_STIFF ? soft : METHOD_STIFF;
     }
 }
 
 Departures pool_step(Pool *pool) {
-    const Stepper *stepper = pool->ops->steppers[pool->method->family];
+    const Stepper *stepper = pool->stepper;
+    assert(pool->batch.count == __builtin_popcount(pool->batch.active)); // packed
     stepper->attempt(pool);
     pool->ops->judge(pool);
-    pool->lane_steps += (uint64_t)pool->count;
-    pool->offered_steps += (uint64_t)(pool->vectors * pool->width);
-    pool->cut = 0;
+    pool->lane_steps += (uint64_t)pool->batch.count;
+    pool->offered_steps += (uint64_t)(pool->batch.vectors * pool->width);
+    pool->step.at_event = 0;
     pool->probe.level = -1;
 
-    const bool watched = pool->problem->level_count > 0;
-    const bool needs_nodes = (watched && pool->accepted) || pool->due;
+    const bool watched = pool->system->samples.level_count > 0;
+    const bool needs_nodes = (watched && pool->step.accepted) || pool->step.due;
     if (needs_nodes && stepper->fill_nodes) stepper->fill_nodes(pool);
-    LaneSet examined = watched && pool->accepted ? observe(pool) : 0;
-    for (LaneSet lanes = pool->due; lanes;) {
+    LaneSet examined = watched && pool->step.accepted ? observe(pool) : 0;
+    for (LaneSet lanes = pool->step.due; lanes;) {
         const Lane lane = pool_lane(pool, take_lane(&lanes));
         reducers_take_moments(&lane);
     }
+    assert(!((pool->step.finished | pool->step.at_event | pool->step.due) & ~pool->step.accepted));
     pool->ops->advance(pool);
     if (stepper->carry_over) stepper->carry_over(pool, needs_nodes);
 
-    Departures departures = {pool->finished, pool->leaving};
+    Departures departures = {pool->step.finished, pool->step.leaving};
     choose_next_methods(pool);
-    for (examined |= pool->cut; examined;) {
+    for (examined |= pool->step.at_event; examined;) {
         const Lane lane = pool_lane(pool, take_lane(&examined));
         const bool goes_on =
-            !has_failed(lane.job) && (!(pool->cut & lane_bit(lane.index)) || events_at_cut(&lane));
+            !has_failed(lane.run) &&
+            (!(pool->step.at_event & lane_bit(lane.index)) || events_at_step_end(&lane));
         if (!goes_on) departures.ended |= lane_bit(lane.index);
     }
-    for (LaneSet lanes = pool->stuck & ~departures.ended; lanes;) {
+    for (LaneSet lanes = pool->step.stuck & ~departures.ended; lanes;) {
         const Lane lane = pool_lane(pool, take_lane(&lanes));
         if (!slide_onto_event(&lane)) {
             handle_stuck(&lane, &departures);
-        } else if (!events_at_cut(&lane)) {
+        } else if (!events_at_step_end(&lane)) {
             departures.ended |= lane_bit(lane.index);
         }
     }

@@ -7,11 +7,11 @@
 // The lanes whose runs must leave the pool.
 typedef struct Departures {
     LaneSet ended;    // solved, or failed
-    LaneSet changing; // to their jobs' next method
+    LaneSet changing; // to their runs' next method
 } Departures;
 
 // Sets a run off in a free lane. False if it has ended there and then.
-bool begin_run(Pool *pool, Job *job, Lane *lane);
+bool begin_run(Pool *pool, RunState *run, Lane *lane);
 
 Departures pool_step(Pool *pool);
 

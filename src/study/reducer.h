@@ -5,11 +5,7 @@
 
 #include "base/diagnostics.h"
 #include "model/model.h"
-
-// Results that every run has. The outcome is the index of the event that stopped it, or -1.
-enum { RESULT_OUTCOME, RESULT_FIRST_FREE };
-
-typedef enum MomentKind { MOMENT_START, MOMENT_END, MOMENT_TIME, MOMENT_EVENT } MomentKind;
+#include "system/reduction.h"
 
 typedef struct Moment {
     MomentKind kind;
@@ -17,19 +13,6 @@ typedef struct Moment {
     int event;
     ExprId nth; // which firing, from 1; -1 is the last. Only REDUCE_AT may count from the end
 } Moment;
-
-// Each kind fills two results, `result` and `result + 1`.
-typedef enum ReducerKind {
-    REDUCE_AT,       // the signal at the moment `from`; that time
-    REDUCE_COUNT,    // firings of `event` in the window; unused
-    REDUCE_MAX,      // the greatest value; when it is first reached. A minimum is -max(-x)
-    REDUCE_DRIFT,    // the greatest distance from the value at the window's start; that value
-    REDUCE_INTEGRAL, // over the window; the window's length
-    REDUCE_PERIOD,   // the time between upward crossings of zero; unused
-    REDUCE_SETTLE,   // when the signal falls to zero or below for good; unused
-    REDUCE_RECORD,   // nothing: made by the solver to trace a signal
-    REDUCER_KIND_COUNT
-} ReducerKind;
 
 // A signal may use the leaves of the motion, parameters, the results of earlier passes and of
 // linear analysis, and the running values of integrals that come earlier in the same pass.

@@ -3,6 +3,7 @@
 #ifndef SWEEP_VERIFY_FINDINGS_H
 #define SWEEP_VERIFY_FINDINGS_H
 
+#include "compile/solver.h"
 #include "results/row.h"
 
 typedef struct Statistics Statistics;

@@ -1,5 +1,5 @@
+#include "compile/solver.h"
 #include "report/pages.h"
-#include "solve/solver.h"
 #include "support/csv_table.h"
 
 #include <criterion/criterion.h>

@@ -1,5 +1,5 @@
 // What every method must do alike.
-#include "solve/method.h"
+#include "numerics/methods/method.h"
 #include "support/study_run.h"
 
 #include <criterion/criterion.h>

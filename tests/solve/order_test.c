@@ -1,6 +1,6 @@
 // Halving the step must divide the error by 2^order, at the end of a run and within its steps.
 #include "base/text.h"
-#include "solve/method.h"
+#include "numerics/methods/method.h"
 #include "support/study_run.h"
 
 #include <criterion/criterion.h>

@@ -1,4 +1,5 @@
 // Runs a tape without a compiler, with the same functions and so the same bits as compiled code.
+#include "expr/graph.h"
 #include "kernel/lanes/library.h"
 
 #include <stddef.h>

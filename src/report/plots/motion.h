@@ -2,6 +2,7 @@
 #ifndef SWEEP_REPORT_PLOTS_MOTION_H
 #define SWEEP_REPORT_PLOTS_MOTION_H
 
+#include "compile/solver.h"
 #include "report/chart/chart.h"
 #include "results/row.h"
 #include "study/plot.h"

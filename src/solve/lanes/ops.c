@@ -1,14 +1,5 @@
-#include "solve/gsl_stepper.h"
-#include "solve/lanes/common.h"
-
-static void attempt_with_gsl(Pool *pool) {
-    const bool disturbed = pool->stale_slopes != 0;
-    refresh_slopes(pool);
-    plan_step(pool);
-    gsl_stepper_attempt(pool, disturbed);
-}
-
-static const Stepper GSL_STEPPER = {.attempt = attempt_with_gsl};
+#include "solve/measures/lanes/screen.h"
+#include "solve/steppers/lanes/control.h"
 
 extern const LaneOps LANE_OPS PER_TARGET(LANE_OPS);
 const LaneOps LANE_OPS = {
@@ -21,8 +12,6 @@ const LaneOps LANE_OPS = {
     .advance = advance_lanes,
     .sample = sample_nodes,
     .screen_guard = screen_guard,
-    .screen_watch = screen_watch,
-    .interpolate = interpolate_lane,
+    .screen_observer = screen_observer,
     .load_probe = load_probe,
-    .factorise_mass = factorise_mass,
 };

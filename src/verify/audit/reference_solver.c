@@ -3,7 +3,6 @@
 #include "expr/evaluate.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { GSL_EXPLICIT, GSL_STIFF, OWN_EXPLICIT, OWN_OTHER_EXPLICIT, OWN_STIFF };
 static const char *const METHODS[OPINION_METHODS] = {
@@ -21,42 +20,16 @@ static const double SPARE_STEPS = 50000;
 // GSL's matrices are dense. With more states than this, one stiff run takes it many seconds.
 enum { MOST_STATES_FOR_GSL_STIFF = 48 };
 
-typedef struct SingleFeed {
-    const Study *study;
-    uint64_t run;
-    const double *values;
-    Arena *arena;
-    bool started;
-    Rerun *out;
-} SingleFeed;
-
-static bool feed_once(void *context, double *parameters, uint64_t *tag) {
-    SingleFeed *feed = context;
-    if (feed->started) return false;
-    feed->started = true;
-    memcpy(parameters, feed->out->parameters, (size_t)feed->study->axis_count * sizeof(double));
-    *tag = feed->run;
-    return true;
-}
-
-static void keep_solution(void *context, const Solution *solution) {
-    SingleFeed *feed = context;
-    Judge *judge = judge_new(feed->study, feed->arena);
-    feed->out->row = row_copy(feed->study, judge_solution(judge, feed->run, feed->values, solution),
-                              feed->arena);
-    feed->out->results = arena_copy(feed->arena, solution->results,
-                                    (size_t)feed->study->result_count, sizeof(double));
-    feed->out->evaluations = solution->evaluations;
-}
-
 Rerun rerun(const Design *design, Solver *solver, uint64_t run, const double *values,
             Arena *arena) {
     double *parameters = ARENA_NEW(arena, double, design->study->axis_count);
     design_to_si(design, values, parameters);
-    Rerun out = {.parameters = parameters};
-    SingleFeed single = {design->study, run, values, arena, false, &out};
-    solver_run(solver, &(Feed){.next = feed_once, .done = keep_solution, .context = &single});
-    return out;
+    const Solution *solution = solver_solve(solver, parameters, 1, arena);
+    const Row *row = judge_solution(judge_new(design->study, arena), run, values, solution);
+    return (Rerun){.row = row_copy(design->study, row, arena),
+                   .parameters = parameters,
+                   .results = solution->results,
+                   .evaluations = solution->evaluations};
 }
 
 double setting_for(const Design *design, ExprId formula, const Row *row) {

@@ -1,0 +1,108 @@
+// Chooses a system's methods: the one that the study names, or those of `auto`.
+#include "compile/builder.h"
+#include "compile/discontinuities/narrow_features.h"
+#include "compile/taylor_series.h"
+
+#include <strings.h>
+
+static const double TOLERANCE_IF_SWEPT = 1e-8;
+// A series beats Runge-Kutta up to this many nodes for each square of its order: about six
+// products of changing values. (A 5-link pendulum takes 1.6 times as long as with vern8.)
+// Measures have no say in this: adding one must not change the steps.
+enum { SERIES_SIZE = 11, MOST_NODES_IF_NAMED = 1000000 };
+
+static double tolerance_of(const SystemBuilder *builder, const SolverSettings *settings) {
+    const Node *rtol = &builder->graph->nodes[settings->rtol];
+    return (rtol->op == OP_CONST ? rtol->value : TOLERANCE_IF_SWEPT) * settings->tolerance_scale;
+}
+
+static Smoothness smoothness_of(const SystemBuilder *builder, Arena *arena) {
+    const Graph *graph = builder->graph;
+    const ExprList nodes = expr_reachable(graph, arena, builder->equations.forces,
+                                          builder->system.size, USES_STATE | USES_TIME);
+    Smoothness smoothness = SMOOTHNESS_SURE;
+    for (int i = 0; i < nodes.count; i++) {
+        const Node *node = &graph->nodes[nodes.ids[i]];
+        if (is_kink(node->op)) return SMOOTHNESS_KINKED;
+        const bool squares = node->op == OP_POW && expr_is_const(graph, node->operand[1]) &&
+                             (graph->nodes[node->operand[1]].value == 2 ||
+                              graph->nodes[node->operand[1]].value == 3);
+        const bool divides =
+            node->op == OP_DIV && (expr_uses(graph, node->operand[1]) & USES_MOTION);
+        if (divides || (node->op > OP_DIV && !op_is_sinusoid(node->op) && !squares))
+            smoothness = SMOOTHNESS_DOUBTFUL;
+    }
+    return smoothness;
+}
+
+static bool refuse_name(const SolverSettings *settings, Diagnostics *diag) {
+    Text names = {0};
+    for (int i = 0; i < METHOD_COUNT; i++) {
+        text_printf(&names, ", %s", METHODS[i].name);
+    }
+    diag_error(diag, settings->method_span, "unknown method '%s'; choose from auto%s",
+               settings->method, text_string(&names));
+    text_free(&names);
+    return false;
+}
+
+bool choose_methods(SystemBuilder *builder, const Setup *setup, Diagnostics *diag) {
+    const SolverSettings *settings = setup->settings;
+    const Method **methods = builder->system.methods;
+    if (!settings->method || strcasecmp(settings->method, "auto") == 0) {
+        methods[METHOD_PLAIN] = method_for_stiffness();
+        if (builder->system.algebraic.count > 0) return true;
+        methods[METHOD_PLAIN] = method_for_tolerance(tolerance_of(builder, settings),
+                                                     smoothness_of(builder, setup->arena));
+        methods[METHOD_STIFF] = builder->system.size > 0 ? method_for_stiffness() : NULL;
+        return true;
+    }
+    const Method *method = methods[METHOD_PLAIN] = method_named(settings->method);
+    if (!method) return refuse_name(settings, diag);
+    if (builder->system.algebraic.count > 0 && !method->stiffly_accurate) {
+        return diag_error(diag, settings->method_span,
+                          "%s cannot solve algebraic equations; use auto or rodas5p", method->name);
+    }
+    if (method->fixed_step && settings->step == EXPR_NONE) {
+        return diag_error(diag, settings->method_span,
+                          "%s takes fixed steps; give their size, as in 'step = 0.01'",
+                          method->name);
+    }
+    if (builder->system.size == 0)
+        methods[METHOD_PLAIN] = method_named(method->fixed_step ? "rk4" : "tsit5");
+    return true;
+}
+
+// A series knows nothing of a pulse that it has not yet reached.
+static bool has_pulses(const SystemBuilder *builder) {
+    for (int i = 0; i < builder->system.switch_count; i++) {
+        const Switch *own = &builder->guards.items[i].own;
+        if (own->role == ROLE_PULSE && own->in_equations) return true;
+    }
+    return false;
+}
+
+bool choose_series(SystemBuilder *builder, const Setup *setup, Diagnostics *diag) {
+    const bool named = builder->system.methods[METHOD_PLAIN]->needs_series;
+    if (!named && (!builder->system.methods[METHOD_STIFF] || has_pulses(builder))) return true;
+    Method *method = ARENA_NEW(setup->arena, Method, 1);
+    *method = method_taylor(tolerance_of(builder, setup->settings));
+    const TaylorSeries series =
+        taylor_series(builder->graph, setup->arena, &builder->equations, method->order,
+                      named ? MOST_NODES_IF_NAMED : SERIES_SIZE * method->order * method->order);
+    if (!series.terms) {
+        return !named ||
+               diag_error(
+                   diag, setup->settings->method_span,
+                   "taylor is for small, smooth models, of arithmetic, roots, fixed powers, and "
+                   "exponential and trigonometric functions; use auto");
+    }
+    builder->system.series.kernel =
+        builder_kernel_of(builder, series.terms, (method->order + 1) * series.row_size);
+    builder->system.series.row_size = series.row_size;
+    method->name = arena_printf(setup->arena, "taylor of order %d", method->order);
+    builder->system.methods[METHOD_SERIES] = method;
+    builder->system.first_method = METHOD_SERIES;
+    if (named) builder->system.methods[METHOD_PLAIN] = method_named("vern9");
+    return true;
+}

@@ -1,0 +1,93 @@
+// A model's events and switches, as the solver gets them.
+#include "compile/builder.h"
+
+// Gives its condition, in terms of modes.
+static ExprId build_rule(SystemBuilder *builder, EventRule *rule, const Event *event) {
+    Arena *arena = builder->arena;
+    *rule = (EventRule){.name = event->name,
+                        .targets = ARENA_NEW(arena, StatePlace, event->action_count),
+                        .action_count = event->action_count,
+                        .stops = event->stops};
+    ExprId *values = ARENA_NEW(arena, ExprId, event->action_count);
+    for (int i = 0; i < event->action_count; i++) {
+        values[i] = event->actions[i].value;
+        rule->targets[i] = builder->system.places[event->actions[i].state];
+    }
+    builder_adopt(builder, values, event->action_count);
+    rule->values = builder_function(builder, values, event->action_count);
+    ExprId condition = event->condition;
+    builder_adopt(builder, &condition, 1);
+    switches_lock(&builder->guards, builder->graph, &condition, 1, LOCK_CONDITIONS);
+    const ExprList nodes = expr_reachable(builder->graph, arena, &condition, 1, USES_MODE);
+    for (int i = 0; i < nodes.count; i++) {
+        const Node *node = &builder->graph->nodes[nodes.ids[i]];
+        if (node->op != OP_MODE || node->index < builder->guards.first_mode) continue;
+        *ARENA_PUSH(arena, rule->switches, rule->switch_count) =
+            node->index - builder->guards.first_mode;
+    }
+    return condition;
+}
+
+void build_event_rules(SystemBuilder *builder) {
+    const Model *model = builder->model;
+    System *system = &builder->system;
+    Arena *arena = builder->arena;
+    system->event_count = model->event_count;
+    system->events = ARENA_NEW(arena, EventRule, model->event_count);
+    system->requirement_count = model->requirement_count;
+    system->requirements = ARENA_NEW(arena, const char *, model->requirement_count);
+    ExprId *conditions = ARENA_NEW(arena, ExprId, model->event_count + model->requirement_count);
+    for (int i = 0; i < model->event_count; i++) {
+        conditions[i] = build_rule(builder, &system->events[i], &model->events[i]);
+    }
+    ExprId *required = conditions + model->event_count;
+    for (int i = 0; i < model->requirement_count; i++) {
+        required[i] = model->requirements[i].condition;
+        system->requirements[i] = model->requirements[i].note;
+    }
+    builder_adopt(builder, required, model->requirement_count);
+    switches_lock(&builder->guards, builder->graph, required, model->requirement_count,
+                  LOCK_CONDITIONS);
+    system->conditions =
+        builder_function(builder, conditions, model->event_count + model->requirement_count);
+    system->switch_count = builder->guards.count;
+
+    ExprId *rates = ARENA_NEW(arena, ExprId, system->switch_count);
+    for (int i = 0; i < system->switch_count; i++) {
+        rates[i] = builder->guards.items[i].signal;
+        if (expr_uses(builder->graph, rates[i]) & USES_MODE) system->has_nested_switches = true;
+    }
+    differentiate_along(builder->graph, rates, system->switch_count,
+                        system->algebraic.count > 0 ? builder->plain_rates : builder->rates);
+    for (int i = 0; i < system->switch_count; i++) {
+        builder->guards.items[i].own.rate = builder_function(builder, &rates[i], 1);
+    }
+}
+
+static void describe_pole(SystemBuilder *builder, const Discontinuity *pole, Switch *own) {
+    if (!(expr_uses(builder->graph, pole->origin) & USES_RATE))
+        own->quotient = builder_function(builder, &pole->origin, 1);
+    const ExprList parts =
+        expr_reachable(builder->graph, builder->arena, &pole->signal, 1, USES_STATE);
+    for (int i = 0; i < parts.count; i++) {
+        const Node *node = &builder->graph->nodes[parts.ids[i]];
+        if (node->op == OP_STATE)
+            *ARENA_PUSH(builder->arena, own->states, own->state_count) = node->index;
+    }
+}
+
+void build_switches(SystemBuilder *builder) {
+    System *system = &builder->system;
+    system->guard_count = builder->guards.count;
+    system->switches = ARENA_NEW(builder->arena, Switch, system->guard_count);
+    for (int i = 0; i < system->guard_count; i++) {
+        const Discontinuity *guard = &builder->guards.items[i];
+        Switch *own = &system->switches[i];
+        *own = guard->own;
+        own->channel.formula = builder_function(builder, &guard->signal, 1);
+        if (own->role == ROLE_POLE) describe_pole(builder, guard, own);
+        if (own->kind != SWITCH_FIND) continue;
+        own->numbers = builder->graph->columns[guard->column].numbers;
+        own->cell_count = builder->graph->columns[guard->column].count;
+    }
+}

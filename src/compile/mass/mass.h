@@ -1,0 +1,29 @@
+// Solves M y' = f for the rates, as formulas. Nothing is ever differentiated through the result,
+// and whatever part of M is constant is factorised once a run like any other constant.
+#ifndef SWEEP_COMPILE_MASS_MASS_H
+#define SWEEP_COMPILE_MASS_MASS_H
+
+#include "compile/mass/row_operations.h"
+#include "expr/derivative.h"
+#include "kernel/target.h"
+#include "numerics/sparse.h"
+
+typedef struct MassSystem {
+    int size;
+    Partials mass;          // row i is the equation paired with state i; an algebraic row is empty
+    ExprId *forces;         // f; for an algebraic row, what must be zero
+    const bool *definite;   // by row: whether it comes from a kinetic energy; may be NULL
+    const Target *loops_on; // for large blocks; if NULL, they too are written out
+} MassSystem;
+
+MassSystem mass_system(Graph *graph, Arena *arena, const ExprId *residuals, int size);
+
+// What turns any forces into rates, and leaves an algebraic row as it is. A singular matrix gives
+// rates that are not finite. The arena must outlive the graph.
+RowOperations mass_factorise(Graph *graph, Arena *arena, const MassSystem *system);
+// The same, applied to the system's own forces.
+ExprId *mass_solve(Graph *graph, Arena *arena, const MassSystem *system);
+
+Nonzeros nonzeros_of(Partials partials, Arena *arena);
+
+#endif

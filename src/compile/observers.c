@@ -1,0 +1,294 @@
+// Lays out the signals that are sampled in every step, and builds their kernels.
+#include "compile/builder.h"
+#include "compile/discontinuities/narrow_features.h"
+#include "kernel/cheapen.h"
+
+#include <math.h>
+
+typedef struct ObserverLayout {
+    SystemBuilder *builder;
+    Arena *arena;
+    Bindings *outputs;  // by level
+    IndexTable samples; // by node: one more than its sample on the first level
+    Bindings given;
+    ExprList in_equations;
+    int *observer_of; // by the study's reducer
+    int first_level;
+    const Reducer **added; // by observer, from the first that is added
+    int added_count;
+} ObserverLayout;
+
+static int sample_of(ObserverLayout *layout, ExprId id, int level) {
+    SystemBuilder *builder = layout->builder;
+    while (builder->system.samples.level_count <= level) {
+        (void)ARENA_PUSH(layout->arena, layout->outputs, builder->system.samples.level_count);
+    }
+    Bindings *outputs = &layout->outputs[level];
+    if (level == layout->first_level) {
+        int *known = index_table_entry(&layout->samples, layout->arena, id);
+        if (*known > 0) return *known - 1;
+        *known = builder->system.samples.count + 1;
+    }
+    for (int i = 0; level != layout->first_level && i < outputs->count; i++) {
+        if (outputs->items[i].id == id) return outputs->items[i].slot;
+    }
+    *ARENA_PUSH(layout->arena, outputs->items, outputs->count) =
+        (Binding){id, builder->system.samples.count};
+    return builder->system.samples.count++;
+}
+
+static void give(ObserverLayout *layout, ExprId id, int slot) {
+    *ARENA_PUSH(layout->arena, layout->given.items, layout->given.count) = (Binding){id, slot};
+}
+
+static Observer *keep_running(ObserverLayout *layout, const Node *integral) {
+    Observer *observer = &layout->builder->system.observers[layout->observer_of[integral->index]];
+    if (observer->running < 0) observer->running = layout->builder->system.samples.count++;
+    observer->integral = integral->index;
+    return observer;
+}
+
+// A signal that is taken at one moment is not sampled, but its integrals must be at hand.
+static void keep_integrals_of(ObserverLayout *layout, ExprId signal) {
+    const Graph *graph = layout->builder->graph;
+    const ExprList nodes = expr_reachable(graph, layout->arena, &signal, 1, USES_INTEGRAL);
+    for (int i = 0; i < nodes.count; i++) {
+        const Node *node = &graph->nodes[nodes.ids[i]];
+        if (node->op == OP_INTEGRAL) keep_running(layout, node);
+    }
+}
+
+static void find_level(ObserverLayout *layout, Observer *observer, ExprId signal) {
+    SystemBuilder *builder = layout->builder;
+    const ExprList nodes = expr_reachable(builder->graph, layout->arena, &signal, 1, USES_INTEGRAL);
+    for (int i = 0; i < nodes.count; i++) {
+        const Node *node = &builder->graph->nodes[nodes.ids[i]];
+        if (node->op == OP_INTEGRAL) {
+            const Observer *inner = keep_running(layout, node);
+            if (inner->channel.level >= observer->channel.level)
+                observer->channel.level = inner->channel.level + 1;
+            give(layout, nodes.ids[i], inner->running);
+        }
+        for (int k = 0; k < 3 && node->op != OP_ROW; k++) {
+            const unsigned uses = expr_uses(builder->graph, node->operand[k]);
+            if ((uses & USES_MOTION) && !(uses & (USES_INTEGRAL | USES_ROW))) {
+                give(layout, node->operand[k], sample_of(layout, node->operand[k], 0));
+            }
+        }
+    }
+}
+
+// The largest parts of a signal that are constant over the run and use results.
+static void find_needs(ObserverLayout *layout, Observer *observer, ExprId signal) {
+    SystemBuilder *builder = layout->builder;
+    const ExprList moving = expr_reachable(builder->graph, layout->arena, &signal, 1, USES_MOTION);
+    for (int i = -1; i < 3 * moving.count; i++) {
+        const ExprId part =
+            i < 0 ? signal : builder->graph->nodes[moving.ids[i / 3]].operand[i % 3];
+        const unsigned uses = expr_uses(builder->graph, part);
+        if ((uses & USES_RESULT) && !(uses & (USES_MOTION | USES_ROW))) {
+            *ARENA_PUSH(layout->arena, observer->needs, observer->need_count) =
+                frame_constant(&builder->frame, part);
+        }
+    }
+}
+
+static bool has_floor(const Graph *graph, Arena *arena, ExprId signal) {
+    const ExprList nodes = expr_reachable(graph, arena, &signal, 1, USES_MOTION);
+    for (int i = 0; i < nodes.count; i++) {
+        if (graph->nodes[nodes.ids[i]].op == OP_FLOOR) return true;
+    }
+    return false;
+}
+
+static void follow(ObserverLayout *layout, Observer *observer, ExprId signal) {
+    SystemBuilder *builder = layout->builder;
+    Switches known = builder->guards;
+    known.count = builder->system.switch_count;
+    switches_lock(&known, builder->graph, &signal, 1, LOCK_KNOWN);
+    const ReducerKind kind = observer->kind;
+    if (kind != REDUCE_RECORD) {
+        observer->guards =
+            switches_in_signal(&builder->guards, builder->graph, signal, layout->in_equations,
+                               kind == REDUCE_INTEGRAL, &observer->guard_count);
+    }
+    observer->of_size = kind == REDUCE_MAX && builder->graph->nodes[signal].op == OP_ABS;
+    if (observer->of_size) signal = builder->graph->nodes[signal].operand[0];
+    observer->sharp =
+        kind == REDUCE_MAX && has_sharp_turns(builder->graph, signal, !observer->of_size);
+    cheapen(builder->graph, &signal, 1,
+            has_floor(builder->graph, layout->arena, signal) ? CHEAPEN_EXACTLY
+                                                             : CHEAPEN_SEPARATELY);
+    find_level(layout, observer, signal);
+    const ExprId sides = observer->sharp ? sides_of_kinks(builder->graph, signal) : EXPR_NONE;
+    observer->sides = sides == EXPR_NONE ? -1 : sample_of(layout, sides, 0);
+    observer->channel.sample = sample_of(layout, signal, observer->channel.level);
+}
+
+static WindowEdge edge_of(SystemBuilder *builder, const Moment *moment) {
+    WindowEdge edge = {.kind = moment->kind, .event = moment->event};
+    if (moment->kind == MOMENT_EVENT && moment->nth != EXPR_NONE && moment->nth != EXPR_ZERO)
+        edge.firing = builder_function(builder, &moment->nth, 1);
+    return edge;
+}
+
+static void add_observer(ObserverLayout *layout, const Reducer *reducer) {
+    SystemBuilder *builder = layout->builder;
+    ExprId signal = reducer->kind == REDUCE_COUNT ? EXPR_ZERO : reducer->signal;
+    builder_adopt(builder, &signal, 1);
+    *ARENA_PUSH(layout->arena, layout->added, layout->added_count) = reducer;
+    Observer *observer =
+        ARENA_PUSH(layout->arena, builder->system.observers, builder->system.observer_count);
+    *observer =
+        (Observer){.kind = reducer->kind,
+                   .owner = reducer->owner,
+                   .result = reducer->result,
+                   .event = reducer->event,
+                   .channel = {-1, layout->first_level, builder_function(builder, &signal, 1)},
+                   .running = -1,
+                   .has_integrals = expr_uses(builder->graph, signal) & USES_INTEGRAL};
+    observer->from = edge_of(builder, &reducer->from);
+    observer->until = edge_of(builder, &reducer->until);
+    find_needs(layout, observer, signal);
+    if (reducer->kind == REDUCE_AT) {
+        keep_integrals_of(layout, signal);
+    } else if (reducer->kind != REDUCE_COUNT) {
+        follow(layout, observer, signal);
+    }
+}
+
+static ExprId edge_of_window(SystemBuilder *builder, const Moment *moment) {
+    switch (moment->kind) {
+    case MOMENT_TIME: return moment->time;
+    case MOMENT_START: return builder->frame.contents[RUN_START];
+    default: return expr_const(builder->graph, INFINITY);
+    }
+}
+
+static void reserve_accumulator(SystemBuilder *builder, Observer *observer,
+                                const Reducer *reducer) {
+    const bool crossings = reducer->kind == REDUCE_PERIOD || reducer->kind == REDUCE_SETTLE;
+    observer->accumulator =
+        frame_reserve(&builder->frame, crossings ? ACC_CROSSING_SLOTS : ACC_SLOTS);
+    ExprId *slots = &builder->frame.contents[observer->accumulator];
+    slots[ACC_FROM] = edge_of_window(builder, &reducer->from);
+    slots[ACC_UNTIL] =
+        reducer->kind == REDUCE_AT ? slots[ACC_FROM] : edge_of_window(builder, &reducer->until);
+    if (reducer->kind == REDUCE_MAX) slots[ACC_VALUE] = expr_const(builder->graph, -INFINITY);
+    if (reducer->kind != REDUCE_INTEGRAL) slots[ACC_OTHER] = expr_const(builder->graph, NAN);
+}
+
+static void reserve_accumulators(const ObserverLayout *layout) {
+    const System *system = &layout->builder->system;
+    Observer *first = system->observers + system->observer_count - layout->added_count;
+    for (int i = 0; i < layout->added_count; i++) {
+        reserve_accumulator(layout->builder, &first[i], layout->added[i]);
+    }
+}
+
+static void sample_guards(ObserverLayout *layout) {
+    SystemBuilder *builder = layout->builder;
+    for (int i = 0; i < builder->guards.count; i++) {
+        Discontinuity *guard = &builder->guards.items[i];
+        ExprId signal = guard->signal;
+        guard->own.sharp = has_sharp_turns(builder->graph, signal, false);
+        // A quotient at the top decides the mode, so it must round as written.
+        const Node top = builder->graph->nodes[signal];
+        const bool exact =
+            guard->own.kind == SWITCH_FLOOR ||
+            (top.op == OP_SUB && (builder->graph->nodes[top.operand[0]].op == OP_DIV ||
+                                  builder->graph->nodes[top.operand[1]].op == OP_DIV));
+        cheapen(builder->graph, &signal, 1, exact ? CHEAPEN_EXACTLY : CHEAPEN_SEPARATELY);
+        guard->own.channel.sample = sample_of(layout, signal, 0);
+        if (guard->own.kind == SWITCH_FIND && !builder->graph->columns[guard->column].numbers) {
+            guard->own.cells = frame_column(&builder->frame, builder->graph, guard->column);
+        }
+    }
+}
+
+void build_observers(SystemBuilder *builder, int pass, const Reducer *extra, int extra_count) {
+    const Study *study = builder->study;
+    Arena *arena = builder->frame.arena;
+    ObserverLayout layout = {.builder = builder,
+                             .arena = arena,
+                             .observer_of = ARENA_NEW(arena, int, study->reducer_count)};
+    layout.in_equations =
+        expr_reachable(builder->graph, arena, builder->rates, builder->system.size, USES_STATE);
+    builder->system.observers = NULL;
+    builder->system.observer_count = builder->system.samples.level_count =
+        builder->system.samples.count = 0;
+    for (int i = 0; i < study->reducer_count; i++) {
+        const Reducer *reducer = &study->reducers[i];
+        if (reducer->pass != pass || (reducer->only_for_traces && !extra)) continue;
+        layout.observer_of[i] = builder->system.observer_count;
+        add_observer(&layout, reducer);
+    }
+    for (int i = 0; i < extra_count; i++) {
+        add_observer(&layout, &extra[i]);
+    }
+    sample_guards(&layout);
+    builder->system.integral_count = study->reducer_count;
+
+    builder->system.samples.kernels =
+        arena_alloc(arena, (size_t)builder->system.samples.level_count, sizeof(Kernel *));
+    for (int level = 0; level < builder->system.samples.level_count; level++) {
+        builder->system.samples.kernels[level] = builder_kernel(
+            builder, layout.outputs[level], level > 0 ? layout.given : (Bindings){0});
+    }
+    builder->system.record.kernel_slots = builder->frame.size;
+    for (int i = 0; i < builder->guards.count; i++) {
+        builder->guards.items[i].own.bounds = frame_reserve(&builder->frame, BOUND_SLOTS);
+    }
+    reserve_accumulators(&layout);
+    build_switches(builder);
+}
+
+// Whether it needs neither a guard nor a running integral, which only the first levels have.
+static bool stands_alone(const SystemBuilder *builder, const Reducer *reducer) {
+    if (reducer->kind == REDUCE_COUNT) return true;
+    return (reducer->kind == REDUCE_AT || reducer->kind == REDUCE_RECORD) &&
+           !(expr_uses(builder->graph, reducer->signal) & USES_INTEGRAL);
+}
+
+bool extend_observers(SystemBuilder *builder, int pass, const Reducer *extra, int extra_count) {
+    const Study *study = builder->study;
+    Arena *arena = builder->frame.arena;
+    const Reducer **added = NULL;
+    int added_count = 0;
+    for (int i = -study->reducer_count; i < extra_count; i++) {
+        const Reducer *reducer = i < 0 ? &study->reducers[study->reducer_count + i] : &extra[i];
+        if (i < 0 && (reducer->pass != pass || !reducer->only_for_traces)) continue;
+        if (!stands_alone(builder, reducer)) return false;
+        *ARENA_PUSH(arena, added, added_count) = reducer;
+    }
+    const System before = builder->system;
+    ObserverLayout layout = {.builder = builder,
+                             .arena = arena,
+                             .observer_of = ARENA_NEW(arena, int, study->reducer_count),
+                             .first_level = before.samples.level_count};
+    builder->system.observers = NULL;
+    builder->system.observer_count = 0;
+    builder->system.samples.trace_level = before.samples.level_count;
+    builder->system.samples.level_count++;
+    layout.outputs = ARENA_NEW(arena, Bindings, builder->system.samples.level_count);
+    for (int i = 0; i < before.observer_count; i++) {
+        *ARENA_PUSH(arena, builder->system.observers, builder->system.observer_count) =
+            before.observers[i];
+    }
+    for (int i = 0; i < added_count; i++) {
+        add_observer(&layout, added[i]);
+    }
+    if (layout.outputs[before.samples.level_count].count == 0)
+        builder->system.samples.level_count--;
+    builder->system.samples.kernels =
+        arena_alloc(arena, (size_t)builder->system.samples.level_count, sizeof(Kernel *));
+    for (int level = 0; level < builder->system.samples.level_count; level++) {
+        builder->system.samples.kernels[level] =
+            level < before.samples.level_count
+                ? before.samples.kernels[level]
+                : builder_kernel(builder, layout.outputs[level], (Bindings){0});
+    }
+    builder->system.record.kernel_slots = builder->frame.size;
+    reserve_accumulators(&layout);
+    return true;
+}

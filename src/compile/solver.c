@@ -1,0 +1,207 @@
+#include "compile/solver.h"
+
+#include "compile/compile.h"
+#include "linear/analysis.h"
+#include "solve/measures/recorder.h"
+#include "solve/scheduler.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+struct Solver {
+    Arena arena;
+    const Study *study;
+    SolverSettings settings;
+    Graph *graph;
+    SystemBuilder **passes;
+    const char *method;
+    atomic_uint_fast64_t lane_steps, offered_steps, evaluations, operations;
+};
+
+static bool compile_passes(Solver *solver, Diagnostics *diag) {
+    Setup setup = {&solver->arena, solver->study,       &solver->settings,
+                   solver->graph,  target_choose(diag), KERNEL_ADAPTIVE};
+    if (!setup.target || !kernel_choose_policy(&setup.policy, diag)) return false;
+    for (int pass = 0; pass < solver->study->pass_count; pass++) {
+        solver->passes[pass] = compile_pass(&setup, pass, diag);
+        if (!solver->passes[pass]) return false;
+    }
+    const Method *const *methods = solver->passes[0]->system.methods;
+    const Method *series = methods[METHOD_SERIES];
+    solver->method = (series ? series : methods[METHOD_PLAIN])->name;
+    if (!methods[METHOD_STIFF]) return true;
+    solver->method =
+        arena_printf(&solver->arena, "auto (%s%s%s, %s)", series ? series->name : "",
+                     series ? ", " : "", methods[METHOD_PLAIN]->name, methods[METHOD_STIFF]->name);
+    return true;
+}
+
+Solver *solver_new(const Study *study, const SolverSettings *settings, Diagnostics *diag) {
+    Solver *solver = heap_resize(NULL, 1, sizeof(Solver));
+    *solver = (Solver){.study = study,
+                       .settings = settings ? *settings : study->solver,
+                       .graph = graph_copy(study->model->graph)};
+    solver->passes = ARENA_NEW(&solver->arena, SystemBuilder *, study->pass_count);
+    if (!compile_passes(solver, diag)) {
+        solver_free(solver);
+        return NULL;
+    }
+    if (!settings && study->solver.step != EXPR_NONE && !solver_facts(solver).fixed_step) {
+        diag_warning(diag, study->solver.method_span,
+                     "'step' is not used, as the method chooses its own steps; limit them with "
+                     "max_step, or name a fixed-step method such as rk4");
+    }
+    return solver;
+}
+
+void solver_free(Solver *solver) {
+    if (!solver) return;
+    for (int pass = 0; pass < solver->study->pass_count && solver->passes[pass]; pass++) {
+        close_kernels(&solver->passes[pass]->system);
+    }
+    graph_free(solver->graph);
+    arena_free(&solver->arena);
+    free(solver);
+}
+
+SolverFacts solver_facts(const Solver *solver) {
+    const System *system = &solver->passes[0]->system;
+    const Method *method = system->methods[system->first_method];
+    const Kernel *kernel = method->needs_series ? system->series.kernel : system->rates;
+    return (SolverFacts){.method = solver->method,
+                         .order = method->order,
+                         .fixed_step = method->fixed_step,
+                         .instruction_set = system->target->name,
+                         .arithmetic = system->target->fused ? "fused" : "unfused",
+                         .kernel = atomic_load(&kernel->code) ? "compiled" : "interpreted"};
+}
+
+bool solver_may_use(const Solver *solver, const char *method) {
+    const Method *named = method_named(method);
+    const Method *const *methods = solver->passes[0]->system.methods;
+    return named && (methods[METHOD_PLAIN] == named || methods[METHOD_STIFF] == named);
+}
+
+SolverCounters solver_counters(const Solver *solver) {
+    return (SolverCounters){solver->lane_steps, solver->offered_steps, solver->evaluations,
+                            solver->operations};
+}
+
+static const char *analyse(void *analysis, const double *parameters, double *results) {
+    return linear_analysis_run(analysis, parameters, results);
+}
+
+static SolverCounters solve_passes(const Study *study, SystemBuilder *const *passes,
+                                   const Feed *feed, Recorder *recorders) {
+    Arena arena = {0};
+    const System **systems = ARENA_NEW(&arena, const System *, study->pass_count);
+    for (int pass = 0; pass < study->pass_count; pass++) {
+        systems[pass] = &passes[pass]->system;
+    }
+    LinearAnalysis *linear = linear_analysis_new(study);
+    const RunPlan plan = {
+        systems, study->pass_count, study->axis_count, study->result_count, linear ? analyse : NULL,
+        linear,  recorders};
+    const SolverCounters counted = solve_runs(&plan, feed);
+    if (linear) linear_analysis_free(linear);
+    arena_free(&arena);
+    return counted;
+}
+
+void solver_run(Solver *solver, const Feed *feed) {
+    const SolverCounters counted = solve_passes(solver->study, solver->passes, feed, NULL);
+    solver->lane_steps += counted.lane_steps;
+    solver->offered_steps += counted.offered_steps;
+    solver->evaluations += counted.evaluations;
+    solver->operations += counted.operations;
+}
+
+static RunList list_of(const Study *study, const double *parameters, int run_count, Arena *arena) {
+    return (RunList){parameters, run_count, study->axis_count, study->result_count, .arena = arena};
+}
+
+Solution *solver_solve(Solver *solver, const double *parameters, int run_count, Arena *arena) {
+    RunList list = list_of(solver->study, parameters, run_count, arena);
+    const Feed feed = feed_of_list(&list);
+    solver_run(solver, &feed);
+    return list.solutions;
+}
+
+// Signals of one pass share their times. Those of another pass are interpolated to the same.
+static double *values_at(const Track *track, const Trace *trace, Arena *arena) {
+    double *values = ARENA_NEW(arena, double, trace->count);
+    size_t k = 0;
+    for (size_t i = 0; i < trace->count; i++) {
+        const double time = trace->times[i];
+        while (k < track->count && track->times[k] < time) {
+            k++;
+        }
+        if (k < track->count && track->times[k] == time) {
+            values[i] = track->values[k];
+            k += k + 1 < track->count && track->times[k + 1] == time;
+        } else if (k > 0 && k < track->count) {
+            const double share =
+                (time - track->times[k - 1]) / (track->times[k] - track->times[k - 1]);
+            values[i] = track->values[k - 1] + share * (track->values[k] - track->values[k - 1]);
+        } else {
+            values[i] = NAN;
+        }
+    }
+    return values;
+}
+
+static void gather_trace(Trace *trace, const Recorder *recorder, const TraceRequest *request,
+                         Arena *arena) {
+    const double *times = request->times;
+    trace->count = times ? request->count : 0;
+    // The last pass may have states of its own, and so the finest steps.
+    for (int i = 0, pass = -1; !request->times && i < request->signal_count; i++) {
+        if (request->signals[i].pass <= pass || recorder->tracks[i].count == 0) continue;
+        pass = request->signals[i].pass;
+        times = recorder->tracks[i].times;
+        trace->count = recorder->tracks[i].count;
+    }
+    trace->times = arena_copy(arena, times, trace->count, sizeof(double));
+    trace->values = ARENA_NEW(arena, double *, request->signal_count);
+    for (int i = 0; i < request->signal_count; i++) {
+        trace->values[i] = values_at(&recorder->tracks[i], trace, arena);
+    }
+    trace->event_count = recorder->event_count;
+    trace->events = arena_copy(arena, recorder->events, recorder->event_count, sizeof(TracedEvent));
+}
+
+Trace *solver_trace_runs(Solver *solver, const TraceRequest *request, int run_count, Arena *arena) {
+    const Study *study = solver->study;
+    Arena scratch = {0};
+    SystemBuilder **passes = ARENA_NEW(&scratch, SystemBuilder *, study->pass_count);
+    for (int pass = 0; pass < study->pass_count; pass++) {
+        passes[pass] = compile_for_trace(solver->passes[pass], &scratch, pass, request->signals,
+                                         request->signal_count);
+    }
+    Recorder *recorders = ARENA_NEW(&scratch, Recorder, run_count);
+    for (int run = 0; run < run_count; run++) {
+        recorders[run] =
+            (Recorder){.arena = &scratch,
+                       .times = request->times,
+                       .count = request->times || request->count ? request->count : 1000,
+                       .tracks = ARENA_NEW(&scratch, Track, request->signal_count)};
+    }
+    RunList list = list_of(study, request->parameters, run_count, arena);
+    const Feed feed = feed_of_list(&list);
+    solve_passes(study, passes, &feed, recorders);
+    Trace *traces = ARENA_NEW(arena, Trace, run_count);
+    for (int run = 0; run < run_count; run++) {
+        traces[run].results = list.solutions[run].results;
+        traces[run].failure = list.solutions[run].failure;
+        gather_trace(&traces[run], &recorders[run], request, arena);
+    }
+    for (int pass = 0; pass < study->pass_count; pass++) {
+        graph_free(passes[pass]->graph);
+    }
+    arena_free(&scratch);
+    return traces;
+}
+
+Trace solver_trace(Solver *solver, const TraceRequest *request, Arena *arena) {
+    return *solver_trace_runs(solver, request, 1, arena);
+}

@@ -1,0 +1,20 @@
+// A run's Taylor series as formulas, by the usual recurrences on the graph. Loops that are built
+// ahead of time are half as fast.
+#ifndef SWEEP_COMPILE_TAYLOR_SERIES_H
+#define SWEEP_COMPILE_TAYLOR_SERIES_H
+
+#include "compile/mass/mass.h"
+
+// Laid out as a SeriesPlan's output. A square root must not touch zero within a step, and an
+// exponential must not leap, so those bound it.
+typedef struct TaylorSeries {
+    int order;
+    int row_size;
+    ExprId *terms; // order + 1 rows; NULL if there is no series
+} TaylorSeries;
+
+// There is none for equations that are not smooth, or that would take more nodes than allowed.
+TaylorSeries taylor_series(Graph *graph, Arena *arena, const MassSystem *system, int order,
+                           int most_nodes);
+
+#endif

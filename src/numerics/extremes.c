@@ -1,0 +1,148 @@
+#include "numerics/extremes.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdbool.h>
+
+enum { DEEPEST_ZOOM = 30, MOST_PIECES = 1 << 16, NOISE_DEPTH = 2, WIDEST_ZOOM = 3 };
+
+// A peak is refined to these shares of the tolerance and of the noise. One near zero is measured
+// against a share of the signal's range (hard/measures/near_miss).
+static const double SHARE_OF_RTOL = 0.01;
+static const double SHARE_OF_NOISE = 1e-3;
+static const double SHARE_OF_RANGE = 1e-3;
+// Where only rounding is left: shares of a piece and of the time (hard/measures/only_rounding).
+static const double SLIVER = 1e-7;
+static const double LEAST_SLIVER = 1e3 * DBL_EPSILON;
+// A peak that is TOWERING times the ordinary size is followed to the CLOSEST_LOOK, a share of the
+// time. It is a pole if it is then so high and narrow, and not yet LEVEL
+// (hard/failures/pole_under_max against hard/measures/narrow_peak).
+static const double TOWERING = 1e4;
+static const double CLOSEST_LOOK = 1e-11;
+static const double POLE_HEIGHT = 1e6;
+static const double POLE_WIDTH = 1e-6;
+static const double LEVEL = 0.9;
+
+typedef struct Climb {
+    const Sampled *signal;
+    double sign;
+    Peak *best;
+    double rtol;
+    double noise;    // NaN until it is needed
+    double ordinary; // the signal's size in the middle of the stretch
+    Rounding rounding;
+} Climb;
+
+static void offer(const Climb *climb, double value, double time) {
+    if (climb->sign * value > climb->best->value) *climb->best = (Peak){climb->sign * value, time};
+}
+
+// Over so short a stretch only rounding is left. Of two places, one at most holds a jump.
+static double roughness(const Climb *climb, const Piece *piece) {
+    const double width = fmax(SLIVER * (piece->time[PIECE_GAPS] - piece->time[0]),
+                              LEAST_SLIVER * fabs(piece->time[0]));
+    double least = INFINITY;
+    for (int point = 3; point < 9; point += 5) {
+        Piece sliver;
+        const double from = piece->time[point];
+        sample_piece(climb->signal, from, fmin(from + width, piece->time[point + 1]), &sliver);
+        least = fmin(least, sliver.tail);
+    }
+    return least < NEARLY_INFINITE ? least : 0;
+}
+
+static double allowance(Climb *climb, const Piece *piece, int depth) {
+    const double relative = fmax(
+        climb->rtol * fmax(fabs(climb->best->value), SHARE_OF_RANGE * (piece->high - piece->low)),
+        climb->rounding.size);
+    if (depth < NOISE_DEPTH || piece->tail <= relative) return relative;
+    if (isnan(climb->noise)) {
+        const double middle = piece->time[PIECE_POINTS / 2];
+        climb->noise = fmax(SHARE_OF_NOISE * climb->signal->noise(climb->signal->context, middle),
+                            8 * roughness(climb, piece));
+    }
+    return fmax(relative, climb->noise);
+}
+
+static bool may_rise_above(const Climb *climb, const Piece *piece, int gap, double margin) {
+    const double a = climb->sign * piece->value[gap];
+    const double b = climb->sign * piece->value[gap + 1];
+    const double room = climb->best->value + margin - (a > b ? a : b);
+    // A point that a wider look hit upon stands out between these two, so the peak is narrower yet.
+    const bool holds_best =
+        piece->time[gap] < climb->best->time && climb->best->time < piece->time[gap + 1];
+    if (holds_best && margin > 0 && room > 2 * margin) return true;
+    return room < 0.25 * (piece->high - piece->low) + 4 * piece->tail &&
+           piece_slack(piece, gap) > room;
+}
+
+static void climb_polynomial(const Climb *climb, const Piece *piece) {
+    const ChebyshevSeries slope = series_derivative(&piece->series);
+    for (int gap = 0; gap < PIECE_GAPS; gap++) {
+        if (!may_rise_above(climb, piece, gap, 0)) continue;
+        const double ends[2] = {series_value(&slope, piece->time[gap]),
+                                series_value(&slope, piece->time[gap + 1])};
+        if (!(climb->sign * ends[0] > 0 && climb->sign * ends[1] <= 0)) continue;
+        const double time = series_root(&slope, 0, &piece->time[gap], ends);
+        offer(climb, series_value(&piece->series, time), time);
+    }
+}
+
+static void climb_piece(Climb *climb, double from, double until, int depth) {
+    Piece piece;
+    sample_piece(climb->signal, from, until, &piece);
+    if (isnan(piece.tail)) *climb->best = (Peak){NAN, NAN};
+    for (int point = 0; point < PIECE_POINTS; point++) {
+        offer(climb, piece.value[point], piece.time[point]);
+    }
+    const bool limited = fmax(-piece.low, piece.high) >= SAMPLE_LIMIT;
+    if (depth == 0) climb->ordinary = fmax(fabs(piece.value[5]), fabs(piece.value[10]));
+    if (isnan(climb->best->value) || piece.time[1] <= from || (limited && depth > 1)) return;
+    const double margin = allowance(climb, &piece, depth);
+    if (piece.tail <= margin && !limited) {
+        climb_polynomial(climb, &piece);
+        return;
+    }
+    for (int gap = 0; gap < PIECE_GAPS && depth < DEEPEST_ZOOM; gap++) {
+        const int first = gap;
+        if (!may_rise_above(climb, &piece, gap, margin) || climb->rounding.pieces > MOST_PIECES)
+            continue;
+        rounding_count_piece(&climb->rounding, climb->signal);
+        while (gap + 1 < PIECE_GAPS && gap + 1 - first < WIDEST_ZOOM &&
+               may_rise_above(climb, &piece, gap + 1, margin)) {
+            gap++;
+        }
+        climb_piece(climb, piece.time[first], piece.time[gap + 1], depth + 1);
+    }
+}
+
+// Follows a peak that towers over the signal down to the clock's resolution. A pole is still far
+// from level there.
+static bool is_pole(const Climb *climb, double from, double until) {
+    const Peak *peak = climb->best;
+    if (!(peak->value > TOWERING * climb->ordinary && climb->ordinary > 0)) return false;
+    double reach = 0.01 * (until - from);
+    while (reach > CLOSEST_LOOK * fmax(fabs(from), fabs(until))) {
+        const double centre = peak->time;
+        Piece near;
+        sample_piece(climb->signal, fmax(centre - reach, from), fmin(centre + reach, until), &near);
+        for (int point = 0; point < PIECE_POINTS; point++) {
+            offer(climb, near.value[point], near.time[point]);
+        }
+        const bool level_before =
+            centre - reach > from && fabs(near.value[0]) > LEVEL * peak->value;
+        const bool level_after =
+            centre + reach < until && fabs(near.value[PIECE_GAPS]) > LEVEL * peak->value;
+        if (level_before || level_after) return false;
+        reach *= 0.4;
+    }
+    return peak->value > POLE_HEIGHT * climb->ordinary && reach < POLE_WIDTH * (until - from);
+}
+
+void climb(const Sampled *signal, double sign, double from, double until, Peak *best) {
+    const double rtol = fmax(SHARE_OF_RTOL * signal->rtol, 16 * DBL_EPSILON);
+    Climb state = {signal, sign, best, rtol, NAN, 0, {0}};
+    const double before = best->value;
+    climb_piece(&state, from, until, 0);
+    if (best->value > before && is_pole(&state, from, until)) best->value = SAMPLE_LIMIT;
+}

@@ -1,0 +1,85 @@
+#include "numerics/quadrature.h"
+
+#include <math.h>
+#include <stdbool.h>
+
+enum { DEEPEST_HALVING = 60, MOST_PIECES = 1 << 19, NOISE_DEPTH = 2, RAGGED_DEPTH = 8 };
+
+// A piece's error may be these shares of the tolerance and of the noise.
+static const double SHARE_OF_RTOL = 0.05;
+static const double TIGHTEST_RTOL = 2e-15;
+static const double SHARE_OF_NOISE = 0.01;
+// Early pieces are held to a share of what the stretch is expected to add, but to no more than a
+// multiple of their own size (hard/measures/capped_singularity).
+static const double EXPECTED_SHARE = 0.01;
+static const double MOST_EXPECTED = 1e3;
+// What a piece at the clock's resolution may add (hard/failures/pole_under_integral).
+static const double LAST_SHARE = 1e-5;
+// So small a signal that stays so ragged is rounding (hard/measures/only_rounding).
+static const double RAGGED_SIZE = 1e-15;
+static const double RAGGED_SHARE = 1e-3;
+
+static void fill_until(Quadrature *integral, double time, const ChebyshevSeries *rise) {
+    for (; integral->done < PIECE_POINTS && integral->times[integral->done] <= time;
+         integral->done++) {
+        integral->values[integral->done] =
+            integral->sum + (rise ? series_value(rise, integral->times[integral->done]) : 0);
+    }
+}
+
+static bool is_resolved(Quadrature *integral, const Piece *piece, int depth) {
+    const double width = piece->series.until - piece->series.from;
+    const double size = fmax(fabs(piece->low), fabs(piece->high)) * width;
+    // From two points, of which one at most can lie on a spike.
+    if (depth == 0)
+        integral->expected_size =
+            EXPECTED_SHARE * width * fmin(fabs(piece->value[5]), fabs(piece->value[10]));
+    const double rtol = fmax(SHARE_OF_RTOL * integral->signal->rtol, TIGHTEST_RTOL);
+    if (!(piece->tail * width >
+          rtol * (integral->size + fmin(integral->expected_size, MOST_EXPECTED * size) + size)))
+        return true;
+    if (piece->tail <= integral->rounding.size) return true;
+    if (depth < NOISE_DEPTH) return false;
+    if (isnan(integral->noise))
+        integral->noise =
+            integral->signal->noise(integral->signal->context, piece->time[PIECE_POINTS / 2]);
+    // At the clock's resolution a jump or a weak singularity has little left to add. A pole has.
+    if (piece->time[1] <= piece->time[0])
+        return size <= LAST_SHARE * (integral->size + integral->expected_size);
+    return piece->tail <= SHARE_OF_NOISE * integral->noise ||
+           (depth > RAGGED_DEPTH && piece->tail <= RAGGED_SIZE &&
+            piece->tail > RAGGED_SHARE * (piece->high - piece->low));
+}
+
+static void add_piece(Quadrature *integral, double from, double until, int depth) {
+    if (!(from < until) || isnan(integral->sum)) return;
+    Piece piece;
+    sample_piece(integral->signal, from, until, &piece);
+    if (fmax(-piece.low, piece.high) >= SAMPLE_LIMIT) {
+        integral->sum = NAN;
+    } else if (is_resolved(integral, &piece, depth)) {
+        const ChebyshevSeries rise = series_integral(&piece.series);
+        const double whole = series_value(&rise, until);
+        fill_until(integral, until, &rise);
+        integral->sum += whole;
+        integral->size += fabs(whole);
+    } else if (depth < DEEPEST_HALVING && piece.time[1] > from &&
+               integral->rounding.pieces < MOST_PIECES) {
+        rounding_count_piece(&integral->rounding, integral->signal);
+        const double middle = from + (until - from) / 2;
+        add_piece(integral, from, middle, depth + 1);
+        add_piece(integral, middle, until, depth + 1);
+    } else {
+        integral->unsettled_at = from;
+        integral->sum = NAN;
+    }
+}
+
+void quadrature_add(Quadrature *integral, double from, double until) {
+    fill_until(integral, from, NULL);
+    add_piece(integral, from, until, 0);
+}
+
+void quadrature_finish(Quadrature *integral) {
+    fill_until(integral, INFINITY, NULL);
+}

@@ -1,0 +1,197 @@
+#include "solve/dense/probe.h"
+
+#include "solve/lane_ops.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+static double *entry(const Pool *pool, double *array, int stride, int point, int slot) {
+    const int place = point & (pool->width - 1);
+    return &array[(point - place) * stride + slot * pool->width + place];
+}
+
+double probe_state(const Pool *pool, int point, int state) {
+    return *entry(pool, pool->probe.states, pool->size, point, state);
+}
+
+double probe_sample(const Pool *pool, int point, int sample) {
+    const double value = *entry(pool, pool->probe.samples, pool->sample_count, point, sample);
+    return fabs(value) > SAMPLE_LIMIT ? copysign(SAMPLE_LIMIT, value) : value;
+}
+
+static void run_kernel(const Lane *lane, int level, int vectors) {
+    Pool *pool = lane->pool;
+    Probe *probe = &pool->probe;
+    if (probe->lane != lane->index) pool->ops->load_probe(lane);
+    probe->lane = lane->index;
+    const KernelCall call = {vectors,        0,
+                             pool->size,     pool->sample_count,
+                             probe->frame,   probe->times,
+                             probe->states,  probe->samples,
+                             pool->registers};
+    kernel_call(pool->system->samples.kernels[level], &call);
+}
+
+void probe_states(const Lane *lane, const double times[PIECE_POINTS]) {
+    Probe *probe = &lane->pool->probe;
+    memcpy(probe->times, times, PIECE_POINTS * sizeof(double));
+    probe->level = -1;
+    lane->pool->stepper->interpolate_lane(lane);
+}
+
+Point probe_point(const Lane *lane, double time) {
+    Point point = lane_point(lane);
+    double times[PIECE_POINTS];
+    point.time = time;
+    for (int k = 0; k < PIECE_POINTS; k++) {
+        times[k] = time;
+    }
+    probe_states(lane, times);
+    for (int i = 0; i < lane->pool->size; i++) {
+        lane->pool->scratch->states[i] = probe_state(lane->pool, 0, i);
+    }
+    return point;
+}
+
+// Signs that differ from point to point and from state to state.
+static void shake_states(const Lane *lane) {
+    Pool *pool = lane->pool;
+    for (int i = 0; i < pool->size; i++) {
+        const unsigned signs = (unsigned)(i + 1) * 2654435761U >> 9U;
+        const double tolerance =
+            *lane_slot(lane, pool->system->record.atol + i) +
+            *lane_slot(lane, pool->system->record.rtol + i) * fabs(probe_state(pool, 0, i));
+        for (int point = 1; point < PIECE_POINTS; point++) {
+            *entry(pool, pool->probe.states, pool->size, point, i) +=
+                signs >> (unsigned)point & 1U ? tolerance : -tolerance;
+        }
+    }
+}
+
+// Integrating uses the probe too, so all running integrals are found before any is put in place.
+static void sample_at(const Lane *lane, int level, const double times[PIECE_POINTS], bool shaken) {
+    Pool *pool = lane->pool;
+    const System *system = pool->system;
+    if (level > 0 && level == system->samples.trace_level) {
+        probe_states(lane, times);
+        run_kernel(lane, level, pool->probe.vectors);
+        return;
+    }
+    double *running = pool->probe.running + level * system->observer_count * PIECE_POINTS;
+    for (int i = 0; level > 0 && i < system->observer_count; i++) {
+        const Observer *observer = &system->observers[i];
+        if (observer->running >= 0 && observer->channel.level < level)
+            pool->probe.running_integral(lane, observer, times, running + i * PIECE_POINTS);
+    }
+    probe_states(lane, times);
+    if (shaken) shake_states(lane);
+    for (int i = 0; level > 0 && i < system->observer_count; i++) {
+        const Observer *observer = &system->observers[i];
+        for (int point = 0; observer->running >= 0 && point < PIECE_POINTS; point++) {
+            *entry(pool, pool->probe.samples, pool->sample_count, point, observer->running) =
+                running[i * PIECE_POINTS + point];
+        }
+    }
+    run_kernel(lane, 0, pool->probe.vectors);
+    if (level > 0) run_kernel(lane, level, pool->probe.vectors);
+}
+
+static void read_channel(const Pool *pool, const Channel *channel, double values[PIECE_POINTS]) {
+    for (int point = 0; point < PIECE_POINTS; point++) {
+        values[point] = probe_sample(pool, point, channel->sample);
+    }
+}
+
+// Several signals are often wanted at the same times, and one kernel gives them all.
+void probe_values(const Lane *lane, const Channel *channel, const double times[PIECE_POINTS],
+                  double values[PIECE_POINTS]) {
+    Probe *probe = &lane->pool->probe;
+    bool at_hand = probe->lane == lane->index && probe->level == channel->level;
+    for (int point = PIECE_GAPS; at_hand && point >= 0; point--) {
+        at_hand = probe->times[point] == times[point];
+    }
+    if (!at_hand) sample_at(lane, channel->level, times, false);
+    probe->level = channel->level;
+    read_channel(lane->pool, channel, values);
+}
+
+// The lower quartile of the changes, which a jump at this very place does not inflate.
+double probe_noise(const Lane *lane, const Channel *channel, double time) {
+    double times[PIECE_POINTS];
+    double values[PIECE_POINTS];
+    for (int point = 0; point < PIECE_POINTS; point++) {
+        times[point] = time;
+    }
+    sample_at(lane, channel->level, times, true);
+    read_channel(lane->pool, channel, values);
+    double smallest[PIECE_POINTS / 4] = {INFINITY, INFINITY, INFINITY, INFINITY};
+    for (int point = 1; point < PIECE_POINTS; point++) {
+        double change = fabs(values[point] - values[0]);
+        for (int k = 0; k < PIECE_POINTS / 4; k++) {
+            const double kept = smallest[k];
+            smallest[k] = change < kept ? change : kept;
+            change = change < kept ? kept : change;
+        }
+    }
+    const double noise = smallest[PIECE_POINTS / 4 - 1] + 4 * DBL_EPSILON * fabs(values[0]);
+    return noise < NEARLY_INFINITE ? noise : 0;
+}
+
+static void signal_values(const void *context, const double times[PIECE_POINTS],
+                          double values[PIECE_POINTS]) {
+    const LaneSignal *signal = context;
+    probe_values(signal->lane, signal->channel, times, values);
+}
+
+static double signal_noise(const void *context, double time) {
+    const LaneSignal *signal = context;
+    return probe_noise(signal->lane, signal->channel, time);
+}
+
+// At a time that has nothing to do with the search, which may be closing in on a jump or a pole.
+static double signal_rounding(const void *context, unsigned draw) {
+    const LaneSignal *signal = context;
+    const Lane *lane = signal->lane;
+    const Step *step = &lane->pool->step;
+    const double share = fmod(draw * M_SQRT1_2, 1);
+    Point point = probe_point(lane, step->begin[lane->index] + share * step->span[lane->index]);
+    const double plain = lane_value(lane, &signal->channel->formula, &point);
+    point.shake = draw;
+    const double change = lane_value(lane, &signal->channel->formula, &point) - plain;
+    return isfinite(change) ? fabs(change) : 0;
+}
+
+const Sampled *lane_signal(LaneSignal *signal) {
+    const Lane *lane = signal->lane;
+    signal->sampled = (Sampled){signal_values,
+                                signal_noise,
+                                signal_rounding,
+                                signal,
+                                lane->pool->probe.chebyshev,
+                                *lane_slot(lane, RUN_RTOL),
+                                lane->pool->step.span[lane->index]};
+    return &signal->sampled;
+}
+
+void probe_piece(const Lane *lane, const Channel *channel, double from, double until,
+                 Piece *piece) {
+    sample_piece(LANE_SIGNAL(lane, channel), from, until, piece);
+}
+
+void probe_present(const Lane *lane) {
+    Pool *pool = lane->pool;
+    Probe *probe = &pool->probe;
+    for (int place = 0; place < pool->width; place++) {
+        probe->times[place] = *lane_slot(lane, RUN_TIME);
+    }
+    for (int i = 0; i < pool->size; i++) {
+        const double value = *lane_state(lane, 0, i);
+        for (int place = 0; place < pool->width; place++) {
+            probe->states[i * pool->width + place] = value;
+        }
+    }
+    probe->lane = -1;
+    probe->level = -1;
+    run_kernel(lane, 0, 1);
+}

@@ -1,0 +1,304 @@
+#include "solve/events/locate.h"
+
+#include "solve/dense/bounds.h"
+#include "solve/events/poles.h"
+#include "solve/lane_ops.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { MOST_RIPPLES = 16 };
+
+// Crossings this close, as a share of the time, happen at the same instant.
+static const double SAME_INSTANT = 16 * DBL_EPSILON;
+// In widths from a pulse's centre: a step that starts this near has seen the pulse.
+static const double ON_THE_PULSE = 0.5;
+// Steps close in on a pulse by this share of the way: late stages are too rough to hit it.
+static const double APPROACH = 0.8;
+// A stiff step is cut only within this share of its ends.
+static const double NEAR_AN_END = 2e-3;
+// No step is repeated to be shorter by less than this share.
+static const double LEAST_SHARE = 1e-12;
+// Of a signal's rate (hard/events/decay_to_zero).
+static const double SLOPES_AGREE = 0.1;
+// Of the rest of the run (hard/events/tank_runs_empty).
+static const double LONGEST_SLIDE = 1e-3;
+
+static double begin_of(const Lane *lane) {
+    return lane->pool->step.begin[lane->index];
+}
+
+static double end_of(const Lane *lane) {
+    return lane->pool->step.end[lane->index];
+}
+
+static double first_sample(const Lane *lane, const Switch *own) {
+    return *lane_sample(lane, 0, own->channel.sample);
+}
+
+static double last_sample(const Lane *lane, const Switch *own) {
+    return *lane_sample(lane, lane->pool->step.nodes.count - 1, own->channel.sample);
+}
+
+static bool leaves(const Lane *lane, const Switch *own, Bounds bounds, double from,
+                   Crossing *crossing) {
+    return from <= end_of(lane) &&
+           first_crossing(LANE_SIGNAL(lane, &own->channel), bounds, from, end_of(lane), crossing);
+}
+
+static bool comes_back(const Lane *lane, const Switch *own, Crossing out, Crossing *back) {
+    return out.outside < end_of(lane) &&
+           leaves(lane, own, bounds_of_sign(out.value), out.outside, back);
+}
+
+// Has the step taken again to end at `time`. False if the clock cannot tell that from its ends.
+static bool repeat_step(const Lane *lane, double time) {
+    Pool *pool = lane->pool;
+    const double grain = 4 * SAME_INSTANT * fabs(time) + LEAST_SHARE * pool->step.span[lane->index];
+    if (!(time - begin_of(lane) > grain && end_of(lane) - time > grain)) return false;
+    pool->step.accepted &= ~lane_bit(lane->index);
+    pool->batch.stale_slopes |= lane_bit(lane->index);
+    *lane_slot(lane, RUN_STEP) = time - begin_of(lane);
+    *lane_slot(lane, RUN_GROWTH) = 0;
+    return true;
+}
+
+// A time just short of a pulse that the stages may all have missed, or NaN.
+static double unseen_pulse(const Lane *lane, const Switch *own) {
+    double farthest = 0;
+    for (int node = 0; node < lane->pool->step.nodes.count; node++) {
+        farthest = fmax(farthest, fabs(*lane_sample(lane, node, own->channel.sample)));
+    }
+    Crossing centre;
+    Crossing next;
+    if (farthest < 6 * ON_THE_PULSE ||
+        !leaves(lane, own, lane_bounds(lane, own->bounds), begin_of(lane), &centre))
+        return NAN;
+    const bool starts_on_it = fabs(first_sample(lane, own)) < ON_THE_PULSE;
+    if (starts_on_it && !comes_back(lane, own, centre, &next)) return NAN;
+    const double time = starts_on_it ? next.outside : centre.outside;
+    return begin_of(lane) + APPROACH * (time - begin_of(lane));
+}
+
+// The middle of a visit to the other side of a kink that neither end of the step shows, or NaN.
+static double unseen_visit(const Lane *lane, const Switch *own) {
+    const Bounds bounds = lane_bounds(lane, own->bounds);
+    Crossing out;
+    Crossing back;
+    if (!bounds_hold(bounds, last_sample(lane, own)) ||
+        !leaves(lane, own, bounds, begin_of(lane), &out) || !comes_back(lane, own, out, &back))
+        return NAN;
+    const Channel *channel = &own->channel;
+    Piece visit;
+    probe_piece(lane, channel, out.outside, back.outside, &visit);
+    const double middle = visit.time[PIECE_POINTS / 2];
+    return visit.high - visit.low > probe_noise(lane, channel, middle) ? middle : NAN;
+}
+
+static bool is_flagged(const Lane *lane, int index) {
+    return lane->pool->step.broken[index] & lane_bit(lane->index);
+}
+
+static bool repeat_for_lookouts(const Lane *lane) {
+    const System *system = lane->pool->system;
+    double earliest = INFINITY;
+    for (int i = 0; i < system->switch_count && !lane->pool->method->fixed_step; i++) {
+        const Switch *own = &system->switches[i];
+        if (own->role == ROLE_JUMP || own->role == ROLE_POLE || !is_flagged(lane, i)) continue;
+        earliest = fmin(earliest, own->role == ROLE_PULSE ? unseen_pulse(lane, own)
+                                                          : unseen_visit(lane, own));
+    }
+    return earliest < INFINITY && repeat_step(lane, earliest);
+}
+
+static void renew_lookouts(const Lane *lane) {
+    const System *system = lane->pool->system;
+    for (int i = 0; i < system->switch_count; i++) {
+        const Switch *own = &system->switches[i];
+        if (own->role != ROLE_JUMP && is_flagged(lane, i))
+            lane_set_bounds(lane, own->bounds, bounds_of_sign(last_sample(lane, own)));
+    }
+}
+
+static double rate_at(const Lane *lane, int index, double time) {
+    const Point then = probe_point(lane, time);
+    return lane_switch_rate(lane, index, &then);
+}
+
+// Whether the equations give the signal the slope that the dense output shows.
+static bool follows_the_equations(const Lane *lane, int index, double time) {
+    const Switch *own = &lane->pool->system->switches[index];
+    Piece piece;
+    probe_piece(lane, &own->channel, begin_of(lane), end_of(lane), &piece);
+    const ChebyshevSeries slope = series_derivative(&piece.series);
+    const double rate = rate_at(lane, index, time);
+    return !(fabs(series_value(&slope, time) - rate) > SLOPES_AGREE * fabs(rate));
+}
+
+// A state that starts on its threshold, or dies away to zero, ripples across it by less than its
+// tolerance. That must throw no switch.
+static bool may_be_ripple(const Lane *lane, int index, Bounds bounds, Crossing crossing) {
+    const Switch *own = &lane->pool->system->switches[index];
+    const bool starts_on_edge = first_sample(lane, own) == 0;
+    const EventHistory *history = &lane->run->history;
+    const bool just_acted = history->changed && history->last_time == begin_of(lane);
+    const double level = crossing.value < bounds.lower ? bounds.lower : bounds.upper;
+    if (just_acted || level != 0 || isnan(bounds.lower + crossing.value) ||
+        lane->run->rearmings[index].event >= 0 ||
+        !(own->zero_at_rest || (starts_on_edge && !own->in_equations)))
+        return false;
+    if (starts_on_edge && !bounds_hold(bounds, last_sample(lane, own)) &&
+        rate_at(lane, index, begin_of(lane)) <= 0)
+        return false;
+    return !bounds_hold(bounds, first_sample(lane, own)) ||
+           !follows_the_equations(lane, index, crossing.outside);
+}
+
+static bool first_true_crossing(const Lane *lane, int index, Crossing *crossing) {
+    const Switch *own = &lane->pool->system->switches[index];
+    const Bounds bounds = lane_bounds(lane, own->bounds);
+    if (!leaves(lane, own, bounds, begin_of(lane), crossing)) return false;
+    if (!may_be_ripple(lane, index, bounds, *crossing)) return true;
+    const double noise = probe_noise(lane, &own->channel, crossing->outside);
+    Crossing beyond_doubt;
+    if (!leaves(lane, own, (Bounds){bounds.lower - noise, bounds.upper + noise}, begin_of(lane),
+                &beyond_doubt))
+        return false;
+    const Method *method = lane->pool->method;
+    if (first_sample(lane, own) == 0 && lane->pool->stepper->wild_if_stiff && !method->fixed_step &&
+        repeat_step(lane, begin_of(lane) + lane->pool->step.span[lane->index] / 8))
+        return false;
+    for (int ripple = 0; ripple < MOST_RIPPLES; ripple++) {
+        Crossing back;
+        Crossing again;
+        if (!comes_back(lane, own, *crossing, &back) || back.outside > beyond_doubt.outside ||
+            !comes_back(lane, own, back, &again))
+            break;
+        *crossing = again;
+    }
+    return true;
+}
+
+typedef struct Instant {
+    double time; // of the last crossing in it; NaN if there is none
+    bool bounds_a_loop;
+} Instant;
+
+static Instant first_instant(const Lane *lane) {
+    const System *system = lane->pool->system;
+    double earliest = INFINITY;
+    Instant first = {NAN, false};
+    for (int i = 0; i < system->switch_count; i++) {
+        const Switch *own = &system->switches[i];
+        Crossing crossing;
+        if (own->role != ROLE_JUMP || !is_flagged(lane, i) ||
+            !first_true_crossing(lane, i, &crossing))
+            continue;
+        const double grain = SAME_INSTANT * fabs(crossing.outside);
+        if (crossing.outside < earliest - grain) {
+            earliest = crossing.outside;
+            first = (Instant){earliest, own->bounds_a_loop};
+        } else if (crossing.outside <= earliest + grain) {
+            first = (Instant){fmax(first.time, crossing.outside),
+                              first.bounds_a_loop || own->bounds_a_loop};
+        }
+    }
+    return first;
+}
+
+// Only near the ends of a step do stiff states lie on their slow course. From anywhere else they
+// would spring back to it, and perhaps across the switch again. And a row that leaves a loop's
+// reach has been felt only by stages before then.
+static bool repeat_to_end_there(const Lane *lane, Instant instant) {
+    const Method *method = lane->pool->method;
+    const double reach = instant.time - begin_of(lane);
+    const double share = reach / lane->pool->step.span[lane->index];
+    const bool too_stiff =
+        method->stiffly_accurate && share > NEAR_AN_END && share < 1 - NEAR_AN_END;
+    const bool too_long = instant.bounds_a_loop && !method->fixed_step && share < 0.5;
+    return (too_stiff || too_long) && repeat_step(lane, instant.time + 0.1 * NEAR_AN_END * reach);
+}
+
+// The step's nodes move, and keep their polynomial.
+static void shorten_step(const Lane *lane, double time) {
+    Pool *pool = lane->pool;
+    const double begin = begin_of(lane);
+    double times[PIECE_POINTS];
+    for (int k = 0; k < PIECE_POINTS; k++) {
+        times[k] =
+            k + 1 < pool->step.nodes.count ? begin + pool->step.nodes.at[k] * (time - begin) : time;
+    }
+    probe_states(lane, times);
+    for (int node = 1; node < pool->step.nodes.count; node++) {
+        for (int i = 0; i < pool->size; i++) {
+            *lane_state(lane, node, i) = probe_state(pool, node, i);
+        }
+    }
+    pool->step.end[lane->index] = time;
+    pool->step.span[lane->index] = time - begin;
+}
+
+bool locate_first_event(const Lane *lane) {
+    if (repeat_for_lookouts(lane)) return false;
+    const Instant instant = first_instant(lane);
+    const double time = instant.time;
+    if (!(lane->pool->step.accepted & lane_bit(lane->index))) return false;
+    if (fails_at_a_pole(lane, fmin(time, end_of(lane)))) {
+        lane->pool->step.at_event |= lane_bit(lane->index);
+        return false;
+    }
+    if (isnan(time)) {
+        renew_lookouts(lane);
+        return false;
+    }
+    if (repeat_to_end_there(lane, instant)) return false;
+    lane->pool->step.at_event |= lane_bit(lane->index);
+    if (time >= end_of(lane)) return false;
+    shorten_step(lane, time);
+    return true;
+}
+
+static bool meets_an_event(const Lane *lane) {
+    const System *system = lane->pool->system;
+    probe_present(lane);
+    for (int i = 0; i < system->switch_count; i++) {
+        const Switch *own = &system->switches[i];
+        const double signal = probe_sample(lane->pool, 0, own->channel.sample);
+        if (own->role == ROLE_JUMP && !own->in_equations && !isnan(signal) &&
+            !bounds_hold(lane_bounds(lane, own->bounds), signal))
+            return true;
+    }
+    return false;
+}
+
+// Euler's step. Gives whether it stays within the tolerances.
+static bool slide(const Lane *lane, const Point *from, const double *rates, double lead) {
+    const System *system = lane->pool->system;
+    bool small = true;
+    *lane_slot(lane, RUN_TIME) = from->time + lead;
+    for (int i = 0; i < system->size; i++) {
+        const double change = lead == 0 ? 0 : lead * rates[i];
+        *lane_state(lane, 0, i) = from->state[i] + change;
+        small = small && fabs(change) <=
+                             *lane_slot(lane, system->record.atol + i) +
+                                 *lane_slot(lane, system->record.rtol + i) * fabs(from->state[i]);
+    }
+    return small;
+}
+
+bool slide_onto_event(const Lane *lane) {
+    const System *system = lane->pool->system;
+    Scratch *scratch = lane->pool->scratch;
+    if (system->switch_count == 0 || *lane_slot(lane, RUN_STEPS) >= system->max_steps) return false;
+    const Point from = lane_point(lane);
+    evaluate(scratch, &system->plain_rates, &from, scratch->values);
+    const double longest = LONGEST_SLIDE * (*lane_slot(lane, RUN_STOP) - from.time);
+    for (int power = -60; power <= 0 && slide(lane, &from, scratch->values, ldexp(longest, power));
+         power++) {
+        if (!meets_an_event(lane)) continue;
+        *lane_slot(lane, RUN_STEP) = 0;
+        return true;
+    }
+    slide(lane, &from, scratch->values, 0);
+    return false;
+}

@@ -1,0 +1,17 @@
+// Why a run could not be solved: when, which state or formula, and what to try.
+#ifndef SWEEP_SOLVE_FAILURE_H
+#define SWEEP_SOLVE_FAILURE_H
+
+#include "solve/pool.h"
+
+// The first reason given stands.
+__attribute__((format(printf, 2, 3))) void fail_run(const Lane *lane, const char *format, ...);
+bool has_failed(const RunState *run);
+
+void explain_stuck(const Lane *lane);
+void explain_too_many_steps(const Lane *lane);
+void explain_chatter(const Lane *lane, int switch_index);
+void explain_pole(const Lane *lane, int switch_index, int state, double time);
+void explain_pile_up(const Lane *lane);
+
+#endif

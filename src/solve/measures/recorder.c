@@ -1,0 +1,149 @@
+#include "solve/measures/recorder.h"
+
+#include "solve/measures/stretch.h"
+
+#include <math.h>
+
+// Beyond this many times the points asked for, a cut no longer earns points of its own.
+enum { MOST_EXCESS = 8 };
+
+static void add_point(Recorder *recorder, Track *track, double time, double value) {
+    if (!track->ends_for_now) {
+        track->times = arena_grow(recorder->arena, track->times, track->count, sizeof(double));
+        (void)ARENA_PUSH(recorder->arena, track->values, track->count);
+    }
+    track->ends_for_now = false;
+    track->times[track->count - 1] = time;
+    track->values[track->count - 1] = fabs(value) >= SAMPLE_LIMIT ? value * INFINITY : value;
+}
+
+// Neighbouring watches that record on one level. They share their times, and so each probe.
+typedef struct TrackGroup {
+    const Lane *lane;
+    const Observer *first, *last;
+} TrackGroup;
+
+static Track *track_of(const TrackGroup *group, const Observer *observer) {
+    return &group->lane->run->recorder->tracks[observer->result];
+}
+
+static void add_points(const TrackGroup *group, double times[PIECE_POINTS], int count) {
+    const Lane *lane = group->lane;
+    double unused[PIECE_POINTS];
+    for (int k = count; k < PIECE_POINTS; k++) {
+        times[k] = times[count - 1];
+    }
+    probe_values(lane, &group->last->channel, times, unused);
+    for (const Observer *observer = group->first; observer <= group->last; observer++) {
+        for (int k = 0; k < count; k++) {
+            add_point(lane->run->recorder, track_of(group, observer), times[k],
+                      probe_sample(lane->pool, k, observer->channel.sample));
+        }
+    }
+}
+
+static void add_node(const TrackGroup *group, int node, double time, bool for_now) {
+    for (const Observer *observer = group->first; observer <= group->last; observer++) {
+        add_point(group->lane->run->recorder, track_of(group, observer), time,
+                  *lane_sample(group->lane, node, observer->channel.sample));
+        track_of(group, observer)->ends_for_now = for_now;
+    }
+}
+
+static void record_given_times(const TrackGroup *group) {
+    const Lane *lane = group->lane;
+    Recorder *recorder = lane->run->recorder;
+    for (const Observer *observer = group->first; observer <= group->last; observer++) {
+        Track *track = track_of(group, observer);
+        while (track->count < recorder->count &&
+               recorder->times[track->count] < lane->pool->step.begin[lane->index]) {
+            add_point(recorder, track, recorder->times[track->count], NAN);
+        }
+    }
+    for (;;) {
+        double times[PIECE_POINTS];
+        int count = 0;
+        for (size_t i = track_of(group, group->last)->count;
+             count < PIECE_POINTS && i < recorder->count &&
+             recorder->times[i] <= lane->pool->step.end[lane->index];
+             i++) {
+            times[count++] = recorder->times[i];
+        }
+        if (count == 0) return;
+        add_points(group, times, count);
+    }
+}
+
+static void fill_in(const TrackGroup *group, size_t parts) {
+    const Pool *pool = group->lane->pool;
+    const int index = group->lane->index;
+    for (size_t part = 1; part < parts;) {
+        double times[PIECE_POINTS];
+        int count = 0;
+        for (; count < PIECE_POINTS && part < parts; part++) {
+            times[count++] =
+                pool->step.begin[index] + pool->step.span[index] * (double)part / (double)parts;
+        }
+        add_points(group, times, count);
+    }
+}
+
+static void record_own_times(const TrackGroup *group) {
+    const Lane *lane = group->lane;
+    const Pool *pool = lane->pool;
+    const Recorder *recorder = lane->run->recorder;
+    const Track *track = track_of(group, group->last);
+    const double begin = pool->step.begin[lane->index];
+    const double end = pool->step.end[lane->index];
+    const bool has_room = track->count < MOST_EXCESS * recorder->count;
+    const EventHistory *history = &lane->run->history;
+    if (track->count == 0 || (has_room && history->last_time == begin && history->changed)) {
+        add_node(group, 0, begin, false);
+    }
+    // A run that stops early must not be left with a few points, so they start closer together.
+    const double elapsed = end - *lane_slot(lane, RUN_START);
+    const double span = *lane_slot(lane, RUN_STOP) - *lane_slot(lane, RUN_START);
+    const double spacing = fmin(span, fmax(3 * elapsed, 0.02 * span)) / (double)recorder->count * 2;
+    fill_in(group, (size_t)ceil(pool->step.span[lane->index] / spacing));
+    const bool is_edge = end >= *lane_slot(lane, RUN_STOP) ||
+                         (has_room && (pool->step.at_event & lane_bit(lane->index)));
+    const double last_kept = track->times[track->count - 1 - track->ends_for_now];
+    add_node(group, pool->step.nodes.count - 1, end, !is_edge && end - last_kept < spacing / 2);
+}
+
+// A observer that waits for results may be closed while its neighbours are not, so it stands alone.
+static bool record_together(const Observer *a, const Observer *b) {
+    return a->kind == b->kind && a->channel.level == b->channel.level &&
+           a->need_count + b->need_count == 0;
+}
+
+void record_step(const Lane *lane, const Observer *observer) {
+    const System *system = lane->pool->system;
+    if (observer + 1 < system->observers + system->observer_count &&
+        record_together(observer, observer + 1)) {
+        return;
+    }
+    TrackGroup group = {lane, observer, observer};
+    while (group.first > system->observers && record_together(group.first - 1, observer)) {
+        group.first--;
+    }
+    (lane->run->recorder->times ? record_given_times : record_own_times)(&group);
+}
+
+void record_moment(const Lane *lane, const Observer *observer, double value) {
+    Recorder *recorder = lane->run->recorder;
+    Track *track = &recorder->tracks[observer->result];
+    const double now = *lane_slot(lane, RUN_TIME);
+    if (!recorder->times) add_point(recorder, track, now, value);
+    while (recorder->times && track->count < recorder->count &&
+           recorder->times[track->count] <= now) {
+        add_point(recorder, track, recorder->times[track->count],
+                  recorder->times[track->count] == now ? value : NAN);
+    }
+}
+
+void record_event(const Lane *lane, int event) {
+    Recorder *recorder = lane->run->recorder;
+    *ARENA_PUSH(recorder->arena, recorder->events, recorder->event_count) =
+        (TracedEvent){event, *lane_slot(lane, RUN_TIME)};
+}

@@ -1,0 +1,28 @@
+// Collects the points of a trace.
+#ifndef SWEEP_SOLVE_MEASURES_RECORDER_H
+#define SWEEP_SOLVE_MEASURES_RECORDER_H
+
+#include "solve/pool.h"
+#include "system/trace.h"
+
+typedef struct Track {
+    double *times, *values;
+    size_t count;
+    bool ends_for_now; // the last point gives way to the next; it stays if the run fails there
+} Track;
+
+struct Recorder {
+    Arena *arena;
+    const double *times; // to sample at; NULL for the solver's own
+    size_t count;
+    Track *tracks; // by signal
+    TracedEvent *events;
+    size_t event_count;
+};
+
+// The observer's result is the index of its signal.
+void record_step(const Lane *lane, const Observer *observer);
+void record_moment(const Lane *lane, const Observer *observer, double value);
+void record_event(const Lane *lane, int event);
+
+#endif

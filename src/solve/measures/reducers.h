@@ -1,0 +1,19 @@
+// Reducers, one lane at a time: all that the screens in lanes/screen.c leave undone.
+#ifndef SWEEP_SOLVE_MEASURES_REDUCERS_H
+#define SWEEP_SOLVE_MEASURES_REDUCERS_H
+
+#include "solve/pool.h"
+
+void reducers_begin(const Lane *lane);
+// Takes in the lane's step.
+void reducer_examine(const Lane *lane, const Observer *observer);
+// The signal changes its sign at `time`, to that of `value`, and only then in the lane's step.
+void reducer_take_crossing(const Lane *lane, const Observer *observer, double time, double value);
+// Takes the values that are wanted at times within the lane's step.
+void reducers_take_moments(const Lane *lane);
+// An event fires at the lane's present time; its actions are still to come.
+void reducers_note_event(const Lane *lane, int event);
+// The run has ended, at the lane's present time.
+void reducers_finish(const Lane *lane);
+
+#endif

@@ -1,0 +1,74 @@
+// Where a system is not smooth: its switches, and the events that they set off.
+//
+// A switch has a smooth signal, and keeps its mode while the signal stays between two bounds.
+// Kernels read the mode, so they are smooth over a step, which ends where a signal leaves them.
+#ifndef SWEEP_SYSTEM_EVENTS_H
+#define SWEEP_SYSTEM_EVENTS_H
+
+#include "system/function.h"
+
+#include <stdbool.h>
+
+typedef enum SwitchKind {
+    SWITCH_SIGN,  // the mode is 1 where the signal is 0 or more, else 0
+    SWITCH_FLOOR, // its floor
+    SWITCH_FIND,  // its place in a column
+} SwitchKind;
+
+// All but a jump have no mode and end no step, but have one repeated if its stages may have missed
+// something.
+typedef enum SwitchRole {
+    ROLE_JUMP,
+    ROLE_PULSE, // the signal is the distance from its centre
+    ROLE_KINK,
+    // The signal counts the turns of a sine in a measure. A step that spans much of a turn is taken
+    // in stretches, since its few samples could show any slower wave.
+    ROLE_TURNS,
+    ROLE_POLE, // the signal is a divisor; the run fails if a rate soars where it passes zero
+} SwitchRole;
+
+// A signal among the samples of a step.
+typedef struct Channel {
+    int sample;
+    int level;           // of the kernel that writes it
+    RunFunction formula; // the same signal, for one run
+} Channel;
+
+typedef struct Switch {
+    SwitchKind kind;
+    SwitchRole role;
+    Channel channel;
+    RunFunction rate; // of the signal
+    int bounds;       // its two slots in a run's record
+    bool in_equations;
+    bool bounds_a_loop;
+    bool sharp;        // the signal has kinks of its own
+    bool zero_at_rest; // the signal is zero where all states are
+
+    // Of a column: its numbers or, if those are NULL, the slots that hold them.
+    const double *numbers;
+    int cells, cell_count;
+
+    // Of a pole: what is divided, unless that is a rate, and the states in the divisor.
+    RunFunction quotient;
+    int *states, state_count;
+} Switch;
+
+// A state that has an equation, or a held one, which is a slot of the record.
+typedef struct StatePlace {
+    const char *name;
+    bool held;
+    int index;
+} StatePlace;
+
+typedef struct EventRule {
+    const char *name;
+    RunFunction values; // of its actions
+    StatePlace *targets;
+    int action_count;
+    bool stops;
+    int *switches; // in its condition
+    int switch_count;
+} EventRule;
+
+#endif

@@ -1,0 +1,44 @@
+// What is taken from a run's motion as it goes. A trace is a further set of observers.
+#ifndef SWEEP_SYSTEM_OBSERVER_H
+#define SWEEP_SYSTEM_OBSERVER_H
+
+#include "system/events.h"
+#include "system/reduction.h"
+
+// An end of an observer's window. Its time is in the accumulator.
+typedef struct WindowEdge {
+    MomentKind kind;
+    int event;
+    RunFunction firing; // which one, from 1; -1 is the last. Without it, the first
+} WindowEdge;
+
+typedef struct Observer {
+    ReducerKind kind;
+    const char *owner; // for notes: "measure 'apex'"
+    int result;
+    int event; // that it counts
+    WindowEdge from, until;
+    Channel channel;    // its sample is -1 if the signal is not followed
+    int accumulator;    // its slots in the record
+    int running;        // where its running integral is among the samples; -1 if none is kept
+    int integral;       // and where among a point's
+    bool has_integrals; // running ones, in its signal
+    int *guards;        // the jumps in its signal
+    int guard_count;
+    bool of_size; // the maximum of abs(x), taken as those of x and -x, which have no kink
+    bool sharp;   // its signal has kinks that matter
+    int sides;    // the sample that changes at each of them; -1 if there is none
+    int *needs;   // slots of the record that must not be missing
+    int need_count;
+} Observer;
+
+// A signal that contains running integrals can be sampled only after them, so kernels come in
+// levels. Level 0 also hands on the parts of later signals that need no integral.
+typedef struct SamplePlan {
+    struct Kernel **kernels; // by level
+    int level_count;
+    int trace_level; // if not 0, a level that needs nothing from those below it
+    int count;
+} SamplePlan;
+
+#endif
