@@ -1,6 +1,6 @@
 #include "compile/compile.h"
 
-#include "compile/mass/symmetry.h"
+#include "compile/mass/mass.h"
 #include "compile/rosenbrock_kernel.h"
 #include "model/dependent_rates.h"
 #include "model/structure.h"

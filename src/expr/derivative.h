@@ -30,4 +30,9 @@ Partials expr_partials(Graph *graph, Arena *arena, const ExprId *roots, int coun
 // NULL where it is zero.
 const Partial *partials_find(Partials partials, int root, int index);
 
+// The derivative of `root` by each of the `count` leaves of kind `leaf`, in as many nodes as the
+// formula has. Taken forwards, that of a chain's kinetic energy has the square of that number, and
+// its mass matrix the cube.
+ExprId *expr_gradient(Graph *graph, Arena *arena, ExprId root, Op leaf, int count);
+
 #endif

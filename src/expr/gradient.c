@@ -1,6 +1,5 @@
-#include "expr/gradient.h"
-
 #include "expr/derivative.h"
+
 #include "expr/ops.h"
 #include "expr/walk.h"
 

@@ -1,7 +1,6 @@
 #include "numerics/sparse_lu.h"
 
 #include "numerics/dense_lu.h"
-#include "numerics/sparse.h"
 
 #include <math.h>
 #include <string.h>

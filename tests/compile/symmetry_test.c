@@ -1,4 +1,4 @@
-#include "compile/mass/symmetry.h"
+#include "compile/mass/mass.h"
 #include "support/files.h"
 
 #include <criterion/criterion.h>

@@ -1,6 +1,5 @@
 #include "expr/derivative.h"
 #include "expr/evaluate.h"
-#include "expr/gradient.h"
 #include "support/loading.h"
 #include "support/random_formula.h"
 

@@ -2,9 +2,7 @@
 
 #include "base/partition.h"
 #include "compile/mass/mass_loop.h"
-#include "compile/mass/symmetry.h"
 #include "expr/walk.h"
-#include "numerics/sparse.h"
 
 // Coupled equations, solved together. Small ones can afford to exchange rows; for a larger one,
 // symmetry is taken to mean a mechanical mass matrix, which does not need it.

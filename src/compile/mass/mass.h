@@ -26,4 +26,11 @@ ExprId *mass_solve(Graph *graph, Arena *arena, const MassSystem *system);
 
 Nonzeros nonzeros_of(Partials partials, Arena *arena);
 
+// By row: whether each of its entries equals the one across the diagonal. Equal entries may be
+// spelt differently, so they are compared at an arbitrary point.
+bool *symmetric_rows(const Graph *graph, Arena *arena, Partials mass, int size);
+// Equations may be written in any order. Gives the place of each row that makes the matrix
+// symmetric, or NULL if none is found.
+int *symmetric_places(const Graph *graph, Arena *arena, Partials mass, int size);
+
 #endif

@@ -1,5 +1,5 @@
 // d/dt dL/dq' - dL/dq + dD/dq' = Q, with L = kinetic - potential.
-#include "expr/gradient.h"
+#include "expr/derivative.h"
 #include "expr/simplify.h"
 #include "expr/walk.h"
 #include "read/formula/internal.h"

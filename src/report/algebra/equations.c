@@ -4,7 +4,6 @@
 #include "report/algebra/tidy.h"
 #include "report/algebra/translate.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {

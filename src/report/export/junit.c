@@ -3,7 +3,6 @@
 #include "report/page/escape.h"
 #include "verify/context.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 typedef struct Suite {

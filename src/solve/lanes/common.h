@@ -35,6 +35,11 @@ LANES_INLINE LaneSet set_of(Mask mask, int vector) {
     return (LaneSet)mask_bits(mask) << (unsigned)(vector * LANE_WIDTH);
 }
 
+// Calls `function` with the number of the step's nodes as a constant, its last argument.
+#define BY_NODES(pool, function, ...)                                                              \
+    ((pool)->step.nodes.count == MOST_NODES ? function(pool, __VA_ARGS__, MOST_NODES)              \
+                                            : function(pool, __VA_ARGS__, 5))
+
 #define EACH_IN_GROUP _Pragma("GCC unroll 4") for (long g = 0; g < group; g++)
 
 // Calls `function` on as many vectors at a time as there are, with that number as a constant.

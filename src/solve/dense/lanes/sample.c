@@ -43,27 +43,29 @@ LANES_INLINE void find_basis(const Nodes *nodes, Lanes share, Lanes *basis, cons
     }
 }
 
-LANES_INLINE void interpolate_nodes(const Pool *pool, int v, Lanes share, Lanes *states,
-                                    const int count) {
+// The states of a vector or, if `place` is not -1, those of one of its lanes in every place.
+LANES_INLINE Lanes at_node(const Pool *pool, int node, int entry, int place) {
+    return place < 0 ? as_lanes(pool->step.y[node])[entry]
+                     : lanes_of(pool->step.y[node][entry * LANE_WIDTH + place]);
+}
+
+LANES_INLINE void interpolate_nodes(const Pool *pool, int v, int place, Lanes share, Mask at_end,
+                                    Lanes *states, const int count) {
     Lanes basis[MOST_NODES];
     find_basis(&pool->step.nodes, share, basis, count);
     for (int state = 0, i = v * pool->size; state < pool->size; state++, i++) {
-        const Lanes from = as_lanes(pool->step.y[0])[i];
+        const Lanes from = at_node(pool, 0, i, place);
         Lanes rise = lanes_of(0);
 #pragma GCC unroll 9
         for (int j = 1; j < count; j++) {
-            rise = lanes_fma(basis[j], as_lanes(pool->step.y[j])[i] - from, rise);
+            rise = lanes_fma(basis[j], at_node(pool, j, i, place) - from, rise);
         }
-        states[state] = from + rise;
+        states[state] = lanes_choose(at_end, at_node(pool, count - 1, i, place), from + rise);
     }
 }
 
 void interpolate_vector(const Pool *pool, int v, const double *share, double *states) {
-    if (pool->step.nodes.count == MOST_NODES) {
-        interpolate_nodes(pool, v, *(const Lanes *)share, as_lanes(states), MOST_NODES);
-    } else {
-        interpolate_nodes(pool, v, *(const Lanes *)share, as_lanes(states), 5);
-    }
+    BY_NODES(pool, interpolate_nodes, v, -1, *(const Lanes *)share, (Mask){0}, as_lanes(states));
 }
 
 void sample_within_step(Pool *pool, int v, int sample, int count, const Lanes *places,
@@ -86,33 +88,14 @@ void sample_within_step(Pool *pool, int v, int sample, int count, const Lanes *p
     }
 }
 
-LANES_INLINE void interpolate_times(const Lane *lane, Lanes time, Lanes *states, const int count) {
-    const Pool *pool = lane->pool;
-    Lanes basis[MOST_NODES];
-    find_basis(&pool->step.nodes,
-               (time - pool->step.begin[lane->index]) / pool->step.span[lane->index], basis, count);
-    const Mask at_end = (Mask)(time >= pool->step.end[lane->index]);
-    const int first = lane->vector * pool->size * LANE_WIDTH + lane->place;
-    for (int i = 0, at = first; i < pool->size; i++, at += LANE_WIDTH) {
-        const double from = pool->step.y[0][at];
-        Lanes rise = lanes_of(0);
-#pragma GCC unroll 9
-        for (int j = 1; j < count; j++) {
-            rise = lanes_fma(basis[j], lanes_of(pool->step.y[j][at] - from), rise);
-        }
-        states[i] = lanes_choose(at_end, lanes_of(pool->step.y[count - 1][at]), from + rise);
-    }
-}
-
 void interpolate_lane(const Lane *lane) {
     const Pool *pool = lane->pool;
+    const Step *step = &pool->step;
     for (int v = 0; v < PIECE_POINTS / LANE_WIDTH; v++) {
         const Lanes time = as_lanes(pool->probe.times)[v];
-        Lanes *states = as_lanes(pool->probe.states) + v * pool->size;
-        if (pool->step.nodes.count == MOST_NODES) {
-            interpolate_times(lane, time, states, MOST_NODES);
-        } else {
-            interpolate_times(lane, time, states, 5);
-        }
+        BY_NODES(pool, interpolate_nodes, lane->vector, lane->index & (LANE_WIDTH - 1),
+                 (time - step->begin[lane->index]) / step->span[lane->index],
+                 (Mask)(time >= step->end[lane->index]),
+                 as_lanes(pool->probe.states) + v * pool->size);
     }
 }

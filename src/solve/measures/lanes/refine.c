@@ -158,9 +158,7 @@ LANES_INLINE Mask take_peak_of(Pool *pool, int v, const Observer *observer, doub
 
 Mask take_peak(Pool *pool, int v, const Observer *observer, double sign, const Lanes *samples,
                Mask wanted) {
-    return pool->step.nodes.count == MOST_NODES
-               ? take_peak_of(pool, v, observer, sign, samples, wanted, MOST_NODES)
-               : take_peak_of(pool, v, observer, sign, samples, wanted, 5);
+    return BY_NODES(pool, take_peak_of, v, observer, sign, samples, wanted);
 }
 
 // Newton's method, from the middle of the gap that holds the change of sign.
@@ -215,7 +213,5 @@ LANES_INLINE Mask take_root_of(Pool *pool, int v, const Observer *observer, cons
 }
 
 Mask take_root(Pool *pool, int v, const Observer *observer, const Lanes *samples, Mask wanted) {
-    return pool->step.nodes.count == MOST_NODES
-               ? take_root_of(pool, v, observer, samples, wanted, MOST_NODES)
-               : take_root_of(pool, v, observer, samples, wanted, 5);
+    return BY_NODES(pool, take_root_of, v, observer, samples, wanted);
 }
