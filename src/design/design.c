@@ -1,6 +1,6 @@
 #include "design/design.h"
 
-#include "expr/evaluate.h"
+#include "base/missing.h"
 
 #include <gsl/gsl_cdf.h>
 #include <math.h>
@@ -25,12 +25,6 @@ uint64_t design_run_at(const Design *design, const uint64_t *places) {
     for (int i = 0; i < design->extent_count; i++)
         run += places[i] * design->extents[i].stride;
     return run;
-}
-
-int design_sample_role(const Design *design, uint64_t run) {
-    if (design->runs_per_sample == 1) return SAMPLE_A;
-    const uint64_t place = design_place(design, run, design->extent_of[design->sampled[0]]);
-    return (int)(place % (uint64_t)design->runs_per_sample);
 }
 
 static double quantile(const Axis *axis, double share) {

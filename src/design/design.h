@@ -58,6 +58,5 @@ uint64_t design_run_at(const Design *design, const uint64_t *places);
 // A and B are independent draws; SAMPLE_AB + i is A with the axis sampled[i] taken from B.
 // Without sensitivity every run is an A. Only A and B runs are independent samples.
 typedef enum SampleRole { SAMPLE_A, SAMPLE_B, SAMPLE_AB } SampleRole;
-int design_sample_role(const Design *design, uint64_t run);
 
 #endif

@@ -96,6 +96,15 @@ static Accumulator *accumulator_new(const Design *design, Arena *arena) {
     return accumulator;
 }
 
+static int by_run(const void *run, const void *row) {
+    const uint64_t wanted = *(const uint64_t *)run, found = ((const Row *)row)->run;
+    return (wanted > found) - (wanted < found);
+}
+
+const Row *kept_row(const KeptRows *kept, uint64_t run) {
+    return bsearch(&run, kept->rows, kept->count, sizeof(Row), by_run);
+}
+
 Statistics *statistics_new(const Design *design, Arena *arena) {
     const Study *study = design->study;
     Statistics *statistics = ARENA_NEW(arena, Statistics, 1);

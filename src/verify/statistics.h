@@ -57,6 +57,9 @@ typedef struct KeptRows {
     size_t count;
 } KeptRows;
 
+// NULL if that run was not kept.
+const Row *kept_row(const KeptRows *kept, uint64_t run);
+
 typedef struct Accumulator Accumulator;
 
 typedef struct Statistics {

@@ -71,7 +71,6 @@ Test(design, a_sensitivity_sample_swaps_one_axis_at_a_time) {
     double x[4][2];
     for (int role = 0; role < 4; role++) {
         design_values(loaded.design, 21 + (uint64_t)role, x[role]);
-        cr_expect_eq(design_sample_role(loaded.design, 21 + (uint64_t)role), role);
     }
     cr_expect(x[SAMPLE_A][0] != x[SAMPLE_B][0] && x[SAMPLE_A][1] != x[SAMPLE_B][1]);
     cr_expect(x[SAMPLE_AB][0] == x[SAMPLE_B][0] && x[SAMPLE_AB][1] == x[SAMPLE_A][1]);

@@ -4,7 +4,6 @@
 #include "report/algebra/tidy.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { DEEPEST = 1500, HIGHEST_EXPANDED = 4, HIGHEST_WHOLE = 100 };
 

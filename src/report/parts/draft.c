@@ -50,14 +50,9 @@ void draft_write_pictures(Draft *draft) {
     }
 }
 
-static int compare_with_row(const void *run, const void *row) {
-    const uint64_t wanted = *(const uint64_t *)run, found = ((const Row *)row)->run;
-    return (wanted > found) - (wanted < found);
-}
-
 const Row *draft_row(Draft *draft, uint64_t run) {
     const KeptRows *kept = &draft->statistics->sample;
-    const Row *row = bsearch(&run, kept->rows, kept->count, sizeof *row, compare_with_row);
+    const Row *row = kept_row(kept, run);
     if (!row && !draft->faulted)
         row = rows_get(draft->request->rows, run, draft->arena, draft->diag);
     draft->faulted |= !row;

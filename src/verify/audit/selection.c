@@ -13,16 +13,6 @@ static void propose(Candidates *candidates, uint64_t run, Arena *arena) {
     if (run > 0) *ARENA_PUSH(arena, candidates->runs, candidates->count) = run;
 }
 
-static int by_run(const void *left, const void *right) {
-    const Row *a = left;
-    const Row *b = right;
-    return (a->run > b->run) - (a->run < b->run);
-}
-
-static const Row *find_kept(const KeptRows *kept, uint64_t run) {
-    return bsearch(&(Row){.run = run}, kept->rows, kept->count, sizeof(Row), by_run);
-}
-
 // Reorders so that every beginning of the list is spread over the whole, by golden-ratio strides.
 static Candidates spread(Candidates all, size_t wanted, Arena *arena) {
     Candidates picked = {0};
@@ -123,7 +113,7 @@ static bool take(Verifier *verifier, KeptRows *selected, uint64_t *taken, uint64
     while (at > 0 && taken[at - 1] > run)
         at--;
     if (at > 0 && taken[at - 1] == run) return true;
-    const Row *row = find_kept(&verifier->findings->statistics->sample, run);
+    const Row *row = kept_row(&verifier->findings->statistics->sample, run);
     if (!row) row = rows_get(verifier->request->rows, run, verifier->arena, verifier->diag);
     if (!row) return false;
     if (!row->solved) return true;
