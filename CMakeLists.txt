@@ -55,6 +55,7 @@ target_link_libraries(engine PUBLIC ${MINIZIP_LIBRARY} EXPAT::EXPAT)
 target_include_directories(engine SYSTEM PRIVATE ${XXHASH_FOLDER})
 include(src/report/web/web.cmake)
 include(src/kernel/lanes.cmake)
+include(src/numerics/lapack.cmake)
 
 add_executable(sweep src/cli/main.c)
 target_link_libraries(sweep PRIVATE engine)
