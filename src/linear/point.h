@@ -3,7 +3,11 @@
 #define SWEEP_LINEAR_POINT_H
 
 #include "expr/evaluate.h"
+#include "linear/matrix.h"
 #include "model/linearization.h"
+
+// States nearer to zero than this, in SI, are given the allowance of one of this size.
+#define LEAST_STATE 1e-6
 
 typedef struct OperatingPoint {
     const Model *model;
@@ -24,12 +28,11 @@ OperatingPoint point_new(const Model *model, const Linearization *plan, Arena *a
 // Gives the first equation whose residual or derivatives are not finite, or -1.
 int point_evaluate(OperatingPoint *point);
 
-// Of a point evaluated with its rates at zero: the equation that is furthest from holding, or -1
-// if each holds as well as changing the states by the share `tolerance` could explain.
+// Of an evaluated point: the equation that is furthest from holding, or -1 if each holds as well as
+// changing the states and rates by the share `tolerance` could explain.
 int point_worst_imbalance(const OperatingPoint *point, double tolerance, double *scratch);
 
-// Moves the states to the nearest equilibrium, with the inputs and held states fixed, and leaves
-// the point evaluated. Gives -1, or an equation that could not be brought to hold.
-int point_trim(OperatingPoint *point);
+// The equations' derivatives by the moving states (OP_STATE), or by their rates (OP_RATE).
+DenseMatrix point_slopes(const OperatingPoint *point, Op by, Arena *arena);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef SWEEP_LINEAR_SPECTRUM_H
 #define SWEEP_LINEAR_SPECTRUM_H
 
-#include <stdbool.h>
+#include "linear/matrix.h"
 
 // A complex pair, real +/- i*imaginary.
 typedef struct Mode {
@@ -19,14 +19,7 @@ typedef struct Spectrum {
     int zero_count; // eigenvalues that are zero but for rounding
 } Spectrum;
 
-// Working space for matrices of one size.
-typedef struct EigenSolver EigenSolver;
-
-EigenSolver *eigen_solver_new(int size);
-void eigen_solver_free(EigenSolver *solver);
-
-// `matrix` is square, by rows, and finite. The spectrum lasts until the next call.
-// NULL if the iteration did not converge.
-const Spectrum *eigen_solver_run(EigenSolver *solver, const double *matrix);
+// NULL if the eigenvalues were not found.
+const Spectrum *spectrum_of(Arena *arena, DenseMatrix matrix);
 
 #endif

@@ -41,7 +41,7 @@ StateSpace *state_space_new(const Study *study) {
 
 void state_space_free(StateSpace *space) {
     if (!space) return;
-    eigen_solver_free(space->eigen);
+    arena_free(&space->results);
     text_free(&space->failure);
     Arena arena = space->arena;
     arena_free(&arena);
@@ -232,41 +232,41 @@ static void find_slopes(StateSpace *space) {
     }
 }
 
-// With the rates known, each residual less its terms in them is the residual at rest.
-static int find_imbalance(StateSpace *space) {
-    OperatingPoint *point = &space->point;
-    const Partials *by_rate = &point->plan->by_rate;
-    const int n = point->model->equation_count;
-    memset(point->rows, 0, (size_t)n * sizeof(double));
-    for (int i = 0; i < by_rate->count && by_rate->entries[i].root < n; i++) {
-        const Partial *entry = &by_rate->entries[i];
-        point->rows[entry->root] -= point->by_rate[i] * point->rates[entry->index];
+static const char *trim(StateSpace *space) {
+    const Trimmed trimmed = space->trimmed = point_trim(&space->point);
+    if (trimmed.unbalanced >= 0) {
+        return fail_at_equation(space, "trim found no equilibrium nearby", trimmed.unbalanced);
     }
-    return point_worst_imbalance(point, EQUILIBRIUM_TOLERANCE, space->work);
+    if (trimmed.undetermined < 0 || !trimmed.is_moving) return NULL;
+    text_clear(&space->failure);
+    text_printf(&space->failure,
+                "trim found no equilibrium nearby, only a family of steady motions that leaves %s "
+                "open; give one of them in [linearize]",
+                space->point.model->states[trimmed.undetermined].name);
+    return text_string(&space->failure);
 }
 
 const char *state_space_find(StateSpace *space, const double *parameters) {
     OperatingPoint *point = &space->point;
     const size_t columns = (size_t)space->column_count;
+    arena_free(&space->results);
     evaluator_run(space->given, &(Leaves){.parameter = parameters}, space->work);
     memcpy(point->states, space->work, columns * sizeof(double));
     memset(point->rates, 0, (size_t)point->model->state_count * sizeof(double));
     point->time = space->work[columns];
     point->parameters = parameters;
 
-    int bad = point_evaluate(point);
+    const int bad = point_evaluate(point);
     if (bad >= 0) {
         return fail_at_equation(space, "the model is not finite at the operating point", bad);
     }
-    bad = point->plan->trim ? point_trim(point) : -1;
-    if (bad >= 0) return fail_at_equation(space, "trim found no equilibrium nearby", bad);
-    const char *failure = find_unknowns(space);
+    const char *failure = point->plan->trim ? trim(space) : NULL;
+    if (!failure) failure = find_unknowns(space);
     if (failure) return failure;
     find_slopes(space);
     for (size_t i = 0; i < (size_t)point->model->equation_count * columns; i++) {
         if (!isfinite(space->slopes[i])) return "the linearised model is not finite";
     }
-    space->unbalanced = find_imbalance(space);
     return NULL;
 }
 
@@ -281,28 +281,24 @@ double state_space_output_slope(const StateSpace *space, int output, int column)
 
 const Spectrum *state_space_spectrum(StateSpace *space) {
     const int n = space->order;
-    if (!space->eigen) {
-        space->eigen = eigen_solver_new(n);
-        space->matrix = ARENA_NEW(&space->arena, double, (size_t)n *(size_t)n);
-    }
+    const DenseMatrix a = matrix_zero(&space->results, n, n);
     for (int i = 0; i < n; i++) {
-        for (int j = 0; j < n; j++) {
-            space->matrix[i * n + j] =
-                state_space_rate_slope(space, space->states[i], space->states[j]);
-        }
+        for (int j = 0; j < n; j++)
+            matrix_row(a, i)[j] = state_space_rate_slope(space, space->states[i], space->states[j]);
     }
-    return eigen_solver_run(space->eigen, space->matrix);
+    return spectrum_of(&space->results, a);
 }
 
-static const char *describe_drift(const StateSpace *space, Arena *arena) {
-    const OperatingPoint *point = &space->point;
+static const char *describe_drift(StateSpace *space, Arena *arena) {
+    OperatingPoint *point = &space->point;
+    const int unbalanced = point_unsteady_equation(point, EQUILIBRIUM_TOLERANCE);
     const Partials *by_rate = &point->plan->by_rate;
     int state = -1;
     double largest = 0;
     for (int i = 0; i < by_rate->count; i++) {
         const Partial *entry = &by_rate->entries[i];
         const double term = fabs(point->by_rate[i] * point->rates[entry->index]);
-        if (entry->root != space->unbalanced || term <= largest) continue;
+        if (entry->root != unbalanced || term <= largest) continue;
         state = entry->index;
         largest = term;
     }
@@ -314,6 +310,12 @@ static const char *describe_drift(const StateSpace *space, Arena *arena) {
 }
 
 const char *state_space_caveat(StateSpace *space, Arena *arena) {
+    if (space->point.plan->trim && space->trimmed.undetermined >= 0) {
+        return arena_printf(arena,
+                            "trim took the nearest of a family of equilibria that leaves %s open, "
+                            "which need not be where the motion ends",
+                            space->point.model->states[space->trimmed.undetermined].name);
+    }
     const char *drift = describe_drift(space, arena);
     const int kinked = drift ? -1 : point_find_kink(&space->point);
     if (kinked < 0) return drift;

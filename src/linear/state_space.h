@@ -4,6 +4,7 @@
 
 #include "linear/point.h"
 #include "linear/spectrum.h"
+#include "linear/trim.h"
 #include "study/study.h"
 
 // One thread's working space, and the last result. Making one only reads the study.
@@ -16,14 +17,13 @@ typedef struct StateSpace {
     // each output, by each state and then each input. Algebraic states' columns are not used.
     double *slopes;
     int column_count;
-    int unbalanced; // an equation that shows the point to be no equilibrium, or -1
+    Trimmed trimmed;
+    Arena results; // what lasts until the next state_space_find
 
     Evaluator *given;
     double *unknowns; // the equations' derivatives by the rates and algebraic states, factorised
     double *work;
     int *pivots;
-    double *matrix;
-    EigenSolver *eigen;
     Text failure;
 } StateSpace;
 
@@ -41,8 +41,8 @@ double state_space_output_slope(const StateSpace *space, int output, int column)
 // Of A. NULL if it could not be found.
 const Spectrum *state_space_spectrum(StateSpace *space);
 
-// Why the linearised model may mislead: the point is no equilibrium, or the equations are not
-// smooth there. NULL if neither.
+// Why the linearised model may mislead: the point is no equilibrium, or one of many, or the
+// equations are not smooth there. NULL if none of these.
 const char *state_space_caveat(StateSpace *space, Arena *arena);
 
 #endif

@@ -23,6 +23,57 @@ void linearization_differentiate(Linearization *plan, const Model *model, Arena 
     plan->by_input = expr_partials(model->graph, arena, plan->rows, count, OP_INPUT);
 }
 
+static bool reads_any(const Model *model, ExprId formula, const bool *states) {
+    if (expr_uses(model->graph, formula) & USES_RATE) return true;
+    Arena scratch = {0};
+    const ExprList nodes = expr_reachable(model->graph, &scratch, &formula, 1, USES_STATE);
+    bool reads = false;
+    for (int i = 0; i < nodes.count; i++) {
+        const Node *node = &model->graph->nodes[nodes.ids[i]];
+        reads |= node->op == OP_STATE && states[node->index];
+    }
+    arena_free(&scratch);
+    return reads;
+}
+
+// Marks the held states that follow the motion, at once or through others, with their events.
+static void mark_followers(const Model *model, bool *follows, const Event **setters) {
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (const Event *event = model->events; event < model->events + model->event_count;
+             event++) {
+            const bool is_triggered = reads_any(model, event->condition, follows);
+            for (int i = 0; i < event->action_count; i++) {
+                const Action *action = &event->actions[i];
+                if (follows[action->state]) continue;
+                if (!is_triggered && !reads_any(model, action->value, follows)) continue;
+                changed = follows[action->state] = true;
+                setters[action->state] = event;
+            }
+        }
+    }
+}
+
+int linearization_find_open_loop(const Linearization *plan, const Model *model, const Event **by) {
+    Arena scratch = {0};
+    bool *follows = ARENA_NEW(&scratch, bool, model->state_count);
+    const Event **setters = ARENA_NEW(&scratch, const Event *, model->state_count);
+    for (int i = 0; i < model->state_count; i++)
+        follows[i] = model->states[i].kind != STATE_HELD;
+    mark_followers(model, follows, setters);
+    const ExprList nodes =
+        expr_reachable(model->graph, &scratch, plan->rows, model->equation_count, USES_STATE);
+    int held = -1;
+    for (int i = 0; i < nodes.count && held < 0; i++) {
+        const Node *node = &model->graph->nodes[nodes.ids[i]];
+        if (node->op != OP_STATE || !setters[node->index]) continue;
+        held = node->index;
+        *by = setters[held];
+    }
+    arena_free(&scratch);
+    return held;
+}
+
 // An expansion is built on two sets of leaves, told apart by index. The model's own stand for the
 // operating point. Those shifted by the size of their kind stand for the linearised model's values.
 typedef struct FirstOrder {

@@ -23,7 +23,7 @@ typedef struct LinearQuery {
 typedef struct Linearization {
     ExprId *point; // every state, then every input; of parameters
     bool trim;
-    Span span;
+    Span span;      // of the first call that asks about the dynamics as a whole
     Named *outputs; // those that [linearize] lists, then the formulas given to jacobian()
     int output_count;
     int listed_output_count;
@@ -47,6 +47,9 @@ bool linearization_is_used(const Linearization *plan);
 
 // Call it after the last output has been added.
 void linearization_differentiate(Linearization *plan, const Model *model, Arena *arena);
+
+// A held state that the equations read and that an event sets from the motion, or -1.
+int linearization_find_open_loop(const Linearization *plan, const Model *model, const Event **by);
 
 // Makes `twinned`, once the model is complete and `point_result` is set.
 void linearization_add_twins(Linearization *plan, const Model *model, Arena *arena);

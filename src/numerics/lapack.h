@@ -12,9 +12,9 @@ void dgehrd_(const int *n, const int *ilo, const int *ihi, double *a, const int 
              double *work, const int *lwork, int *info);
 void dorghr_(const int *n, const int *ilo, const int *ihi, double *a, const int *lda,
              const double *tau, double *work, const int *lwork, int *info);
-void dhseqr_(const char *job, const char *compz, const int *n, const int *ilo, const int *ihi,
-             double *h, const int *ldh, double *wr, double *wi, double *z, const int *ldz,
-             double *work, const int *lwork, int *info, size_t job_length, size_t compz_length);
+void dlahqr_(const int *wantt, const int *wantz, const int *n, const int *ilo, const int *ihi,
+             double *h, const int *ldh, double *wr, double *wi, const int *iloz, const int *ihiz,
+             double *z, const int *ldz, int *info);
 void dgeqp3_(const int *m, const int *n, double *a, const int *lda, int *jpvt, double *tau,
              double *work, const int *lwork, int *info);
 void dorgqr_(const int *m, const int *n, const int *k, double *a, const int *lda, const double *tau,

@@ -1,5 +1,5 @@
 // Each study states what mathematics gives as its own checks.
-#include "support/study_run.h"
+#include "linear/studies.h"
 
 #include <criterion/criterion.h>
 #include <string.h>
@@ -7,12 +7,6 @@
 #define PENDULUM                                                                                   \
     "[study]\nstop = 2\nrtol = 1e-11\natol = 1e-13\n[parameters]\nL = 0.5\ng = 9.81\nguess = 0\n"  \
     "[inputs]\ntorque = 0\n[equations]\nL*theta'' + g*sin(theta) = torque/L\n"
-
-static void expect_quiet_pass(const char *study) {
-    const Finished finished = RUN_STUDY(study);
-    ASSERT_STATUS(finished, 0);
-    cr_expect_null(strstr(finished.err, "warning"), "%s", finished.err);
-}
 
 Test(analysis, the_carts_matrices_come_through_its_mass_matrix) {
     expect_quiet_pass(test_printf("[study]\nmodel = %s\nstop = 0.1\n"
@@ -162,4 +156,31 @@ Test(analysis, trim_finds_the_cars_sag) {
         "height = close(jacobian(u2^2/2, u2), 0.0689888288 [m], rtol = 1e-9)\n"
         "pitch = close(jacobian(phi^2/2, phi), -1.97387763e-4, rtol = 1e-8)\n",
         source_path("studies/models/rc_car.ini")));
+}
+
+Test(analysis, a_held_state_that_closes_a_loop_draws_a_warning) {
+    static const char *const EVENTS[] = {
+        "tick = when t > next then u = -3*x, seen = 1, next = next + 0.1",
+        "high = when x > 1 then u = -2, seen = 1, next = 1",
+        "tick = when t > next then u = seen, seen = -3*x, next = next + 0.1",
+    };
+    for (size_t i = 0; i < sizeof EVENTS / sizeof *EVENTS; i++) {
+        EXPECT_CONTAINS(RUN_STUDY(test_printf("[study]\nstop = 0\n[equations]\nx' = x + u\n"
+                                              "[initial]\nu = 0\nnext = 0\nseen = 0\n[events]\n%s\n"
+                                              "[measure]\np = pole(1)\n",
+                                              EVENTS[i]))
+                            .err,
+                        "takes 'u' as a constant");
+    }
+}
+
+Test(analysis, any_number_of_threads_gives_the_same_bytes) {
+    const char *study = "[study]\nstop = 0\n[parameters]\nk = 5\n[sweep]\nk = 0.5:0.5:400\n"
+                        "[equations]\nx'' = -x + k*(y + z - 2*x)\ny'' = -y + k*(x + z - 2*y)\n"
+                        "z'' = -z + k*(x + y - 2*z)\n[measure]\nw = mode(3)\n"
+                        "[check]\ndouble = close(mode(2), sqrt(1 + 3*k), rtol = 1e-13)\n";
+    ASSERT_STATUS(RUN_STUDY(study, "-j", "1"), 0);
+    const char *alone = scratch_read("out/results.csv");
+    ASSERT_STATUS(RUN_STUDY(study, "-j", "5"), 0);
+    cr_expect_str_eq(scratch_read("out/results.csv"), alone);
 }

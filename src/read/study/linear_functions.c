@@ -89,10 +89,24 @@ void read_linearize(Reader *reader, Entries entries) {
     }
 }
 
+// A held state that follows the motion closes a loop which the linearised model does not have.
+static void warn_of_open_loops(Reader *reader, const Linearization *plan) {
+    Lowerer *lowerer = &reader->lowerer;
+    const Model *model = lowerer->model;
+    const Event *event = NULL;
+    const int held = linearization_find_open_loop(plan, model, &event);
+    if (held < 0) return;
+    lower_warning(lowerer, plan->span,
+                  "the linearised model takes '%s' as a constant, though the event '%s' sets it "
+                  "from the motion; this is of the open loop",
+                  model->states[held].name, event->name);
+}
+
 void finish_linearization(Reader *reader) {
     Linearization *plan = reader->study->linearization;
     if (reader->lowerer.failed || !linearization_is_used(plan)) return;
     linearization_differentiate(plan, reader->lowerer.model, reader->lowerer.arena);
+    if (plan->span.source) warn_of_open_loops(reader, plan);
 }
 
 static Value lower_within(Reader *reader, const Scope *scope, Realm realm, const Tree *tree) {
@@ -129,6 +143,8 @@ static ExprId ask_for_eigenvalue(Reader *reader, const Scope *scope, const Tree 
                            call->name)
             .id;
     }
+    Linearization *plan = reader->study->linearization;
+    if (!plan->span.source) plan->span = call->span;
     return ask(reader, (LinearQuery){.kind = kind, .nth = nth});
 }
 
