@@ -1,5 +1,6 @@
 #include "design/ranges.h"
 
+#include "design/boxes.h"
 #include "expr/evaluate.h"
 #include "expr/walk.h"
 
@@ -51,7 +52,9 @@ static RangeProbe probe_new(const Design *design, const ValidRange *range, Arena
     return probe;
 }
 
-static bool holds_in_run(RangeProbe *probe, uint64_t run) {
+// Leaves the values that it tried last in the probe.
+static bool holds_in_run(void *context, uint64_t run) {
+    RangeProbe *probe = context;
     const Design *design = probe->design;
     design_values(design, run, probe->values);
     for (unsigned corner = 0; corner < probe->corners; corner++) {
@@ -91,24 +94,12 @@ static bool refuse(const RangeProbe *probe, uint64_t run, Diagnostics *diag) {
     return false;
 }
 
-static bool next_place(const RangeProbe *probe, uint64_t *places) {
-    for (int i = probe->design->extent_count - 1; i >= 0; i--) {
-        if (!probe->uses_extent[i]) continue;
-        if (++places[i] < probe->design->extents[i].count) return true;
-        places[i] = 0;
-    }
-    return false;
-}
-
 static bool check_range(const Design *design, const ValidRange *range, Arena *arena,
                         Diagnostics *diag) {
     RangeProbe probe = probe_new(design, range, arena);
-    uint64_t *places = ARENA_NEW(arena, uint64_t, design->extent_count);
-    do {
-        const uint64_t run = design_run_at(design, places);
-        if (!holds_in_run(&probe, run)) return refuse(&probe, run, diag);
-    } while (next_place(&probe, places));
-    return true;
+    const uint64_t run = first_run_outside(
+        design, &(RunCondition){range->condition, probe.uses_extent, holds_in_run, &probe});
+    return run == 0 || holds_in_run(&probe, run) || refuse(&probe, run, diag);
 }
 
 bool check_valid_ranges(const Design *design, Diagnostics *diag) {

@@ -87,6 +87,20 @@ Test(design, a_run_outside_the_valid_ranges_is_named) {
     expect_refusal("[valid]\nroot = not (sqrt(a) > 2)\n[sweep]\na = 1, -1\n", "a = -1");
 }
 
+static const char *billions(const char *condition) {
+    return test_printf("[valid]\nok = %s\n[sweep]\na = 1:1500\nb = 1:1500\nc = 1500:-1:1\n",
+                       condition);
+}
+
+Test(design, billions_of_runs_are_held_against_the_valid_ranges_in_blocks, .timeout = 60) {
+    const Loaded valid = load(billions("a*b + sqrt(c) > 1.5 and sin(a*b*c) < 2"));
+    cr_expect_not_null(valid.design);
+    study_free(valid.study);
+    expect_refusal(billions("(a - 700)^2 + (b - 800)^2 + abs(c - 900)^3 > 1.5"),
+                   "(a = 699, b = 800, c = 900)");
+    expect_refusal(billions("a < 1400 or log(b*c - 2) > -1"), "(a = 1400, b = 1, c = 2)");
+}
+
 Test(design, too_many_runs_are_refused) {
     expect_refusal("[sweep]\na = 1:1:100000\nb = 1:1:100000\nc = 1:1:100000\nk = 1:1:100000\n",
                    "1e+20 runs");
