@@ -111,7 +111,8 @@ static const Findings *judge_and_report(Job *job, Diagnostics *diag) {
 
 static bool publish(Job *job, Diagnostics *diag) {
     signals_defer(true);
-    const bool published = folder_publish(job->folder, job_is_costly(job), diag);
+    const bool published = folder_spares_inputs(job->folder, job->study, diag) &&
+                           folder_publish(job->folder, job_is_costly(job), diag);
     if (published) job_retire_journal(job);
     signals_defer(false);
     return published;

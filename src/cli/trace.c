@@ -8,6 +8,7 @@
 #include "report/page/number_text.h"
 #include "report/plots/names.h"
 #include "run/single.h"
+#include "study/inputs.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -29,7 +30,8 @@ static bool write_file(void *context, const char *name, const Text *content) {
     TraceJob *tracing = context;
     const char *path = arena_printf(&tracing->arena, "%s/%s", tracing->folder, name);
     text_printf(&tracing->written, "wrote %s\n", path);
-    return file_make_folders(tracing->folder, &tracing->diag) &&
+    return study_allows_output(tracing->study, path, &tracing->diag) &&
+           file_make_folders(tracing->folder, &tracing->diag) &&
            file_write(path, content->data, content->length, &tracing->diag);
 }
 

@@ -1,6 +1,7 @@
 #include "run/folder.h"
 
 #include "base/file.h"
+#include "study/inputs.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -13,6 +14,7 @@
 #include <unistd.h>
 
 enum { LIST_LIMIT = 1 << 16 };
+static const char RESULTS_NAME[] = "results.csv";
 static const char LIST_NAME[] = ".sweep-files";
 static const char LIST_HEADING[] = "# Files that sweep wrote here and may replace. Version 1.\n";
 
@@ -139,6 +141,21 @@ static Names read_list(Folder *folder) {
             arena_string(&folder->arena, name, size);
     }
     return list;
+}
+
+static bool spares_inputs(Folder *folder, Names list, const Study *study, Diagnostics *diag) {
+    for (int i = 0; i < list.count; i++) {
+        if (!study_allows_output(study, folder_path_of(folder, list.names[i]), diag)) return false;
+    }
+    return true;
+}
+
+bool folder_spares_inputs(Folder *folder, const Study *study, Diagnostics *diag) {
+    if (!spares_inputs(folder, (Names){folder->staged, folder->staged_count}, study, diag))
+        return false;
+    return folder->shard.count > 0 ||
+           (study_allows_output(study, folder_path_of(folder, RESULTS_NAME), diag) &&
+            spares_inputs(folder, read_list(folder), study, diag));
 }
 
 static bool write_list(Folder *folder, Names first, Names second, Diagnostics *diag) {

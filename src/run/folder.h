@@ -26,6 +26,9 @@ const char *folder_path_of(Folder *folder, const char *name);
 const char *folder_stage(Folder *folder, const char *name);
 bool folder_stage_text(Folder *folder, const char *name, const Text *content, Diagnostics *diag);
 
+// False, after an error, if publishing would replace or remove a file that the study reads.
+bool folder_spares_inputs(Folder *folder, const Study *study, Diagnostics *diag);
+
 // Moves the staged files into place, in order, and removes those of the last output that they do
 // not replace. Someone else's file that is in the way is renamed, with a warning.
 // If `durably`, the disk has them before they replace anything.

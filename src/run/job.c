@@ -83,7 +83,7 @@ bool job_open(Job *job, const char *folder, bool resume, Diagnostics *diag) {
     const Shard shard = job->execution.shard;
     job->execution.folder = folder;
     job->folder = folder_open(folder, shard, diag);
-    if (!job->folder) return false;
+    if (!job->folder || !folder_spares_inputs(job->folder, job->study, diag)) return false;
     const Identity identity = identity_of(job->design, job->execution.solver.arithmetic);
     const char *path = journal_path(job);
     const char *spare = spare_path(job);

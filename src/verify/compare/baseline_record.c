@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "results/csv.h"
+#include "study/inputs.h"
 #include "verify/compare/baseline.h"
 #include "verify/compare/reference.h"
 
@@ -47,6 +48,7 @@ bool baseline_record(Verifier *verifier, const Text *rows, Comparison *compariso
         verifier_warn(verifier, "baseline %s", comparison->message);
         return true;
     }
+    if (!study_allows_recording(verifier->study, verifier->diag)) return false;
     const char *slash = strrchr(path, '/');
     if (slash && slash > path &&
         !file_make_folders(arena_string(arena, path, (size_t)(slash - path)), verifier->diag)) {
