@@ -2,6 +2,8 @@
 #ifndef SWEEP_STUDY_VERIFICATION_H
 #define SWEEP_STUDY_VERIFICATION_H
 
+#include "expr/graph.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -38,6 +40,8 @@ typedef struct Verification {
     ConvergencePlan *convergence;
     TrajectoryPlan *trajectories;
     int trajectory_count;
+    // The model's definitions, then its inputs, as trajectories see them: NaN outside a table.
+    ExprId *signals;
 } Verification;
 
 #endif

@@ -147,3 +147,35 @@ Test(trajectory, a_table_that_starts_with_a_state_is_not_read_as_times) {
     ASSERT_STATUS(finished, 1);
     EXPECT_CONTAINS(finished.out, "must be time, not 'y'");
 }
+
+#define LINE "[study]\nstop = 2\n[equations]\nx' = 1\n[measure]\nlast = final(x)\n"
+
+Test(trajectory, a_signal_outside_its_table_has_no_value) {
+    scratch_write("reference.csv", "t,y\n0.5,0.5\n1.5,1\n");
+    const char *study = LINE "[define]\ny = ramp(x)\n[trajectory]\nown = reference.csv\n"
+                             "[tables]\nramp = (0, 0), (1, 1)";
+    expect_failure(RUN_STUDY(study), "no value against 1");
+    ASSERT_STATUS(RUN_STUDY(test_printf("%s, outside = hold\n", study)), 0);
+}
+
+static void expect_spared(Finished finished, const char *path, const char *content) {
+    ASSERT_STATUS(finished, 2);
+    EXPECT_CONTAINS(finished.err, "would replace it");
+    cr_expect_str_eq(scratch_read(path), content);
+}
+
+Test(inputs, no_output_replaces_one) {
+    ASSERT_STATUS(RUN_STUDY(LINE), 0);
+    const char *results = scratch_read("out/results.csv");
+    expect_spared(RUN_STUDY(LINE "[baseline]\nfile = ./out/../out/results.csv\n"),
+                  "out/results.csv", results);
+    expect_spared(RUN_STUDY(LINE, "--cases", "out/results.csv"), "out/results.csv", results);
+
+    const char *table = "t,x\n0,0\n1,1\n";
+    scratch_write("out/trace.csv", table);
+    const char *study = LINE "[trajectory]\nown = out/trace.csv\n";
+    ASSERT_STATUS(RUN_STUDY(study), 0);
+    expect_spared(RUN_SWEEP("trace", "study.ini", "--out", "out"), "out/trace.csv", table);
+    expect_spared(RUN_STUDY(test_printf("%s[baseline]\nfile = out/trace.csv\n", study), "--record"),
+                  "out/trace.csv", table);
+}

@@ -1,4 +1,6 @@
 // [measure], [check] and [valid].
+#include "expr/derivative.h"
+#include "expr/walk.h"
 #include "read/formula/quantity.h"
 #include "read/model/build.h"
 #include "read/study/stages.h"
@@ -82,9 +84,12 @@ static ExprId read_allowance(Reader *reader, const Scope *scope, const Tree *cal
                     expr_mul(graph, share, absolute(graph, scale)));
 }
 
-// As a difference, so that infinity is within no allowance, not even an infinite one.
+// An infinite allowance would let anything pass, so it counts as no number.
 static Value within(Reader *reader, ExprId error, ExprId allowance) {
     Graph *graph = reader->lowerer.graph;
+    allowance =
+        expr_select(graph, expr_binary(graph, OP_LESS, allowance, expr_const(graph, INFINITY)),
+                    allowance, expr_const(graph, NAN));
     const ExprId exact = expr_binary(graph, OP_EQUAL, error, EXPR_ZERO);
     reader->comparison.margin = expr_select(
         graph, exact, EXPR_ONE, expr_sub(graph, EXPR_ONE, expr_div(graph, error, allowance)));
@@ -108,6 +113,36 @@ Value lower_close(Reader *reader, const Scope *scope, const Tree *call) {
                   allowance);
 }
 
+typedef struct Exchange {
+    ExprId out, in;
+} Exchange;
+
+static ExprId exchange(Graph *graph, ExprId original, ExprId rebuilt, void *context) {
+    (void)graph;
+    const Exchange *pair = context;
+    return original == pair->out ? pair->in : rebuilt;
+}
+
+static ExprId unit_slope(Graph *graph, ExprId leaf, void *context) {
+    (void)graph, (void)leaf, (void)context;
+    return EXPR_ONE;
+}
+
+// The zero of a potential is arbitrary, so the energy's own size says nothing. The scale of a
+// formula x of it is kinetic*|dx/d(energy)|, which has the dimension of x. Zero if there is none.
+static ExprId worth_of_kinetic_energy(Lowerer *lowerer, ExprId x) {
+    Graph *graph = lowerer->graph;
+    const Symbol *kinetic = names_find(&lowerer->values, "kinetic");
+    const Symbol *energy = names_find(&lowerer->values, "energy");
+    if (!kinetic || kinetic->kind != SYMBOL_DEFINITION) return EXPR_ZERO;
+    // Only the solver makes leaves of this kind, so it is free to stand for the energy.
+    const ExprId variable = expr_leaf(graph, OP_MODE, 0);
+    expr_rewrite(graph, &x, 1, USES_MOTION, exchange, &(Exchange){energy->value.id, variable});
+    expr_differentiate(graph, &x, 1, USES_MODE, unit_slope, NULL);
+    expr_substitute(graph, &x, 1, OP_MODE, &energy->value.id);
+    return x == EXPR_ZERO ? x : expr_mul(graph, kinetic->value.id, absolute(graph, x));
+}
+
 static ExprId read_scale(Reader *reader, const Scope *scope, const Tree *call, Operand x,
                          Window window, bool of_energy) {
     Lowerer *lowerer = &reader->lowerer;
@@ -119,10 +154,8 @@ static ExprId read_scale(Reader *reader, const Scope *scope, const Tree *call, O
         quantity_match_deviation(lowerer, x, scale);
         return scale.value.id;
     }
-    // The zero of a potential is arbitrary, so the energy's own size says nothing.
-    const Symbol *kinetic = names_find(&lowerer->values, "kinetic");
-    if (of_energy && kinetic && kinetic->kind == SYMBOL_DEFINITION)
-        return reader_reduce(reader, REDUCE_MAX, kinetic->value.id, window, 0);
+    const ExprId swing = of_energy ? worth_of_kinetic_energy(lowerer, x.value.id) : EXPR_ZERO;
+    if (swing != EXPR_ZERO) return reader_reduce(reader, REDUCE_MAX, swing, window, 0);
     return reader_reduce(reader, REDUCE_DRIFT, x.value.id, window, 1);
 }
 
@@ -136,7 +169,8 @@ Value lower_conserved(Reader *reader, const Scope *scope, const Tree *call) {
                       "this cannot change during a run, so its conservation tests nothing");
     }
     const Window window = reader_window(reader, scope, call);
-    const ExprId drift = reader_reduce(reader, REDUCE_DRIFT, x.value.id, window, 0);
+    const ExprId drift = reader_unless_instant(
+        reader, window, reader_reduce(reader, REDUCE_DRIFT, x.value.id, window, 0));
     const ExprId allowance = read_allowance(reader, scope, call, x,
                                             read_scale(reader, scope, call, x, window, of_energy));
     Unit unit = value_unit(lowerer, x.value);

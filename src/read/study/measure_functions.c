@@ -82,6 +82,14 @@ static ExprId only_within(Reader *reader, Window window, ExprId time, ExprId val
     return missing_unless(graph, expr_binary(graph, OP_AND, opened, open), value);
 }
 
+ExprId reader_unless_instant(Reader *reader, Window window, ExprId value) {
+    Graph *graph = reader->lowerer.graph;
+    const ExprId opens = window.from.kind == MOMENT_START ? reader->study->solver.start
+                                                          : time_at(reader, window.from);
+    const ExprId closes = value_at_close(reader, expr_leaf(graph, OP_TIME, 0), window);
+    return missing_unless(graph, expr_binary(graph, OP_LESS, opens, closes), value);
+}
+
 static ExprId count_firings(Reader *reader, int event, Window window) {
     return expr_leaf(reader->lowerer.graph, OP_RESULT,
                      reader_add_reducer(reader, REDUCE_COUNT, EXPR_ZERO, event, window));

@@ -44,6 +44,8 @@ Value lower_conserved(Reader *reader, const Scope *scope, const Tree *call);
 CallHook measure_function_hook(Reader *reader);
 // One of the two results of a reducer over `signal`.
 ExprId reader_reduce(Reader *reader, ReducerKind kind, ExprId signal, Window window, int which);
+// `value`, or missing in a run in which the window has no length.
+ExprId reader_unless_instant(Reader *reader, Window window, ExprId value);
 // A formula of parameters and results, with the locals of `scope`.
 Scope scope_of_results(const Scope *scope);
 

@@ -1,6 +1,8 @@
 #include "read/study/verification_sections.h"
 
 #include "base/file.h"
+#include "model/structure.h"
+#include "read/model/build.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -142,8 +144,23 @@ static size_t path_length(Span value) {
     return length;
 }
 
+static ExprId *guard_named_signals(Lowerer *lowerer) {
+    const Model *model = lowerer->model;
+    const int count = model->definition_count + model->input_count;
+    ExprId *signals = ARENA_NEW(lowerer->arena, ExprId, count);
+    for (int i = 0; i < count; i++) {
+        const int input = i - model->definition_count;
+        signals[i] = (input < 0 ? model->definitions[i] : model->inputs[input]).value;
+    }
+    model_expand_inputs(model, lowerer->graph, signals, count);
+    for (int i = 0; i < count; i++)
+        signals[i] = model_guard_tables(lowerer, signals[i]);
+    return signals;
+}
+
 void read_trajectories(Reader *reader, Entries entries) {
     Verification *verification = &reader->study->verification;
+    if (entries.count > 0) verification->signals = guard_named_signals(&reader->lowerer);
     verification->trajectories = ARENA_NEW(reader->lowerer.arena, TrajectoryPlan, entries.count);
     verification->trajectory_count = entries.count;
     for (int i = 0; i < entries.count; i++) {

@@ -28,17 +28,20 @@ typedef struct Overlay {
     double largest_share;
 } Overlay;
 
-static bool find_among(const Named *named, int count, Spelling *spelling, Signal *signal) {
+static bool find_among(const Named *named, const ExprId *values, int count, Spelling *spelling,
+                       Signal *signal) {
     for (int i = 0; i < count; i++) {
         spelling_offer(spelling, named[i].name);
         if (strcmp(named[i].name, spelling->typed) != 0) continue;
-        *signal = (Signal){named[i].name, named[i].unit, named[i].value, 0};
+        *signal = (Signal){named[i].name, named[i].unit, values[i], 0};
         return true;
     }
     return false;
 }
 
-static bool find_signal(const Model *model, Spelling *spelling, Signal *signal) {
+static bool find_signal(const Study *study, Spelling *spelling, Signal *signal) {
+    const Model *model = study->model;
+    const ExprId *values = study->verification.signals;
     for (int i = 0; i < model->state_count; i++) {
         const State *state = &model->states[i];
         spelling_offer(spelling, state->name);
@@ -46,8 +49,9 @@ static bool find_signal(const Model *model, Spelling *spelling, Signal *signal) 
         *signal = (Signal){state->name, state->unit, expr_leaf(model->graph, OP_STATE, i), 0};
         return true;
     }
-    return find_among(model->definitions, model->definition_count, spelling, signal) ||
-           find_among(model->inputs, model->input_count, spelling, signal);
+    return find_among(model->definitions, values, model->definition_count, spelling, signal) ||
+           find_among(model->inputs, values + model->definition_count, model->input_count, spelling,
+                      signal);
 }
 
 static bool find_signals(Overlay *overlay, Arena *arena) {
@@ -60,7 +64,7 @@ static bool find_signals(Overlay *overlay, Arena *arena) {
         overlay->columns[overlay->signal_count] = column;
         Signal *signal = &overlay->signals[overlay->signal_count++];
         Spelling spelling = {.typed = column->name};
-        if (!find_signal(overlay->verifier->study->model, &spelling, signal)) {
+        if (!find_signal(overlay->verifier->study, &spelling, signal)) {
             comparison_fail(overlay->comparison, arena,
                             "column '%s' of %s is no state, input or definition%s", column->name,
                             sheet->path, spelling_hint(arena, &spelling));
@@ -76,7 +80,7 @@ static bool read_times(Overlay *overlay, Arena *arena) {
     const Sheet *sheet = overlay->sheet;
     Spelling first = {.typed = sheet->columns[0].name};
     if (strcmp(first.typed, "time") != 0 &&
-        find_signal(overlay->verifier->study->model, &first, &(Signal){0})) {
+        find_signal(overlay->verifier->study, &first, &(Signal){0})) {
         comparison_fail(overlay->comparison, arena, "the first column of %s must be time, not '%s'",
                         sheet->path, first.typed);
         return false;
