@@ -78,6 +78,8 @@ static void run_case(const char *path) {
     }
     char *text = strdup(scratch_read(path));
     cr_assert(strstr(text, "\n#> "), "%s expects nothing", path);
+    cr_expect(c.finished.status == 0 || strstr(text, "\n#> says ") || strstr(text, "\n#> column "),
+              "%s does not say why it fails", path);
     for (char *rest = text; rest;) {
         char *line = strsep(&rest, "\n");
         if (strncmp(line, "#> ", 3) == 0) {
