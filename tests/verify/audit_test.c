@@ -85,6 +85,34 @@ Test(audit, it_flags_chaos_and_leaves_the_results_alone) {
     EXPECT_CONTAINS(SUMMARY_TEXT("audit", "message"), "not audited");
 }
 
+static void expect_advice(const char *study, const char *advice) {
+    EXPECT_CONTAINS(RUN_STUDY(study).err, advice);
+}
+
+Test(audit, its_advice_follows_from_what_differed_first) {
+    expect_advice("[study]\nstop = 80\n" LORENZ, "grows exponentially");
+    expect_advice("[study]\nstop = 200\nmethod = rk4\nstep = 0.5\n" OSCILLATOR
+                  "[measure]\nlast = final(x)\n",
+                  "the error adds up");
+    // The coarse steps lose a little of the swing, which then falls short of the threshold.
+    expect_advice("[study]\nstop = 4\nmethod = rk4\nstep = 0.2\n" OSCILLATOR
+                  "[events]\nhit = when x < -0.999999\n[measure]\nhits = count(hit)\n",
+                  "the first difference is event 'hit' at t = 3.14");
+    expect_advice("[study]\nstop = 20\nmethod = rk4\nstep = 0.2\n" OSCILLATOR
+                  "[measure]\nwhen_highest = argmax(x + 1e-7*t)\n",
+                  "the extreme is reached at more than one time");
+}
+
+Test(audit, a_costly_model_is_audited_frugally) {
+    const char *road = "0";
+    for (int i = 1; i <= 100; i++)
+        road = test_printf("%s + sin(%d*t)", road, i);
+    expect_no_warning(RUN_STUDY(test_printf("[study]\nstop = 40\nmethod = rk4\nstep = 0.01\n"
+                                            "[equations]\nx' = %s\n[measure]\nlast = final(x)\n",
+                                            road)));
+    EXPECT_CONTAINS(SUMMARY_TEXT("audit", "message"), "vern9 at 0.01 times");
+}
+
 Test(audit, a_method_is_never_compared_with_itself_at_the_same_tolerance) {
     Finished finished = RUN_STUDY("[study]\nstop = 150\nrtol = 1e-14\natol = 1e-16\n" LORENZ);
     EXPECT_CONTAINS(finished.err, "audit: not even two digits of 'x_end' agree");

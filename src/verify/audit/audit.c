@@ -1,4 +1,5 @@
 // The audit: a few runs solved again, and how far their measures move.
+#include "verify/audit/advice.h"
 #include "verify/audit/budget.h"
 #include "verify/audit/magnitude.h"
 #include "verify/audit/search_accuracy.h"
@@ -10,9 +11,13 @@
 #include <string.h>
 
 static const double TOLERANCE_SCALE = 1e-4;
+static const double FRUGAL_TOLERANCE_SCALE = 1e-2;
 static const double LOOSEST_RTOL = 1e-10;
 // Of a measure's terms: what a search leaves of a measure that it drives to zero.
 static const double SEARCHED_ZERO = 1e-4;
+
+// Finding what differed first costs three more runs, so only the first few get it.
+enum { MOST_EXPLAINED_RUNS = 3 };
 
 typedef struct AuditedRun {
     const Row *row;
@@ -44,7 +49,23 @@ typedef struct Auditor {
     double *magnitudes; // by measure, from the last run that needed it
     bool *has_digits;   // by measure: it was more than noise in some run
     bool *warned;       // by check
+    Budget budget;
+    const Rerun *explained; // the run that `divergence` is of
+    Divergence divergence;
+    int explained_count;
 } Auditor;
+
+// "; " and what to do, or nothing.
+static const char *advise(Auditor *auditor, const Rerun *again, ExprId formula) {
+    const Verifier *verifier = auditor->verifier;
+    if (auditor->explained != again) {
+        if (auditor->explained_count++ >= MOST_EXPLAINED_RUNS) return "";
+        auditor->explained = again;
+        auditor->divergence = find_divergence(verifier, again);
+    }
+    return arena_printf(verifier->arena, "; %s",
+                        advice_for(verifier, again, auditor->divergence, formula));
+}
 
 // A search drives a misfit or a margin as near to zero as the study's own error and its bracket let
 // it, which is far above the second method's noise.
@@ -80,13 +101,12 @@ static void doubt_measure(Auditor *auditor, const Row *row, const Rerun *again, 
     auditor->audit->measures[index].doubtful = true;
     verifier_warn(verifier,
                   "audit: not even two digits of '%s' agree: %s in %s, but %s by %s at a tighter "
-                  "tolerance; tighten rtol and atol, and if that does not help, the motion may be "
-                  "chaotic",
+                  "tolerance%s",
                   measure->name,
                   describe_value(row->measures[index], 4, &measure->unit, verifier->arena),
                   cite_run(verifier->study, row, verifier->arena),
                   describe_value(again->row->measures[index], 4, &measure->unit, verifier->arena),
-                  again->method);
+                  again->method, advise(auditor, again, measure->value));
 }
 
 static void compare_measure(Auditor *auditor, const Row *row, const Rerun *again, int index) {
@@ -127,10 +147,11 @@ static void compare_verdicts(Auditor *auditor, const Row *row, const Rerun *agai
         changed = true;
         if (auditor->warned[c]) continue;
         auditor->warned[c] = true;
-        verifier_warn(verifier, "audit: check '%s' %s in %s, but %s by %s at a tighter tolerance",
+        verifier_warn(verifier, "audit: check '%s' %s in %s, but %s by %s at a tighter tolerance%s",
                       verifier->study->checks[c].name, first == VERDICT_PASS ? "passes" : "fails",
                       cite_run(verifier->study, row, verifier->arena),
-                      second == VERDICT_PASS ? "passes" : "fails", again->method);
+                      second == VERDICT_PASS ? "passes" : "fails", again->method,
+                      advise(auditor, again, verifier->study->checks[c].condition));
     }
     auditor->audit->verdict_changes += changed;
 }
@@ -200,9 +221,10 @@ static void compare_run(Auditor *auditor, const AuditedRun *audited) {
     if (row->outcome != again->row->outcome && audit->outcome_changes++ == 0) {
         verifier_warn(verifier,
                       "audit: the outcome of %s changes from '%s' to '%s' by %s at a tighter "
-                      "tolerance",
+                      "tolerance%s",
                       cite_run(study, row, verifier->arena), row_outcome_name(study, row),
-                      row_outcome_name(study, again->row), again->method);
+                      row_outcome_name(study, again->row), again->method,
+                      advise(auditor, again, EXPR_NONE));
     }
     for (int m = 0; m < study->measure_count; m++)
         compare_measure(auditor, row, again, m);
@@ -224,12 +246,12 @@ static size_t solve_affordable(Auditor *auditor, AuditedRun *audited, size_t cou
     enum { GROWTH = 4 };
     size_t done = 0;
     double effort = 0;
-    const size_t first = audit_first_runs(auditor->verifier);
+    const size_t first = auditor->budget.first_runs;
     for (size_t goal = first < count ? first : count; goal > done;) {
         solve_batch(auditor, audited + done, goal - done);
         for (; done < goal; done++)
             effort += audited[done].again.effort;
-        goal = audit_affordable_runs(auditor->verifier, effort / (double)done);
+        goal = audit_affordable_runs(&auditor->budget, effort / (double)done);
         if (goal > GROWTH * done) goal = GROWTH * done;
         if (goal > count) goal = count;
     }
@@ -242,20 +264,23 @@ static int by_run(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-static void audit_rows(Verifier *verifier, const KeptRows *rows) {
+static void audit_rows(Verifier *verifier, const KeptRows *rows, Budget budget) {
     const Study *study = verifier->study;
     Arena *arena = verifier->arena;
     Audit *audit = &verifier->findings->audit;
     const double rtol = setting_for(verifier->design, study->solver.rtol, &rows->rows[0]);
+    const double scale = budget.frugal ? FRUGAL_TOLERANCE_SCALE : TOLERANCE_SCALE;
     Auditor auditor = {
-        verifier,
-        audit,
-        reference_solver_new(verifier, rows, fmin(TOLERANCE_SCALE, LOOSEST_RTOL / rtol)),
-        ARENA_NEW(arena, uint64_t, rows->count),
-        ARENA_NEW(arena, double, study->measure_count),
-        ARENA_NEW(arena, bool, study->measure_count),
-        ARENA_NEW(arena, bool, study->check_count),
+        .verifier = verifier,
+        .audit = audit,
+        .opinion = reference_solver_new(verifier, rows, fmin(scale, LOOSEST_RTOL / rtol)),
+        .runs = ARENA_NEW(arena, uint64_t, rows->count),
+        .magnitudes = ARENA_NEW(arena, double, study->measure_count),
+        .has_digits = ARENA_NEW(arena, bool, study->measure_count),
+        .warned = ARENA_NEW(arena, bool, study->check_count),
+        .budget = budget,
     };
+    auditor.opinion.frugal = budget.frugal;
     AuditedRun *audited = ARENA_NEW(arena, AuditedRun, rows->count);
     size_t count = rows->count;
     for (size_t i = 0; i < count; i++)
@@ -303,11 +328,12 @@ bool audit_study(Verifier *verifier) {
     audit->searches = ARENA_NEW(verifier->arena, AuditedSearch, audit->search_count);
     for (int s = 0; s < audit->search_count; s++)
         audit->searches[s].axis = verifier->design->searched[s];
+    const Budget budget = study->audit < 0 ? audit_budget(verifier) : (Budget){0};
     size_t wanted = (size_t)study->audit;
-    if (study->audit < 0) wanted = audit_first_runs(verifier) > 0 ? MOST_AUDITED_RUNS : 0;
+    if (study->audit < 0) wanted = budget.first_runs > 0 ? MOST_AUDITED_RUNS : 0;
     KeptRows rows = {0};
     if (wanted > 0 && !select_runs(verifier, wanted, &rows)) return false;
-    if (rows.count > 0) audit_rows(verifier, &rows);
+    if (rows.count > 0) audit_rows(verifier, &rows, budget);
     audit->message = describe_audit(verifier, wanted);
     audit->seconds = omp_get_wtime() - started;
     return true;

@@ -153,12 +153,14 @@ Rerun reference_solver_solve(ReferenceSolver *opinion, const Row *like, const do
         const bool is_last_resort =
             method[1] < 0 && opinion->settings.tolerance_scale <= LOOSEST_FOR_OWN_METHOD;
         if (solver_may_use(opinion->own, METHODS[*method]) && !is_last_resort) continue;
+        if (opinion->frugal && (*method == GSL_EXPLICIT || *method == GSL_STIFF)) continue;
         Solver *solver = solver_for(opinion, *method);
         if (!solver) continue;
         const double spent = again.effort;
         again = rerun(opinion->design, solver, like->run, values, arena);
         again.effort = spent + (double)again.evaluations * effort_of_evaluation(*method, model);
         again.method = METHODS[*method];
+        again.solver = solver;
     }
     if (!again.row)
         again.row =

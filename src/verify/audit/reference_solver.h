@@ -12,6 +12,7 @@ typedef struct Rerun {
     uint64_t evaluations;
     double effort; // in explicit evaluations, with those of methods that failed
     const char *method;
+    Solver *solver; // of that method
 } Rerun;
 
 // `values` are by axis, in the axes' units. Threads may call it at once, each with its own arena.
@@ -26,6 +27,7 @@ typedef struct ReferenceSolver {
     const Design *design;
     Solver *own; // the study's
     SolverSettings settings;
+    bool frugal;                      // leaves out GSL, which takes several times the evaluations
     Solver *solvers[OPINION_METHODS]; // each made when first needed
     bool tried[OPINION_METHODS];
 } ReferenceSolver;
