@@ -25,6 +25,7 @@ const char *describe_value(double value, int digits, const Unit *unit, Arena *ar
 
 // The stages. Those that give a truth value give false after a fault.
 bool audit_study(Verifier *verifier);
+void warn_of_start_events(Verifier *verifier);
 bool study_convergence(Verifier *verifier);
 bool compare_trajectory(Verifier *verifier, const TrajectoryPlan *plan, Comparison *comparison);
 

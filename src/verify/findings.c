@@ -1,5 +1,6 @@
 #include "verify/findings.h"
 
+#include "base/names.h"
 #include "linear/state_space.h"
 #include "verify/compare/baseline.h"
 #include "verify/sensitivity.h"
@@ -32,7 +33,17 @@ static const char *describe_sides(const Check *check, const CheckResult *result,
                         describe_value(reference, digits, &check->unit, arena));
 }
 
-static bool tally_check(Verifier *verifier, int index) {
+// A row holds the results of all checks, so those that have one worst run share one copy of it.
+static const Row *shared_row(Verifier *verifier, NameMap *rows, uint64_t run) {
+    const char *key = count_text(verifier->arena, run);
+    Row *row = names_find(rows, key);
+    if (row) return row;
+    row = rows_get(verifier->request->rows, run, verifier->arena, verifier->diag);
+    if (row) names_put(verifier->arena, rows, key, row);
+    return row;
+}
+
+static bool tally_check(Verifier *verifier, int index, NameMap *worst_rows) {
     const Study *study = verifier->study;
     const CheckStatistics *seen = &verifier->findings->statistics->checks[index];
     CheckTally *tally = &verifier->findings->checks[index];
@@ -45,7 +56,7 @@ static bool tally_check(Verifier *verifier, int index) {
                                                : "applied to no run, so nothing was compared";
         return true;
     }
-    tally->worst = rows_get(verifier->request->rows, seen->worst_run, arena, verifier->diag);
+    tally->worst = shared_row(verifier, worst_rows, seen->worst_run);
     if (!tally->worst) return false;
     if (tally->failed == 0) {
         tally->message = arena_printf(arena, "passed in %s", counted(arena, seen->applied, "run"));
@@ -91,8 +102,9 @@ static bool tally(Verifier *verifier) {
     findings->stiff_steps = statistics->stiff_steps;
     tally_outcomes(verifier);
     findings->checks = ARENA_NEW(verifier->arena, CheckTally, verifier->study->check_count);
+    NameMap worst_rows = {0};
     for (int c = 0; c < verifier->study->check_count; c++) {
-        if (!tally_check(verifier, c)) return false;
+        if (!tally_check(verifier, c, &worst_rows)) return false;
     }
     if (findings->error_runs == 0) return true;
     findings->first_error = rows_get(verifier->request->rows, statistics->errors.first_run,
@@ -160,6 +172,7 @@ Findings *findings_gather(const FindingsRequest *request, Arena *arena, Diagnost
 
     if (!tally(&verifier)) return NULL;
     check_operating_point(&verifier);
+    warn_of_start_events(&verifier);
     if (!audit_study(&verifier) || !study_convergence(&verifier)) return NULL;
     if (readers.sobol) findings->sensitivity = sobol_finish(readers.sobol);
     if (!compare(&verifier, readers.baseline)) return NULL;

@@ -308,6 +308,11 @@ Interval wilson_interval(double share, uint64_t trials) {
     return (Interval){share == 0 ? 0 : centre - half, share == 1 ? 1 : centre + half};
 }
 
+Interval share_interval(const Statistics *statistics, double share, uint64_t runs) {
+    if (statistics->draws == 0) return (Interval){share, share};
+    return wilson_interval(share, runs < statistics->draws ? runs : statistics->draws);
+}
+
 void statistics_finish(Statistics *statistics, int threads) {
     const Design *design = statistics->design;
     const Study *study = design->study;
@@ -325,10 +330,7 @@ void statistics_finish(Statistics *statistics, int threads) {
     }
     const double share = (double)statistics->by_status[STATUS_PASS] / (double)statistics->runs;
     statistics->pass_share = share;
-    statistics->pass_interval = (Interval){share, share};
-    if (design->sampled_count > 0) {
-        // Runs that share a draw, across a grid or in Saltelli's layout, are not independent.
-        statistics->draws = study->samples;
-        statistics->pass_interval = wilson_interval(share, statistics->draws);
-    }
+    // Runs that share a draw, across a grid or in Saltelli's layout, are not independent.
+    statistics->draws = design->sampled_count > 0 ? study->samples : 0;
+    statistics->pass_interval = share_interval(statistics, share, statistics->runs);
 }

@@ -93,6 +93,9 @@ void statistics_add(Statistics *statistics, const Row *row);
 // Call once, after the last row and before reading anything.
 void statistics_finish(Statistics *statistics, int threads);
 
+// The 95 % interval of a share that was seen among `runs` of the study's runs.
+Interval share_interval(const Statistics *statistics, double share, uint64_t runs);
+
 // Wilson's 95 % interval for a share seen in independent trials.
 Interval wilson_interval(double share, uint64_t trials);
 

@@ -100,6 +100,27 @@ static void add_gist(Draft *draft) {
     if (*text) page_paragraph(draft->page, "%.*s", (int)strlen(text) - 1, text);
 }
 
+// The share of all runs counts those that `where` leaves out as passes.
+static void add_partial_shares(Draft *draft) {
+    const Statistics *statistics = draft->statistics;
+    for (int c = 0; c < draft->study->check_count; c++) {
+        const CheckTally *tally = &draft->findings->checks[c];
+        const uint64_t applied = tally->passed + tally->failed;
+        if (draft->study->checks[c].where == EXPR_ONE || applied == 0 ||
+            applied == statistics->runs)
+            continue;
+        const double share = (double)tally->passed / (double)applied;
+        const Interval interval = share_interval(statistics, share, applied);
+        page_paragraph(draft->page,
+                       "Check %s applies to %s only. Among those the share that pass it is %s, "
+                       "with a 95 %% interval of %s to %s.",
+                       draft->study->checks[c].name, figure_runs(draft->arena, applied),
+                       figure_percent(draft->arena, share),
+                       figure_percent(draft->arena, interval.low),
+                       figure_percent(draft->arena, interval.high));
+    }
+}
+
 void part_verdict(Draft *draft) {
     const Findings *findings = draft->findings;
     const Statistics *statistics = draft->statistics;
@@ -118,6 +139,7 @@ void part_verdict(Draft *draft) {
                    figure_percent(draft->arena, statistics->pass_interval.low),
                    figure_percent(draft->arena, statistics->pass_interval.high),
                    count_text(draft->arena, statistics->draws));
+    add_partial_shares(draft);
 }
 
 // The first drawn row that does not pass, or does not end as most do; `row_count` if there is none.
