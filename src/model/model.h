@@ -48,7 +48,10 @@ typedef struct Action {
 
 typedef struct Event {
     const char *name;
-    ExprId condition;
+    ExprId condition; // EXPR_ZERO for a clock
+    // A clock ticks at first + k*period, for k = 0, 1, ... Both are formulas of parameters, and
+    // `period` is EXPR_NONE for any other event.
+    ExprId period, first;
     Action *actions;
     int action_count;
     bool stops;

@@ -254,7 +254,7 @@ static Span loose_unit_span(const Parser *parser, Token first) {
          token = token_after(parser->text, token)) {
         depth += (token.kind == TOKEN_OPEN) - (token.kind == TOKEN_CLOSE);
         if (depth < 0 || token.kind == TOKEN_END || token.kind == TOKEN_COMMA ||
-            token.kind == TOKEN_COLON) {
+            token.kind == TOKEN_COLON || token_is(token, "then")) {
             return span;
         }
         const bool in_power = before.kind == TOKEN_POWER || before.kind == TOKEN_OPEN;
@@ -403,15 +403,32 @@ static void parse_action(Parser *parser, EventTree *event) {
     add_item(parser, event->actions, parse_or(parser));
 }
 
+// clock = value ["," "from" "=" value]
+static void parse_clock(Parser *parser, EventTree *event) {
+    parser->style = UNITS_LOOSE;
+    event->period = parse_value(parser);
+    if (accept(parser, TOKEN_COMMA)) {
+        if (!accept_word(parser, "from") || !accept(parser, TOKEN_ASSIGN)) {
+            parser_refuse(parser, parser->token.span,
+                          "a clock reads 'every PERIOD, from = TIME then ACTION, ...'");
+        }
+        event->from = parse_value(parser);
+    }
+    parser->style = UNITS_BRACKETED;
+}
+
 bool parse_event(Arena *arena, Span text, EventTree *event, Diagnostics *diag) {
     Parser parser = parser_start(arena, text, UNITS_BRACKETED, diag);
-    if (!accept_word(&parser, "when")) {
+    *event = (EventTree){.actions = new_tree(&parser, TREE_LIST, text)};
+    if (accept_word(&parser, "every")) {
+        parse_clock(&parser, event);
+    } else if (accept_word(&parser, "when")) {
+        event->condition = parse_or(&parser);
+    } else {
         parser_refuse(&parser, parser.token.span,
-                      "an event reads 'name = when CONDITION', or 'name = when "
-                      "CONDITION then ACTION, ...'");
+                      "an event reads 'name = when CONDITION' or 'name = every PERIOD', and may go "
+                      "on with 'then ACTION, ...'");
     }
-    *event =
-        (EventTree){.condition = parse_or(&parser), .actions = new_tree(&parser, TREE_LIST, text)};
     if (accept_word(&parser, "then")) {
         do {
             parse_action(&parser, event);

@@ -78,10 +78,11 @@ bool parse_key(Arena *arena, Span text, Key *key, Diagnostics *diag);
 // CONDITION [where CONDITION]; `where` is NULL if there is none.
 bool parse_check(Arena *arena, Span text, Tree **condition, Tree **where, Diagnostics *diag);
 
-// when CONDITION [then ACTION, ...]
+// when CONDITION [then ACTION, ...], or every PERIOD [, from = TIME] [then ACTION, ...]
 typedef struct EventTree {
-    Tree *condition;
-    Tree *actions; // a list: target, value, target, value, ...
+    Tree *condition;     // NULL for a clock
+    Tree *period, *from; // NULL where there is none
+    Tree *actions;       // a list: target, value, target, value, ...
     bool stops;
 } EventTree;
 

@@ -69,7 +69,8 @@ static EventTree *declare_events(Lowerer *lowerer, Entries entries) {
         }
         lowerer->failed =
             lowerer->failed || !parse_event(lowerer->arena, entry->value, &trees[i], lowerer->diag);
-        model->events[model->event_count++] = (Event){.name = key.name, .stops = trees[i].stops};
+        model->events[model->event_count++] = (Event){
+            .name = key.name, .period = EXPR_NONE, .first = EXPR_NONE, .stops = trees[i].stops};
         names_put(lowerer->arena, &lowerer->events, key.name, &model->events[i]);
     }
     return trees;

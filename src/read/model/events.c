@@ -1,6 +1,9 @@
-// [events]: conditions and actions.
+// [events]: conditions, clocks and actions.
 #include "read/formula/internal.h"
+#include "read/formula/quantity.h"
 #include "read/model/build.h"
+
+#include <math.h>
 
 static bool is_equality(const Lowerer *lowerer, Node node) {
     (void)lowerer;
@@ -15,6 +18,23 @@ static ExprId lower_trigger(Lowerer *lowerer, const Tree *tree) {
                     "direction in which it crosses");
     }
     return condition;
+}
+
+static ExprId lower_clock_time(Lowerer *lowerer, const Tree *tree, const char *name) {
+    const ExprId time = lower_given(lowerer, &(Scope){.realm = REALM_PARAMETERS}, tree,
+                                    value_in_unit(EXPR_ZERO, &UNIT_SECOND), name)
+                            .id;
+    if (expr_is_const(lowerer->graph, time) && !isfinite(lowerer->graph->nodes[time].value))
+        lower_error(lowerer, tree->span, "%s must be a finite number", name);
+    return time;
+}
+
+// The study supplies the first tick of a clock that states none.
+static void lower_clock(Lowerer *lowerer, Event *event, const EventTree *tree) {
+    event->period = lower_clock_time(lowerer, tree->period, "a clock's period");
+    if (expr_binary(lowerer->graph, OP_LESS, EXPR_ZERO, event->period) == EXPR_ZERO)
+        lower_error(lowerer, tree->period->span, "a clock's period must be above zero");
+    if (tree->from) event->first = lower_clock_time(lowerer, tree->from, "a clock's first tick");
 }
 
 static void lower_action(Lowerer *lowerer, Event *event, const Tree *target, const Tree *formula) {
@@ -41,7 +61,11 @@ void build_events(Lowerer *lowerer, const ModelTrees *trees) {
     for (int i = 0; i < lowerer->model->event_count && !lowerer->failed; i++) {
         Event *event = &lowerer->model->events[i];
         const Tree *actions = trees->events[i].actions;
-        event->condition = lower_trigger(lowerer, trees->events[i].condition);
+        if (trees->events[i].period) {
+            lower_clock(lowerer, event, &trees->events[i]);
+        } else {
+            event->condition = lower_trigger(lowerer, trees->events[i].condition);
+        }
         for (int k = 0; k < actions->count; k += 2) {
             lower_action(lowerer, event, actions->items[k], actions->items[k + 1]);
         }

@@ -87,6 +87,21 @@ static ModelEntries model_entries(Reader *reader) {
     return entries;
 }
 
+static void start_clocks(Reader *reader, const ModelTrees *trees) {
+    Study *study = reader->study;
+    Graph *graph = study->model->graph;
+    for (int i = 0; i < trees->entries.events.count; i++) {
+        Event *event = &study->model->events[i];
+        if (event->period == EXPR_NONE) continue;
+        if (event->first == EXPR_NONE) event->first = study->solver.start;
+        if (expr_is_const(graph, event->period)) continue;
+        *ARENA_PUSH(&study->arena, study->ranges, study->range_count) = (ValidRange){
+            expr_binary(graph, OP_LESS, EXPR_ZERO, event->period),
+            arena_printf(&study->arena, "the period of '%s' is above zero", event->name),
+            trees->events[i].period->span};
+    }
+}
+
 static void read_design_and_model(Reader *reader) {
     Lowerer *lowerer = &reader->lowerer;
     const ModelEntries entries = model_entries(reader);
@@ -102,6 +117,7 @@ static void read_design_and_model(Reader *reader) {
     if (!lowerer->failed) read_axes(reader, sweep);
     if (!lowerer->failed) read_settings(reader);
     if (!lowerer->failed) model_build(lowerer, &trees, reader->study->solver.rtol);
+    if (!lowerer->failed) start_clocks(reader, &trees);
     if (!lowerer->failed) adopt_study_units(reader);
 }
 

@@ -67,6 +67,27 @@ static void add_parameters(Overview *page, const Model *model, const double *par
     add_formulas(page, "Parameters, in SI", values);
 }
 
+static void add_clocks(Overview *page, const Model *model, const double *parameters) {
+    Arena *arena = &page->arena;
+    const Leaves leaves = {.parameter = parameters};
+    FormulaList clocks = {0};
+    for (int i = 0; i < model->event_count; i++) {
+        const Event *event = &model->events[i];
+        if (event->period == EXPR_NONE) continue;
+        const Formula name = notation_name(arena, event->name);
+        const Formula period =
+            notation_number(arena, expr_evaluate(model->graph, event->period, &leaves));
+        const Formula first =
+            notation_number(arena, expr_evaluate(model->graph, event->first, &leaves));
+        push(page, &clocks,
+             (Formula){arena_printf(arena, "%s = every %s, from = %s", name.text, period.text,
+                                    first.text),
+                       arena_printf(arena, "%s \\colon \\quad t = %s + k \\cdot %s", name.latex,
+                                    first.latex, period.latex)});
+    }
+    add_formulas(page, "Clocks, in SI", clocks);
+}
+
 static void add_point(Overview *page, const OperatingPoint *point) {
     const Model *model = point->model;
     FormulaList values = {0};
@@ -286,6 +307,7 @@ void overview_render(Study *study, const double *parameters, bool latex, Text *o
     const Model *model = study->model;
     add_equations(&page, study);
     add_parameters(&page, model, parameters);
+    add_clocks(&page, model, parameters);
     if (model->state_count > LARGEST_MODEL) {
         diag_warning(diag, (Span){0}, "a model of more than %d states is not linearised",
                      LARGEST_MODEL);
