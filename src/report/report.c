@@ -1,3 +1,4 @@
+#include "report/chart/svg.h"
 #include "report/parts/draft.h"
 
 // In the order of a reader's questions: did it pass, where does it break, what matters, what does
@@ -19,6 +20,7 @@ static bool write_page(const Draft *draft, const char *name, void (*render)(cons
 // Other threads draw the pictures and format the numbers meanwhile.
 static void write_parts(Draft *draft) {
     draft_format_columns(draft);
+    draft_list_failures(draft);
     for (size_t p = 0; p < sizeof PARTS / sizeof *PARTS && !draft->faulted; p++) {
         PARTS[p](draft);
     }
@@ -32,6 +34,7 @@ bool report_write(const ReportRequest *request, const FileSink *sink, Diagnostic
     Arena arena = {0};
     const Study *study = request->study;
     Page page = {.arena = &arena,
+                 .definitions = SVG_HATCHING,
                  .title = study->title && *study->title ? study->title : study->name};
     Draft draft = {
         .request = request,
@@ -50,7 +53,7 @@ bool report_write(const ReportRequest *request, const FileSink *sink, Diagnostic
     page_drop_empty_columns(&page);
     const bool written = !draft.faulted && write_page(&draft, "report.md", markdown_render) &&
                          write_page(&draft, "report.html", html_render);
-    text_free(&page.data);
+    page_free(&page);
     arena_free(&arena);
     return written;
 }

@@ -1,48 +1,66 @@
-// Uses report.html as a reader would, and replaces the page by what it saw. See browser_test.c.
-/* global required */
+// What browser_test.c looks at in report.html, and does to it.
+/* exported clicked, filtered, loaded, placeOf, rowsListed, smallestChartText, textOf, widestThing */
+
+const loaded = new Promise(resolve => addEventListener('load', resolve));
+/** The first click after placeOf. That of a finger comes some time after it is lifted. */
+let clicked = loaded;
 
 /** @param {string} selector */
 function all(selector) {
-  return /** @type {HTMLElement[]} */ ([...document.querySelectorAll(selector)]);
-}
-
-/**
- * @param {Element} field
- * @param {Partial<HTMLInputElement>} change
- */
-function enter(field, change) {
-  Object.assign(field, change).dispatchEvent(new Event('input', {bubbles: true}));
+  return /** @type {HTMLElement[]} */ ([...document.querySelectorAll(selector)])
+      .filter(found => found.getClientRects().length > 0);
 }
 
 /** @param {string} selector */
-function tipOver(selector) {
-  const target = all(selector)[0];
-  target.scrollIntoView();
-  const {x, y, width, height} = target.getBoundingClientRect();
-  const place = {clientX: x + width / 2, clientY: y + height / 2, bubbles: true};
-  target.dispatchEvent(new PointerEvent('pointermove', place));
-  return all('#tip:not([hidden])').map(tip => required(tip.textContent).replace(/\n/g, '; '));
+function textOf(selector) {
+  return all(selector).map(found => String(found.textContent).replace(/\n/g, '; ')).join(' ');
 }
 
-function visit() {
-  const seen = [`title: ${all('h1')[0].textContent}`, `markup: ${all('h1 *').length}`];
-  const listed = () => all('#rows tbody td:first-child').map(cell => cell.textContent).join(' ');
-  const column = all('#rows button').findIndex(button => button.textContent === 'apex [m]');
+/**
+ * Its middle, once it is in view, as members of a JSON object.
+ * @param {Element} target
+ */
+async function placeOf(target) {
+  target.scrollIntoView({block: 'center'});
+  await new Promise(resolve => requestAnimationFrame(() => requestAnimationFrame(resolve)));
+  clicked = new Promise(resolve => addEventListener('click', resolve, {once: true}));
+  const {x, y, width, height} = target.getBoundingClientRect();
+  return `"x":${x + width / 2},"y":${y + height / 2}`;
+}
 
-  seen.push(`picture: ${tipOver('[aria-label="Which runs pass"] svg path[fill="#e69f00"]')}`);
-  seen.push(`curves: ${tipOver('#view circle')}`);
-  enter(all('#held input')[2], {value: '0'});
-  seen.push(`slice: ${tipOver('#view circle')}`);
-  enter(all('#show')[0], {value: 'flight [s]'});
-  enter(all('#map')[0], {checked: true});
-  seen.push(`cells: ${all('#view rect[shape-rendering]').length}`);
+/**
+ * @param {string} selector
+ * @param {Partial<HTMLInputElement>} change
+ */
+function enter(selector, change) {
+  Object.assign(all(selector)[0], change).dispatchEvent(new Event('input', {bubbles: true}));
+}
 
-  enter(all('#rows input')[column], {value: '> 7'});
-  seen.push(`filtered: ${listed()}`);
-  all('#rows button')[column].click();
-  seen.push(`sorted: ${listed()}`);
-  seen.push(`requests: ${performance.getEntriesByType('resource').length}`);
+function rowsListed() {
+  return textOf('#rows tbody td:first-child');
+}
+
+/**
+ * The runs that pass one filter, or what the page has against it.
+ * @param {string} label
+ * @param {string} value
+ */
+function filtered(label, value) {
+  const field = `[aria-label="Filter ${label}"]`;
+  enter(field, {value});
+  const seen = textOf('#problems') || rowsListed();
+  enter(field, {value: ''});
   return seen;
 }
 
-document.body.textContent = `\n${visit().join('\n')}\n`;
+/** In pixels of the screen. */
+function smallestChartText() {
+  const pictures = /** @type {SVGSVGElement[]} */ (/** @type {Element[]} */ (all('figure > svg')));
+  return Math.min(...pictures.map(svg => 12 * svg.clientWidth / svg.viewBox.baseVal.width));
+}
+
+/** The right edge of all that is not meant to scroll sideways. */
+function widestThing() {
+  const things = all('main :is(table:not(#rows), pre, figure > svg, label, dl)');
+  return Math.max(...things.map(thing => thing.getBoundingClientRect().left + thing.scrollWidth));
+}

@@ -108,3 +108,23 @@ Test(chart, a_million_points_are_thinned_but_keep_their_spike) {
     }
     cr_expect_gt(heights.high - heights.low, 250);
 }
+
+// As WCAG 2 defines it.
+static double luminance(Colour colour) {
+    static const double WEIGHTS[] = {0.0722, 0.7152, 0.2126};
+    double sum = 0;
+    for (unsigned i = 0; i < 3; i++) {
+        const double part = ((colour >> (8 * i)) & 0xFFU) / 255.0;
+        sum += WEIGHTS[i] * (part <= 0.04045 ? part / 12.92 : pow((part + 0.055) / 1.055, 2.4));
+    }
+    return sum;
+}
+
+Test(chart, a_family_of_curves_has_a_contrast_of_3_on_either_page) {
+    for (int i = 0; i < 7; i++) {
+        const Colour colour = colour_ordered(i, 7);
+        cr_expect_geq(1.05 / (luminance(colour_on_page(colour, false)) + 0.05), 3);
+        cr_expect_geq(
+            (luminance(colour_on_page(colour, true)) + 0.05) / (luminance(0x161B22) + 0.05), 3);
+    }
+}

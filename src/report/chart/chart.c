@@ -1,23 +1,26 @@
 // A chart's layout: its heading, legend and panels, with their axes.
 #include "report/chart/chart.h"
 
+#include "report/chart/heading.h"
 #include "report/chart/spots.h"
 
 #include <math.h>
 #include <string.h>
 
 enum {
-    WIDTH = 860,
-    MARGIN = 14,
-    LINE = 17,
     BELOW_PANEL = 46,
-    PANEL_TITLE = 20,
-    SWATCH = 23,
     COLOUR_BAR = 12,
     LONGEST_TICK = 130,
     LONGEST_SLANTED = 100,
-    SUBTITLE_LINES = 4,
+    PANEL_TITLE_LINES = 3,
+    TALLEST_NARROW_PANEL = 220,
 };
+
+typedef struct Paper {
+    int width, margin;
+} Paper;
+
+static const Paper WIDE = {860, 14}, NARROW = {360, 4};
 
 Panel *chart_add_panel(Chart *chart, Scale x, Scale y) {
     Panel *panel = ARENA_NEW(chart->arena, Panel, 1);
@@ -122,7 +125,7 @@ static double slant_depth(const Scale *scale, double width, Arena *arena) {
     return ceil(0.71 * fmin(widest, LONGEST_SLANTED));
 }
 
-static void draw_axes(Text *out, const PlotArea *frame, double label_x, Arena *arena) {
+static void draw_axes(Text *out, const PlotArea *frame, Box cell, Arena *arena) {
     const Panel *panel = frame->panel;
     const Box box = frame->box;
     const double bottom = box.top + box.height;
@@ -148,8 +151,8 @@ static void draw_axes(Text *out, const PlotArea *frame, double label_x, Arena *a
         if (slant > 0) {
             svg_text_slanted(out, x + 3, bottom + 12, label);
         } else {
-            svg_text(out, fmin(x, WIDTH - 2 - text_width(label) / 2), bottom + 17, "mid muted",
-                     label);
+            svg_text(out, fmin(x, cell.left + cell.width + 2 - text_width(label) / 2), bottom + 17,
+                     "mid muted", label);
         }
     }
     for (int i = 0; i < y_ticks; i++) {
@@ -161,7 +164,7 @@ static void draw_axes(Text *out, const PlotArea *frame, double label_x, Arena *a
                  text_fitted(panel->x.label, box.width, arena));
     }
     if (panel->y.label) {
-        svg_text_upright(out, label_x, box.top + box.height / 2,
+        svg_text_upright(out, cell.left + 10, box.top + box.height / 2,
                          text_fitted(panel->y.label, box.height + 30, arena));
     }
 }
@@ -190,13 +193,11 @@ static void draw_colour_bar(Text *out, const PlotArea *frame, Arena *arena) {
                      text_fitted(scale->label, box.height + 30, arena));
 }
 
-static void draw_panel(Text *out, const PlotArea *frame, double label_x, Arena *arena) {
+// `cell` is the room across for the panel with its labels.
+static void draw_panel(Text *out, const PlotArea *frame, Box cell, Arena *arena) {
     const Panel *panel = frame->panel;
     const Box box = frame->box;
-    if (panel->title) {
-        svg_text(out, box.left, box.top - 7, "", text_fitted(panel->title, box.width + 12, arena));
-    }
-    draw_axes(out, frame, label_x, arena);
+    draw_axes(out, frame, cell, arena);
     // A nested picture clips what is drawn in it.
     text_printf(out, "<svg x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" viewBox=\"%d %d %d %d\">\n",
                 (int)box.left, (int)box.top, (int)box.width, (int)box.height, (int)box.left,
@@ -215,53 +216,6 @@ static void draw_panel(Text *out, const PlotArea *frame, double label_x, Arena *
     svg_path_box(out, (Box){box.left - 0.5, box.top - 0.5, box.width + 1, box.height + 1});
     text_add(out, "z");
     svg_path_class(out, "frame");
-}
-
-// Each of the next three draws from `top` down, and gives the place below what it drew.
-static double draw_subtitle(Text *out, const char *text, double top, Arena *arena) {
-    const double room = WIDTH - 2 * MARGIN;
-    for (int line = 1; line <= SUBTITLE_LINES && *text; line++) {
-        const char *whole = arena_string(arena, text, strcspn(text, "\n"));
-        const char *shown = text_fitted(whole, room, arena);
-        const char *space = shown != whole && line < SUBTITLE_LINES ? strrchr(shown, ' ') : NULL;
-        const size_t length = space ? (size_t)(space - shown) : strlen(shown);
-        top += LINE;
-        svg_text(out, MARGIN, top - 4, "muted", arena_string(arena, shown, length));
-        text += space ? length : strlen(whole);
-        text += *text != '\0';
-    }
-    return top;
-}
-
-static double draw_legend(Text *out, const Chart *chart, double top) {
-    double x = MARGIN, y = top + 13;
-    if (chart->legend_title) {
-        const char *title = text_fitted(chart->legend_title, WIDTH / 3.0, chart->arena);
-        svg_text(out, x, y + 4, "", title);
-        x += text_width(title) + 10;
-    }
-    for (int i = 0; i < chart->legend_count; i++) {
-        const char *label =
-            text_fitted(chart->legend[i].label, WIDTH - 2 * MARGIN - SWATCH, chart->arena);
-        const double width = SWATCH + text_width(label);
-        if (x + width > WIDTH - MARGIN) {
-            x = MARGIN;
-            y += LINE;
-        }
-        draw_swatch(out, &chart->legend[i], x, y);
-        svg_text(out, x + SWATCH, y + 4, "", label);
-        x += width + 14;
-    }
-    return y + 8;
-}
-
-static double draw_heading(Text *out, const Chart *chart) {
-    svg_text(out, MARGIN, 25, "title",
-             text_fitted(chart->title, (WIDTH - 2 * MARGIN) * 0.74, chart->arena));
-    double top = 31;
-    if (chart->subtitle) top = draw_subtitle(out, chart->subtitle, top, chart->arena);
-    if (chart->legend_count > 0) top = draw_legend(out, chart, top);
-    return top + 10;
 }
 
 // Gives the height that the panel needs, up to `tallest`, and widens one of its scales to fit.
@@ -294,8 +248,24 @@ static void choose_layout(Chart *chart) {
     }
 }
 
-static double draw_panels(Text *out, Chart *chart, PlotArea *frames, double top) {
-    const int cell_width = (WIDTH - MARGIN) / chart->columns;
+// Of the row of panels that begins with `first`. Gives the place below the longest.
+static double draw_panel_titles(Text *out, const Chart *chart, int first, Box cell,
+                                const double *margins) {
+    double bottom = cell.top;
+    for (int p = first; p < first + chart->columns && p < chart->panel_count; p++) {
+        const char *title = chart->panels[p]->title;
+        if (!title) continue;
+        const double margin = margins[p - first];
+        const Box room = {cell.left + (p - first) * cell.width + margin, cell.top,
+                          cell.width - margin - 6, 0};
+        bottom =
+            fmax(bottom, 3 + draw_wrapped(out, title, "", PANEL_TITLE_LINES, room, chart->arena));
+    }
+    return bottom;
+}
+
+static double draw_panels(Text *out, Chart *chart, PlotArea *frames, Paper paper, double top) {
+    const int cell_width = (paper.width - paper.margin) / chart->columns;
     double *margins = ARENA_NEW(chart->arena, double, chart->columns);
     for (int column = 0; column < chart->columns; column++) {
         margins[column] = left_margin(chart, column, chart->panel_height);
@@ -304,29 +274,53 @@ static double draw_panels(Text *out, Chart *chart, PlotArea *frames, double top)
     for (int p = 0; p < chart->panel_count; p++) {
         Panel *panel = chart->panels[p];
         const int column = p % chart->columns;
-        if (column == 0) top = bottom + (panel->title ? PANEL_TITLE : 0);
-        const double left = MARGIN + column * cell_width;
-        Box box = {left + margins[column], top, 0, chart->panel_height};
-        box.width = floor(fmax(40, cell_width - margins[column] - MARGIN - 4 -
+        const Box cell = {paper.margin + column * cell_width, bottom, cell_width, 0};
+        if (column == 0) top = draw_panel_titles(out, chart, p, cell, margins);
+        Box box = {cell.left + margins[column], top, 0, chart->panel_height};
+        box.width = floor(fmax(40, cell_width - margins[column] - paper.margin - 4 -
                                        colour_bar_width(panel, box.height, chart->arena)));
         if (panel->true_shape) box.height = keep_true_shape(panel, box.width, box.height);
         frames[p] = (PlotArea){panel, box};
-        draw_panel(out, &frames[p], left + 10, chart->arena);
+        draw_panel(out, &frames[p], cell, chart->arena);
         bottom = fmax(bottom, top + box.height + BELOW_PANEL +
                                   slant_depth(&panel->x, box.width, chart->arena));
     }
     return bottom;
 }
 
-void chart_draw(Chart *chart, Text *svg, Text *spots) {
-    settle_scales(chart);
-    choose_layout(chart);
-    PlotArea *frames = ARENA_NEW(chart->arena, PlotArea, chart->panel_count);
+// Drawing settles the panels' scales for one width, so it works on copies.
+static void draw_on(Paper paper, Chart chart, Text *svg, Text *spots) {
+    chart.panels =
+        arena_copy(chart.arena, chart.panels, (size_t)chart.panel_count, sizeof(Panel *));
+    for (int p = 0; p < chart.panel_count; p++) {
+        chart.panels[p] = arena_copy(chart.arena, chart.panels[p], 1, sizeof(Panel));
+    }
+    settle_scales(&chart);
+    PlotArea *frames = ARENA_NEW(chart.arena, PlotArea, chart.panel_count);
     Text body = {0};
-    const double height = draw_panels(&body, chart, frames, draw_heading(&body, chart));
-    svg_begin(svg, WIDTH, (int)height, chart->title);
+    const Box room = {paper.margin, 12, paper.width - 2 * paper.margin, 0};
+    const double height =
+        draw_panels(&body, &chart, frames, paper, draw_heading(&body, &chart, room));
+    svg_begin(svg, paper.width, (int)height, chart.title);
     text_add_bytes(svg, body.data, body.length);
     svg_end(svg);
     text_free(&body);
-    if (spots) list_spots(spots, frames, chart->panel_count, chart->arena);
+    if (spots) list_spots(spots, frames, chart.panel_count, chart.arena);
+}
+
+void chart_draw(const Chart *chart, Text *svg, Text *spots) {
+    Chart wide = *chart;
+    choose_layout(&wide);
+    draw_on(WIDE, wide, svg, spots);
+}
+
+void chart_draw_narrow(const Chart *chart, Text *svg, Text *spots) {
+    Chart narrow = *chart;
+    choose_layout(&narrow);
+    narrow.columns = 1;
+    // Names need their room, where numbers can be thinned.
+    const bool has_names = chart->panel_count > 0 && chart->panels[0]->y.names;
+    if (narrow.panel_height > TALLEST_NARROW_PANEL && !has_names)
+        narrow.panel_height = TALLEST_NARROW_PANEL;
+    draw_on(NARROW, narrow, svg, spots);
 }

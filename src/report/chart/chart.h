@@ -42,11 +42,23 @@ typedef struct Cells {
     const Colour *colours;
 } Cells;
 
+// Shapes that the page can set in motion over a panel of true shape.
+typedef struct Poses {
+    double start, end; // the times of the first and the last, with equal steps between
+    const char *time_unit;
+    int count;
+    // How many numbers each shape has: 3 are a circle's x, y and radius, more are a line's points.
+    const int *shapes;
+    int shape_count;
+    const double *numbers; // shape after shape, pose after pose
+} Poses;
+
 typedef struct Panel {
     const char *title;
     Scale x, y, colour;
     bool true_shape; // a unit is as long on x as on y
     Cells *cells;
+    const Poses *poses;
     Series *series;
     int series_count;
 } Panel;
@@ -79,6 +91,9 @@ void chart_add_legend(Chart *chart, LegendEntry entry);
 // on hover: [x, y, run] or [x, y, label of x, value, label of y, value], in pixels, with the
 // labels as indices into the array's first item. A map of cells gives {x, y, runs}: its columns and
 // rows, and its runs row by row as stretches [first, stride, count], with 0 where there is none.
-void chart_draw(Chart *chart, Text *svg, Text *spots);
+// A panel with poses gives {box, start, end, unit, poses}; a pose lists its shapes, in pixels.
+void chart_draw(const Chart *chart, Text *svg, Text *spots);
+// The same for a phone: one panel below the other, with text of the same size.
+void chart_draw_narrow(const Chart *chart, Text *svg, Text *spots);
 
 #endif

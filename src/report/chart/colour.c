@@ -11,6 +11,9 @@ static const Colour DISTINCT[DISTINCT_COLOURS] = {
 static const Colour RAMP[] = {0x440154, 0x472D7B, 0x3B528B, 0x2C728E, 0x21918C,
                               0x28AE80, 0x5EC962, 0xADDC30, 0xFDE725};
 
+enum { ORDERED_STEPS = 600 };
+static const double DARKEST_ON_DARK = 0.36, LIGHTEST_ON_LIGHT = 0.59;
+
 Colour colour_distinct(int index) {
     return DISTINCT[index % DISTINCT_COLOURS];
 }
@@ -30,5 +33,11 @@ Colour colour_ramp(double share) {
 
 Colour colour_ordered(int index, int count) {
     if (count <= 3) return colour_distinct(index);
-    return colour_ramp(0.25 + 0.65 * index / (count - 1));
+    return COLOUR_ORDERED + (Colour)(ORDERED_STEPS * index / (count - 1));
+}
+
+Colour colour_on_page(Colour ordered, bool dark) {
+    const double share = (double)(ordered - COLOUR_ORDERED) / ORDERED_STEPS;
+    return colour_ramp(dark ? DARKEST_ON_DARK + (1 - DARKEST_ON_DARK) * share
+                            : LIGHTEST_ON_LIGHT * share);
 }

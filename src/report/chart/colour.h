@@ -2,6 +2,7 @@
 #ifndef SWEEP_REPORT_CHART_COLOUR_H
 #define SWEEP_REPORT_CHART_COLOUR_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 // 0xRRGGBB, or one of the names below.
@@ -15,6 +16,7 @@ enum {
     COLOUR_GREY = 0x8A929B,
     COLOUR_INK = 0x1000000, // that of the text
     COLOUR_MISSING,         // hatching
+    COLOUR_ORDERED,         // and those above it: see colour_ordered
 };
 
 enum { DISTINCT_COLOURS = 7 };
@@ -23,7 +25,10 @@ enum { DISTINCT_COLOURS = 7 };
 Colour colour_distinct(int index);
 // For a value from 0 to 1.
 Colour colour_ramp(double share);
-// For one of a family of curves: the ramp, without the ends that vanish into a page.
+// For one of a family of curves. Each end of the ramp vanishes into one of the two pages, so it is
+// another part of the ramp on each.
 Colour colour_ordered(int index, int count);
+// 0xRRGGBB of an ordered colour, with a contrast of at least 3 to the page.
+Colour colour_on_page(Colour ordered, bool dark);
 
 #endif

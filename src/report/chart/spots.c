@@ -88,6 +88,44 @@ static void list_curve(Text *out, const PlotArea *frame, const Series *series, i
     }
 }
 
+static void list_shape(Text *out, const PlotArea *frame, const double *numbers, int count) {
+    enum { RADIUS = 2, OF_A_CIRCLE = 3 };
+    for (int i = 0; i < count; i++) {
+        double pixels = i % 2 ? frame_y(frame, numbers[i]) : frame_x(frame, numbers[i]);
+        if (count == OF_A_CIRCLE && i == RADIUS) pixels = fabs(pixels - frame_x(frame, 0));
+        if (i > 0) text_add(out, ",");
+        if (isfinite(pixels)) {
+            svg_number(out, pixels);
+        } else {
+            text_add(out, "null");
+        }
+    }
+}
+
+static void list_poses(Text *out, const PlotArea *frame) {
+    const Poses *poses = frame->panel->poses;
+    const Box box = frame->box;
+    text_printf(out, ",{\"box\":[%d,%d,%d,%d],\"start\":", (int)box.left, (int)box.top,
+                (int)box.width, (int)box.height);
+    figure_add_json(out, poses->start, ALL_DIGITS);
+    text_add(out, ",\"end\":");
+    figure_add_json(out, poses->end, ALL_DIGITS);
+    text_add(out, ",\"unit\":");
+    escape_json(out, poses->time_unit);
+    text_add(out, ",\"poses\":[");
+    const double *numbers = poses->numbers;
+    for (int pose = 0; pose < poses->count; pose++) {
+        text_add(out, pose > 0 ? ",[" : "[");
+        for (int s = 0; s < poses->shape_count; numbers += poses->shapes[s++]) {
+            text_add(out, s > 0 ? ",[" : "[");
+            list_shape(out, frame, numbers, poses->shapes[s]);
+            text_add(out, "]");
+        }
+        text_add(out, "]");
+    }
+    text_add(out, "]}");
+}
+
 static void add_labels(Text *labels, const Panel *panel, const Series *series, Arena *arena) {
     const char *y = panel->y.label ? panel->y.label : "";
     if (labels->length > 0) text_add(labels, ",");
@@ -102,6 +140,7 @@ void list_spots(Text *out, const PlotArea *frames, int count, Arena *arena) {
     for (const PlotArea *frame = frames; frame < frames + count; frame++) {
         const Panel *panel = frame->panel;
         if (panel->cells) list_cells(&spots, frame);
+        if (panel->poses) list_poses(&spots, frame);
         for (const Series *s = panel->series; s < panel->series + panel->series_count; s++) {
             if (s->runs) {
                 list_runs(&spots, frame, s);

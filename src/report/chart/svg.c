@@ -14,8 +14,13 @@ static const char STYLE[] =
     ".chart .grid{stroke:#8a929b;stroke-opacity:.22;fill:none}"
     ".chart .frame{stroke:#8a929b;fill:none}"
     ".chart .over{paint-order:stroke;stroke:#fff;stroke-width:3px;stroke-linejoin:round}"
-    "@media(prefers-color-scheme:dark){.chart{color:#e6edf3}.chart .muted{fill:#a8b1bb}"
-    ".chart .paper{fill:#161b22}.chart .over{stroke:#161b22}}";
+    "@media screen and (prefers-color-scheme:dark){.chart{color:#e6edf3}.chart .muted{fill:#a8b1bb}"
+    ".chart .paper{fill:#161b22}.chart .over{stroke:#161b22}"
+    ".chart .ordered[stroke]{stroke:var(--dark)}.chart .ordered:not([stroke]){fill:var(--dark)}}";
+
+const char SVG_HATCHING[] =
+    "<pattern id=\"missing\" width=\"5\" height=\"5\" patternUnits=\"userSpaceOnUse\" "
+    "patternTransform=\"rotate(45)\"><path d=\"M2 0v5\" stroke=\"#8a929b\"/></pattern>";
 
 void svg_begin(Text *out, int width, int height, const char *title) {
     text_printf(out,
@@ -23,13 +28,10 @@ void svg_begin(Text *out, int width, int height, const char *title) {
                 "width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\" aria-label=\"",
                 width, height, width, height);
     escape_xml(out, title);
-    text_printf(
-        out,
-        "\">\n<style>%s</style>\n"
-        "<pattern id=\"missing\" width=\"5\" height=\"5\" patternUnits=\"userSpaceOnUse\" "
-        "patternTransform=\"rotate(45)\"><path d=\"M2 0v5\" stroke=\"#8a929b\"/></pattern>\n"
-        "<rect class=\"paper\" width=\"%d\" height=\"%d\" rx=\"6\"/>\n",
-        STYLE, width, height);
+    text_printf(out,
+                "\">\n<style>%s</style>\n%s\n"
+                "<rect class=\"paper\" width=\"%d\" height=\"%d\" rx=\"6\"/>\n",
+                STYLE, SVG_HATCHING, width, height);
 }
 
 void svg_end(Text *out) {
@@ -77,6 +79,9 @@ static void end_path(Text *out, const char *painted, Colour colour, const char *
     if (colour == COLOUR_INK || colour == COLOUR_MISSING) {
         text_printf(out, "\" %s=\"%s\" %s/>\n", painted,
                     colour == COLOUR_INK ? "currentColor" : "url(#missing)", attributes);
+    } else if (colour >= COLOUR_ORDERED) {
+        text_printf(out, "\" %s=\"#%06x\" class=\"ordered\" style=\"--dark:#%06x\" %s/>\n", painted,
+                    colour_on_page(colour, false), colour_on_page(colour, true), attributes);
     } else {
         text_printf(out, "\" %s=\"#%06x\" %s/>\n", painted, colour, attributes);
     }

@@ -12,6 +12,9 @@ typedef struct Box {
 
 enum { FONT_SIZE = 12 };
 
+// What COLOUR_MISSING refers to. Every picture holds it.
+extern const char SVG_HATCHING[];
+
 void svg_begin(Text *out, int width, int height, const char *title);
 void svg_end(Text *out);
 

@@ -20,20 +20,39 @@ static void add_phrase(Text *out, Phrase phrase) {
     }
 }
 
+// On a phone, each row of a table with more columns than this becomes a paragraph.
+enum { NARROW_COLUMNS = 3 };
+
 static void add_table(Text *out, const Block *table) {
-    text_add(out, "<div class=\"wide\"><table>\n");
+    const bool stacks = table->columns > NARROW_COLUMNS;
+    text_printf(out, "<div class=\"scrolls\"><table%s>\n<thead>",
+                stacks ? " class=\"stacks\"" : "");
     for (int i = 0; i < table->phrase_count; i++) {
         const bool is_header = i < table->columns;
         const int styled =
             is_header && table->phrase_count > table->columns ? i + table->columns : i;
         if (i % table->columns == 0) text_add(out, "<tr>");
         text_add(out, is_header ? "<th" : "<td");
+        if (stacks && !is_header && i % table->columns > 0) {
+            text_add(out, " data-label=\"");
+            escape_xml(out, table->phrases[i % table->columns].text);
+            text_add(out, "\"");
+        }
         text_add(out, table->phrases[styled].style == STYLE_NUMBER ? " class=\"number\">" : ">");
         if (*table->phrases[i].text) add_phrase(out, table->phrases[i]);
         text_add(out, is_header ? "</th>" : "</td>");
         if ((i + 1) % table->columns == 0) text_add(out, "</tr>\n");
+        if (i + 1 == table->columns) text_add(out, "</thead>");
     }
     text_add(out, "</table></div>");
+}
+
+static void add_drawing(Text *out, const char *class_name, const Drawing *drawing) {
+    text_printf(out, "<figure class=\"%s\">", class_name);
+    text_add(out, text_string(&drawing->svg));
+    text_add(out, "<script type=\"application/json\">");
+    text_add(out, text_string(&drawing->spots));
+    text_add(out, "</script></figure>");
 }
 
 static void add_block(Text *out, const Block *block, int number) {
@@ -65,11 +84,8 @@ static void add_block(Text *out, const Block *block, int number) {
     case BLOCK_COMMANDS: add_element(out, "pre", "", block->text); break;
     case BLOCK_FORMULA: add_element(out, "pre", " class=\"formula\"", block->text); break;
     case BLOCK_PICTURE:
-        text_add(out, "<figure>");
-        text_add(out, block->svg);
-        text_add(out, "<script type=\"application/json\">");
-        text_add(out, block->spots);
-        text_add(out, "</script></figure>");
+        add_drawing(out, "wide", &block->wide);
+        add_drawing(out, "narrow", &block->narrow);
         break;
     case BLOCK_FOLD:
         text_add(out, "<details>");
@@ -104,6 +120,8 @@ void html_render(const Page *page, Text *out) {
                   "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n");
     add_element(out, "title", "", page->title);
     text_printf(out, "\n<style>\n%s</style>\n</head>\n<body>\n", (const char *)PAGE_STYLE);
+    // The first of several equal definitions counts, and one in a hidden picture would be blank.
+    text_printf(out, "<svg id=\"definitions\" aria-hidden=\"true\">%s</svg>\n", page->definitions);
     add_contents(out, page);
     text_add(out, "<main>\n");
     add_element(out, "h1", "", page->title);

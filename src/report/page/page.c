@@ -57,3 +57,14 @@ void page_drop_empty_columns(Page *page) {
         }
     }
 }
+
+void page_free(Page *page) {
+    for (int b = 0; b < page->block_count; b++) {
+        Block *block = page->blocks[b];
+        text_free(&block->wide.svg);
+        text_free(&block->wide.spots);
+        text_free(&block->narrow.svg);
+        text_free(&block->narrow.spots);
+    }
+    text_free(&page->data);
+}

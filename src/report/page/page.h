@@ -22,17 +22,22 @@ typedef enum BlockKind {
     BLOCK_TABLE,     // phrases, row after row from the header on
     BLOCK_COMMANDS,  // text
     BLOCK_FORMULA,   // text, and LaTeX in `source`
-    BLOCK_PICTURE,   // text for those who cannot see it, the file in `source`, svg and spots
+    BLOCK_PICTURE,   // text for those who cannot see it, the file in `source`, and drawings
     BLOCK_FOLD,      // text; hides what follows, up to BLOCK_UNFOLD, until it is asked for
     BLOCK_UNFOLD,
     BLOCK_EXPLORER, // HTML only: the rows, to draw, sort and filter
 } BlockKind;
 
+// A picture for one width of page, as chart_draw gives it.
+typedef struct Drawing {
+    Text svg, spots;
+} Drawing;
+
 typedef struct Block {
     BlockKind kind;
     const char *text;
     const char *source;
-    const char *svg, *spots;
+    Drawing wide, narrow;
     Phrase *phrases;
     int phrase_count;
     int columns;
@@ -43,7 +48,8 @@ typedef struct Page {
     const char *title;
     Block **blocks;
     int block_count;
-    Text data; // JSON for the page's script: see part_explorer.c
+    const char *definitions; // SVG that the pictures refer to
+    Text data;               // JSON for the page's script: see parts/explorer.c
 } Page;
 
 Block *page_add(Page *page, BlockKind kind, const char *text);
@@ -54,6 +60,9 @@ void page_phrase(Page *page, Block *block, Style style, const char *text);
 
 // Takes out the columns of tables that have nothing below their heading.
 void page_drop_empty_columns(Page *page);
+
+// Frees what lies outside the arena.
+void page_free(Page *page);
 
 void markdown_render(const Page *page, Text *out);
 void html_render(const Page *page, Text *out);

@@ -3,12 +3,25 @@
 #include "report/plots/panels.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { SENSITIVITY_PANELS = 6, SENSITIVITY_TABLES = 24, BARS_LIMIT = 16 };
 
 static const char *sensitivity_subject(const Draft *draft, const MeasureSensitivity *entry) {
     const char *name = draft->study->measures[entry->measure].name;
     return *entry->point ? arena_printf(draft->arena, "%s at %s", name, entry->point) : name;
+}
+
+// "b1: front damper"
+static const char *described_axis(const Draft *draft, int axis) {
+    const Model *model = draft->study->model;
+    const char *name = draft->study->axes[axis].name;
+    for (const Parameter *p = model->parameters; p < model->parameters + model->parameter_count;
+         p++) {
+        if (strcmp(p->name, name) == 0 && p->description && *p->description)
+            return arena_printf(draft->arena, "%s: %s", name, p->description);
+    }
+    return name;
 }
 
 // The sampled axes' places, by falling total index.
@@ -40,7 +53,7 @@ static void add_bars(Draft *draft, Chart *chart, const MeasureSensitivity *entry
         for (size_t i = 0; i < count; i++) {
             const SobolIndex index = (total ? entry->total : entry->first)[order[i]];
             const double middle = (double)(count - 1 - i) + (total ? -0.19 : 0.19);
-            names[count - 1 - i] = draft->study->axes[sensitivity->axes[order[i]]].name;
+            names[count - 1 - i] = described_axis(draft, sensitivity->axes[order[i]]);
             points_add(&bars, 0, middle - 0.17, 0);
             points_add(&bars, index.value, middle + 0.17, 0);
             points_add(&whiskers, index.low, middle, 0);
@@ -77,7 +90,7 @@ static void add_indices(Draft *draft) {
             page_phrase(draft->page, table, STYLE_PLAIN,
                         i ? "" : sensitivity_subject(draft, entry));
             page_phrase(draft->page, table, STYLE_PLAIN,
-                        draft->study->axes[sensitivity->axes[order[i]]].name);
+                        described_axis(draft, sensitivity->axes[order[i]]));
             add_index(draft, table, entry->first[order[i]]);
             add_index(draft, table, entry->total[order[i]]);
         }

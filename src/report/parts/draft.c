@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { AXES_NAMED = 8 };
+// These bound the size of the page.
+enum { LISTED_FAILURES = 10000, LISTED_CELLS = 1000000 };
 
 // Some file systems ignore case, and T and t may both be measures.
 static bool is_taken(const Page *page, const char *file) {
@@ -25,28 +26,26 @@ void draft_picture(Draft *draft, const char *prefix, const char *name, Chart *ch
     }
     Block *block = page_add(draft->page, BLOCK_PICTURE, chart->title);
     block->source = file;
-    Picture *picture = ARENA_NEW(draft->arena, Picture, 1);
-    *picture = (Picture){.chart = *chart, .block = block};
-    *ARENA_PUSH(draft->arena, draft->pictures, draft->picture_count) = picture;
-#pragma omp task default(none) firstprivate(picture)
-    {
-        Arena scratch = {0};
-        picture->chart.arena = &scratch;
-        chart_draw(&picture->chart, &picture->svg, &picture->spots);
-        arena_free(&scratch);
+    const Chart *kept = arena_copy(draft->arena, chart, 1, sizeof *chart);
+    for (int narrow = 0; narrow < 2; narrow++) {
+#pragma omp task default(none) firstprivate(kept, block, narrow)
+        {
+            Arena scratch = {0};
+            Chart own = *kept;
+            own.arena = &scratch;
+            Drawing *drawing = narrow ? &block->narrow : &block->wide;
+            (narrow ? chart_draw_narrow : chart_draw)(&own, &drawing->svg, &drawing->spots);
+            arena_free(&scratch);
+        }
     }
 }
 
 void draft_write_pictures(Draft *draft) {
 #pragma omp taskwait
-    for (int i = 0; i < draft->picture_count; i++) {
-        Picture *p = draft->pictures[i];
-        if (!draft->faulted)
-            draft->faulted = !draft->sink->write(draft->sink->context, p->block->source, &p->svg);
-        p->block->svg = arena_string(draft->arena, p->svg.data, p->svg.length);
-        p->block->spots = arena_string(draft->arena, p->spots.data, p->spots.length);
-        text_free(&p->svg);
-        text_free(&p->spots);
+    for (int b = 0; b < draft->page->block_count && !draft->faulted; b++) {
+        const Block *block = draft->page->blocks[b];
+        if (block->kind != BLOCK_PICTURE) continue;
+        draft->faulted = !draft->sink->write(draft->sink->context, block->source, &block->wide.svg);
     }
 }
 
@@ -55,13 +54,41 @@ static int compare_with_row(const void *run, const void *row) {
     return (wanted > found) - (wanted < found);
 }
 
+static const Row *find_row(const KeptRows *kept, uint64_t run) {
+    return bsearch(&run, kept->rows, kept->count, sizeof(Row), compare_with_row);
+}
+
 const Row *draft_row(Draft *draft, uint64_t run) {
-    const KeptRows *kept = &draft->statistics->sample;
-    const Row *row = bsearch(&run, kept->rows, kept->count, sizeof *row, compare_with_row);
+    const Row *row = find_row(&draft->statistics->drawn, run);
+    if (row) return row;
+    row = find_row(&draft->statistics->sample, run);
     if (!row && !draft->faulted)
         row = rows_get(draft->request->rows, run, draft->arena, draft->diag);
     draft->faulted |= !row;
-    return row ? row : kept->rows;
+    if (!row) return draft->statistics->sample.rows;
+    *ARENA_PUSH(draft->arena, draft->listed, draft->listed_count) = row;
+    return row;
+}
+
+static void list_failure(void *context, const Row *row) {
+    Draft *draft = context;
+    const Study *study = draft->study;
+    const int cells = study->axis_count + study->measure_count + study->check_count;
+    if (row->status == STATUS_PASS || draft->listed_count == LISTED_FAILURES ||
+        (int64_t)draft->listed_count * cells > LISTED_CELLS ||
+        find_row(&draft->statistics->drawn, row->run)) {
+        return;
+    }
+    *ARENA_PUSH(draft->arena, draft->listed, draft->listed_count) =
+        row_copy(study, row, draft->arena);
+}
+
+void draft_list_failures(Draft *draft) {
+    const Statistics *statistics = draft->statistics;
+    if (statistics->drawn.count == statistics->runs) return;
+    if (statistics->by_status[STATUS_PASS] == statistics->runs) return;
+    draft->faulted |= !rows_visit(draft->request->rows, list_failure, draft, draft->diag);
+    draft->listed_failures = draft->listed_count;
 }
 
 const char *draft_run_text(Draft *draft, uint64_t run) {
@@ -71,35 +98,4 @@ const char *draft_run_text(Draft *draft, uint64_t run) {
 const char *draft_replay(const Draft *draft, uint64_t run) {
     return arena_printf(draft->arena, "sweep trace %s --run %llu",
                         draft->request->execution->study_arguments, (unsigned long long)run);
-}
-
-const char *draft_region_text(const Draft *draft, const Region *region) {
-    const Survey *survey = &draft->survey;
-    const char *text = NULL;
-    int named = 0;
-    for (int a = 0; a < draft->study->axis_count && named < AXES_NAMED; a++) {
-        const Interval range = region->axes[a];
-        const ColumnStatistics *all = &draft->statistics->axes[a];
-        // Drawn values seldom reach the very ends of their range.
-        const double slack = survey->is_grid ? 0 : 0.05;
-        Scale whole = variable_scale(survey, a);
-        whole.low = all->min;
-        whole.high = all->max;
-        const bool from_start = range.low == all->min || scale_share(&whole, range.low) < slack;
-        const bool to_end =
-            range.high == all->max || scale_share(&whole, range.high) > 1 + 1e-9 - slack;
-        if ((from_start && to_end) || !(range.low <= range.high)) continue;
-        const char *low = variable_figure(survey, a, range.low);
-        const char *high = variable_figure(survey, a, range.high);
-        const char *span = arena_printf(draft->arena, "from %s to %s", low, high);
-        if (from_start) span = arena_printf(draft->arena, "≤ %s", high);
-        if (to_end) span = arena_printf(draft->arena, "≥ %s", low);
-        if (range.low == range.high) span = arena_printf(draft->arena, "= %s", low);
-        const Axis *axis = &draft->study->axes[a];
-        text = arena_printf(draft->arena, "%s%s%s %s%s%s", text ? text : "", text ? ", " : "",
-                            axis->name, span, *axis->unit.text ? " " : "", axis->unit.text);
-        named++;
-    }
-    if (region->count == draft->statistics->runs) return "everywhere";
-    return text ? text : "all along each axis";
 }

@@ -8,12 +8,6 @@
 #include "report/plots/survey.h"
 #include "report/report.h"
 
-typedef struct Picture {
-    Chart chart;
-    Block *block;
-    Text svg, spots;
-} Picture;
-
 typedef struct Draft {
     const ReportRequest *request;
     const Study *study;
@@ -25,9 +19,11 @@ typedef struct Draft {
     const FileSink *sink;
     Diagnostics *diag;
     bool faulted;
-    Text *columns;      // see draft_format_columns
-    Picture **pictures; // which tasks draw
-    int picture_count;
+    Text *columns; // see draft_format_columns
+    // The rows that the page lists beside the drawn ones: see draft_row and draft_list_failures.
+    const Row **listed;
+    int listed_count;
+    int listed_failures;       // the first so many, which are in run order
     struct TracedRuns *traced; // see draft_traced_runs
 } Draft;
 
@@ -37,14 +33,14 @@ void draft_picture(Draft *draft, const char *prefix, const char *name, Chart *ch
 void draft_write_pictures(Draft *draft);
 // Sets tasks off that write each axis and measure as JSON, for part_explorer.
 void draft_format_columns(Draft *draft);
-// Any run's row. After a fault, another row.
+// Lists the runs that do not pass and are not drawn, up to a limit. Call it before any part.
+void draft_list_failures(Draft *draft);
+// Any run's row, which the page's table then holds. After a fault, another row.
 const Row *draft_row(Draft *draft, uint64_t run);
 // "run 17: theta0 = 45 deg, L = 0.5 m"
 const char *draft_run_text(Draft *draft, uint64_t run);
 // "sweep trace STUDY --run N"
 const char *draft_replay(const Draft *draft, uint64_t run);
-// "k from 1 to 3 N/m, m = 2 kg": the axes along which the runs are narrower than the design.
-const char *draft_region_text(const Draft *draft, const Region *region);
 
 // The pictures that the design allows, of the searched axes or of the measures.
 void draw_responses(Draft *draft, bool searched);

@@ -1,10 +1,13 @@
 // Measured against expected, for the checks that use close().
-#include "report/parts/draft.h"
+#include "report/plots/chosen_runs.h"
 #include "report/plots/panels.h"
 
+#include <float.h>
 #include <math.h>
 
 enum { PICTURE_LIMIT = 8, OPEN_PICTURES = 2, MEASURED_DOTS = 40 };
+// A factor that explains less of the difference than this has only caught rounding.
+static const double TELLING_SHARE = 1e-6;
 
 // What a check compares.
 typedef struct Sides {
@@ -61,7 +64,7 @@ static void add_curves(const Survey *survey, Chart *chart, const Sides *sides, S
     const char *held = slice_subtitle(survey, slice);
     panel->title = "Measured (dots) and expected (lines)";
     if (held)
-        chart->subtitle = arena_printf(survey->arena, "%s\nLeft panel: %s", chart->subtitle, held);
+        chart->subtitle = arena_printf(survey->arena, "%s\nFirst panel: %s", chart->subtitle, held);
 }
 
 static void add_diagonal(const Survey *survey, Chart *chart, const Sides *sides) {
@@ -116,6 +119,24 @@ static void add_errors(const Survey *survey, Chart *chart, const Sides *sides,
                      (Series){MARK_LEVELS, COLOUR_VERMILION, "limit", NULL, &LIMIT, 1, NULL});
 }
 
+// The factor that decides which runs fail or, if all fare alike, that moves the difference most.
+static const Factor *factor_of_error(const Survey *survey, const Sides *sides) {
+    size_t applied = 0, failed = 0;
+    for (const Row *row = survey->rows; row < survey->rows + survey->row_count; row++) {
+        applied += row->checks[sides->index].verdict != VERDICT_NONE;
+        failed += row->checks[sides->index].verdict == VERDICT_FAIL;
+    }
+    double *errors = ARENA_NEW(survey->arena, double, survey->row_count);
+    for (size_t r = 0; r < survey->row_count; r++) {
+        const CheckResult *result = &survey->rows[r].checks[sides->index];
+        errors[r] = log10(fmax(1 - result->margin, DBL_EPSILON));
+        if (failed > 0 && failed < applied) errors[r] = result->verdict == VERDICT_FAIL;
+        if (result->verdict == VERDICT_NONE || isinf(errors[r])) errors[r] = NAN;
+    }
+    const Influence first = survey_rank(survey, errors)[0];
+    return first.share > TELLING_SHARE ? first.factor : NULL;
+}
+
 static void draw_reference(Draft *draft, const Sides *sides) {
     const Survey *survey = &draft->survey;
     double *expected = ARENA_NEW(draft->arena, double, survey->row_count);
@@ -123,7 +144,14 @@ static void draw_reference(Draft *draft, const Sides *sides) {
         expected[r] = (side(sides, &survey->rows[r], true) - sides->scale.low) /
                       (sides->scale.high - sides->scale.low);
     }
-    const Slice slice = slice_for_curves(survey, survey_rank(survey, expected));
+    Slice slice = slice_for_curves(survey, survey_rank(survey, expected));
+    const Factor *erring = factor_of_error(survey, sides);
+    if (!erring) erring = slice.against;
+    const CheckTally *tally = &draft->findings->checks[sides->index];
+    if (tally->failed > 0) {
+        if (erring != slice.against) slice = (Slice){.against = erring, .by = slice.against};
+        slice.through = (size_t)(nearest_row(draft, tally->worst->parameters) - survey->rows);
+    }
     Chart chart = {.arena = draft->arena, .subtitle = sides->check->text, .panel_height = 220};
     chart.title = arena_printf(draft->arena, "Check %s", sides->check->name);
     if (survey->is_grid && !slice.against->scale.names && sides->count == survey->row_count) {
@@ -135,7 +163,7 @@ static void draw_reference(Draft *draft, const Sides *sides) {
     } else {
         add_diagonal(survey, &chart, sides);
     }
-    add_errors(survey, &chart, sides, slice.against);
+    add_errors(survey, &chart, sides, erring);
     draft_picture(draft, "check", sides->check->name, &chart);
 }
 

@@ -1,11 +1,10 @@
-// Whether the study passed, and if not, where it breaks.
-#include "report/parts/draft.h"
-#include "report/plots/panels.h"
+// Whether the study passed, and how each check fared.
+#include "report/parts/compared.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { MAP_SLICES = 3, AXES_NAMED = 6 };
+enum { AXES_NAMED = 6 };
 
 static Phrase grade_phrase(Grade grade) {
     if (grade == GRADE_SKIPPED) return (Phrase){STYLE_PLAIN, "skipped"};
@@ -142,75 +141,10 @@ void part_verdict(Draft *draft) {
     add_partial_shares(draft);
 }
 
-// The first drawn row that does not pass, or does not end as most do; `row_count` if there is none.
-static size_t find_unusual_row(const Survey *survey, Variable shown) {
-    const double usual =
-        shown == VARIABLE_STATUS ? STATUS_PASS : survey->findings->outcomes[0].outcome + 1.0;
-    size_t row = 0;
-    while (row < survey->row_count &&
-           variable_value(survey->study, &survey->rows[row], shown) == usual) {
-        row++;
-    }
-    return row;
-}
-
-// The ends and, between them, the level that is wanted or else the middle.
-static size_t slice_level(const Factor *factor, size_t i, size_t count, size_t wanted) {
-    const size_t last = factor->level_count - 1;
-    const bool is_inner = i > 0 && i + 1 < count && wanted > 0 && wanted < last;
-    return is_inner ? wanted : i * last / (count - 1);
-}
-
-// Maps across the two factors that matter most, at a few values of the third. The slices go through
-// a run that did not pass, or did not end as most do, so that there is something to see.
-static void draw_kinds(Draft *draft, Variable shown, const char *title) {
-    const Survey *survey = &draft->survey;
-    const size_t unusual = find_unusual_row(survey, shown);
-    if (survey->factor_count == 0 || unusual == survey->row_count) return;
-    const Influence *order = survey_influences(survey, shown);
-    const Factor *second = survey->factor_count > 1 ? order[1].factor : NULL;
-    Chart chart = {.arena = draft->arena, .title = title};
-    if (!survey->is_grid) {
-        if (!second) return;
-        panel_scatter(survey, &chart, order[0].factor->variable, second->variable, shown);
-        chart.subtitle = scatter_subtitle(survey);
-        draft_picture(draft, variable_name(draft->study, shown), NULL, &chart);
-        return;
-    }
-    Slice slice = {order[0].factor, second, unusual, NULL};
-    chart.subtitle = slice_subtitle(survey, slice);
-    if (survey->factor_count < 3) {
-        panel_map(survey, &chart, shown, slice);
-        chart.panel_height = second ? 260 : 44;
-    } else {
-        const Factor *third = order[2].factor;
-        const size_t count = third->level_count < MAP_SLICES ? third->level_count : MAP_SLICES;
-        const Factor *const spread[] = {slice.against, second, third};
-        const char *held = survey_held_text(survey, slice.through, spread, 3);
-        const char *thinned = thinning_subtitle(survey);
-        chart.subtitle =
-            held ? arena_printf(draft->arena, "Held at %s. %s", held, thinned ? thinned : "")
-                 : thinned;
-        for (size_t i = 0; i < count; i++) {
-            const size_t level = slice_level(third, i, count, third->levels[unusual]);
-            slice.through = survey_move(slice.through, third, level);
-            panel_map(survey, &chart, shown, slice)->title =
-                survey_level_text(survey, third, level);
-        }
-    }
-    draft_picture(draft, variable_name(draft->study, shown), NULL, &chart);
-}
-
-static const char *worst_values(const Draft *draft, const Check *check, CheckResult worst) {
-    if (isnan(worst.value) && isnan(worst.reference)) return "";
-    const double value = unit_from_si(&check->unit, worst.value);
-    const double reference = unit_from_si(&check->unit, worst.reference);
-    const int digits = digits_to_tell_apart(fmin(value, reference), fmax(value, reference));
-    return arena_printf(draft->arena, "%s against %s",
-                        isnan(value) ? "missing" : figure(draft->arena, value, digits),
-                        isnan(reference)
-                            ? "missing"
-                            : figure_with_unit(draft->arena, reference, digits, check->unit.text));
+// More nines or noughts than these say nothing.
+static const char *margin_text(const Draft *draft, double margin) {
+    if (margin > 0.9999 && margin < 1) return "> 99.99 %";
+    return margin < -100 ? "< -10,000 %" : figure_percent(draft->arena, margin);
 }
 
 // Where all runs pass and none has a margin, none is worse than another.
@@ -218,7 +152,7 @@ static bool has_worst_run(const CheckTally *tally, int index) {
     return tally->worst && (tally->failed > 0 || !isnan(tally->worst->checks[index].margin));
 }
 
-static void add_check_row(Draft *draft, Block *table, int index) {
+static void add_check_row(Draft *draft, Block *table, int index, const char *compared) {
     const Check *check = &draft->study->checks[index];
     const CheckTally *tally = &draft->findings->checks[index];
     const CheckResult worst =
@@ -230,11 +164,8 @@ static void add_check_row(Draft *draft, Block *table, int index) {
     page_phrase(page, table, STYLE_NUMBER,
                 arena_printf(draft->arena, "%s of %s", count_text(draft->arena, tally->passed),
                              count_text(draft->arena, tally->passed + tally->failed)));
-    // More nines than these say nothing.
-    const bool is_ample = worst.margin > 0.9999 && worst.margin < 1;
-    page_phrase(page, table, STYLE_NUMBER,
-                is_ample ? "> 99.99 %" : figure_percent(draft->arena, worst.margin));
-    page_phrase(page, table, STYLE_PLAIN, worst_values(draft, check, worst));
+    page_phrase(page, table, STYLE_NUMBER, margin_text(draft, worst.margin));
+    page_phrase(page, table, STYLE_PLAIN, compared);
     const char *no_worst = tally->worst ? "" : "applies to no run";
     page_phrase(page, table, STYLE_PLAIN,
                 has_worst_run(tally, index) ? draft_run_text(draft, tally->worst->run) : no_worst);
@@ -244,8 +175,9 @@ static void add_check_table(Draft *draft) {
     Page *page = draft->page;
     Block *table = page_table(page, "Check|Verdict|Runs passing|Margin|Compared|Worst run");
     Text commands = {0};
+    const char **compared = compared_texts(draft);
     for (int c = 0; c < draft->study->check_count; c++) {
-        add_check_row(draft, table, c);
+        add_check_row(draft, table, c, compared[c]);
         const Row *worst = draft->findings->checks[c].worst;
         if (!has_worst_run(&draft->findings->checks[c], c)) continue;
         text_printf(&commands, "%s%s  # %s", commands.length ? "\n" : "",
@@ -287,69 +219,4 @@ void part_checks(Draft *draft) {
     for (int c = 0; c < draft->findings->comparison_count; c++) {
         add_comparison(draft, &draft->findings->comparisons[c]);
     }
-}
-
-static void add_region(Draft *draft, Block *table, const char *what, const Region *region) {
-    page_phrase(draft->page, table, STYLE_PLAIN, what);
-    page_phrase(draft->page, table, STYLE_NUMBER, count_text(draft->arena, region->count));
-    page_phrase(
-        draft->page, table, STYLE_NUMBER,
-        figure_percent(draft->arena, (double)region->count / (double)draft->statistics->runs));
-    page_phrase(draft->page, table, STYLE_PLAIN, draft_region_text(draft, region));
-    page_phrase(draft->page, table, STYLE_PLAIN, draft_run_text(draft, region->first_run));
-}
-
-static void add_notes(Draft *draft) {
-    const Statistics *statistics = draft->statistics;
-    Block *table = page_table(draft->page, "Runs|Error, in the first of them|Replay");
-    uint64_t listed = 0;
-    for (const NoteStatistics *n = statistics->notes;
-         n < statistics->notes + statistics->note_count; n++) {
-        page_phrase(draft->page, table, STYLE_NUMBER, count_text(draft->arena, n->count));
-        page_phrase(draft->page, table, STYLE_PLAIN, n->note);
-        page_phrase(draft->page, table, STYLE_CODE, draft_replay(draft, n->first_run));
-        listed += n->count;
-    }
-    if (listed == statistics->errors.count) return;
-    page_paragraph(draft->page, "The notes of the other %s are in results.csv.",
-                   figure_runs(draft->arena, statistics->errors.count - listed));
-}
-
-void part_failures(Draft *draft) {
-    const Statistics *statistics = draft->statistics;
-    if (statistics->by_status[STATUS_PASS] == statistics->runs) return;
-    page_add(draft->page, BLOCK_HEADING, "Where it breaks");
-    Block *table = page_table(draft->page, "Fault|Runs|Share|Where|First");
-    for (int c = 0; c < draft->study->check_count; c++) {
-        const Region *failed = &statistics->checks[c].failed;
-        if (failed->count == 0) continue;
-        add_region(draft, table,
-                   arena_printf(draft->arena, "fails %s", draft->study->checks[c].name), failed);
-    }
-    if (statistics->errors.count > 0) {
-        add_region(draft, table, "error", &statistics->errors);
-        add_notes(draft);
-    }
-    if (statistics->by_status[STATUS_FAIL] < statistics->runs &&
-        statistics->errors.count < statistics->runs) {
-        draw_kinds(draft, VARIABLE_STATUS, "Which runs pass");
-    }
-}
-
-void part_outcomes(Draft *draft) {
-    const Findings *findings = draft->findings;
-    const int count = findings->outcome_count;
-    if (count == 0 || (count == 1 && findings->outcomes[0].outcome < 0)) return;
-    page_add(draft->page, BLOCK_HEADING, "Outcomes");
-    if (count == 1) {
-        page_paragraph(draft->page, "Every solved run was stopped by the event %s.",
-                       findings->outcomes[0].name);
-        return;
-    }
-    Block *table = page_table(draft->page, "Outcome|Runs|Share|Where|First");
-    for (int o = 0; o < count; o++) {
-        add_region(draft, table, findings->outcomes[o].name,
-                   &draft->statistics->outcomes[findings->outcomes[o].outcome + 1]);
-    }
-    draw_kinds(draft, VARIABLE_OUTCOME, "How the runs end");
 }

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MARKED_FIRINGS = 8, CIRCLE_POINTS = 16 };
+enum { MARKED_FIRINGS = 8, CIRCLE_POINTS = 16, PLAYED_POSES = 300 };
 
 void motions_trace(const Study *study, Solver *solver, Motion *motions, int count,
                    MotionRequest request, Arena *arena) {
@@ -58,8 +58,13 @@ static const double *stretch_values(const Stretch *stretch, int signal) {
 static double value_at(const Stretch *stretch, const double *values, double time) {
     const double *times = stretch->motion->trace.times + stretch->first;
     size_t after = 0;
-    while (after + 1 < stretch->count && times[after] < time) {
-        after++;
+    for (size_t last = stretch->count - 1; after < last;) {
+        const size_t middle = (after + last) / 2;
+        if (times[middle] < time) {
+            after = middle + 1;
+        } else {
+            last = middle;
+        }
     }
     if (after == 0 || times[after] <= time) return values[after];
     const double share = (time - times[after - 1]) / (times[after] - times[after - 1]);
@@ -199,9 +204,8 @@ static size_t shape_points(const Shape *shape) {
     return (size_t)(shape->is_circle ? CIRCLE_POINTS + 1 : shape->count / 2);
 }
 
-// Adds the shape's outline and a gap after it. `numbers` are the plot's signals at one time.
-static size_t outline(const Shape *shape, const double *numbers, double *x, double *y) {
-    const double *own = numbers + shape->first;
+// Adds the shape's outline and a gap after it. `own` are its numbers at one time.
+static size_t outline(const Shape *shape, const double *own, double *x, double *y) {
     const size_t count = shape_points(shape);
     for (size_t i = 0; i < count; i++) {
         const double angle = 2 * M_PI * (double)i / CIRCLE_POINTS;
@@ -212,6 +216,30 @@ static size_t outline(const Shape *shape, const double *numbers, double *x, doub
     return count + 1;
 }
 
+// The shapes' numbers at equal steps of time.
+static const Poses *sample_poses(const Plot *plot, const Stretch *stretch, int count) {
+    const Trace *trace = &stretch->motion->trace;
+    const int first = plot->shapes[0].first, width = plot->signal_count - first;
+    int *shapes = ARENA_NEW(stretch->arena, int, plot->shape_count);
+    for (int s = 0; s < plot->shape_count; s++) {
+        shapes[s] = plot->shapes[s].count;
+    }
+    double *numbers = ARENA_NEW(stretch->arena, double, (count * width));
+    const double start = trace->times[stretch->first];
+    const double end = trace->times[stretch->first + stretch->count - 1];
+    for (int i = 0; i < count * width; i++) {
+        const int pose = i / width;
+        const double share = count > 1 ? (double)pose / (count - 1) : 1;
+        const double *values = trace->values[stretch->offset + first + i % width] + stretch->first;
+        numbers[i] = unit_from_si(&plot->signals[0].unit,
+                                  value_at(stretch, values, start + share * (end - start)));
+    }
+    const Poses poses = {start,  end,    stretch->study->has_units ? "s" : "",
+                         count,  shapes, plot->shape_count,
+                         numbers};
+    return arena_copy(stretch->arena, &poses, 1, sizeof poses);
+}
+
 static void add_poses(Chart *chart, Panel *panel, const Plot *plot, const Stretch *stretch) {
     size_t room = 0;
     for (int s = 0; s < plot->shape_count; s++) {
@@ -219,23 +247,17 @@ static void add_poses(Chart *chart, Panel *panel, const Plot *plot, const Stretc
     }
     double *x = ARENA_NEW(stretch->arena, double, room);
     double *y = ARENA_NEW(stretch->arena, double, room);
-    double *numbers = ARENA_NEW(stretch->arena, double, plot->signal_count);
-    const Trace *trace = &stretch->motion->trace;
-    const double start = trace->times[stretch->first];
-    const double end = trace->times[stretch->first + stretch->count - 1];
+    const double *numbers = sample_poses(plot, stretch, plot->pose_count)->numbers;
     size_t count = 0;
-    for (int pose = 0; pose < plot->pose_count; pose++) {
-        const double share = plot->pose_count > 1 ? (double)pose / (plot->pose_count - 1) : 1;
-        for (int s = 0; s < plot->signal_count; s++) {
-            const double *values = trace->values[stretch->offset + s] + stretch->first;
-            numbers[s] = unit_from_si(&plot->signals[0].unit,
-                                      value_at(stretch, values, start + share * (end - start)));
-        }
-        for (int s = 0; s < plot->shape_count; s++) {
-            count += outline(&plot->shapes[s], numbers, x + count, y + count);
-        }
+    for (int i = 0; i < plot->pose_count * plot->shape_count; i++) {
+        const Shape *shape = &plot->shapes[i % plot->shape_count];
+        count += outline(shape, numbers, x + count, y + count);
+        numbers += shape->count;
     }
     chart_add_series(chart, panel, (Series){MARK_THIN_LINE, COLOUR_INK, NULL, x, y, count, NULL});
+    if (stretch->count < 2) return;
+    const size_t played = stretch->count < PLAYED_POSES ? stretch->count : PLAYED_POSES;
+    panel->poses = sample_poses(plot, stretch, (int)played);
 }
 
 // Signals that have the same unit share a panel. Gives the first of those that share this one's.

@@ -228,6 +228,15 @@ static LegendEntry kind_legend(const Survey *survey, Variable variable, int kind
     return (LegendEntry){MARK_BOXES, colour_distinct(kind), label};
 }
 
+Colour outcome_colour(const Survey *survey, const OutcomeTally *outcome) {
+    return kind_legend(survey, VARIABLE_OUTCOME, (int)(outcome - survey->findings->outcomes))
+        .colour;
+}
+
+Colour status_colour(const Survey *survey, Status status) {
+    return kind_legend(survey, VARIABLE_STATUS, (int)status).colour;
+}
+
 // A few levels may be spaced anyhow, so they are given equal room and named.
 static const double *map_side(const Survey *survey, const Factor *factor, Scale *scale) {
     static const char *const BLANK[] = {""};

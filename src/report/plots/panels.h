@@ -46,6 +46,10 @@ const char *scatter_subtitle(const Survey *survey);
 size_t scatter_limit(const Survey *survey);
 bool is_scattered(const Survey *survey, size_t row);
 
+// As maps and scatters show them.
+Colour outcome_colour(const Survey *survey, const OutcomeTally *outcome);
+Colour status_colour(const Survey *survey, Status status);
+
 Panel *panel_curves(const Survey *survey, Chart *chart, Variable shown, Slice slice);
 // Of a number, the outcome or the status.
 Panel *panel_map(const Survey *survey, Chart *chart, Variable shown, Slice slice);

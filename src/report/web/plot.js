@@ -1,57 +1,28 @@
 // The explorer's picture: curves, a scatter or a map of the chosen rows.
-/* global DATA, attachHover, cellText, levelsOf, svgElement */
+/* global DATA, GREY, PLAIN, attachHover, cellText, levelsOf, makePalette, rangeOf, svgElement */
 /* exported drawView */
 
 /**
  * @typedef {{shown: Column, against: Column, by: Column | null, asMap: boolean,
  *            rows: number[]}} View
  * @typedef {{place: (cell: Cell) => number, ticks: Cell[], band: number}} Scale
- * @typedef {{colour: (cell: Cell) => string, keys: Cell[]}} Palette
+ * @typedef {{left: number, right: number, top: number, bottom: number}} Box
  */
 
-const BOX = {
-  left: 90,
-  right: 690,
-  top: 14,
-  bottom: 364,
-  width: 860,
-  height: 410
-};
-const DISTINCT = ['#2b8ccb', '#e69f00', '#cc79a7', '#009e73', '#d55e00', '#8ed0f5', '#c9bc1f'];
-const RAMP = [[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [253, 231, 37]];
-const GREY = '#8a929b';
+const LETTER_WIDTH = 7;
+const LONGEST_TICK = 11;
 
 /**
  * @param {number} low
  * @param {number} high
+ * @param {number} most
  */
-function roundTicks(low, high) {
-  const power = 10 ** Math.floor(Math.log10((high - low) / 7));
-  const step = power * ([1, 2, 5].find(m => m * power >= (high - low) / 7) || 10);
+function roundTicks(low, high, most) {
+  const power = 10 ** Math.floor(Math.log10((high - low) / most));
+  const step = power * ([1, 2, 5].find(m => m * power >= (high - low) / most) || 10);
   const first = Math.ceil(low / step);
   const length = Math.floor(high / step) - first + 1;
   return Array.from({length}, (_, i) => Number(((first + i) * step).toPrecision(14)));
-}
-
-/**
- * The range of the values, or of their logarithms, opened up if it is a point.
- * @param {Column} column
- * @param {Cell[]} levels  in increasing order
- */
-function rangeOf(column, levels) {
-  const warp = column.log ? Math.log10 : Number;
-  const [low, high] =
-      [levels[0], levels[levels.length - 1]].map(cell => warp(Number(cell || +!!column.log)));
-  const opening = high - low > 1e-12 * Math.abs(high) ? 0 : Math.abs(high) / 10 || 1;
-  return {warp, low: low - opening, high: high + opening};
-}
-
-/**
- * @param {Column} column
- * @param {number[]} rows
- */
-function levelsIn(column, rows) {
-  return levelsOf({...column, values: rows.map(row => column.values[row])});
 }
 
 /**
@@ -59,23 +30,25 @@ function levelsIn(column, rows) {
  * @param {number[]} rows
  * @param {[number, number]} pixels
  * @param {boolean} banded  each level gets equal room
+ * @param {number} spacing  the least between ticks
  * @returns {Scale}
  */
-function makeScale(column, rows, [from, to], banded) {
-  const levels = levelsIn(column, rows);
+function makeScale(column, rows, [from, to], banded, spacing) {
+  const most = Math.max(Math.abs(to - from) / spacing, 3);
+  const levels = levelsOf(column, rows);
   if (banded || column.texts) {
     const band = (to - from) / levels.length;
     const places = new Map(levels.map((level, i) => [level, from + (i + 0.5) * band]));
-    const stride = Math.ceil(levels.length / 8);
+    const stride = Math.ceil(levels.length / Math.floor(most));
     const ticks = levels.filter((_, i) => i % stride === 0);
     return {place: cell => Number(places.get(cell)), ticks, band: Math.abs(band)};
   }
   const {warp, low, high} = rangeOf(column, levels);
   const margin = (high - low) * 0.04;
-  let ticks = roundTicks(low - margin, high + margin);
+  let ticks = roundTicks(low - margin, high + margin, most);
   if (column.log) {
     const decades = ticks.filter(Number.isInteger).map(decade => Number(`1e${decade}`));
-    ticks = decades.length > 1 ? decades : roundTicks(10 ** low, 10 ** high);
+    ticks = decades.length > 1 ? decades : roundTicks(10 ** low, 10 ** high, most);
   }
   /** @param {Cell} cell */
   const place = cell =>
@@ -83,100 +56,43 @@ function makeScale(column, rows, [from, to], banded) {
   return {place, ticks: levels.length ? ticks : [], band: 0};
 }
 
-/** @param {number} share */
-function rampColour(share) {
-  const place = Math.min(Math.max(share, 0), 1) * (RAMP.length - 1);
-  const below = Math.min(Math.floor(place), RAMP.length - 2);
-  const mixed = RAMP[below].map((part, i) => part + (place - below) * (RAMP[below + 1][i] - part));
-  return `rgb(${mixed.map(Math.round).join(',')})`;
-}
-
-/**
- * @param {Column} column
- * @param {number[]} rows
- * @param {boolean} forLines  which would vanish at the ends of the ramp
- * @returns {Palette}
- */
-function makePalette(column, rows, forLines) {
-  if (column.texts) {
-    const keys = levelsOf(column);
-    return {
-      colour: cell => DISTINCT[keys.indexOf(cell) % DISTINCT.length],
-      keys: keys.slice(0, 18)
-    };
-  }
-  const levels = levelsIn(column, rows);
-  const {warp, low, high} = rangeOf(column, levels);
-  const [start, span] = forLines ? [0.25, 0.65] : [0, 1];
-  const spread = [0, 1, 2, 3, 4, 5, 6].map(i => levels[Math.round(i * (levels.length - 1) / 6)]);
-  return {
-    colour: cell =>
-        (cell === null ? GREY :
-                         rampColour(start + span * (warp(Number(cell)) - low) / (high - low))),
-    keys: (levels.length <= 12 ? levels : spread).slice().reverse(),
-  };
-}
-
-/**
- * @param {Cell} cell
- * @param {number} length
- */
-function shortText(cell, length) {
+/** @param {Cell} cell */
+function tickText(cell) {
   const text = cellText(cell) || 'none';
-  return text.length > length && typeof cell === 'string' ? `${text.slice(0, length - 1)}…` : text;
+  return text.length > LONGEST_TICK && typeof cell === 'string' ?
+      `${text.slice(0, LONGEST_TICK - 1)}…` :
+      text;
 }
 
 /**
  * @param {[Column, Scale]} across
  * @param {[Column, Scale]} up
+ * @param {Box} box
  */
-function drawAxes([xColumn, x], [yColumn, y]) {
-  const middle = {x: (BOX.left + BOX.right) / 2, y: (BOX.top + BOX.bottom) / 2};
+function drawAxes([xColumn, x], [yColumn, y], box) {
+  const middle = {x: (box.left + box.right) / 2, y: (box.top + box.bottom) / 2};
   const lines = [
-    ...x.ticks.map(tick => `M${x.place(tick)} ${BOX.top}V${BOX.bottom}`),
-    ...y.ticks.map(tick => `M${BOX.left} ${y.place(tick)}H${BOX.right}`),
+    ...x.ticks.map(tick => `M${x.place(tick)} ${box.top}V${box.bottom}`),
+    ...y.ticks.map(tick => `M${box.left} ${y.place(tick)}H${box.right}`),
   ];
   return [
     svgElement('path', {d: lines.join(''), stroke: GREY, 'stroke-opacity': 0.22}),
     svgElement('path', {
-      d: `M${BOX.left} ${BOX.top}H${BOX.right}V${BOX.bottom}H${BOX.left}z`,
+      d: `M${box.left} ${box.top}H${box.right}V${box.bottom}H${box.left}z`,
       stroke: GREY,
       fill: 'none'
     }),
     ...x.ticks.map(
         tick => svgElement(
-            'text', {x: x.place(tick), y: BOX.bottom + 17, 'text-anchor': 'middle'},
-            shortText(tick, 11))),
+            'text', {x: x.place(tick), y: box.bottom + 17, 'text-anchor': 'middle'},
+            tickText(tick))),
     ...y.ticks.map(
         tick => svgElement(
-            'text', {x: BOX.left - 6, y: y.place(tick) + 4, 'text-anchor': 'end'},
-            shortText(tick, 11))),
-    svgElement('text', {x: middle.x, y: BOX.bottom + 36, 'text-anchor': 'middle'}, xColumn.label),
+            'text', {x: box.left - 6, y: y.place(tick) + 4, 'text-anchor': 'end'}, tickText(tick))),
+    svgElement('text', {x: middle.x, y: box.bottom + 36, 'text-anchor': 'middle'}, xColumn.label),
     svgElement(
         'text', {transform: `translate(12 ${middle.y}) rotate(-90)`, 'text-anchor': 'middle'},
         yColumn.label),
-  ];
-}
-
-/**
- * @param {Column} column
- * @param {Palette} palette
- */
-function drawKey(column, palette) {
-  const left = BOX.right + 16;
-  return [
-    svgElement('text', {x: left, y: BOX.top + 10}, shortText(column.label, 20)),
-    ...palette.keys.flatMap(
-        (key, i) =>
-            [svgElement('rect', {
-               x: left,
-               y: BOX.top + 20 + 18 * i,
-               width: 14,
-               height: 12,
-               fill: palette.colour(key)
-             }),
-             svgElement('text', {x: left + 20, y: BOX.top + 30 + 18 * i}, shortText(key, 16)),
-  ]),
   ];
 }
 
@@ -199,47 +115,58 @@ function drawLines(view, place, colour) {
   }
   return [...lines.values()].map(
       line => svgElement(
-          'path', {d: line.path, stroke: line.stroke, fill: 'none', 'stroke-width': 1.6}));
+          'path',
+          {d: line.path, style: `stroke:${line.stroke}`, fill: 'none', 'stroke-width': 1.6}));
 }
 
-/** @param {View} view */
-function drawView(view) {
+/**
+ * Gives the key, if there is one, and the picture.
+ * @param {View} view
+ * @param {number} width
+ */
+function drawView(view, width) {
   const {shown, against, by} = view;
   const [up, tinted] = view.asMap && by ? [by, shown] : [shown, by];
   const onGrid = DATA.grid && against.role === 'factor' && (!by || by.role === 'factor');
   const cells = view.asMap && onGrid && by !== null;
   const rows = view.rows.filter(row => against.values[row] !== null);
-  const x = makeScale(against, rows, [BOX.left, BOX.right], cells);
-  const y = makeScale(up, rows, [BOX.bottom, BOX.top], cells);
-  const palette = tinted && makePalette(tinted, rows, !cells);
+  const box = {left: 0, right: width - 16, top: 8, bottom: Math.min(0.75 * width, 360)};
+  const y = makeScale(up, rows, [box.bottom, box.top], cells, 40);
+  box.left = 26 + LETTER_WIDTH * Math.max(1, ...y.ticks.map(tick => tickText(tick).length));
+  const x =
+      makeScale(against, rows, [box.left, box.right], cells, cells || against.texts ? 75 : 55);
+  const palette = tinted && makePalette(tinted, rows, cells);
   /** @param {number} row */
-  const colour = row => (palette && tinted ? palette.colour(tinted.values[row]) : DISTINCT[0]);
+  const colour = row => (palette && tinted ? palette.colour(tinted.values[row]) : PLAIN);
   /** @param {number} row */
   const place = row =>
       [x.place(against.values[row]),
-       up.values[row] === null ? BOX.bottom - 6 : y.place(up.values[row])];
+       up.values[row] === null ? box.bottom - 6 : y.place(up.values[row])];
   /** @param {number} row */
   const drawMark = row => {
     const [cx, cy] = place(row);
     if (shown.values[row] === null)
       return svgElement('path', {d: `M${cx - 3} ${cy - 3}l6 6m0-6l-6 6`, stroke: GREY});
     if (!cells)
-      return svgElement('circle', {cx, cy, r: rows.length > 400 ? 1.6 : 2.6, fill: colour(row)});
-    const box = {x: cx - x.band / 2, y: cy - y.band / 2, width: x.band, height: y.band};
-    return svgElement('rect', {...box, fill: colour(row), 'shape-rendering': 'crispEdges'});
+      return svgElement(
+          'circle', {cx, cy, r: rows.length > 400 ? 1.6 : 2.6, style: `fill:${colour(row)}`});
+    const cell = {x: cx - x.band / 2, y: cy - y.band / 2, width: x.band, height: y.band};
+    return svgElement(
+        'rect', {...cell, style: `fill:${colour(row)}`, 'shape-rendering': 'crispEdges'});
   };
   const svg = /** @type {SVGSVGElement} */ (svgElement('svg', {
-    viewBox: `0 0 ${BOX.width} ${BOX.height}`,
-    width: BOX.width,
+    viewBox: `0 0 ${width} ${box.bottom + 44}`,
+    width,
+    role: 'img',
+    'aria-label': `${shown.label} against ${against.label}`,
     fill: 'currentColor',
     'font-size': 12,
   }));
-  svg.append(
-      ...drawAxes([against, x], [up, y]), ...(palette && tinted ? drawKey(tinted, palette) : []));
+  svg.append(...drawAxes([against, x], [up, y], box));
   if (onGrid && !cells && !against.texts && !shown.texts)
     svg.append(...drawLines({...view, rows}, place, colour));
   for (const row of rows) svg.append(drawMark(row));
   attachHover(
       svg, () => [[], ...rows.map(row => [...place(row), Number(DATA.columns[0].values[row])])]);
-  return svg;
+  return palette ? [palette.key, svg] : [svg];
 }

@@ -1,35 +1,9 @@
-// The rows as a table to sort and filter.
-/* global DATA, ROW_COUNT, cellText, element */
+// The rows as a table to sort, filter and choose from.
+/* global DATA, FilterError, ROW_COUNT, cellText, columnsOf, countText, describeChosen, element,
+   isBad, parseFilter, recall, remember */
 /* exported makeTable */
 
-const PAGE_ROWS = 25;
-
-/** @type {Record<string, (cell: number, limit: number) => boolean>} */
-const COMPARISONS = {
-  '<': (cell, limit) => cell < limit,
-  '<=': (cell, limit) => cell <= limit,
-  '>': (cell, limit) => cell > limit,
-  '>=': (cell, limit) => cell >= limit,
-  '=': (cell, limit) => cell === limit,
-  '!=': (cell, limit) => cell !== limit,
-};
-
-/**
- * For numbers: 2, > 2, 1..3 or missing. For texts: a part of them.
- * @param {Column} column
- * @param {string} typed
- * @returns {(cell: Cell) => boolean}
- */
-function parseFilter(column, typed) {
-  const text = typed.trim().toLowerCase();
-  if (column.texts) return cell => String(cell).toLowerCase().includes(text);
-  if (text === '') return () => true;
-  if ('missing'.startsWith(text)) return cell => cell === null;
-  const range = text.split('..').map(Number);
-  if (range.length === 2) return cell => cell !== null && cell >= range[0] && cell <= range[1];
-  const [, sign, number] = /^([<>!]=|[<>=])?(.*)$/.exec(text) || [];
-  return cell => cell !== null && COMPARISONS[sign || '='](Number(cell), Number(number));
-}
+const PAGE_ROWS = matchMedia('(max-width: 720px)').matches ? 10 : 25;
 
 /**
  * Missing values come last either way.
@@ -45,66 +19,150 @@ function compareCells(a, b, direction) {
 /**
  * @param {Column[]} columns
  * @param {number} row
+ * @param {() => void} onclick
  */
-function makeRow(columns, row) {
+function makeRow(columns, row, onclick) {
   const cells = columns.map(column => {
-    const cell = column.values[row];
-    const isBad = column.role !== 'note' && (cell === 'fail' || cell === 'error');
-    return element(
-        'td', {className: column.texts ? (isBad ? 'bad' : '') : 'number'}, cellText(cell));
+    const text = cellText(column.values[row]);
+    const className = column.texts ? (isBad(column, row) ? 'bad' : '') : 'number';
+    return element('td', {className}, column.role === 'run' ? element('button', {}, text) : text);
   });
-  return element('tr', {title: DATA.replay + DATA.columns[0].values[row]}, ...cells);
+  return element('tr', {onclick}, ...cells);
+}
+
+/** @param {Column} column */
+function makeFilterField(column) {
+  const field = element('input', {
+    size: 4,
+    placeholder: column.texts ? 'text' : '> 2',
+    value: recall(`filter ${column.label}`) || '',
+    autocapitalize: 'off',
+    spellcheck: false,
+  });
+  field.setAttribute('aria-label', `Filter ${column.label}`);
+  return field;
+}
+
+/**
+ * A filter that is not understood is marked, named among the problems, and not applied.
+ * @param {Column[]} columns
+ * @param {HTMLInputElement[]} fields
+ */
+function filterRows(columns, fields) {
+  let rows = [...Array(ROW_COUNT).keys()];
+  /** @type {string[]} */
+  const problems = [];
+  columns.forEach((column, i) => {
+    const typed = fields[i].value;
+    fields[i].removeAttribute('aria-invalid');
+    if (typed === '') return;
+    try {
+      const passes = parseFilter(column, typed);
+      rows = rows.filter(row => passes(column.values[row]));
+    } catch (error) {
+      if (!(error instanceof FilterError)) throw error;
+      fields[i].setAttribute('aria-invalid', 'true');
+      problems.push(`The filter "${typed}" of ${column.label} is not understood, and not applied. ${
+          error.message}`);
+    }
+  });
+  return {rows, problems};
+}
+
+/** What the table leaves out. */
+function describeContents() {
+  const rounded = 'Values are rounded; results.csv has every run in full.';
+  if (ROW_COUNT === DATA.total) return rounded;
+  const listed = columnsOf('status')[0].values.filter(status => status !== 'pass').length;
+  const share = listed === DATA.failed ? 'all' : `${countText(listed)} of the`;
+  const worst = listed < DATA.failed ? ', the worst of each check included' : '';
+  const failures = DATA.failed ? `, with ${share} ${countText(DATA.failed)} that do not pass` : '';
+  return `The table holds ${countText(ROW_COUNT)} of the ${countText(DATA.total)} runs` +
+      `${failures}${worst}. ${rounded}`;
 }
 
 function makeTable() {
-  const columns = DATA.columns.filter(column => column.values.some(cell => cell !== ''));
-  const state = {sorted: 0, direction: 1, first: 0};
+  const columns =
+      columnsOf('run', 'status', 'factor', 'parameter', 'outcome', 'result', 'check', 'note')
+          .filter(column => column.values.some(cell => cell !== ''));
+  const runs = columns[0].values;
+  const state = {
+    sorted: columns.find(column => column.label === recall('sorted')) || columns[0],
+    direction: Number(recall('direction')) || 1,
+    chosen: runs.indexOf(Number(recall('chosen'))),
+    first: 0,
+  };
   const body = element('tbody', {});
   const count = element('output', {id: 'count'});
+  const problems = element('output', {id: 'problems', className: 'bad'});
+  const chosen =
+      element('div', {id: 'chosen'}, ...(state.chosen < 0 ? [] : describeChosen(state.chosen)));
   const previous = element('button', {onclick: () => show(state.first - PAGE_ROWS)}, 'Previous');
   const next = element('button', {onclick: () => show(state.first + PAGE_ROWS)}, 'Next');
-  const inputs = columns.map(column => element('input', {
-                               size: 6,
-                               placeholder: column.texts ? 'contains' : '> 2, 1..3',
-                               title: `Filter ${column.label}`,
-                               oninput: () => show(0),
-                             }));
-  const headers = columns.map((column, index) => {
+  const fields = columns.map(makeFilterField);
+  fields.forEach((field, i) => field.addEventListener('input', () => {
+    remember(`filter ${columns[i].label}`, field.value);
+    show(0);
+  }));
+  const headers = columns.map(column => {
     const onclick = () => {
-      state.direction = state.sorted === index ? -state.direction : 1;
-      state.sorted = index;
+      state.direction = state.sorted === column ? -state.direction : 1;
+      state.sorted = column;
+      remember('sorted', column.label);
+      remember('direction', state.direction);
       show(0);
     };
+    const parts = column.label.split(/(?=\[)|(?:^(check:))/).filter(Boolean);
     return element(
         'th', {className: column.texts ? '' : 'number'},
-        element('button', {onclick}, column.label));
+        element('button', {onclick}, ...parts.map(part => element('span', {}, part))));
   });
+
+  /** @param {number} row */
+  function makeChoosable(row) {
+    const line = makeRow(columns, row, () => {
+      state.chosen = row;
+      remember('chosen', Number(runs[row]));
+      for (const other of body.rows) other.classList.toggle('chosen', other === line);
+      chosen.replaceChildren(...describeChosen(row));
+      chosen.scrollIntoView({block: 'nearest'});
+    });
+    line.classList.toggle('chosen', row === state.chosen);
+    return line;
+  }
 
   /** @param {number} first */
   function show(first) {
-    const filters = columns.map((column, i) => parseFilter(column, inputs[i].value));
-    const keys = columns[state.sorted].values;
-    const rows = [...Array(ROW_COUNT).keys()]
-                     .filter(row => filters.every((passes, i) => passes(columns[i].values[row])))
-                     .sort((a, b) => compareCells(keys[a], keys[b], state.direction));
+    const {rows, problems: found} = filterRows(columns, fields);
+    const keys = state.sorted.values;
+    rows.sort(
+        (a, b) =>
+            compareCells(keys[a], keys[b], state.direction) || compareCells(runs[a], runs[b], 1));
     const end = Math.min(first + PAGE_ROWS, rows.length);
     state.first = first;
-    body.replaceChildren(...rows.slice(first, end).map(row => makeRow(columns, row)));
-    count.textContent =
-        rows.length ? `${first + 1} to ${end} of ${rows.length} runs` : 'No run matches';
+    body.replaceChildren(...rows.slice(first, end).map(makeChoosable));
+    problems.textContent = found.join('\n');
+    const none = ROW_COUNT < DATA.total ? 'No run in this table matches' : 'No run matches';
+    count.textContent = rows.length ?
+        `${countText(first + 1)} to ${countText(end)} of ${countText(rows.length)}` :
+        none;
     previous.disabled = first === 0;
     next.disabled = end === rows.length;
     headers.forEach(header => header.removeAttribute('aria-sort'));
-    headers[state.sorted].setAttribute(
+    headers[columns.indexOf(state.sorted)].setAttribute(
         'aria-sort', state.direction > 0 ? 'ascending' : 'descending');
   }
 
   show(0);
   const head = element(
       'thead', {}, element('tr', {}, ...headers),
-      element('tr', {}, ...inputs.map(input => element('th', {}, input))));
+      element('tr', {}, ...fields.map(field => element('th', {}, field))));
   return [
-    element('div', {className: 'wide'}, element('table', {id: 'rows'}, head, body)),
-    element('div', {className: 'controls'}, previous, next, count),
+    element(
+        'div', {id: 'table'},
+        element('p', {}, `Choose a row for its values and its command. ${describeContents()}`),
+        element('div', {className: 'scrolls'}, element('table', {id: 'rows'}, head, body)),
+        problems, element('div', {className: 'controls'}, previous, next, count)),
+    chosen,
   ];
 }

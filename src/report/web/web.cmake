@@ -15,4 +15,5 @@ function(embed_web_files symbol)
 endfunction()
 
 embed_web_files(PAGE_STYLE page.css)
-embed_web_files(PAGE_SCRIPT data.js hover.js plot.js table.js explorer.js)
+embed_web_files(PAGE_SCRIPT data.js memory.js hover.js play.js figures.js palette.js plot.js filter.js
+                chosen.js table.js explorer.js)
