@@ -23,7 +23,7 @@ END
 
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build libgsl-dev libcsv-dev libsleef-dev libxxhash-dev
     libminizip-dev zlib1g-dev libexpat1-dev liblapack-dev libblas-dev)
-TEST_PACKAGES=(libcriterion-dev libopenmpi-dev openmpi-bin chromium)
+TEST_PACKAGES=(libcriterion-dev libopenmpi-dev openmpi-bin chromium poppler-utils)
 CLANG_PACKAGES=(clang libclang-rt-dev libomp-dev)
 LINT_PACKAGES=(git clang-format clang-tidy libomp-dev shellcheck mandoc black flake8 mypy
     python3-numpy eslint node-typescript)

@@ -73,6 +73,9 @@ typedef struct Check {
     ExprId value, reference;
     bool is_close;
     Unit unit; // of the two sides, where known
+    // Of a check with `and` or `or`: its comparisons, of which only the sides and the unit are set.
+    struct Check *parts;
+    int part_count;
 } Check;
 
 // A condition on parameters that every run of the design must meet.

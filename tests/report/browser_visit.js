@@ -1,5 +1,6 @@
 // What browser_test.c looks at in report.html, and does to it.
-/* exported clicked, filtered, loaded, placeOf, rowsListed, smallestChartText, textOf, widestThing */
+/* exported clicked, filtered, loaded, placeOf, rowsListed, smallestChartText, textOf,
+   widestThing */
 
 const loaded = new Promise(resolve => addEventListener('load', resolve));
 /** The first click after placeOf. That of a finger comes some time after it is lifted. */

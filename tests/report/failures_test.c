@@ -40,11 +40,11 @@ Test(failures, a_check_is_drawn_against_the_axis_that_breaks_it) {
 Test(failures, beyond_the_limit_the_page_still_holds_the_worst) {
     scratch_write("s.ini", "[parameters]\na = 1\n[equations]\nx' = 1\n"
                            "[study]\nstop = 1\nmethod = rk4\nstep = 1\naudit = 0\n"
-                           "[sweep]\na = 1:1:30000\n[check]\naway = abs(a - 29003) > 20000\n");
+                           "[sweep]\na = 1:1:30000\n[check]\naway = abs(a - 29004) > 20000\n");
     ASSERT_STATUS(RUN_SWEEP("s.ini", "--out", "out"), 1);
     const char *page = scratch_read("out/report.html");
-    EXPECT_CONTAINS(page, "\"failed\":20998,");
-    EXPECT_CONTAINS(page, ",29003]},\n{\"label\":\"a\"");
+    EXPECT_CONTAINS(page, "\"failed\":20997,");
+    EXPECT_CONTAINS(page, ",29004]},\n{\"label\":\"a\"");
     cr_expect_null(strstr(page, ",25001,25002,"));
 }
 

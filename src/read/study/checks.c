@@ -204,6 +204,12 @@ static Check describe_inequality(Reader *reader, const Tree *tree) {
     return check;
 }
 
+static void add_parts(Arena *arena, Check *check, const Check *part) {
+    if (part->value != EXPR_NONE) *ARENA_PUSH(arena, check->parts, check->part_count) = *part;
+    for (int p = 0; p < part->part_count; p++)
+        *ARENA_PUSH(arena, check->parts, check->part_count) = part->parts[p];
+}
+
 // Lowers the parts again, which adds nothing: equal nodes and equal reducers are shared.
 static Check describe(Reader *reader, const Tree *tree) {
     Lowerer *lowerer = &reader->lowerer;
@@ -216,15 +222,19 @@ static Check describe(Reader *reader, const Tree *tree) {
     }
     Check check = NO_COMPARISON;
     if (tree->kind != TREE_AND && tree->kind != TREE_OR) return check;
+    bool has_margin = true;
     for (int i = 0; i < tree->count; i++) {
-        ExprId margin = describe(reader, tree->items[i]).margin;
-        if (margin == EXPR_NONE && tree->kind == TREE_OR) return NO_COMPARISON;
+        const Check part = describe(reader, tree->items[i]);
+        add_parts(lowerer->arena, &check, &part);
+        const ExprId margin = part.margin;
+        has_margin &= margin != EXPR_NONE || tree->kind == TREE_AND;
         if (margin == EXPR_NONE) continue;
         check.margin = check.margin == EXPR_NONE
                            ? margin
                            : expr_binary(lowerer->graph, tree->kind == TREE_AND ? OP_MIN : OP_MAX,
                                          check.margin, margin);
     }
+    if (!has_margin) check.margin = EXPR_NONE;
     return check;
 }
 
