@@ -3,9 +3,13 @@
 
 #include "base/number.h"
 #include "sheet/header.h"
+#include "sheet/heading.h"
 #include "sheet/marks.h"
 #include "sheet/place.h"
+#include "sheet/totals.h"
+#include "sheet/unit_words.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -98,12 +102,12 @@ static void prepare_column(ColumnReader *reader, SheetColumn *column, const Colu
     const size_t rows = reader->sheet->row_count;
     bool has_text = survey->keeps_text || survey->has_words || survey->has_other_suffixes;
     if (survey->suffix && !has_text) {
-        const char *unit = header_unit(reader->arena, survey->suffix);
+        const char *unit = heading_unit(reader->arena, survey->suffix);
         if (column->unit[0] == '\0' && !survey->has_bare_numbers && is_unit(unit) &&
             strcasecmp(column->name, "value") != 0) {
-            column->unit = unit;
+            heading_set_unit(reader->arena, column, survey->suffix);
         }
-        has_text = strcmp(column->unit, unit) != 0;
+        has_text = !is_same_unit(column->unit, unit);
     }
     column->numbers = ARENA_NEW(reader->arena, double, rows);
     if (has_text) column->text = ARENA_NEW(reader->arena, const char *, rows);
@@ -188,36 +192,6 @@ static bool store_row(ColumnReader *reader, size_t row, size_t grid_row) {
     return true;
 }
 
-// The label alone is not enough, since a case may be called "total".
-static bool ends_in_totals(const Sheet *sheet) {
-    if (sheet->row_count < 3) return false;
-    const size_t last = sheet->row_count - 1;
-    bool labelled = false;
-    bool summed = false;
-    for (const SheetColumn *c = sheet->columns; c < sheet->columns + sheet->column_count; c++) {
-        labelled |= c->text && is_among("total totals total: sum summe gesamt ", c->text[last]);
-    }
-    for (int i = 0; labelled && i < sheet->column_count; i++) {
-        const double *numbers = sheet->columns[i].numbers;
-        if (isnan(numbers[last])) continue;
-        double sum = 0;
-        double size = 0;
-        for (size_t row = 0; row < last; row++) {
-            sum += isnan(numbers[row]) ? 0 : numbers[row];
-            size += isnan(numbers[row]) ? 0 : fabs(numbers[row]);
-        }
-        if (fabs(sum - numbers[last]) > 1e-3 * size) return false;
-        summed = true;
-    }
-    return summed;
-}
-
-static void drop_totals(Sheet *sheet, Diagnostics *diag) {
-    sheet->row_count--;
-    place_warning(diag, (CellPlace){sheet, sheet->lines[sheet->row_count], 0},
-                  "this row holds the totals of the others, and is left out");
-}
-
 static void index_columns(ColumnReader *reader, Arena *scratch, const char *const *text_columns) {
     const Sheet *sheet = reader->sheet;
     reader->surveys = ARENA_NEW(scratch, ColumnSurvey, sheet->column_count);
@@ -234,6 +208,26 @@ static void index_columns(ColumnReader *reader, Arena *scratch, const char *cons
     }
 }
 
+// "# 1,4" may be the case called "# 1", as well as a row that was put aside.
+static bool is_left_out(const ColumnReader *reader, size_t row) {
+    const Grid *grid = reader->grid;
+    const CellPlace place = {reader->sheet, grid->rows[row].line, 0};
+    if (grid->rows[row].is_totals) {
+        totals_warn(reader->diag, place);
+        return true;
+    }
+    if (!row_is_comment(grid, row)) return false;
+    const Cell first = grid_first(grid, row);
+    if (column_of(reader, first) == 0 && reader->surveys[0].keeps_text &&
+        row_count_numbers(grid, row) > 0 &&
+        isdigit((unsigned char)first.text[strspn(first.text, "# ")])) {
+        place_warning(
+            reader->diag, place,
+            "this row is left out as a comment; if '#' begins its label, put the label in quotes");
+    }
+    return true;
+}
+
 static bool read_rows(ColumnReader *reader, Arena *scratch) {
     Sheet *sheet = reader->sheet;
     const Grid *grid = reader->grid;
@@ -242,7 +236,7 @@ static bool read_rows(ColumnReader *reader, Arena *scratch) {
     sheet->lines = lines;
     for (size_t row = reader->layout.first_data; row < grid->row_count; row++) {
         bool has_data = false;
-        if (!row_is_comment(grid, row) && !survey_row(reader, row, &has_data)) return false;
+        if (!is_left_out(reader, row) && !survey_row(reader, row, &has_data)) return false;
         lines[sheet->row_count] = grid->rows[row].line;
         grid_rows[sheet->row_count] = (uint32_t)row;
         sheet->row_count += has_data;
@@ -260,14 +254,12 @@ static bool read_rows(ColumnReader *reader, Arena *scratch) {
     for (size_t row = 0; row < sheet->row_count; row++) {
         if (!store_row(reader, row, grid_rows[row])) return false;
     }
-    if (ends_in_totals(sheet)) drop_totals(sheet, reader->diag);
+    totals_drop(sheet, lines, reader->diag);
     return true;
 }
 
 bool columns_read(Arena *arena, Sheet *sheet, const Grid *grid, const char *const *text_columns,
                   Diagnostics *diag) {
-    if (grid->row_count == 0)
-        return place_error(diag, (CellPlace){sheet, 1, 0}, "the table is empty");
     ColumnReader reader = {
         .arena = arena, .sheet = sheet, .grid = grid, .layout = layout_find(grid), .diag = diag};
     if (!header_read(arena, sheet, grid, reader.layout, diag)) return false;

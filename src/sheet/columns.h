@@ -5,7 +5,7 @@
 #include "sheet/grid.h"
 #include "sheet/sheet.h"
 
-// Completes a sheet that has its path and tab.
+// Completes a sheet that has its path and tab. The grid must have a row.
 bool columns_read(Arena *arena, Sheet *sheet, const Grid *grid, const char *const *text_columns,
                   Diagnostics *diag);
 

@@ -1,8 +1,10 @@
 #include "sheet/delimited.h"
 
+#include "sheet/blanks.h"
 #include "sheet/layout.h"
 
 #include <csv.h>
+#include <ctype.h>
 #include <string.h>
 
 // Ties go to the first, since a comma may be a decimal mark and a blank part of a name.
@@ -17,14 +19,20 @@ typedef struct Splitter {
     int position;
     bool row_ended;
     bool too_wide;
+    bool in_brackets, after_brackets; // of the field before, where blanks separate
 } Splitter;
 
-// In "x [m]  y [m]" a blank parts the columns, but not a name from its unit.
+// In "x [m]  y [N m]" a blank parts the columns, but not a name from its unit, nor a unit in two.
 static bool joins_previous_field(Splitter *splitter, const char *text, size_t length) {
-    Text *cells = &splitter->grid->cells;
-    if (splitter->grid->open_row.filled == 0 || text[0] != '[' || text[length - 1] != ']') {
-        return false;
-    }
+    Grid *grid = splitter->grid;
+    Text *cells = &grid->cells;
+    const bool opens =
+        text[0] == '[' || (text[0] == '(' && length > 1 && !isdigit((unsigned char)text[1]));
+    const bool joins = grid->open_row.filled > 0 &&
+                       (splitter->in_brackets || (opens && !splitter->after_brackets));
+    splitter->after_brackets = text[length - 1] == ']' || text[length - 1] == ')';
+    splitter->in_brackets = (splitter->in_brackets || opens) && !splitter->after_brackets;
+    if (!joins) return false;
     cells->data[cells->length - 1] = ' ';
     text_add_bytes(cells, text, length);
     text_add_bytes(cells, "", 1);
@@ -48,6 +56,7 @@ static void end_row(int terminator, void *context) {
     Splitter *splitter = context;
     grid_end_row(splitter->grid, splitter->row_line, splitter->position);
     splitter->position = 0;
+    splitter->in_brackets = splitter->after_brackets = false;
     splitter->row_ended = true;
 }
 
@@ -63,6 +72,7 @@ static bool split_lines(Splitter *splitter, struct csv_parser *parser, const Sou
         if (splitter->row_ended) {
             splitter->row_line = line;
             splitter->row_offset = at;
+            splitter->grid->open_row.is_quoted = source->text[at] == '"';
         }
         csv_set_opts(parser, splitter->row_ended ? CSV_REPALL_NL : CSV_REPALL_NL | CSV_STRICT);
         splitter->row_ended = false;
@@ -128,7 +138,8 @@ bool delimited_read(const Source *source, Grid *grid, Diagnostics *diag) {
     const size_t start = read_declaration(source, &grid->separator);
     if (start == 0) grid->separator = find_separator(source);
     Splitter splitter = {.grid = grid};
-    if (split(&splitter, source, start, false)) return true;
+    if (split(&splitter, source, start, false))
+        return grid->separator != ' ' || blanks_align_header(source, grid, diag);
     const Span row = {source, splitter.row_offset, 1};
     if (splitter.too_wide) {
         return diag_error(diag, row, "a table may have at most %d columns", GRID_MAX_COLUMNS);

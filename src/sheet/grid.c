@@ -85,7 +85,7 @@ void grid_end_row(Grid *grid, uint32_t line, int width) {
         grid->rows = heap_resize(grid->rows, grid->row_capacity, sizeof *grid->rows);
     }
     grid->open_row.line = line;
-    grid->open_row.width = (uint16_t)width;
+    grid->open_row.width = (unsigned)width & 0x7FFFU;
     grid->rows[grid->row_count] = grid->open_row;
     if (!is_decoration(grid, grid->row_count)) grid->row_count++;
     grid->open_row = (GridRow){.offset = grid->cells.length};
@@ -111,4 +111,11 @@ Cell grid_first(const Grid *grid, size_t row) {
 Cell grid_next(Cell cell) {
     if (cell.remaining == 0) return (Cell){0};
     return cell_at(cell.text + cell.length + 1, cell.remaining - 1);
+}
+
+Cell grid_advance(Cell *cursor, int position) {
+    while (cursor->text && cursor->position < position) {
+        *cursor = grid_next(*cursor);
+    }
+    return cursor->position == position ? *cursor : (Cell){0};
 }

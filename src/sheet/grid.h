@@ -11,7 +11,7 @@ enum { GRID_MAX_COLUMNS = 16384 };
 
 typedef enum CellKind {
     CELL_TYPED,        // text, which may spell a number in any country's way
-    CELL_STORED,       // a workbook's number, written with a point
+    CELL_STORED,       // a workbook's number, written with a point, and any unit that it shows
     CELL_PERCENTAGE,   // the same, shown as a hundred times as much
     CELL_UNCALCULATED, // a workbook's formula that was saved without its value
 } CellKind;
@@ -28,8 +28,10 @@ typedef struct Cell {
 typedef struct GridRow {
     size_t offset;
     uint32_t line;
-    uint16_t filled;
-    uint16_t width; // fields in a line of text, the empty ones too; 0 in a workbook
+    uint16_t filled : 15;
+    uint16_t is_totals : 1; // as a workbook marks it
+    uint16_t width : 15;    // fields in a line of text, the empty ones too; 0 in a workbook
+    uint16_t is_quoted : 1; // its first cell is
 } GridRow;
 
 // Zero-initialise before use. Empty rows and rules such as "---" are not kept.
@@ -49,6 +51,8 @@ void grid_free(Grid *grid);
 
 Cell grid_first(const Grid *grid, size_t row);
 Cell grid_next(Cell cell);
+// The cell at `position`, for positions that only increase. Its text is NULL if it is empty.
+Cell grid_advance(Cell *cursor, int position);
 
 // Drops the spaces of all kinds at both ends. Gives the new start.
 const char *trim_spaces(const char *text, size_t *length);

@@ -8,7 +8,4 @@
 // Fills in the sheet's columns, but for their cells.
 bool header_read(Arena *arena, Sheet *sheet, const Grid *grid, Layout layout, Diagnostics *diag);
 
-// "kg" from "kg", "[kg]" or "(kg)"; "" from "-".
-const char *header_unit(Arena *arena, const char *text);
-
 #endif

@@ -27,6 +27,9 @@ typedef struct Likeness {
 
 Likeness layout_likeness(const Grid *grid);
 
+// With or without a unit after it.
+bool cell_is_number(Cell cell);
+size_t row_count_numbers(const Grid *grid, size_t row);
 bool row_is_comment(const Grid *grid, size_t row);
 // "-" and the like, which stand for no unit.
 bool is_no_unit(const char *text);

@@ -1,12 +1,11 @@
 #include "sheet/numeral.h"
 
 #include "base/number.h"
-#include "syntax/unit.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { LONGEST_NUMERAL = 400, LONGEST_UNIT = 64, GROUP = 3 };
+enum { LONGEST_NUMERAL = 400, GROUP = 3 };
 
 static const char *const MINUSES[] = {"-", "\u2212", "\u2013", "\u2010", "\u2011", NULL};
 static const char *const GAPS[] = {" ", "'", "\u2019", "\u00A0", "\u202F", "\u2009", NULL};
@@ -87,7 +86,9 @@ bool numeral_read(Cell cell, Numeral *numeral) {
     *numeral = (Numeral){.suffix = ""};
     if (!cell.text || cell.kind == CELL_UNCALCULATED || cell.length > LONGEST_NUMERAL) return false;
     if (cell.kind != CELL_TYPED) {
-        return number_parse(cell.text, cell.length, &numeral->value) == cell.length &&
+        const size_t digits = strcspn(cell.text, " ");
+        numeral->suffix = cell.text + digits + (digits < cell.length);
+        return number_parse(cell.text, digits, &numeral->value) == digits &&
                isfinite(numeral->value);
     }
     char plain[LONGEST_NUMERAL + 1];
@@ -121,13 +122,4 @@ double numeral_shift(double value, int exponent) {
     length += number_format(exponent, text + length);
     number_parse(text, length, &value);
     return value;
-}
-
-bool is_unit(const char *text) {
-    if (text[0] == '\0' || strlen(text) > LONGEST_UNIT) return false;
-    Arena scratch = {0};
-    Unit unit;
-    const bool known = unit_parse(&scratch, text, &unit) == NULL;
-    arena_free(&scratch);
-    return known;
 }

@@ -20,6 +20,4 @@ bool numeral_read(Cell cell, Numeral *numeral);
 // value * 10^exponent, rounded as if it had been typed so.
 double numeral_shift(double value, int exponent);
 
-bool is_unit(const char *text);
-
 #endif

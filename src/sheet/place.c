@@ -55,3 +55,10 @@ bool sheet_error(Diagnostics *diag, const Sheet *sheet, size_t row, int column, 
     va_end(arguments);
     return false;
 }
+
+bool sheet_report_doubt(Diagnostics *diag, const Sheet *sheet, int column, bool is_error) {
+    const CellPlace place = {sheet, sheet->header_line, sheet->columns[column].position};
+    if (is_error) return place_error(diag, place, "%s", sheet->columns[column].doubt_text);
+    place_warning(diag, place, sheet->columns[column].doubt_text);
+    return true;
+}

@@ -5,6 +5,9 @@
 #include "base/hash.h"
 #include "sheet/columns.h"
 #include "sheet/delimited.h"
+#include "sheet/map.h"
+#include "sheet/picks.h"
+#include "sheet/place.h"
 #include "sheet/xlsx/workbook.h"
 #include "syntax/source.h"
 
@@ -13,9 +16,18 @@
 
 enum { SHEET_MAX_BYTES = 1024 * 1024 * 1024 };
 
+static bool read_grid(Arena *arena, Sheet *sheet, Grid *grid, const SheetRequest *request,
+                      Diagnostics *diag) {
+    if (grid->row_count == 0)
+        return place_error(diag, (CellPlace){sheet, 1, 0}, "the table is empty");
+    if (request->pick_count > 0) return picks_read(arena, sheet, grid, request, diag);
+    if (request->unfolds_grid && !map_unfold(sheet, grid, diag)) return false;
+    return columns_read(arena, sheet, grid, request->text_columns, diag);
+}
+
 // Frees `scratch`, which holds the bytes, as soon as the grid has taken their place.
 static const Sheet *decode(Arena *arena, Sheet *sheet, Arena *scratch, char *bytes, size_t length,
-                           const char *const *text_columns, Diagnostics *diag) {
+                           const SheetRequest *request, Diagnostics *diag) {
     sheet->hash = hash_bytes(bytes, length, 0);
     if (sheet->tab) sheet->hash = hash_bytes(sheet->tab, strlen(sheet->tab), sheet->hash);
     Grid grid = {0};
@@ -30,7 +42,7 @@ static const Sheet *decode(Arena *arena, Sheet *sheet, Arena *scratch, char *byt
         read = source && delimited_read(source, &grid, diag);
     }
     arena_free(scratch);
-    read = read && columns_read(arena, sheet, &grid, text_columns, diag);
+    read = read && read_grid(arena, sheet, &grid, request, diag);
     grid_free(&grid);
     return read ? sheet : NULL;
 }
@@ -41,11 +53,18 @@ const Sheet *sheet_decode(Arena *arena, const char *path, const void *bytes, siz
     Sheet *sheet = ARENA_NEW(arena, Sheet, 1);
     sheet->path = arena_string(arena, path, strlen(path));
     char *copy = arena_string(&scratch, bytes, length);
-    return decode(arena, sheet, &scratch, copy, length, text_columns, diag);
+    return decode(arena, sheet, &scratch, copy, length,
+                  &(SheetRequest){.text_columns = text_columns}, diag);
 }
 
 const Sheet *sheet_read(Arena *arena, const char *path, const char *const *text_columns,
                         Span named_at, Diagnostics *diag) {
+    return sheet_read_as(arena, path, &(SheetRequest){.text_columns = text_columns}, named_at,
+                         diag);
+}
+
+const Sheet *sheet_read_as(Arena *arena, const char *path, const SheetRequest *request,
+                           Span named_at, Diagnostics *diag) {
     Sheet *sheet = ARENA_NEW(arena, Sheet, 1);
     char *file = arena_string(arena, path, strlen(path));
     char *choice = strcasestr(file, ".xlsx#");
@@ -60,7 +79,7 @@ const Sheet *sheet_read(Arena *arena, const char *path, const char *const *text_
     Arena scratch = {0};
     size_t length = 0;
     char *bytes = file_read(&scratch, file, SHEET_MAX_BYTES, &length, named_at, diag);
-    if (bytes) return decode(arena, sheet, &scratch, bytes, length, text_columns, diag);
+    if (bytes) return decode(arena, sheet, &scratch, bytes, length, request, diag);
     arena_free(&scratch);
     return NULL;
 }

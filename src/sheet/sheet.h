@@ -7,12 +7,22 @@
 
 #include <stdint.h>
 
+// Why a column's unit may not be what its writer meant. That matters only if the column is used.
+typedef enum UnitDoubt {
+    DOUBT_NONE,
+    DOUBT_REMARK,  // "force (left)": most likely no unit
+    DOUBT_IN_NAME, // "time_ms": a unit, unless the formulas do their own converting
+    DOUBT_UNIT,    // "p (psig)", "T (F)": a unit that is unknown, or one of two
+} UnitDoubt;
+
 typedef struct SheetColumn {
     const char *name;  // "column 1", "column 2" and so on if the table has no header
     const char *unit;  // from "name [unit]", a row of units or the cells; "" if there is none
     double *numbers;   // one a row; NaN where the cell is empty or is not a finite number
     const char **text; // one a row, "" where empty; NULL if every cell is a number or empty
     int position;      // in the file, from 0
+    UnitDoubt doubt;
+    const char *doubt_text; // the cause and its cure
 } SheetColumn;
 
 typedef struct Sheet {
@@ -31,7 +41,22 @@ typedef struct Sheet {
 const Sheet *sheet_read(Arena *arena, const char *path, const char *const *text_columns,
                         Span named_at, Diagnostics *diag);
 
-// The same from a file's bytes.
+enum { SHEET_MAX_PICKS = 3 };
+
+typedef struct SheetRequest {
+    const char *const *text_columns;
+    // Reads only these columns, each by its heading or its place in the file from 1, and gives them
+    // in this order. A last one that is NULL is the next column of numbers.
+    const char *picks[SHEET_MAX_PICKS];
+    int pick_count;
+    // A grid, with one argument down its side and another along its top, becomes three columns.
+    bool unfolds_grid;
+} SheetRequest;
+
+const Sheet *sheet_read_as(Arena *arena, const char *path, const SheetRequest *request,
+                           Span named_at, Diagnostics *diag);
+
+// As sheet_read, from a file's bytes.
 const Sheet *sheet_decode(Arena *arena, const char *path, const void *bytes, size_t length,
                           const char *const *text_columns, Diagnostics *diag);
 
@@ -39,5 +64,7 @@ const Sheet *sheet_decode(Arena *arena, const char *path, const void *bytes, siz
 // header, and a negative column the whole row. Returns false.
 __attribute__((format(printf, 5, 6))) bool
 sheet_error(Diagnostics *diag, const Sheet *sheet, size_t row, int column, const char *format, ...);
+// Reports a column's doubt about its unit as an error, and returns false; or as a warning.
+bool sheet_report_doubt(Diagnostics *diag, const Sheet *sheet, int column, bool is_error);
 
 #endif

@@ -58,7 +58,7 @@ static const KnownUnit UNITS[] = {
     UNIT("As", 1, true, 0, 0, 1, 1),
     UNIT("g", 1e-3, true, 1),
     UNIT("tonne", 1e3, false, 1),
-    UNIT("sec", 1, false, 0, 0, 1),
+    UNIT("sec", 1, true, 0, 0, 1),
     UNIT("min", 60, false, 0, 0, 1),
     UNIT("h", 3600, false, 0, 0, 1),
     UNIT("hr", 3600, false, 0, 0, 1),
@@ -102,6 +102,14 @@ static const KnownUnit UNITS[] = {
 };
 enum { UNIT_COUNT = sizeof UNITS / sizeof *UNITS };
 
+// How units are often spelt in headings.
+static const char *const ALIASES[][2] = {
+    {"secs", "s"},      {"second", "s"}, {"seconds", "s"}, {"mins", "min"},   {"minute", "min"},
+    {"minutes", "min"}, {"hrs", "h"},    {"hours", "h"},   {"days", "d"},     {"years", "year"},
+    {"RPM", "rpm"},     {"MPH", "mph"},  {"PSI", "psi"},   {"degree", "deg"}, {"degrees", "deg"},
+    {"inches", "in"},   {"feet", "ft"},  {"volts", "V"},   {"Volts", "V"},    {"Volt", "V"},
+    {"amps", "A"},      {"Amps", "A"},   {"ohms", "ohm"},  {"Ohms", "ohm"}};
+
 static const struct {
     const char *name;
     int decade;
@@ -135,9 +143,32 @@ bool unit_is_scaled(const Unit *unit) {
     return unit->factor != 1 || unit->offset != 0;
 }
 
-bool unit_may_replace(const Unit *a, const Unit *b) {
-    return dimension_equal(a->dimension, b->dimension) &&
-           (a->turning == b->turning || a->turning == TURNING_NONE || b->turning == TURNING_NONE);
+static bool counts_revolutions(const Unit *unit) {
+    return unit->turning == TURNING_ANGLE &&
+           (strcasestr(unit->text, "rpm") || strstr(unit->text, "rev"));
+}
+
+// On a motor's plate, 1/min counts revolutions. In SI it would count radians.
+static bool hides_revolutions(const Unit *plain, const Unit *angular) {
+    return plain->turning == TURNING_NONE && angular->turning == TURNING_ANGLE &&
+           plain->dimension.power[BASE_S] < 0 && unit_is_scaled(plain) &&
+           (plain->text[0] == '1' || strstr(plain->text, "min"));
+}
+
+const char *unit_clash(const Unit *a, const Unit *b) {
+    if (hides_revolutions(a, b) || hides_revolutions(b, a))
+        return "a rate such as 1/min may count revolutions or radians; write rpm or rad/min";
+    if (a->turning == b->turning || a->turning == TURNING_NONE || b->turning == TURNING_NONE)
+        return NULL;
+    return "one counts cycles and the other an angle: 1 Hz is 2*pi rad/s, or 60 rpm. Use the same "
+           "kind for both, or multiply by 2*pi";
+}
+
+const char *unit_clash_given(const Unit *given, const Unit *declared) {
+    if (given->turning == TURNING_NONE && !unit_is_scaled(given) &&
+        given->dimension.power[BASE_S] < 0 && counts_revolutions(declared))
+        return "a rate such as 1/s may count revolutions or radians; write rev/s or rad/s";
+    return unit_clash(given, declared);
 }
 
 Dimension dimension_product(Dimension a, Dimension b, double power) {
@@ -245,6 +276,9 @@ static const char *read_unit_name(UnitReader *reader) {
 }
 
 static UnitProduct look_up(UnitReader *reader, const char *name) {
+    for (size_t i = 0; i < sizeof ALIASES / sizeof *ALIASES; i++) {
+        if (strcmp(name, ALIASES[i][0]) == 0) name = ALIASES[i][1];
+    }
     for (size_t p = 0; p < sizeof PREFIXES / sizeof *PREFIXES; p++) {
         const size_t length = strlen(PREFIXES[p].name);
         if (strncmp(name, PREFIXES[p].name, length) != 0) continue;
@@ -334,10 +368,18 @@ static UnitProduct read_factor(UnitReader *reader) {
 
 // product = factor [power] {["*" | "/"] factor [power]}
 static UnitProduct read_product(UnitReader *reader) {
+    static const Dimension PRESSURE = {{1, -1, -2}};
+    static const Dimension MASS = {{1}};
     UnitProduct product = {UNIT_NONE, 0};
     for (double sign = 1; !reader->problem;) {
         const char *name = reader->at + blank_length(reader->at);
         const UnitProduct factor = read_factor(reader);
+        if (dimension_equal(product.unit.dimension, PRESSURE) && factor.decade == -3 &&
+            dimension_equal(factor.unit.dimension, MASS) && sign > 0) {
+            refuse(reader,
+                   "a 'g' after a pressure means gauge pressure, which is no unit; leave it "
+                   "out, and add the ambient pressure in a formula if that is needed");
+        }
         const double power = read_power(reader, name);
         reader->names += power == 1 ? 1 : 2;
         multiply(&product, factor, sign * power);

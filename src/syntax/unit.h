@@ -36,8 +36,10 @@ double unit_from_si(const Unit *unit, double value);
 const char *unit_parse(Arena *arena, const char *text, Unit *unit);
 // Whether it has a factor or an offset.
 bool unit_is_scaled(const Unit *unit);
-// Whether they have one dimension, and are not Hz and rad/s.
-bool unit_may_replace(const Unit *a, const Unit *b);
+// Why two units of one dimension, such as Hz and rad/s, cannot stand for each other; or NULL.
+const char *unit_clash(const Unit *a, const Unit *b);
+// The same for a value that replaces a declared one, which also rules out 1/s for rpm.
+const char *unit_clash_given(const Unit *given, const Unit *declared);
 // The unit without factor or offset that measures the same: rad for deg, K for degC.
 Unit unit_coherent(Arena *arena, const Unit *unit);
 

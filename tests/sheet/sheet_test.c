@@ -48,6 +48,10 @@ Test(sheet, every_form_of_a_table_reads_the_same) {
         "m,k\n0.5 kg,2\n-1.25kg,1200.5\n",
         "m [kg],k\n0.5 kg,2\n-1.25,1200.5\n",
         ",,,,\n,m [kg],,k,\n,0.5,,2,checked\n,-1.25,,1200.5,\n",
+        "m, kg\tk\n0.5\t2\n-1.25\t1200.5\n",
+        "m (kg) k\n0.5 2\n-1.25 1200.5\n",
+        "m k\n[kg] [-]\n0.5 2\n-1.25 1200.5\n",
+        "# m [kg] k\n0.5 2\n-1.25 1200.5\n",
         ",m [kg],k\n0,0.5,2\n1,-1.25,1200.5\n",
     };
     for (size_t i = 0; i < sizeof FORMS / sizeof *FORMS; i++) {
@@ -87,6 +91,43 @@ Test(sheet, no_row_is_lost_to_the_search_for_the_header) {
         {"Name;Wert\nk;m*2\nm;1\n", "Name='k'|'m' Wert='m*2'|1"},
         {"Version,2\nname,value\nm,1\n", "name='m' value=1"},
         {0}});
+}
+
+Test(sheet, a_label_is_no_comment_and_no_unit) {
+    expect_summaries(
+        (Example[]){{"case,m\n\"# 1\",4\nb,2\n", "case='# 1'|'b' m=4|2"},
+                    {"case,m\n\"# a, b\",\nb,2\n", "case='b' m=2"},
+                    {"case,n\nA,1\n2,3\n", "case='A'|'2' n=1|3"},
+                    {"case,m\na,1\ncase,m\n3,4\n", "case='a'|'case'|'3' m=1|'m'|4"},
+                    {"case,m\nmin,1\nmean,2\nmax,3\n", "case='min'|'mean'|'max' m=1|2|3"},
+                    {"case,m\na,1\nb,3\nmax,3\n", "case='a'|'b'|'max' m=1|3|3"},
+                    {"name,value\na,1\nb,3\nmean,2\n", "name='a'|'b'|'mean' value=1|3|2"},
+                    {0}});
+    EXPECT_CONTAINS(summary_of("case,m\n# 1,4\nb,2\n"),
+                    "2:1: warning: this row is left out as a comment");
+}
+
+Test(sheet, totals_are_left_out_wherever_they_stand) {
+    static const char *const FILES[] = {
+        "a,1\nb,2\nc,4\nAverage,2.33\n", "a,1\nb,2\nc,4\nSum:,7\nMax,4\nCount,3\n",
+        "Total,7\na,1\nb,2\nc,4\n", "a,1\nb,2\nA Total,3\nc,4\nB Total,4\nGrand Total,7\n",
+        "a,1\nb,2\nc,4\n,7\n"};
+    for (size_t i = 0; i < sizeof FILES / sizeof *FILES; i++) {
+        const char *summary = summary_of(test_printf("case,m\n%s", FILES[i]));
+        EXPECT_CONTAINS(summary, "case='a'|'b'|'c' m=1|2|4/");
+        EXPECT_CONTAINS(summary, "warning: this row holds the totals");
+    }
+}
+
+Test(sheet, blanks_within_headings_part_no_columns) {
+    expect_summaries((Example[]){
+        {"Test time [ms]   Axial force\n0 1\n", "Test time[ms]=0 Axial force=1"},
+        {"Test time (ms) Shaft torque [kN m]\n0 1\n", "Test time[ms]=0 Shaft torque[kN m]=1"},
+        {"t [ms] x [mm] remark\n0 1\n", "t[ms]=0 x[mm]=1 remark="},
+        {0}});
+    EXPECT_CONTAINS(summary_of("Test time Axial force [kN]\n0 1\n"),
+                    "unclear which of these headings");
+    EXPECT_CONTAINS(summary_of("n t x\n[ms] [mm]\n0 1 2\n"), "unclear which of these headings");
 }
 
 Test(sheet, text_is_kept) {

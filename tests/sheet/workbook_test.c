@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "sheet/sheet_summary.h"
+#include "sheet/xlsx/number_format.h"
 #include "support/files.h"
 
 #include <criterion/criterion.h>
@@ -38,6 +39,9 @@ static const char *write_book(const char *first, const char *second) {
              "<numFmt numFmtId='165' formatCode='[Red]0.0 \"mm\"'/></numFmts>"
              "<cellStyleXfs><xf numFmtId='14'/></cellStyleXfs><cellXfs><xf/><xf numFmtId='9'/>"
              "<xf numFmtId='164'/><xf numFmtId='165'/></cellXfs></styleSheet>");
+    add_part(zip, "xl/_rels/1.xml.rels",
+             "<Relationships><Relationship Type='x/table' Target='../table.xml'/></Relationships>");
+    add_part(zip, "table.xml", "<table ref='A1:B20' totalsRowCount='1'/>");
     add_part(zip, "xl/2.xml", first);
     add_part(zip, "xl/1.xml", second);
     cr_assert_eq(zipClose(zip, NULL), 0);
@@ -62,7 +66,43 @@ Test(workbook, percentages_and_dates_are_taken_as_shown) {
     static const char TABLE[] = SHEET(ROW(TEXT("a [%]") TEXT("b") TEXT("c") TEXT("d"))
                                           ROW("<c s='1'><v>0.07</v></c><c s='1'><v>0.07</v></c>"
                                               "<c s='2'><v>45413</v></c><c s='3'><v>4</v></c>"));
-    cr_expect_str_eq(summary_of(TABLE), "a[%]=7 b=0.07 c='a date or time' d=4");
+    cr_expect_str_eq(summary_of(TABLE), "a[%]=7 b=0.07 c='2024-05-01' d[mm]=4");
+}
+
+Test(workbook, the_total_row_of_a_table_is_left_out) {
+    const char *summary =
+        summary_of(SHEET(ROW(TEXT("a")) ROW(NUMBER("1")) "<row r='20'>" NUMBER("7") "</row>"));
+    EXPECT_CONTAINS(summary, "a=1/");
+    EXPECT_CONTAINS(summary, "b.xlsx:20:1: warning: this row holds the totals");
+}
+
+Test(workbook, a_number_is_what_its_format_shows) {
+    static const char *const FORMATS[][3] = {
+        {"0 \"g\"", "500", "500 g"},
+        {"#,##0.0\\ \\k\\g;[Red]\\-#,##0.0\\ \\k\\g", "-2", "-2 kg"},
+        {"General\" mm\"", "3", "3 mm"},
+        {"0.0°", "45", "45 °"},
+        {"0\"%\"", "5", "5 %"},
+        {"0.00\\ [$km-407]", "2", "2 km"},
+        {"0.0,\" kN\"", "1500", "1.5 kN"},
+        {"0 \"psig\"", "30", "30 psig"},
+        {"[>=1000]0.0,\"kg\";0\"g\"", "500", "0.5 kg or g"},
+        {"0.0,,\"M\"", "2000000", "2000000"},
+        {"0 \"pcs\"", "4", "4"},
+        {"\"A\"0", "4", "4"},
+        {"0.00E+00", "4", "4"},
+        {"[s]", "0.001041666666666667", "90 s"},
+        {"[h]:mm:ss", "1.5", "129600 s"},
+        {"h:mm", "0.5", "12:00:00"},
+        {"d/m/yy h:mm", "45352.25", "2024-03-01 06:00:00"},
+    };
+    for (size_t i = 0; i < sizeof FORMATS / sizeof *FORMATS; i++) {
+        Text value = {0};
+        text_add(&value, FORMATS[i][1]);
+        number_format_apply(number_format_read(test_arena(), FORMATS[i][0]), false, &value);
+        cr_expect_str_eq(value.data, FORMATS[i][2], "%s gives %s", FORMATS[i][0], value.data);
+        text_free(&value);
+    }
 }
 
 Test(workbook, a_formula_without_its_value_is_refused) {

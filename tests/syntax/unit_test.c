@@ -64,3 +64,21 @@ Test(units, other_notations_are_not_taken_for_them) {
     cr_expect_eq(value_named(study, "a", NULL), 0.0254 / 4);
     cr_expect_eq(value_named(study, "b", NULL), 250);
 }
+
+Test(units, revolutions_are_not_taken_for_radians) {
+    static const BadInput REFUSED[] = {
+        {"[parameters]\nn = 3000 rpm\n[sweep]\nn = 1500 1/min\n", "revolutions or radians"},
+        {"[parameters]\nn = 3000 rpm\n[sweep]\nn = 25 1/s\n", "revolutions or radians"},
+        {"[parameters]\nn = 3000 min^-1\n[sweep]\nn = 25 rpm\n", "revolutions or radians"},
+        {"[parameters]\nn = 3000 rpm\n[define]\nshown [1/min] = n\n", "revolutions or radians"},
+        {"[parameters]\np = 2 bar g\n", "gauge pressure"},
+    };
+    static const BadInput WARNED[] = {
+        {"[parameters]\nn = 3000 rpm\n[define]\nf [Hz] = n/60\n", "converts it twice"},
+        {"[parameters]\nn = 3000 rpm\n[define]\nu = sin(2*pi*n*t)\n", "converts it twice"},
+    };
+    EXPECT_REFUSED(REFUSED);
+    EXPECT_WARNED(WARNED);
+    load_clean("[parameters]\nw = 3 rad/s\nf = 1 Hz\n[sweep]\nw = 2 1/s\nf = 60 "
+               "1/min\n[measure]\na = w*f\n");
+}

@@ -91,19 +91,32 @@ static Value lower_mathematical(Lowerer *lowerer, const Scope *scope, const Tree
     return value;
 }
 
-static Value lower_defined(Lowerer *lowerer, const Scope *scope, const Tree *call, Symbol *symbol) {
-    const bool is_table = symbol->kind == SYMBOL_TABLE;
-    const int count = is_table ? 1 : symbol->key.arguments->count;
+static Value lower_look_up(Lowerer *lowerer, const Scope *scope, const Tree *call, Symbol *symbol) {
+    Table *table = table_of(lowerer, symbol, call->span);
+    if (!table) return (Value){0};
+    const int count = table->argument_count;
     if (call->count != count || tree_positional_count(call) != count) {
-        lower_check_call(lowerer, call, count, count, NULL,
-                         is_table ? arena_printf(lowerer->arena, "%s(x)", call->name)
-                                  : span_text(lowerer->arena, symbol->entry->key));
+        const char *hint =
+            count == 1 && call->count == 2 ? ", or give the table 'arguments = 2'" : "";
+        lower_check_call(
+            lowerer, call, count, count, NULL,
+            arena_printf(lowerer->arena, "%s(%s)%s", call->name, count == 1 ? "x" : "x, y", hint));
         return (Value){0};
     }
-    if (is_table) {
-        const Operand x = lower_operand(lowerer, scope, call->items[0]);
-        Table *table = table_of(lowerer, symbol, call->span);
-        return table ? table_look_up(lowerer, table, x) : (Value){0};
+    Operand x[MAX_TABLE_ARGUMENTS] = {0};
+    for (int i = 0; i < count; i++) {
+        x[i] = lower_operand(lowerer, scope, call->items[i]);
+    }
+    return table_look_up(lowerer, table, x);
+}
+
+static Value lower_defined(Lowerer *lowerer, const Scope *scope, const Tree *call, Symbol *symbol) {
+    if (symbol->kind == SYMBOL_TABLE) return lower_look_up(lowerer, scope, call, symbol);
+    const int count = symbol->key.arguments->count;
+    if (call->count != count || tree_positional_count(call) != count) {
+        lower_check_call(lowerer, call, count, count, NULL,
+                         span_text(lowerer->arena, symbol->entry->key));
+        return (Value){0};
     }
     Value *arguments = heap_resize(NULL, (size_t)count + 1, sizeof(Value));
     for (int i = 0; i < count; i++) {

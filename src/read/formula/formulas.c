@@ -90,6 +90,17 @@ static bool is_number_or_pi(const Tree *tree) {
     return (tree->kind == TREE_NUMBER && !tree->unit) || tree_is_name(tree, "pi");
 }
 
+// A speed in rpm is also met as n/60, 2*pi*n, pi*d*n/60 and, for kilowatts, T*n/9550.
+static bool converts_again(const Unit *unit, double constant) {
+    static const double ROUNDED = 1e-3;
+    const double factors[] = {unit->factor, 1.0 / 60, 2 * M_PI, M_PI / 60, unit->factor / 1000};
+    const bool is_rpm = fabs(unit->factor / (M_PI / 30) - 1) < ROUNDED;
+    for (size_t i = 0; i < (is_rpm ? sizeof factors / sizeof *factors : 1); i++) {
+        if (fabs(constant / factors[i] - 1) < ROUNDED) return true;
+    }
+    return false;
+}
+
 // sin(a*pi/180), with a in deg, converts the angle a second time.
 static void warn_of_second_conversion(Lowerer *lowerer, const Scope *scope, const Tree *product) {
     double constant = 1;
@@ -105,7 +116,7 @@ static void warn_of_second_conversion(Lowerer *lowerer, const Scope *scope, cons
             if (own && own->turning == TURNING_ANGLE && unit_is_scaled(own)) unit = own;
         }
     }
-    if (!unit || !(fabs(constant / unit->factor - 1) < 1e-3)) return;
+    if (!unit || !converts_again(unit, constant)) return;
     lower_warning(lowerer, product->span,
                   "a value given in %s is already in %s here, so this converts it twice",
                   unit->text, unit_coherent(lowerer->arena, unit).text);

@@ -40,9 +40,11 @@ void expand_explicit_rates(Lowerer *lowerer, ExprId *roots, int count);
 // The first comparison or other node with this operation whose operands vary continuously in time.
 ExprId find_continuous_use(Lowerer *lowerer, ExprId root, bool (*matches)(const Lowerer *, Node));
 
-// tables.c, interpolation.c
+// tables.c, interpolation.c, table_ranges.c
 Table *table_of(Lowerer *lowerer, Symbol *symbol, Span used_at);
-Value table_look_up(Lowerer *lowerer, Table *table, Operand x);
+// `x` has an operand for each of the table's arguments.
+Value table_look_up(Lowerer *lowerer, Table *table, const Operand *x);
+ExprId table_in_range(Graph *graph, const TableArgument *argument, ExprId x);
 // Whether every look-up in `table` that `roots` really use lies within its range.
 ExprId table_is_within_range(Lowerer *lowerer, const Table *table, const ExprId *roots, int count);
 const char *table_range_note(Lowerer *lowerer, const Table *table);

@@ -1,24 +1,26 @@
-// table(x) as a piecewise polynomial, and the condition that x stays within the table.
-#include "expr/walk.h"
+// table(x) and map(x, y) as piecewise polynomials.
 #include "read/formula/internal.h"
-#include "read/model/build.h"
 
 #include <math.h>
-
-// An event located at the very end of a table may lie beyond it by rounding.
-static const double RANGE_SLACK = 1e-9;
 
 typedef struct Curve {
     Graph *graph;
     const ExprId *x, *y;
-    int last; // row
+    const ExprId *slopes; // by row, for a smooth curve
+    int last;             // row
 } Curve;
 
 static ExprId width(const Curve *curve, int piece) {
     return expr_sub(curve->graph, curve->x[piece + 1], curve->x[piece]);
 }
 
+// Whether the curve runs from this row to the next, and neither jumps nor ends there.
+static bool runs_on(const Curve *curve, int row) {
+    return row >= 0 && row < curve->last && curve->x[row] != curve->x[row + 1];
+}
+
 static ExprId secant(const Curve *curve, int piece) {
+    if (!runs_on(curve, piece)) return EXPR_ZERO;
     return expr_div(curve->graph, expr_sub(curve->graph, curve->y[piece + 1], curve->y[piece]),
                     width(curve, piece));
 }
@@ -36,6 +38,7 @@ static ExprId if_same_sign(Graph *graph, ExprId a, ExprId b, ExprId value) {
 static ExprId end_slope(const Curve *curve, int piece, int neighbour) {
     Graph *graph = curve->graph;
     const ExprId near = secant(curve, piece);
+    if (!runs_on(curve, piece) || !runs_on(curve, neighbour)) return near;
     const ExprId share = expr_div(graph, width(curve, piece),
                                   expr_add(graph, width(curve, piece), width(curve, neighbour)));
     const ExprId slope = expr_add(
@@ -49,9 +52,8 @@ static ExprId end_slope(const Curve *curve, int piece, int neighbour) {
 // Fritsch and Butland's weighted harmonic mean, as in PCHIP: the curve never overshoots the data.
 static ExprId smooth_slope(const Curve *curve, int row) {
     Graph *graph = curve->graph;
-    if (curve->last == 1) return secant(curve, 0);
-    if (row == 0) return end_slope(curve, 0, 1);
-    if (row == curve->last) return end_slope(curve, row - 1, row - 2);
+    if (!runs_on(curve, row - 1)) return end_slope(curve, row, row + 1);
+    if (!runs_on(curve, row)) return end_slope(curve, row - 1, row - 2);
     const ExprId before = secant(curve, row - 1);
     const ExprId after = secant(curve, row);
     const ExprId w1 = expr_add(graph, times(graph, 2, width(curve, row)), width(curve, row - 1));
@@ -60,77 +62,149 @@ static ExprId smooth_slope(const Curve *curve, int row) {
     return if_same_sign(graph, before, after, expr_div(graph, expr_add(graph, w1, w2), inverse));
 }
 
+static Curve curve_of(Graph *graph, const Table *table, int argument, const ExprId *y,
+                      Arena *scratch) {
+    Curve curve = {graph, table->arguments[argument].values, y, NULL,
+                   table->arguments[argument].count - 1};
+    if (table->interpolation != INTERPOLATION_SMOOTH) return curve;
+    ExprId *slopes = ARENA_NEW(scratch, ExprId, curve.last + 1);
+    for (int row = 0; row <= curve.last && graph->count <= MAX_NODES; row++) {
+        slopes[row] = smooth_slope(&curve, row);
+    }
+    curve.slopes = slopes;
+    return curve;
+}
+
 // Piece 0 lies before the first row, and the last piece beyond the last row.
 static void piece_terms(const Curve *curve, const Table *table, int piece,
                         ExprId terms[CUBIC_TERMS]) {
     Graph *graph = curve->graph;
-    const int row = piece > 0 ? piece - 1 : 0;
+    int row = piece > 0 ? piece - 1 : 0;
+    if (piece > 0 && row < curve->last && !runs_on(curve, row)) row++; // a jump has no width
     const bool outside = piece == 0 || row == curve->last;
     terms[0] = curve->y[row];
     if (table->interpolation == INTERPOLATION_STEP || (outside && table->outside == OUTSIDE_HOLD))
         return;
-    if (table->interpolation == INTERPOLATION_LINEAR) {
+    if (!curve->slopes) {
         terms[1] = secant(curve, row < curve->last ? row : row - 1);
         return;
     }
-    terms[1] = smooth_slope(curve, row);
+    terms[1] = curve->slopes[row];
     if (outside) return;
     const ExprId h = width(curve, row);
     const ExprId start_excess = expr_sub(graph, terms[1], secant(curve, row));
-    const ExprId excess = expr_add(
-        graph, start_excess, expr_sub(graph, smooth_slope(curve, row + 1), secant(curve, row)));
+    const ExprId excess =
+        expr_add(graph, start_excess, expr_sub(graph, curve->slopes[row + 1], secant(curve, row)));
     terms[2] = expr_neg(graph, expr_div(graph, expr_add(graph, start_excess, excess), h));
     terms[3] = expr_div(graph, excess, expr_mul(graph, h, h));
 }
 
-static void add_pieces(Lowerer *lowerer, Table *table) {
-    static const int TERMS[] = {
-        [INTERPOLATION_LINEAR] = 2, [INTERPOLATION_SMOOTH] = CUBIC_TERMS, [INTERPOLATION_STEP] = 1};
-    const Curve curve = {lowerer->graph, table->cells[0], table->cells[table->value_column],
-                         table->row_count - 1};
-    const int pieces = table->row_count + 1;
-    Arena scratch = {0};
-    ExprId *origins = ARENA_NEW(&scratch, ExprId, pieces);
-    ExprId *columns = ARENA_NEW(&scratch, ExprId, pieces * CUBIC_TERMS);
-    for (int piece = 0; piece < pieces && curve.graph->count <= MAX_NODES; piece++) {
+// Fills in term k of each piece, from columns[k*stride].
+static void write_pieces(const Curve *curve, const Table *table, ExprId *columns, size_t stride) {
+    for (int piece = 0; piece <= curve->last + 1 && curve->graph->count <= MAX_NODES; piece++) {
         ExprId terms[CUBIC_TERMS] = {EXPR_ZERO};
-        piece_terms(&curve, table, piece, terms);
-        origins[piece] = curve.x[piece > 0 ? piece - 1 : 0];
-        for (int k = 0; k < CUBIC_TERMS; k++) {
-            columns[k * pieces + piece] = terms[k];
+        piece_terms(curve, table, piece, terms);
+        for (int k = 0; k < table->term_count; k++) {
+            columns[(size_t)k * stride + (size_t)piece] = terms[k];
         }
     }
-    table->term_count = TERMS[table->interpolation];
-    // Range checks and warnings of jumps know a table's look-ups by this column.
+}
+
+// For each value of a map's second argument, the pieces along the first of `values`, by term.
+static ExprId *pieces_along_first(Graph *graph, const Table *table, const ExprId *const *values,
+                                  Arena *scratch) {
+    const int height = table->arguments[0].count;
+    const int width = table->arguments[1].count;
+    const size_t stride = (size_t)width * (size_t)(height + 1);
+    ExprId *columns = ARENA_NEW(scratch, ExprId, (size_t)table->term_count * stride);
+    ExprId *line = ARENA_NEW(scratch, ExprId, height);
+    for (int j = 0; j < width; j++) {
+        for (int i = 0; i < height; i++) {
+            line[i] = values[i][j];
+        }
+        const Curve curve = curve_of(graph, table, 0, line, scratch);
+        write_pieces(&curve, table, &columns[j * (height + 1)], stride);
+    }
+    return columns;
+}
+
+// Each term of a piece along the first argument is a curve along the second. A smooth map takes
+// that curve's slopes from the slopes at the points, so that neighbouring patches join smoothly.
+static void write_patches(Graph *graph, const Table *table, ExprId *columns, size_t stride,
+                          Arena *scratch) {
+    const int height = table->arguments[0].count;
+    const int width = table->arguments[1].count;
+    const ExprId **values = ARENA_NEW(scratch, const ExprId *, height);
+    const ExprId **slopes = ARENA_NEW(scratch, const ExprId *, height);
+    for (int i = 0; i < height; i++) {
+        values[i] = table->cells[table->value_column] + i * width;
+        slopes[i] = curve_of(graph, table, 1, values[i], scratch).slopes;
+    }
+    const ExprId *of_values = pieces_along_first(graph, table, values, scratch);
+    const ExprId *of_slopes =
+        slopes[0] ? pieces_along_first(graph, table, slopes, scratch) : of_values;
+    ExprId *y = ARENA_NEW(scratch, ExprId, width);
+    ExprId *dy = ARENA_NEW(scratch, ExprId, width);
+    const Curve curve = {graph, table->arguments[1].values, y, slopes[0] ? dy : NULL, width - 1};
+    for (int k = 0; k < table->term_count; k++) {
+        for (int piece = 0; piece <= height; piece++) {
+            for (int j = 0; j < width; j++) {
+                y[j] = of_values[(k * width + j) * (height + 1) + piece];
+                dy[j] = of_slopes[(k * width + j) * (height + 1) + piece];
+            }
+            write_pieces(
+                &curve, table,
+                &columns[(size_t)(k * table->term_count) * stride + (size_t)(piece * (width + 1))],
+                stride);
+        }
+    }
+}
+
+static void add_knots(Graph *graph, const Table *table, TableArgument *argument, Arena *scratch) {
+    ExprId *origins = ARENA_NEW(scratch, ExprId, argument->count + 1);
+    for (int piece = 0; piece <= argument->count; piece++) {
+        origins[piece] = argument->values[piece > 0 ? piece - 1 : 0];
+    }
+    // Range checks know a table's look-ups by this column.
     const bool watched =
         table->outside == OUTSIDE_ERROR || table->interpolation == INTERPOLATION_STEP;
-    table->knots =
-        (watched ? graph_add_own_column : graph_add_column)(curve.graph, curve.x, table->row_count);
-    table->origins = graph_add_column(curve.graph, origins, pieces);
-    for (int k = 0; k < table->term_count; k++) {
-        table->terms[k] = graph_add_column(curve.graph, &columns[k * pieces], pieces);
+    argument->knots = (watched ? graph_add_own_column : graph_add_column)(graph, argument->values,
+                                                                          argument->count);
+    argument->origins = graph_add_column(graph, origins, argument->count + 1);
+}
+
+static void add_pieces(Graph *graph, Table *table) {
+    static const int TERMS[] = {
+        [INTERPOLATION_LINEAR] = 2, [INTERPOLATION_SMOOTH] = CUBIC_TERMS, [INTERPOLATION_STEP] = 1};
+    const bool is_map = table->argument_count > 1;
+    table->term_count = TERMS[table->interpolation];
+    const int second_terms = is_map ? table->term_count : 1;
+    Arena scratch = {0};
+    size_t pieces = 1;
+    for (int i = 0; i < table->argument_count; i++) {
+        add_knots(graph, table, &table->arguments[i], &scratch);
+        pieces *= (size_t)table->arguments[i].count + 1;
+    }
+    ExprId *columns =
+        ARENA_NEW(&scratch, ExprId, pieces * (size_t)(table->term_count * second_terms));
+    if (is_map) {
+        write_patches(graph, table, columns, pieces, &scratch);
+    } else {
+        const Curve curve = curve_of(graph, table, 0, table->cells[table->value_column], &scratch);
+        write_pieces(&curve, table, columns, pieces);
+    }
+    for (int k = 0; k < table->term_count * second_terms; k++) {
+        table->terms[k / second_terms][k % second_terms] =
+            graph_add_column(graph, &columns[(size_t)k * pieces], (int)pieces);
     }
     arena_free(&scratch);
 }
 
-ExprId both_hold(Graph *graph, ExprId a, ExprId b) {
-    if (a == EXPR_ONE || a == b) return b;
-    return b == EXPR_ONE ? a : expr_binary(graph, OP_AND, a, b);
-}
-
-static ExprId in_range(Graph *graph, const Table *table, ExprId x) {
-    const ExprId first = table->cells[0][0];
-    const ExprId last = table->cells[0][table->row_count - 1];
-    const ExprId slack = times(graph, RANGE_SLACK, expr_sub(graph, last, first));
-    return both_hold(graph, expr_binary(graph, OP_LESS_EQUAL, expr_sub(graph, first, slack), x),
-                     expr_binary(graph, OP_LESS_EQUAL, x, expr_add(graph, last, slack)));
-}
-
-static ExprId find_piece(Graph *graph, const Table *table, ExprId x) {
-    const double *knots = graph->columns[table->knots].numbers;
-    if (!knots || !expr_is_const(graph, x)) return expr_find(graph, table->knots, x);
+static ExprId find_piece(Graph *graph, const TableArgument *argument, ExprId x) {
+    const double *knots = graph->columns[argument->knots].numbers;
+    if (!knots || !expr_is_const(graph, x)) return expr_find(graph, argument->knots, x);
     int low = 0;
-    for (int high = table->row_count; low < high;) {
+    for (int high = argument->count; low < high;) {
         const int middle = low + (high - low) / 2;
         if (knots[middle] <= graph->nodes[x].value) {
             low = middle + 1;
@@ -141,107 +215,55 @@ static ExprId find_piece(Graph *graph, const Table *table, ExprId x) {
     return expr_const(graph, low);
 }
 
-Value table_look_up(Lowerer *lowerer, Table *table, Operand x) {
-    Graph *graph = lowerer->graph;
-    Value column = table->kinds[0];
-    column.unit_inherited = false;
-    if (column.unit || column.dimension.known) {
-        quantity_give(lowerer, column, arena_printf(lowerer->arena, "%s(...)", table->name), x);
+static ExprId horner(Graph *graph, const ExprId *terms, int count, ExprId x) {
+    ExprId sum = EXPR_ZERO;
+    for (int k = count - 1; k > 0; k--) {
+        sum = expr_mul(graph, expr_add(graph, sum, terms[k]), x);
     }
-    if (table->term_count == 0) add_pieces(lowerer, table);
+    return expr_add(graph, terms[0], sum);
+}
+
+static ExprId interpolate(Graph *graph, const Table *table, const Operand *x) {
+    ExprId offsets[MAX_TABLE_ARGUMENTS] = {EXPR_ZERO};
+    ExprId patch = EXPR_ZERO;
+    for (int i = 0; i < table->argument_count; i++) {
+        const TableArgument *argument = &table->arguments[i];
+        const ExprId piece = find_piece(graph, argument, x[i].value.id);
+        offsets[i] = expr_sub(graph, x[i].value.id, expr_cell(graph, argument->origins, piece));
+        patch = i == 0 ? piece : expr_add(graph, times(graph, argument->count + 1, patch), piece);
+    }
+    const int second_terms = table->argument_count > 1 ? table->term_count : 1;
+    ExprId terms[CUBIC_TERMS] = {EXPR_ZERO};
+    for (int k = 0; k < table->term_count; k++) {
+        ExprId inner[CUBIC_TERMS] = {EXPR_ZERO};
+        for (int l = 0; l < second_terms; l++) {
+            inner[l] = expr_cell(graph, table->terms[k][l], patch);
+        }
+        terms[k] = horner(graph, inner, second_terms, offsets[1]);
+    }
+    return horner(graph, terms, table->term_count, offsets[0]);
+}
+
+Value table_look_up(Lowerer *lowerer, Table *table, const Operand *x) {
+    Graph *graph = lowerer->graph;
+    if (table->term_count == 0) add_pieces(graph, table);
     if (graph->count > MAX_NODES)
-        return lower_error(lowerer, x.span,
+        return lower_error(lowerer, x[0].span,
                            "the table '%s' is too large to interpolate; thin out its rows",
                            table->name);
-    const ExprId piece = find_piece(graph, table, x.value.id);
-    const ExprId offset = expr_sub(graph, x.value.id, expr_cell(graph, table->origins, piece));
-    ExprId id = EXPR_ZERO;
-    for (int k = table->term_count - 1; k > 0; k--) {
-        id = expr_mul(graph, expr_add(graph, id, expr_cell(graph, table->terms[k], piece)), offset);
-    }
-    id = expr_add(graph, expr_cell(graph, table->terms[0], piece), id);
-    if (table->outside == OUTSIDE_ERROR && !(expr_uses(graph, x.value.id) & USES_MOTION)) {
-        const ExprId inside = in_range(graph, table, x.value.id);
+    ExprId id = interpolate(graph, table, x);
+    for (int i = 0; i < table->argument_count; i++) {
+        Value column = table->kinds[i];
+        column.unit_inherited = false;
+        if (column.unit || column.dimension.known)
+            quantity_give(lowerer, column, arena_printf(lowerer->arena, "%s(...)", table->name),
+                          x[i]);
+        if (table->outside != OUTSIDE_ERROR || (expr_uses(graph, x[i].value.id) & USES_MOTION))
+            continue;
+        const ExprId inside = table_in_range(graph, &table->arguments[i], x[i].value.id);
         if (inside == EXPR_ZERO)
-            lower_warning(lowerer, x.span, "this lies %s", table_range_note(lowerer, table));
+            lower_warning(lowerer, x[i].span, "this lies %s", table_range_note(lowerer, table));
         id = expr_select(graph, inside, id, expr_const(graph, NAN));
     }
     return value_like(table->kinds[table->value_column], id);
-}
-
-const char *table_range_note(Lowerer *lowerer, const Table *table) {
-    const Node first = lowerer->graph->nodes[table->cells[0][0]];
-    const Node last = lowerer->graph->nodes[table->cells[0][table->row_count - 1]];
-    const Unit unit = value_unit(lowerer, table->kinds[0]);
-    const char *range = "";
-    if (first.op == OP_CONST && last.op == OP_CONST) {
-        range =
-            arena_printf(lowerer->arena, " (%.10g to %.10g%s%s)", unit_from_si(&unit, first.value),
-                         unit_from_si(&unit, last.value), unit.text[0] ? " " : "", unit.text);
-    }
-    return arena_printf(
-        lowerer->arena,
-        "outside the range of table '%s'%s; add rows, or 'outside = hold' or 'outside = extend'",
-        table->name, range);
-}
-
-static ExprId condition_of(ExprList nodes, const ExprId *conditions, ExprId id) {
-    const int position = id == EXPR_NONE ? -1 : expr_position(nodes, id);
-    return position >= 0 ? conditions[position] : EXPR_ONE;
-}
-
-// What must hold for a node's operands, as far as their values matter.
-static ExprId operand_condition(Graph *graph, Node node, const ExprId of[3]) {
-    const ExprId a = node.operand[0];
-    switch (node.op) {
-    case OP_SELECT:
-        return both_hold(graph, of[0],
-                         of[1] == of[2] ? of[1] : expr_select(graph, a, of[1], of[2]));
-    case OP_AND:
-        return both_hold(graph, of[0],
-                         of[1] == EXPR_ONE ? EXPR_ONE : expr_select(graph, a, of[1], EXPR_ONE));
-    case OP_OR:
-        return both_hold(graph, of[0],
-                         of[1] == EXPR_ONE ? EXPR_ONE : expr_select(graph, a, EXPR_ONE, of[1]));
-    default: break;
-    }
-    if (!op_closes_loop(node.op) || of[1] == EXPR_ONE) return both_hold(graph, of[0], of[1]);
-    return both_hold(
-        graph, of[0],
-        expr_binary(graph, OP_LESS, EXPR_ZERO, expr_binary(graph, OP_LEAST, a, of[1])));
-}
-
-ExprId table_is_within_range(Lowerer *lowerer, const Table *table, const ExprId *roots, int count) {
-    if (!table || table->outside != OUTSIDE_ERROR || table->term_count == 0) return EXPR_ONE;
-    Graph *graph = lowerer->graph;
-    Arena scratch = {0};
-    const ExprList nodes = expr_reachable(graph, &scratch, roots, count, USES_MOTION);
-    ExprId *conditions = ARENA_NEW(&scratch, ExprId, nodes.count);
-    for (int i = 0; i < nodes.count; i++) {
-        const Node node = graph->nodes[nodes.ids[i]];
-        ExprId of[3];
-        for (int k = 0; k < 3; k++) {
-            of[k] = condition_of(nodes, conditions, node.operand[k]);
-        }
-        conditions[i] = operand_condition(graph, node, of);
-        if (node.op != OP_FIND || node.index != table->knots) continue;
-        conditions[i] = both_hold(graph, conditions[i], in_range(graph, table, node.operand[0]));
-    }
-    ExprId all = EXPR_ONE;
-    for (int i = 0; i < count; i++) {
-        all = both_hold(graph, all, condition_of(nodes, conditions, roots[i]));
-    }
-    arena_free(&scratch);
-    return all;
-}
-
-ExprId model_guard_tables(Lowerer *lowerer, ExprId value) {
-    ExprId inside = EXPR_ONE;
-    for (int i = 0; i < lowerer->table_count; i++) {
-        inside = both_hold(lowerer->graph, inside,
-                           table_is_within_range(lowerer, lowerer->tables[i], &value, 1));
-    }
-    return inside == EXPR_ONE
-               ? value
-               : expr_select(lowerer->graph, inside, value, expr_const(lowerer->graph, NAN));
 }

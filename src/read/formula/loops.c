@@ -1,5 +1,6 @@
 // sum, min and max over the rows of a table.
 #include "read/formula/internal.h"
+#include "read/formula/table_rows.h"
 
 #include <string.h>
 
@@ -108,6 +109,7 @@ static void check_names(Lowerer *lowerer, const Loop *loop) {
     }
     for (int i = 0; i < names->count && !lowerer->failed; i++) {
         const Tree *name = names->items[i];
+        table_use_column(lowerer, loop->table, i % (names->count / loop->span));
         if (name_is_reserved(name->name))
             lower_error(lowerer, name->span, "'%s' is a reserved word", name->name);
         for (int j = 0; j < i; j++) {

@@ -5,6 +5,7 @@
 
 #include "base/names.h"
 #include "model/model.h"
+#include "read/formula/table.h"
 #include "read/formula/value.h"
 #include "sheet/sheet.h"
 #include "syntax/document.h"
@@ -38,29 +39,6 @@ typedef enum SymbolKind {
 } SymbolKind;
 
 typedef enum Progress { PROGRESS_WAITING, PROGRESS_BUSY, PROGRESS_DONE } Progress;
-
-typedef enum Interpolation {
-    INTERPOLATION_LINEAR,
-    INTERPOLATION_SMOOTH,
-    INTERPOLATION_STEP
-} Interpolation;
-typedef enum Outside { OUTSIDE_ERROR, OUTSIDE_HOLD, OUTSIDE_EXTEND } Outside;
-
-enum { CUBIC_TERMS = 4 };
-
-typedef struct Table {
-    const char *name;
-    int row_count, column_count;
-    ExprId **cells; // by column, then row: constants, or formulas of parameters
-    Value *kinds;   // by column: its unit and dimension
-    Interpolation interpolation;
-    Outside outside;
-    int value_column; // the one that table(x) gives
-    // Columns of the graph, made on first use. Piece i is a polynomial in x - origin, and holds
-    // where i rows are at or below x.
-    int knots, origins, terms[CUBIC_TERMS];
-    int term_count;
-} Table;
 
 typedef struct Symbol {
     SymbolKind kind;

@@ -42,7 +42,7 @@ static bool jumps(const Lowerer *lowerer, Node node) {
     for (int i = 0; i < lowerer->table_count; i++) {
         const Table *table = lowerer->tables[i];
         if (table->interpolation == INTERPOLATION_STEP && table->term_count > 0 &&
-            table->knots == node.index)
+            table->arguments[0].knots == node.index)
             return true;
     }
     return false;

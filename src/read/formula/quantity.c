@@ -170,15 +170,15 @@ static void check_bare(Lowerer *lowerer, Operand bare, Operand other) {
     }
 }
 
+static void refuse_clash(Lowerer *lowerer, const Unit *a, const Unit *b, const char *clash,
+                         Span span) {
+    if (!clash) return;
+    lower_error(lowerer, span, "%s and %s cannot stand for each other, since %s", a->text, b->text,
+                clash);
+}
+
 static void check_turning(Lowerer *lowerer, const Unit *a, const Unit *b, Span span) {
-    if (!a || !b || a->turning == b->turning || a->turning == TURNING_NONE ||
-        b->turning == TURNING_NONE)
-        return;
-    lower_error(
-        lowerer, span,
-        "%s and %s cannot stand for each other, since one counts cycles and the other an angle: "
-        "1 Hz is 2*pi rad/s, or 60 rpm. Use the same kind for both, or multiply by 2*pi",
-        a->text, b->text);
+    if (a && b) refuse_clash(lowerer, a, b, unit_clash(a, b), span);
 }
 
 static void check_unit(Lowerer *lowerer, const Unit *given, const Unit *declared,
@@ -275,6 +275,8 @@ void quantity_give(Lowerer *lowerer, Value declared, const char *name, Operand g
     const Unit known = value_unit(lowerer, declared);
     if (given.value.literal == LITERAL_WITH_UNIT && known.text[0] != '\0') {
         check_unit(lowerer, given.value.unit, &known, subject, given.span);
+        refuse_clash(lowerer, given.value.unit, &known, unit_clash_given(given.value.unit, &known),
+                     given.span);
     }
     check_unit(lowerer, given.value.unit, declared.unit, subject, given.span);
     quantity_agree(lowerer, declared.dimension, given.value.dimension, given.span,

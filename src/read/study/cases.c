@@ -28,6 +28,8 @@ static bool refuse_column(Reader *reader, const Sheet *sheet, int index) {
         return sheet_error(lowerer->diag, sheet, sheet->row_count, index,
                            "cases need a header: a row that names a parameter above each column");
     }
+    if (sheet->columns[index].doubt == DOUBT_UNIT && sheet->columns[index].unit[0] == '\0')
+        return sheet_report_doubt(lowerer->diag, sheet, index, true);
     Spelling spelling = {.typed = name};
     spelling_offer(&spelling, "case");
     for (int i = 0; i < lowerer->symbol_count; i++) {
@@ -105,15 +107,14 @@ static bool read_column_unit(Reader *reader, const Sheet *sheet, int index, Symb
     }
     const char *problem = unit_parse(lowerer->arena, column->unit, unit);
     if (problem) return sheet_error(lowerer->diag, sheet, sheet->row_count, index, "%s", problem);
-    if (known.text[0] != '\0' && !unit_may_replace(unit, &known)) {
-        return sheet_error(
-            lowerer->diag, sheet, sheet->row_count, index,
-            "'%s' is in %s, and %s is a unit of another %s", column->name, known.text, unit->text,
-            dimension_equal(unit->dimension, known.dimension) ? "kind: 1 Hz is 2*pi rad/s"
-                                                              : "dimension");
-    }
-
-    return true;
+    if (known.text[0] == '\0')
+        return column->doubt == DOUBT_NONE || sheet_report_doubt(lowerer->diag, sheet, index, true);
+    const bool is_alike = dimension_equal(unit->dimension, known.dimension);
+    if (!is_alike && column->doubt) return sheet_report_doubt(lowerer->diag, sheet, index, true);
+    const char *clash = is_alike ? unit_clash_given(unit, &known) : "";
+    return !clash || sheet_error(lowerer->diag, sheet, sheet->row_count, index,
+                                 "'%s' is in %s, and %s is a unit of another %s%s", column->name,
+                                 known.text, unit->text, is_alike ? "kind: " : "dimension", clash);
 }
 
 static bool read_column(Reader *reader, const Sheet *sheet, int index, Symbol *parameter) {

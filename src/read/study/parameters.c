@@ -204,8 +204,11 @@ static void declare_sheet(Reader *reader, const Entry *entry) {
                     sheet->path);
         return;
     }
-    if (sheet->row_count == 0)
-        lower_warning(lowerer, entry->value, "%s has no rows, so it sets nothing", sheet->path);
+    if (sheet->row_count == 0) {
+        lower_error(lowerer, entry->value, "%s has no rows, so it sets nothing", sheet->path);
+    } else if (sheet->columns[layout.value].doubt > DOUBT_REMARK) {
+        lowerer->failed = !sheet_report_doubt(lowerer->diag, sheet, layout.value, true);
+    }
     Text text = {0};
     size_t *offsets = ARENA_NEW(lowerer->arena, size_t, sheet->row_count);
     for (size_t row = 0, line = 1; row < sheet->row_count && !lowerer->failed; row++) {

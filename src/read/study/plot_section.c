@@ -166,7 +166,9 @@ static void read_backdrop(Reader *reader, Plot *plot, const Tree *tree) {
         return;
     }
     const Table *table = table_of(lowerer, symbol, tree->span);
-    if (lowerer->failed) return;
+    if (table && table->argument_count > 1)
+        lower_error(lowerer, tree->span, "a backdrop is a table of one argument");
+    if (!table || lowerer->failed) return;
     plot->backdrop = (Backdrop){table->name, table->cells[0], table->cells[table->value_column],
                                 table->row_count};
 }

@@ -57,6 +57,8 @@ static void note_tab(void *context, const char *name, const char **attributes) {
         contents->book.uncalculated =
             is_among("1 true ", xml_attribute(attributes, "fullCalcOnLoad"));
     }
+    if (strcmp(name, "workbookPr") == 0)
+        contents->book.dates_from_1904 = is_among("1 true ", xml_attribute(attributes, "date1904"));
     if (strcmp(name, "sheet") != 0) return;
     if (contents->tab_count == MAX_TABS)
         archive_fail(&contents->book.archive, "it has over 1000 sheets");
@@ -147,7 +149,8 @@ bool workbook_read(Arena *arena, Sheet *sheet, char *bytes, size_t length, Grid 
         read_contents(&contents)) {
         tab = sheet->tab ? find_tab(&contents, sheet->tab) : choose_tab(&contents);
     }
-    const bool read = tab && worksheet_read(&contents.book, tab->part, SIZE_MAX, grid);
+    const bool read = tab && worksheet_read(&contents.book, tab->part, SIZE_MAX, grid) &&
+                      worksheet_mark_totals(&contents.book, tab->part, grid);
     if (read) sheet->tab = arena_string(arena, tab->name, strlen(tab->name));
     archive_close(&contents.book.archive);
     arena_free(&contents.book.arena);

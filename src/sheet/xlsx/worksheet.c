@@ -12,7 +12,7 @@ typedef struct CellReader {
     uint32_t line;
     int position;
     char type; // the first letter of b, d, e, inlineStr, n or s; or 't' for a formula's text
-    Display display;
+    NumberFormat format;
     bool in_cell;
     bool has_formula;
     bool in_phonetic; // a reading aid, which is no part of the text
@@ -79,7 +79,7 @@ static void open_cell(CellReader *reader, const char **attributes) {
     const size_t style = xml_count(xml_attribute(attributes, "s"), 0);
     reader->position = position;
     reader->type = type[strcmp(type, "str") == 0];
-    reader->display = style < book->style_count ? book->styles[style] : DISPLAY_NUMBER;
+    reader->format = style < book->style_count ? book->styles[style] : (NumberFormat){0};
     reader->in_cell = true;
     reader->has_formula = false;
     text_clear(&reader->value);
@@ -111,11 +111,14 @@ static void close_cell(CellReader *reader) {
         }
     } else if (reader->type == 'b') {
         add_cell(reader, CELL_TYPED, value[0] == '0' ? "FALSE" : "TRUE");
-    } else if (reader->type == 'd' || (numeric && reader->display == DISPLAY_DATE)) {
-        add_cell(reader, CELL_TYPED, "a date or time");
+    } else if (reader->type == 'd') {
+        const char *midnight = strstr(value, "T00:00:00");
+        if (midnight) reader->value.data[midnight - value] = '\0';
+        add_cell(reader, CELL_TYPED, value);
     } else if (numeric) {
-        add_cell(reader, reader->display == DISPLAY_PERCENTAGE ? CELL_PERCENTAGE : CELL_STORED,
-                 value);
+        const CellKind kind =
+            number_format_apply(reader->format, book->dates_from_1904, &reader->value);
+        add_cell(reader, kind, text_string(&reader->value));
     } else {
         add_cell(reader, CELL_TYPED, value);
     }

@@ -34,6 +34,11 @@ const Sheet *reference_read(Comparison *comparison, const char *const *text_colu
 bool reference_unit(Comparison *comparison, const SheetColumn *column, const Unit *expected,
                     const Unit *otherwise, Unit *unit, Arena *arena) {
     *unit = *otherwise;
+    // The unit that is expected settles a doubt, but not the loss of one.
+    if (column->doubt == DOUBT_UNIT && (!*column->unit || !*expected->text)) {
+        comparison_fail(comparison, arena, "%s: %s", comparison->path, column->doubt_text);
+        return false;
+    }
     if (!*column->unit) return true;
     const char *problem = unit_parse(arena, column->unit, unit);
     if (problem) {

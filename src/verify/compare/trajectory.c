@@ -85,9 +85,11 @@ static bool read_times(Overlay *overlay, Arena *arena) {
                         sheet->path, first.typed);
         return false;
     }
+    // Unlike a signal's heading, this one is no name of the model's.
+    SheetColumn time = sheet->columns[0];
+    if (time.doubt == DOUBT_IN_NAME) time.doubt = DOUBT_UNIT;
     Unit unit;
-    if (!reference_unit(overlay->comparison, &sheet->columns[0], &UNIT_SECOND, &UNIT_SECOND, &unit,
-                        arena)) {
+    if (!reference_unit(overlay->comparison, &time, &UNIT_SECOND, &UNIT_SECOND, &unit, arena)) {
         return false;
     }
     overlay->times = ARENA_NEW(arena, double, sheet->row_count);
