@@ -30,11 +30,11 @@ static bool is_private(const char *path) {
            !(status.st_mode & (S_IWGRP | S_IWOTH));
 }
 
-// "" if there is none.
+// "" if there is none. The XDG specification says to ignore a relative path.
 static const char *cache_folder(Arena *arena) {
     const char *common = setting("XDG_CACHE_HOME");
     if (setting("SWEEP_CACHE")) return setting("SWEEP_CACHE");
-    if (common) return arena_printf(arena, "%s/sweep", common);
+    if (common && *common == '/') return arena_printf(arena, "%s/sweep", common);
     return setting("HOME") ? arena_printf(arena, "%s/.cache/sweep", setting("HOME")) : "";
 }
 

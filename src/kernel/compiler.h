@@ -14,4 +14,7 @@ CacheKey compiler_key(const Tape *tape, const Target *target);
 // once another thread has set `cancelled`.
 void *compiler_build(const Tape *tape, const Target *target, const atomic_bool *cancelled);
 
+// Warns of the first failure to compile, if there has been one and nobody has been told.
+void compiler_warn(Diagnostics *diag);
+
 #endif

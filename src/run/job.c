@@ -1,5 +1,7 @@
 #include "run/job.h"
 
+#include "kernel/compiler.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -121,6 +123,7 @@ bool job_solve(Job *job, const Ranks *ranks, const Watcher *watcher, Diagnostics
     ledger_open(&ledger, &job->table, job->journal, watcher, diag);
     const bool led = ranks_lead(ranks, &assignment, &ledger, diag);
     if (!ledger_close(&ledger) || !led) return false;
+    compiler_warn(diag);
     execution->solve_seconds += clock_seconds() - start;
     execution->solver = solver_facts(job->solver);
     execution->ranks = ranks->size;

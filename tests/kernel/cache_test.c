@@ -115,6 +115,32 @@ Test(cache, a_missing_or_failing_compiler_leaves_nothing_behind) {
     }
 }
 
+Test(cache, a_failure_to_compile_is_told_once_in_the_words_of_the_compiler) {
+    const char *script =
+        scratch_write("bad cc", "#!/bin/sh\necho note; echo an error >&2; exit 1\n");
+    chmod(script, 0700);
+    scratch_write("t.ini", STUDY);
+    const Finished failed =
+        RUN(test_printf("SWEEP_CC=%s", script), sweep_binary(), "s.ini", "t.ini");
+    ASSERT_STATUS(failed, 0);
+    EXPECT_CONTAINS(failed.err, "bad cc' failed: an error\n");
+    cr_expect_null(strstr(strstr(failed.err, "warning") + 1, "warning"));
+    EXPECT_CONTAINS(RUN(WITHOUT_COMPILER, sweep_binary(), "trace", "s.ini", "--run", "1").err,
+                    "cannot run 'no-such-compiler'");
+}
+
+Test(cache, the_compiler_may_be_several_words) {
+    cr_expect(runs_compiled("SWEEP_CC=env cc -g0"));
+}
+
+Test(cache, a_relative_xdg_folder_is_ignored) {
+    unsetenv("SWEEP_CACHE");
+    setenv("HOME", scratch_path("home"), 1);
+    cr_expect(runs_compiled("XDG_CACHE_HOME=relative"));
+    cr_expect_not(scratch_exists("relative"));
+    cr_expect_eq(count_files("home/.cache/sweep/*", NULL), 1);
+}
+
 Test(cache, one_that_cannot_be_written_still_lets_a_kernel_compile) {
     cr_assert_eq(mkdir(scratch_path("temporary"), 0700), 0);
     setenv("TMPDIR", scratch_path("temporary"), 1);
