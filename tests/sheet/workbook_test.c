@@ -30,7 +30,7 @@ static const char *write_book(const char *first, const char *second) {
              "</x:sheets><x:calcPr fullCalcOnLoad='1'/></x:workbook>");
     add_part(zip, "xl/_rels/workbook.xml.rels",
              "<Relationships><Relationship Id='b' Type='x/worksheet' Target='/xl/1.xml'/>"
-             "<Relationship Id='a' Type='x/worksheet' Target='2.xml'/></Relationships>");
+             "<Relationship Id='a' Type='x/worksheet' Target='../xl/./2.xml'/></Relationships>");
     add_part(zip, "xl/sharedStrings.xml",
              "<sst><si><r><t>m </t></r><r><t>[µg]</t></r><rPh><t>x</t></rPh></si>"
              "<si><t>0,5</t></si></sst>");
@@ -43,7 +43,7 @@ static const char *write_book(const char *first, const char *second) {
              "<Relationships><Relationship Type='x/table' Target='../table.xml'/></Relationships>");
     add_part(zip, "table.xml", "<table ref='A1:B20' totalsRowCount='1'/>");
     add_part(zip, "xl/2.xml", first);
-    add_part(zip, "xl/1.xml", second);
+    add_part(zip, "xl\\1.xml", second);
     cr_assert_eq(zipClose(zip, NULL), 0);
     return path;
 }
@@ -145,4 +145,10 @@ Test(workbook, damage_is_named) {
     const char *path = write_book(NOTES, NOTES);
     cr_assert_eq(truncate(path, 500), 0);
     EXPECT_CONTAINS(sheet_summary(path), "damaged or cut short");
+}
+
+Test(workbook, escapes_in_labels_are_read) {
+    cr_expect_str_eq(summary_of(SHEET(ROW(TEXT("case") TEXT("k")) ROW(
+                         TEXT("a_x0020_b_x000D__x005F_x0041__xD83D__xDE00__x12") NUMBER("1")))),
+                     "case='a b_x0041_\U0001F600_x12' k=1");
 }

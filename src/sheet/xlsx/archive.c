@@ -12,7 +12,7 @@ enum {
     MAX_DEPTH = 100,
     CHUNK_BYTES = 256 * 1024,
     MAX_TOKEN_BYTES = 4 * CHUNK_BYTES,
-    IGNORE_CASE = 2,
+    LONGEST_NAME = 1024,
 };
 static const size_t MAX_UNPACKED_BYTES = (size_t)4 << 30;
 
@@ -40,21 +40,55 @@ bool archive_spend(Archive *archive, size_t bytes) {
     return true;
 }
 
-static void *give_stream(void *stream, const void *name, int mode) {
+// minizip-ng has no functions of its own to read a stream with.
+static void *stream_open(void *stream, const void *name, int mode) {
     (void)name, (void)mode;
     return stream;
+}
+
+static unsigned long stream_read(void *stream, void *file, void *bytes, unsigned long count) {
+    (void)file;
+    return fread(bytes, 1, count, stream);
+}
+
+static ZPOS64_T stream_tell(void *stream, void *file) {
+    (void)file;
+    return (ZPOS64_T)ftello(stream);
+}
+
+// minizip numbers the origins as C does.
+static long stream_seek(void *stream, void *file, ZPOS64_T offset, int origin) {
+    (void)file;
+    return fseeko(stream, (off_t)offset, origin);
+}
+
+static int stream_close(void *stream, void *file) {
+    (void)file;
+    return fclose(stream);
+}
+
+static int stream_error(void *stream, void *file) {
+    (void)file;
+    return ferror(stream);
 }
 
 bool archive_open(Archive *archive, const char *path, char *bytes, size_t length,
                   Diagnostics *diag) {
     *archive = (Archive){.path = path, .diag = diag, .budget = FREE_BYTES + MAX_EXPANSION * length};
     if (archive->budget > MAX_UNPACKED_BYTES) archive->budget = MAX_UNPACKED_BYTES;
-    zlib_filefunc64_def functions;
-    fill_fopen64_filefunc(&functions);
-    functions.zopen64_file = give_stream;
-    functions.opaque = fmemopen(bytes, length, "rb"); // minizip closes it, on failure too
+    zlib_filefunc64_def functions = {
+        .zopen64_file = stream_open,
+        .zread_file = stream_read,
+        .ztell64_file = stream_tell,
+        .zseek64_file = stream_seek,
+        .zclose_file = stream_close,
+        .zerror_file = stream_error,
+        .opaque = fmemopen(bytes, length, "rb"), // minizip closes it, on failure too
+    };
     archive->zip = unzOpen2_64(path, &functions);
-    return archive->zip || archive_fail(archive, "the workbook is damaged or cut short");
+    // minizip-ng opens an archive that has lost its end, as one without entries.
+    return (archive->zip && unzGoToFirstFile(archive->zip) == UNZ_OK) ||
+           archive_fail(archive, "the workbook is damaged or cut short");
 }
 
 void archive_close(Archive *archive) {
@@ -62,9 +96,36 @@ void archive_close(Archive *archive) {
     text_free(&archive->text);
 }
 
+// Without "." and "..", and with slashes where some tools on Windows write backslashes.
+static void normalise(const char *name, char plain[LONGEST_NAME]) {
+    size_t length = 0;
+    for (size_t size = 0; *name; name += size + (name[size] != '\0')) {
+        size = strcspn(name, "/\\");
+        if (size == 2 && strncmp(name, "..", 2) == 0) {
+            while (length > 0 && plain[--length] != '/') {
+            }
+        } else if (size > (*name == '.') && length + size + 1 < LONGEST_NAME) {
+            plain[length++] = '/';
+            memcpy(plain + length, name, size);
+            length += size;
+        }
+    }
+    plain[length] = '\0';
+}
+
 bool archive_has(Archive *archive, const char *part) {
-    return unzGoToFirstFile(archive->zip) == UNZ_OK &&
-           unzLocateFile(archive->zip, part, IGNORE_CASE) == UNZ_OK;
+    char wanted[LONGEST_NAME];
+    normalise(part, wanted);
+    for (int at = unzGoToFirstFile(archive->zip); at == UNZ_OK;
+         at = unzGoToNextFile(archive->zip)) {
+        char name[LONGEST_NAME] = "";
+        char plain[LONGEST_NAME];
+        unz_file_info64 facts;
+        unzGetCurrentFileInfo64(archive->zip, &facts, name, sizeof name - 1, NULL, 0, NULL, 0);
+        normalise(name, plain);
+        if (strcasecmp(plain, wanted) == 0) return true;
+    }
+    return false;
 }
 
 static const char *local_name(const char *name) {

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistr.h>
 
 enum { LETTERS = 26, MOST_DIGITS = 9 };
 
@@ -25,14 +26,32 @@ size_t xml_count(const char *text, size_t otherwise) {
     return strtoul(text, NULL, 10);
 }
 
-// Text comes in runs. A carriage return in it is spelt _x000D_.
+// The unit of UTF-16 that "_xHHHH_" stands for; 0 if the text starts otherwise.
+static uint16_t escaped_unit(const char *text) {
+    const bool escaped = strncmp(text, "_x", 2) == 0 &&
+                         strspn(text + 2, "0123456789abcdefABCDEF") == 4 && text[6] == '_';
+    return escaped ? (uint16_t)strtoul(text + 2, NULL, 16) : 0;
+}
+
+// Text comes in runs. Carriage returns are dropped, as in other files.
 static void collect_text(CellReader *reader, const char *name, const Text *text) {
-    static const char RETURN[] = "_x000D_";
+    enum { ESCAPE_BYTES = sizeof "_xHHHH_" - 1, MOST_BYTES = 4 };
     if (strcmp(name, "rPh") == 0) reader->in_phonetic = false;
     if (reader->in_phonetic || (strcmp(name, "t") != 0 && strcmp(name, "v") != 0)) return;
     const char *rest = text_string(text);
-    for (const char *at = NULL; (at = strstr(rest, RETURN)); rest = at + sizeof RETURN - 1) {
+    for (const char *at = rest; (at = strstr(at, "_x"));) {
+        uint16_t units[2] = {escaped_unit(at)};
+        if (units[0] == 0) {
+            at++;
+            continue;
+        }
+        units[1] = escaped_unit(at + ESCAPE_BYTES);
+        ucs4_t code = 0;
+        uint8_t bytes[MOST_BYTES];
         text_add_bytes(&reader->value, rest, (size_t)(at - rest));
+        rest = at += (size_t)u16_mbtouc(&code, units, 2) * ESCAPE_BYTES;
+        if (code != '\r')
+            text_add_bytes(&reader->value, bytes, (size_t)u8_uctomb(bytes, code, MOST_BYTES));
     }
     text_add(&reader->value, rest);
 }
