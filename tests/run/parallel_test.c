@@ -1,6 +1,7 @@
 #include "common.h"
 #include "run/ledger.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -38,11 +39,12 @@ Test(parallel, shards_do_not_change_a_byte) {
     }
 }
 
-// All on this machine, through shared memory.
+// All on this machine, through shared memory. As settings, since Open MPI 5 refuses
+// an option that it does not know.
 #define MPIRUN                                                                                     \
     "ASAN_OPTIONS=detect_leaks=0", "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", \
-        "mpirun", "--oversubscribe", "--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca", \
-        "oob_tcp_if_include", "lo"
+        "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader", "OMPI_MCA_oob_tcp_if_include=lo", "mpirun", \
+        "--oversubscribe"
 
 static void need_mpi(void) {
     if (access(test_printf("%s-mpi.so", sweep_binary()), F_OK) != 0) cr_skip_test("no MPI module");
@@ -71,6 +73,38 @@ Test(parallel, a_rank_with_other_inputs_is_refused) {
     ASSERT_STATUS(ranks, 2);
     EXPECT_CONTAINS(ranks.err, "rank 1 cannot join");
     cr_expect_not(scratch_exists("report/s/results.csv"));
+}
+
+// A copy of the program has no module beside it.
+Test(parallel, a_rank_without_mpi_is_a_fault_unless_it_is_to_work_alone) {
+    write_decay_study("[check]\nnever = final(x) < 0\n");
+    ASSERT_STATUS(RUN("install", sweep_binary(), "copy"), 0);
+    setenv("OMPI_COMM_WORLD_RANK", "1", 1);
+    setenv("OMPI_COMM_WORLD_SIZE", "2", 1);
+    const Finished lost = RUN("./copy", "s.ini");
+    ASSERT_STATUS(lost, 3);
+    EXPECT_CONTAINS(lost.err, "SWEEP_MPI=0");
+    ASSERT_STATUS(RUN("SWEEP_MPI=0", "./copy", "s.ini"), 1);
+    ASSERT_STATUS(RUN("SWEEP_MPI=0", sweep_binary(), "s.ini"), 1);
+}
+
+Test(parallel, threads_that_cannot_be_started_are_a_fault) {
+    if (!strstr(RUN("ldd", sweep_binary()).out, "libgomp")) cr_skip_test("only libgomp exits");
+    write_decay_study(MIXED_GRID);
+    const Finished starved = RUN("OMP_STACKSIZE=1000000G", sweep_binary(), "s.ini", "-j8");
+    ASSERT_STATUS(starved, 3);
+    EXPECT_CONTAINS(starved.err, "fewer threads");
+}
+
+// The setting makes glibc choose as it would on an older processor.
+Test(parallel, unfused_arithmetic_is_the_same_on_any_processor) {
+    write_decay_study("[sweep]\na = linspace(0.1, 9, 10000)\n[measure]\n"
+                      "p = a^1.3 + exp(a)\ns = sin(a)*log(a)*atan(a)\n");
+    setenv("SWEEP_ISA", "baseline", 1);
+    ASSERT_STATUS(RUN_SWEEP("s.ini", "-o", "new"), 0);
+    ASSERT_STATUS(
+        RUN("GLIBC_TUNABLES=glibc.cpu.hwcaps=-FMA,-AVX2", sweep_binary(), "s.ini", "-o", "old"), 0);
+    expect_same_file("results.csv", "new", "old");
 }
 
 Test(parallel, every_run_is_in_exactly_one_shard) {

@@ -13,6 +13,8 @@ enum { ROLL_CALL, READY, ORDER, CLAIM, RUNS, BLOCK, DONE };
 // MPI's own waiting would spin, and take a processor from the workers.
 enum { SHORT_NAP_NS = 50000, LONG_NAP_NS = 2000000, SHORT_NAPS = 400 };
 
+#define ALONE "set SWEEP_MPI=0 if each rank has a study of its own"
+
 typedef struct Readiness {
     Identity identity;
     Shard shard;
@@ -63,17 +65,17 @@ static const Transport *load_transport(const char **problem) {
 
 Ranks ranks_join(Diagnostics *diag) {
     const int rank = launcher_rank();
-    if (rank < 0) return (Ranks){.size = 1};
+    const char *setting = getenv("SWEEP_MPI");
+    if (rank < 0 || (setting && strcmp(setting, "0") == 0)) return (Ranks){.size = 1};
     const char *problem = NULL;
     Ranks ranks = {.transport = load_transport(&problem)};
     if (ranks.transport) {
         if (ranks.transport->start(&ranks.rank, &ranks.size) && ranks.size > 1) return ranks;
         problem = "the library does not suit this launcher, or does not allow threads";
     }
-    if (rank == 0) {
-        diag_warning(diag, (Span){0}, "MPI cannot be used (%s), so rank 0 works alone", problem);
-    }
-    return (Ranks){.rank = rank, .size = 1};
+    // Without MPI there is no telling whether the ranks were given one study or one each.
+    diag_fault(diag, "MPI cannot be used (%s); start one process, or " ALONE, problem);
+    return (Ranks){.rank = -1};
 }
 
 void ranks_leave(const Ranks *ranks) {
@@ -82,7 +84,8 @@ void ranks_leave(const Ranks *ranks) {
 
 int ranks_default_threads(const Ranks *ranks) {
     const int threads = default_thread_count();
-    const int neighbours = number_in_environment("OMPI_COMM_WORLD_LOCAL_SIZE");
+    int neighbours = number_in_environment("OMPI_COMM_WORLD_LOCAL_SIZE");
+    if (neighbours == 0) neighbours = number_in_environment("MPI_LOCALNRANKS"); // MPICH
     if (!ranks->transport || neighbours < 2 || getenv("OMP_NUM_THREADS")) return threads;
     const int part = (int)sysconf(_SC_NPROCESSORS_ONLN) / neighbours;
     if (part < 1) return 1;
@@ -140,7 +143,8 @@ static int call_roll(const Ranks *ranks, const Assignment *assignment, Diagnosti
         await(ranks, rank, &other, sizeof other);
         if (workers == 0) continue;
         const char *problem = disagreement(&own, &other);
-        if (problem) diag_error(diag, (Span){0}, "rank %d cannot join rank 0: %s", rank, problem);
+        if (problem)
+            diag_error(diag, (Span){0}, "rank %d cannot join rank 0: %s; " ALONE, rank, problem);
         workers = problem ? 0 : workers + other.threads;
     }
     return workers;

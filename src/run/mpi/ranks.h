@@ -11,7 +11,7 @@ typedef struct Ranks {
     int rank, size;
 } Ranks;
 
-// Loads MPI if a launcher started several processes. If it cannot, rank 0 warns and works alone.
+// Loads MPI if a launcher started several processes. If it cannot, that is a fault, with rank -1.
 Ranks ranks_join(Diagnostics *diag);
 void ranks_leave(const Ranks *ranks);
 // This rank's part of the processors that it shares with other ranks.
