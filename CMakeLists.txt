@@ -17,6 +17,8 @@ find_library(SLEEF_LIBRARY sleef REQUIRED)
 # Not libzip: it loads OpenSSL, which slows every start.
 find_library(MINIZIP_LIBRARY minizip REQUIRED)
 find_library(UNISTRING_LIBRARY unistring REQUIRED)
+find_path(MINIZIP_FOLDER minizip/unzip.h REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(EXPAT REQUIRED)
 find_path(XXHASH_FOLDER xxhash.h REQUIRED)
 
@@ -27,6 +29,8 @@ option(SWEEP_FUZZ "Build the libFuzzer targets (needs clang; implies SWEEP_SANIT
 # Fusing is explicit, so that the interpreter and compiled kernels give the same bits.
 add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wpedantic -Wshadow -Wconversion
                     -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla)
+# C names its whole constants with enum, so arithmetic on them is no mistake.
+add_compile_options($<$<COMPILE_LANG_AND_ID:C,Clang>:-Wno-enum-float-conversion>)
 add_compile_definitions(_GNU_SOURCE SWEEP_VERSION="${PROJECT_VERSION}")
 if(SWEEP_WERROR)
   add_compile_options(-Werror)
@@ -52,8 +56,8 @@ endif()
 target_include_directories(engine PUBLIC src)
 target_link_libraries(engine PUBLIC OpenMP::OpenMP_C GSL::gsl ${CSV_LIBRARY} ${SLEEF_LIBRARY} m
                                     ${CMAKE_DL_LIBS})
-target_link_libraries(engine PUBLIC ${MINIZIP_LIBRARY} EXPAT::EXPAT ${UNISTRING_LIBRARY})
-target_include_directories(engine SYSTEM PRIVATE ${XXHASH_FOLDER})
+target_link_libraries(engine PUBLIC ${MINIZIP_LIBRARY} EXPAT::EXPAT Iconv::Iconv ${UNISTRING_LIBRARY})
+target_include_directories(engine SYSTEM PUBLIC ${XXHASH_FOLDER} ${MINIZIP_FOLDER})
 include(src/report/web/web.cmake)
 include(src/kernel/lanes.cmake)
 include(src/numerics/lapack.cmake)

@@ -41,6 +41,8 @@ as_root() {
 }
 
 is_installed() {
+    # Ubuntu has Chromium as a snap, and no package of that name that could be installed.
+    if [[ $1 == chromium ]] && grep -qs '^ID.*ubuntu' /etc/os-release; then return 0; fi
     [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]
 }
 

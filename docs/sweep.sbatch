@@ -20,7 +20,8 @@ set -- "$@" --resume --threads "${SLURM_CPUS_PER_TASK:-1}"
 if [ -n "${SLURM_ARRAY_TASK_ID:-}" ]; then
     # To repeat only some tasks of an array, set SWEEP_SHARDS to the size of the whole.
     exec "$sweep" "$@" --shard "$SLURM_ARRAY_TASK_ID/${SWEEP_SHARDS:-$SLURM_ARRAY_TASK_MAX}"
-elif [ "${SLURM_NTASKS:-1}" -gt 1 ]; then
+elif [ "${SLURM_NTASKS:-${SLURM_JOB_NUM_NODES:-1}}" -gt 1 ]; then
+    # Slurm before 23.02.5 may set only the number of nodes.
     exec mpirun --bind-to none "$sweep" "$@"
 else
     exec "$sweep" "$@"

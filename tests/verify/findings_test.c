@@ -11,7 +11,9 @@ Test(findings, each_check_is_one_case_with_its_worst_run) {
                                    "[check]\nsmall = last < 2\npositive = last > 0\n"),
                   1);
     const char *junit = scratch_read("out/junit.xml");
-    EXPECT_CONTAINS(junit, "tests=\"3\" failures=\"1\" errors=\"1\" skipped=\"0\"");
+    EXPECT_CONTAINS(junit, "tests=\"3\" failures=\"1\" errors=\"1\"");
+    EXPECT_CONTAINS(junit, "<testsuite skipped=\"0\"");
+    cr_expect_gt(strstr(junit, "skipped="), strstr(junit, "<testsuite "));
     EXPECT_CONTAINS(junit, "failed in 2 of 3 runs; worst is run 2 (k = 0.8): 5 against 2");
     EXPECT_CONTAINS(junit, "small = last &lt; 2");
     EXPECT_CONTAINS(junit, "1 of 4 runs ended in error; first run 4 (k = 2)");

@@ -5,15 +5,21 @@
 #include <math.h>
 #include <sleef.h>
 
-// Only SLEEF's finz_ and cinz_ functions give a lane the same bits whatever its neighbours hold.
-#if defined(__AVX512F__)
-#define SLEEF(name, error) Sleef_finz_##name##d8_##error##avx512f
-#elif defined(__AVX2__)
-#define SLEEF(name, error) Sleef_finz_##name##d4_##error##avx2
-#elif defined(__aarch64__)
-#define SLEEF(name, error) Sleef_finz_##name##d2_##error##advsimd
+// Before SLEEF 4, only the finz_ and cinz_ functions give a lane the same bits whatever its
+// neighbours hold. From then on all do, and those names are gone.
+#if SLEEF_VERSION_MAJOR >= 4
+#define STEADY(prefix, rest) Sleef_##rest
 #else
-#define SLEEF(name, error) Sleef_cinz_##name##d2_##error##sse2
+#define STEADY(prefix, rest) Sleef_##prefix##rest
+#endif
+#if defined(__AVX512F__)
+#define SLEEF(name, error) STEADY(finz_, name##d8_##error##avx512f)
+#elif defined(__AVX2__)
+#define SLEEF(name, error) STEADY(finz_, name##d4_##error##avx2)
+#elif defined(__aarch64__)
+#define SLEEF(name, error) STEADY(finz_, name##d2_##error##advsimd)
+#else
+#define SLEEF(name, error) STEADY(cinz_, name##d2_##error##sse2)
 #endif
 
 static Lanes both(Lanes a, Lanes b) {

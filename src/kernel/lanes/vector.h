@@ -14,6 +14,11 @@
 #define LANE_WIDTH 2
 #endif
 
+// Later releases of clang have these in place of the builtins of x86.
+#if defined(__clang__) && __clang_major__ >= 18
+#define HAS_ELEMENTWISE
+#endif
+
 #define LANES_INLINE static inline __attribute__((always_inline, unused))
 
 typedef double Lanes __attribute__((vector_size(8 * LANE_WIDTH)));
@@ -54,7 +59,9 @@ LANES_INLINE Mask lanes_nan(Lanes x) {
 
 // a*b + c
 LANES_INLINE Lanes lanes_fma(Lanes a, Lanes b, Lanes c) {
-#if defined(__AVX512F__)
+#if defined(__AVX2__) && defined(HAS_ELEMENTWISE)
+    return __builtin_elementwise_fma(a, b, c);
+#elif defined(__AVX512F__)
     return __builtin_ia32_vfmaddpd512_mask(a, b, c, 0xFF, 4);
 #elif defined(__AVX2__)
     return __builtin_ia32_vfmaddpd256(a, b, c);
@@ -66,7 +73,9 @@ LANES_INLINE Lanes lanes_fma(Lanes a, Lanes b, Lanes c) {
 }
 
 LANES_INLINE Lanes lanes_sqrt(Lanes x) {
-#if defined(__AVX512F__) && defined(__clang__)
+#if defined(HAS_ELEMENTWISE)
+    return __builtin_elementwise_sqrt(x);
+#elif defined(__AVX512F__) && defined(__clang__)
     return __builtin_ia32_sqrtpd512(x, 4);
 #elif defined(__AVX512F__)
     return __builtin_ia32_sqrtpd512_mask(x, x, -1, 4);

@@ -64,9 +64,8 @@ static const char *comparison_name(const Study *study, const Comparison *compari
 static void add_counts(Text *out, const Suite *suite, double seconds) {
     text_add(out, " name=\"");
     escape_xml(out, suite->name);
-    text_printf(out,
-                "\" tests=\"%d\" failures=\"%d\" errors=\"%d\" skipped=\"%d\" time=\"%.3f\">\n",
-                suite->count, suite->failures, suite->errors, suite->skipped, seconds);
+    text_printf(out, "\" tests=\"%d\" failures=\"%d\" errors=\"%d\" time=\"%.3f\">\n", suite->count,
+                suite->failures, suite->errors, seconds);
 }
 
 void junit_render(const Study *study, const Findings *findings, const RunFacts *facts, Text *out) {
@@ -90,7 +89,8 @@ void junit_render(const Study *study, const Findings *findings, const RunFacts *
 
     text_add(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites");
     add_counts(out, &suite, facts->total_seconds);
-    text_add(out, "  <testsuite");
+    // The schema of Jenkins' xUnit plugin allows this count on a suite only.
+    text_printf(out, "  <testsuite skipped=\"%d\"", suite.skipped);
     add_counts(out, &suite, facts->total_seconds);
     text_add(out, text_string(&suite.cases));
     for (int i = 0; i < findings->warning_count; i++) {
