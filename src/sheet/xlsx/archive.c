@@ -86,8 +86,8 @@ bool archive_open(Archive *archive, const char *path, char *bytes, size_t length
         .opaque = fmemopen(bytes, length, "rb"), // minizip closes it, on failure too
     };
     archive->zip = unzOpen2_64(path, &functions);
-    // minizip-ng opens an archive that has lost its end, as one without entries.
-    return (archive->zip && unzGoToFirstFile(archive->zip) == UNZ_OK) ||
+    // minizip-ng opens an archive that has lost its end, with what entries it can find.
+    return (archive->zip && memmem(bytes, length, "PK\x05\x06", 4)) ||
            archive_fail(archive, "the workbook is damaged or cut short");
 }
 
