@@ -39,7 +39,16 @@ typedef struct Backdrop {
     int count;
 } Backdrop;
 
-typedef enum PlotKind { PLOT_CURVES, PLOT_MAP, PLOT_MOTION, PLOT_PATH } PlotKind;
+typedef enum PlotKind {
+    PLOT_CURVES,
+    PLOT_MAP,
+    PLOT_PARETO,
+    PLOT_MOTION,
+    PLOT_PATH,
+    PLOT_SPECTRUM,
+    PLOT_POINTS,
+    PLOT_KIND_COUNT
+} PlotKind;
 
 // Where a picture of the motion begins or ends.
 typedef struct PlotLimit {
@@ -52,16 +61,19 @@ typedef struct Plot {
     const char *title;
     PlotKind kind;
 
-    // Curves and maps. What is not given, or is no longer varied, is VARIABLE_NONE.
+    // Plots of many runs. What is not given, or is no longer varied, is VARIABLE_NONE.
     Variable *shown;
     int shown_count;
     Variable against, by;
     RunChoice through;
+    bool higher_is_better[2]; // for the two that a Pareto front shows
 
-    // Motions and paths: `curve_count` signals against `signals[curve_count]`, then the shapes'.
+    // Plots of the motion: `curve_count` signals against `signals[curve_count]`, then the shapes'.
+    // Points that have an axis in `against` are those of all runs along it.
     Signal *signals;
     int signal_count, curve_count;
     bool against_time;
+    int event; // at which points are taken
     RunChoice *runs;
     int run_count;
     PlotLimit from, until;

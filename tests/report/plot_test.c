@@ -58,6 +58,12 @@ Test(plot, mistakes_are_refused_with_their_cause) {
         {"p = motion(y, runs = nearest(v = 3 [kg]))", "kg"},
         {"p = motion(y, backdrop = v)", "[tables]"},
         {"p [kg] = motion(y)", "can be shown in kg"},
+        {"p = points(y)", "'at = EVENT'"},
+        {"p = points(y, at = tip)", "did you mean 'top'"},
+        {"p = points(x, y, at = top, against = v)", "one of the two ways"},
+        {"p = points(y, at = top, against = v, runs = 1)", "'through = RUN'"},
+        {"p = pareto(apex, -flight)", "highest(NAME)"},
+        {"p = pareto(apex, highest(apex))", "two different aims"},
         {"p = path(x, y')", "one dimension"},
         {"p = path(x, y, pose = line(x, y, 0))", "a pose is made of"},
     };

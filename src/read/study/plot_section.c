@@ -1,17 +1,12 @@
 #include "read/study/plot_section.h"
 
 #include "read/formula/internal.h"
-#include "study/plot.h"
+#include "read/study/plot_arguments.h"
 
-#include <math.h>
 #include <string.h>
 
 // Beyond these a picture is a tangle.
 enum { MOST_SHOWN = 6, MOST_RUNS = 4, MOST_POSES = 100, MOST_CORNERS = 64, DEFAULT_POSES = 12 };
-
-static bool is_call(const Tree *tree, const char *name) {
-    return tree->kind == TREE_CALL && strcmp(tree->name, name) == 0;
-}
 
 // A list's items, or a lone item as a list of one.
 static int item_count(const Tree *tree) {
@@ -23,125 +18,77 @@ static const Tree *item_at(const Tree *tree, int index) {
     return tree->kind == TREE_LIST ? tree->items[index] : tree;
 }
 
-// A parameter that is not varied gives VARIABLE_NONE, since --set may have fixed it.
-static Variable find_variable(Reader *reader, const char *name, Span span) {
-    const Study *study = reader->study;
-    Spelling spelling = {.typed = name};
-    for (int a = 0; a < study->axis_count; a++) {
-        if (strcmp(study->axes[a].name, name) == 0) return a;
-        spelling_offer(&spelling, study->axes[a].name);
-    }
-    for (int m = 0; m < study->measure_count; m++) {
-        if (strcmp(study->measures[m].name, name) == 0) return study->axis_count + m;
-        spelling_offer(&spelling, study->measures[m].name);
-    }
-    const Symbol *symbol = names_find(&reader->lowerer.values, name);
-    if (!symbol || symbol->kind != SYMBOL_PARAMETER) {
-        lower_error(&reader->lowerer, span, "'%s' is neither a measure nor a swept parameter%s",
-                    name,
-                    symbol ? "; motion(...) draws a formula against time"
-                           : spelling_hint(reader->lowerer.arena, &spelling));
-    }
-    return VARIABLE_NONE;
-}
-
-static Variable read_variable(Reader *reader, const Tree *tree, bool allow_endings) {
-    if (!tree) return VARIABLE_NONE;
-    if (allow_endings && tree_is_name(tree, "outcome")) return VARIABLE_OUTCOME;
-    if (allow_endings && tree_is_name(tree, "status")) return VARIABLE_STATUS;
-    if (tree->kind == TREE_NAME) return find_variable(reader, tree->name, tree->span);
-    lower_error(&reader->lowerer, tree->span,
-                "name a measure or a swept parameter here; give a formula a name in [measure]");
-    return VARIABLE_NONE;
-}
-
-static int read_count(Reader *reader, const Tree *tree, double most) {
-    const double count = lower_constant(&reader->lowerer, tree);
-    if (count >= 1 && count <= most && count == floor(count)) return (int)count;
-    lower_error(&reader->lowerer, tree->span, "this must be a whole number from 1 to %.0f", most);
-    return 1;
-}
-
-static const double *read_targets(Reader *reader, const Tree *call) {
-    Lowerer *lowerer = &reader->lowerer;
-    const Study *study = reader->study;
-    double *targets = ARENA_NEW(lowerer->arena, double, study->axis_count);
-    for (int a = 0; a < study->axis_count; a++) {
-        targets[a] = NAN;
-    }
-    for (int i = 0; i < call->count; i++) {
-        const Tree *item = call->items[i];
-        const Variable axis = item->keyword ? find_variable(reader, item->keyword, item->span) : 0;
-        if (!item->keyword || axis >= study->axis_count) {
-            lower_error(lowerer, item->span, "write nearest(PARAMETER = VALUE, ...)");
-        }
-        if (lowerer->failed || axis == VARIABLE_NONE) continue;
-        const Unit *unit = &study->axes[axis].unit;
-        const Value declared = *unit->text ? value_in_unit(EXPR_ZERO, unit) : (Value){0};
-        const Value given = lower_given(lowerer, &(Scope){.realm = REALM_PARAMETERS}, item,
-                                        declared, item->keyword);
-        if (!expr_is_const(lowerer->graph, given.id)) {
-            lower_error(lowerer, item->span, "this must be the same in every run");
-        }
-        targets[axis] = unit_from_si(unit, lowerer->graph->nodes[given.id].value);
-    }
-    return targets;
-}
-
-// choice = NUMBER | nearest(NAME = VALUE, ...) | highest(NAME) | lowest(NAME) | typical(OUTCOME)
-static RunChoice read_choice(Reader *reader, const Tree *tree) {
-    if (!tree) return (RunChoice){0};
-    if (tree->kind == TREE_NUMBER) {
-        return (RunChoice){CHOICE_NUMBER, .run = (uint64_t)read_count(reader, tree, INT32_MAX)};
-    }
-    if (is_call(tree, "nearest")) {
-        return (RunChoice){CHOICE_NEAREST, .targets = read_targets(reader, tree)};
-    }
-    if ((is_call(tree, "highest") || is_call(tree, "lowest")) && tree->count == 1) {
-        return (RunChoice){is_call(tree, "highest") ? CHOICE_HIGHEST : CHOICE_LOWEST,
-                           .variable = read_variable(reader, tree->items[0], false)};
-    }
-    if (is_call(tree, "typical") && tree->count == 1) {
-        const Tree *outcome = tree->items[0];
-        return (RunChoice){CHOICE_TYPICAL,
-                           .outcome = tree_is_name(outcome, "end")
-                                          ? -1
-                                          : lower_need_event(&reader->lowerer, outcome)};
-    }
-    lower_error(&reader->lowerer, tree->span,
-                "choose a run by its number, or by nearest(PARAMETER = VALUE), highest(MEASURE), "
-                "lowest(MEASURE) or typical(OUTCOME)");
-    return (RunChoice){0};
+static void refuse_unit(Reader *reader, const Key *key) {
+    if (!key->unit) return;
+    lower_error(&reader->lowerer, key->span,
+                "a measure is drawn in its own unit: give that in [measure]");
 }
 
 static void read_results(Reader *reader, Plot *plot, const Tree *call, const Key *key) {
     Lowerer *lowerer = &reader->lowerer;
     const bool is_map = plot->kind == PLOT_MAP;
     const Tree *against = tree_keyword(call, "against"), *by = tree_keyword(call, "by");
-    if (key->unit) {
-        lower_error(lowerer, key->span,
-                    "a measure is drawn in its own unit: give that in [measure]");
-    }
+    refuse_unit(reader, key);
     if (!against || (is_map && !by)) {
         lower_error(lowerer, call->span, "%s needs 'against = NAME'%s", call->name,
                     is_map ? " and 'by = NAME', for its two sides" : "");
     }
     for (int i = 0; i < tree_positional_count(call); i++) {
-        const Variable shown = read_variable(reader, call->items[i], is_map);
+        const Variable shown = read_plot_variable(reader, call->items[i], is_map);
         if (shown != VARIABLE_NONE)
             *ARENA_PUSH(lowerer->arena, plot->shown, plot->shown_count) = shown;
     }
-    plot->against = read_variable(reader, against, false);
-    plot->by = read_variable(reader, by, !is_map);
+    plot->against = read_plot_variable(reader, against, false);
+    plot->by = read_plot_variable(reader, by, !is_map);
     if (by && plot->by == plot->against && plot->by != VARIABLE_NONE) {
         lower_error(lowerer, by->span, "'by' and 'against' must differ");
     }
-    plot->through = read_choice(reader, tree_keyword(call, "through"));
+    plot->through = read_run_choice(reader, tree_keyword(call, "through"));
+}
+
+// aim = NAME | lowest(NAME) | highest(NAME)
+static void read_pareto(Reader *reader, Plot *plot, const Tree *call, const Key *key) {
+    refuse_unit(reader, key);
+    for (int i = 0; i < 2; i++) {
+        const Tree *aim = call->items[i];
+        plot->higher_is_better[i] = tree_calls(aim, "highest");
+        if ((tree_calls(aim, "highest") || tree_calls(aim, "lowest")) && aim->count == 1) {
+            aim = aim->items[0];
+        } else if (aim->kind != TREE_NAME) {
+            lower_error(&reader->lowerer, aim->span,
+                        "name a measure or a swept parameter that should be low, or write "
+                        "highest(NAME) for one that should be high");
+        }
+        const Variable shown = read_plot_variable(reader, aim, false);
+        if (shown != VARIABLE_NONE)
+            *ARENA_PUSH(reader->lowerer.arena, plot->shown, plot->shown_count) = shown;
+    }
+    if (plot->shown_count == 2 && plot->shown[0] == plot->shown[1])
+        lower_error(&reader->lowerer, call->span, "a Pareto front needs two different aims");
+}
+
+// Its dimension makes the rate of an angle 1/s, which would be read as a frequency.
+static Unit shown_unit(const Model *model, const State *state) {
+    if (strcmp(state->unit.text, "1/s") != 0) return state->unit;
+    for (const State *angle = model->states; angle < model->states + model->state_count; angle++) {
+        const size_t length = strlen(angle->name);
+        if (angle->unit.turning == TURNING_ANGLE &&
+            strncmp(state->name, angle->name, length) == 0 &&
+            strcmp(state->name + length, "'") == 0) {
+            return UNIT_RADIAN_PER_SECOND;
+        }
+    }
+    return state->unit;
 }
 
 // The plot's unit is for those of its signals that it fits. Gives whether it fits this one.
 static bool add_signal(Reader *reader, Plot *plot, const Tree *tree, const Unit *unit) {
     Signal signal = reader_signal(reader, tree);
+    const Model *model = reader->study->model;
+    const Node node = reader->lowerer.graph->nodes[signal.value];
+    if (node.op == OP_STATE && node.index < model->state_count &&
+        strcmp(signal.unit.text, "1/s") == 0)
+        signal.unit = shown_unit(model, &model->states[node.index]);
     const bool fits =
         unit && (!*signal.unit.text || dimension_equal(signal.unit.dimension, unit->dimension));
     if (fits) signal.unit = *unit;
@@ -175,8 +122,8 @@ static void read_backdrop(Reader *reader, Plot *plot, const Tree *tree) {
 
 // shape = line(x, y, x, y, ...) | circle(x, y, radius)
 static void read_shape(Reader *reader, Plot *plot, const Tree *tree) {
-    const bool is_circle = is_call(tree, "circle") && tree->count == 3;
-    const bool is_line = is_call(tree, "line") && tree->count >= 4 && tree->count % 2 == 0 &&
+    const bool is_circle = tree_calls(tree, "circle") && tree->count == 3;
+    const bool is_line = tree_calls(tree, "line") && tree->count >= 4 && tree->count % 2 == 0 &&
                          tree->count <= 2 * MOST_CORNERS;
     if (!(is_circle || is_line) || tree_positional_count(tree) < tree->count) {
         lower_error(&reader->lowerer, tree->span,
@@ -190,14 +137,14 @@ static void read_shape(Reader *reader, Plot *plot, const Tree *tree) {
     }
 }
 
-// What motions and paths have in common, after their curves.
+// What all plots of the motion have in common, after their curves.
 static void read_scene(Reader *reader, Plot *plot, const Tree *call) {
     const Tree *runs = tree_keyword(call, "runs"), *backdrop = tree_keyword(call, "backdrop");
     if (item_count(runs) > MOST_RUNS) {
         lower_error(&reader->lowerer, runs->span, "a plot has room for %d runs", MOST_RUNS);
     }
     for (int i = 0; i < item_count(runs); i++) {
-        const RunChoice choice = read_choice(reader, item_at(runs, i));
+        const RunChoice choice = read_run_choice(reader, item_at(runs, i));
         *ARENA_PUSH(reader->lowerer.arena, plot->runs, plot->run_count) = choice;
     }
     plot->from = read_limit(reader, tree_keyword(call, "from"));
@@ -211,14 +158,15 @@ static void need_fit(Reader *reader, const Key *key, bool fits) {
                 key->unit->text);
 }
 
-static void read_motion(Reader *reader, Plot *plot, const Tree *call, const Key *key) {
+// Signals against a formula, or against time if there is none.
+static void read_signals(Reader *reader, Plot *plot, Tree *const *shown, int count,
+                         const Tree *against, const Key *key) {
     Lowerer *lowerer = &reader->lowerer;
     bool fits = false;
-    plot->curve_count = tree_positional_count(call);
-    for (int i = 0; i < plot->curve_count; i++) {
-        fits |= add_signal(reader, plot, call->items[i], key->unit);
+    plot->curve_count = count;
+    for (int i = 0; i < count; i++) {
+        fits |= add_signal(reader, plot, shown[i], key->unit);
     }
-    const Tree *against = tree_keyword(call, "against");
     plot->against_time = !against || tree_is_name(against, "t");
     if (plot->against_time) {
         *ARENA_PUSH(lowerer->arena, plot->signals, plot->signal_count) =
@@ -228,6 +176,45 @@ static void read_motion(Reader *reader, Plot *plot, const Tree *call, const Key 
         fits |= add_signal(reader, plot, against, key->unit);
     }
     need_fit(reader, key, fits);
+}
+
+static void read_motion(Reader *reader, Plot *plot, const Tree *call, const Key *key) {
+    read_signals(reader, plot, call->items, tree_positional_count(call),
+                 tree_keyword(call, "against"), key);
+    read_scene(reader, plot, call);
+}
+
+static Variable axis_named_by(const Study *study, const Tree *tree) {
+    for (int a = 0; tree && a < study->axis_count; a++) {
+        if (tree_is_name(tree, study->axes[a].name)) return a;
+    }
+    return VARIABLE_NONE;
+}
+
+static void read_points(Reader *reader, Plot *plot, const Tree *call, const Key *key) {
+    Lowerer *lowerer = &reader->lowerer;
+    const Tree *at = tree_keyword(call, "at"), *against = tree_keyword(call, "against");
+    const bool is_pair = tree_positional_count(call) == 2;
+    if (!at) {
+        lower_error(lowerer, call->span,
+                    "points needs 'at = EVENT', at whose firings it takes them");
+        return;
+    }
+    if (is_pair && against) {
+        lower_error(lowerer, against->span,
+                    "points(x, y) is y against x already; write one of the two ways");
+    }
+    if (is_pair) against = call->items[0];
+    plot->event = lower_need_event(lowerer, at);
+    plot->against = axis_named_by(reader->study, against);
+    const bool along_axis = plot->against != VARIABLE_NONE;
+    if (along_axis && tree_keyword(call, "runs")) {
+        lower_error(
+            lowerer, tree_keyword(call, "runs")->span,
+            "against an axis, all runs along it are drawn; 'through = RUN' holds the others");
+    }
+    plot->through = read_run_choice(reader, tree_keyword(call, "through"));
+    read_signals(reader, plot, call->items + is_pair, 1, along_axis ? NULL : against, key);
     read_scene(reader, plot, call);
 }
 
@@ -244,7 +231,7 @@ static void read_path(Reader *reader, Plot *plot, const Tree *call, const Key *k
     for (int i = 0; i < item_count(pose); i++) {
         read_shape(reader, plot, item_at(pose, i));
     }
-    plot->pose_count = poses ? read_count(reader, poses, MOST_POSES) : DEFAULT_POSES;
+    plot->pose_count = poses ? read_plot_count(reader, poses, MOST_POSES) : DEFAULT_POSES;
     read_scene(reader, plot, call);
 }
 
@@ -259,13 +246,19 @@ typedef struct PlotFunction {
 static const char *const RESULT_KEYS[] = {"against", "by", "through", NULL};
 static const char *const MOTION_KEYS[] = {"against", "runs", "from", "until", "backdrop", NULL};
 static const char *const PATH_KEYS[] = {"runs", "from", "until", "backdrop", "pose", "poses", NULL};
+static const char *const SPECTRUM_KEYS[] = {"runs", "from", "until", NULL};
+static const char *const POINTS_KEYS[] = {"at",   "against", "runs", "through",
+                                          "from", "until",   NULL};
 
-static const PlotFunction PLOT_FUNCTIONS[] = {
+static const PlotFunction PLOT_FUNCTIONS[PLOT_KIND_COUNT] = {
     [PLOT_CURVES] = {"curves", 1, MOST_SHOWN, RESULT_KEYS, "curves(T, against = theta0, by = L)",
                      read_results},
     [PLOT_MAP] = {"map", 1, 1, RESULT_KEYS, "map(T, against = theta0, by = L)", read_results},
+    [PLOT_PARETO] = {"pareto", 2, 2, NULL, "pareto(mass, highest(range))", read_pareto},
     [PLOT_MOTION] = {"motion", 1, MOST_SHOWN, MOTION_KEYS, "motion(x, x')", read_motion},
     [PLOT_PATH] = {"path", 2, 2, PATH_KEYS, "path(x, y)", read_path},
+    [PLOT_SPECTRUM] = {"spectrum", 1, MOST_SHOWN, SPECTRUM_KEYS, "spectrum(x)", read_motion},
+    [PLOT_POINTS] = {"points", 1, 2, POINTS_KEYS, "points(x, x', at = EVENT)", read_points},
 };
 
 static void read_plot(Reader *reader, const Entry *entry) {
@@ -274,37 +267,26 @@ static void read_plot(Reader *reader, const Entry *entry) {
     const Tree *call = lower_parse(lowerer, entry->value, UNITS_BRACKETED);
     if (lowerer->failed || tree_is_name(call, "none")) return;
     Spelling spelling = {.typed = call->kind == TREE_CALL ? call->name : ""};
-    for (PlotKind kind = PLOT_CURVES; kind <= PLOT_PATH; kind++) {
+    const char *known = "";
+    for (PlotKind kind = 0; kind < PLOT_KIND_COUNT; kind++) {
         const PlotFunction *function = &PLOT_FUNCTIONS[kind];
         spelling_offer(&spelling, function->name);
-        if (!is_call(call, function->name)) continue;
+        known =
+            arena_printf(lowerer->arena, "%s%s%s(...)", known, kind ? ", " : "", function->name);
+        if (!tree_calls(call, function->name)) continue;
         if (!lower_check_call(lowerer, call, function->least, function->most, function->keywords,
                               function->usage)) {
             return;
         }
         Study *study = reader->study;
         Plot *plot = ARENA_PUSH(lowerer->arena, study->plots, study->plot_count);
-        *plot = (Plot){key.name, *entry->comment ? entry->comment : key.name, .kind = kind};
+        *plot = (Plot){key.name, *entry->comment ? entry->comment : key.name, .kind = kind,
+                       .against = VARIABLE_NONE, .by = VARIABLE_NONE};
         function->read(reader, plot, call, &key);
         return;
     }
-    lower_error(lowerer, call->span,
-                "a plot is curves(...), map(...), motion(...), path(...) or none%s",
+    lower_error(lowerer, call->span, "a plot is %s or none%s", known,
                 spelling_hint(lowerer->arena, &spelling));
-}
-
-// Its dimension makes the rate of an angle 1/s, which would be read as a frequency.
-static Unit shown_unit(const Model *model, const State *state) {
-    if (strcmp(state->unit.text, "1/s") != 0) return state->unit;
-    for (const State *angle = model->states; angle < model->states + model->state_count; angle++) {
-        const size_t length = strlen(angle->name);
-        if (angle->unit.turning == TURNING_ANGLE &&
-            strncmp(state->name, angle->name, length) == 0 &&
-            strcmp(state->name + length, "'") == 0) {
-            return UNIT_RADIAN_PER_SECOND;
-        }
-    }
-    return state->unit;
 }
 
 void read_plots(Reader *reader, Entries entries) {

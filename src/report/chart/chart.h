@@ -13,6 +13,7 @@ typedef enum Mark {
     MARK_LINE, // broken at NaN
     MARK_DASHES,
     MARK_DOTS,
+    MARK_SPECKS, // dots of one pixel, for very many
     MARK_CROSSES,
     MARK_HALOS,     // wide and faint, to go under other marks
     MARK_MISSING,   // small crosses on the panel's floor; y is not read

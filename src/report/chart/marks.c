@@ -8,6 +8,7 @@ static const char *const STROKES[] = {
     [MARK_LINE] = "stroke-width=\"1.8\" stroke-linejoin=\"round\" stroke-linecap=\"round\"",
     [MARK_DASHES] = "stroke-width=\"1.8\" stroke-linejoin=\"round\" stroke-dasharray=\"6 4\"",
     [MARK_DOTS] = "stroke-width=\"5.5\" stroke-linecap=\"round\"",
+    [MARK_SPECKS] = "stroke-width=\"1.7\" stroke-linecap=\"round\"",
     [MARK_HALOS] = "stroke-width=\"13\" stroke-linecap=\"round\" stroke-opacity=\".3\"",
     [MARK_CROSSES] = "stroke-width=\"1.4\"",
     [MARK_MISSING] = "stroke-width=\"1.1\"",
@@ -188,6 +189,33 @@ static void trace_points(Text *out, const PlotArea *frame, const Series *series,
     }
 }
 
+// On whole pixels, with those above each other joined.
+static void trace_specks(Text *out, const PlotArea *frame, const Series *series, Arena *arena) {
+    const Box box = frame->box;
+    const size_t columns = (size_t)box.width + 1, rows = (size_t)box.height + 2;
+    bool *taken = ARENA_NEW(arena, bool, (columns * rows));
+    for (size_t i = 0; i < series->count; i++) {
+        double x = 0, y = 0;
+        if (!frame_place(frame, series, i, &x, &y)) continue;
+        if (x < box.left || y < box.top || x > box.left + box.width || y > box.top + box.height)
+            continue;
+        taken[(size_t)(x - box.left) * rows + (size_t)(y - box.top)] = true;
+    }
+    size_t pen_column = 0, pen_row = 0;
+    svg_path_to(out, 'M', box.left + 0.5, box.top + 0.5);
+    for (size_t first = 0, end = 1; first < columns * rows; first = end++) {
+        if (!taken[first]) continue;
+        while (taken[end])
+            end++; // the last row is always free
+        const size_t column = first / rows, row = first % rows, length = end - first - 1;
+        svg_path_to(out, 'm', (double)column - (double)pen_column, (double)row - (double)pen_row);
+        text_add(out, "v");
+        svg_number(out, (double)length);
+        pen_column = column;
+        pen_row = row + length;
+    }
+}
+
 static void trace_straight(Text *out, const PlotArea *frame, const Series *series) {
     const Box box = frame->box;
     for (size_t i = 0; i < series->count; i++) {
@@ -244,6 +272,7 @@ void draw_series(Text *out, const PlotArea *frame, const Series *series, Arena *
         svg_path_begin(out);
         trace_ground(out, frame, series, false);
         break;
+    case MARK_SPECKS: trace_specks(out, frame, series, arena); break;
     case MARK_DOTS:
     case MARK_HALOS:
     case MARK_CROSSES:

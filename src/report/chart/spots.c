@@ -64,16 +64,40 @@ static void list_runs(Text *out, const PlotArea *frame, const Series *series) {
     }
 }
 
+// One point of each square of the panel that has any.
+static Series thin_points(const PlotArea *frame, const Series *series, Arena *arena) {
+    const size_t columns = (size_t)(frame->box.width / CURVE_SPACING) + 1;
+    const size_t rows = (size_t)(frame->box.height / CURVE_SPACING) + 1, room = columns * rows;
+    bool *taken = ARENA_NEW(arena, bool, room);
+    double *xs = ARENA_NEW(arena, double, room), *ys = ARENA_NEW(arena, double, room);
+    size_t count = 0;
+    for (size_t i = 0; i < series->count; i++) {
+        double x = 0, y = 0;
+        if (!frame_place(frame, series, i, &x, &y)) continue;
+        const size_t place = (size_t)fmax((y - frame->box.top) / CURVE_SPACING, 0) * columns +
+                             (size_t)fmax((x - frame->box.left) / CURVE_SPACING, 0);
+        if (place >= room || taken[place]) continue;
+        taken[place] = true;
+        xs[count] = series->x[i];
+        ys[count++] = series->y[i];
+    }
+    return (Series){series->mark, .x = xs, .y = ys, .count = count};
+}
+
+static bool is_line(const Series *series) {
+    return series->mark == MARK_LINE || series->mark == MARK_DASHES;
+}
+
 static void list_curve(Text *out, const PlotArea *frame, const Series *series, int x_label) {
     const Panel *panel = frame->panel;
-    const size_t stride = series->count / CURVE_SPOT_LIMIT + 1;
+    const size_t stride = is_line(series) ? series->count / CURVE_SPOT_LIMIT + 1 : 1;
     const int x_digits = digits_to_tell_apart(panel->x.low, panel->x.high);
     const int y_digits = digits_to_tell_apart(panel->y.low, panel->y.high);
     double last_x = -CURVE_SPACING, last_y = 0;
     for (size_t i = 0; i < series->count; i += stride) {
         double x = 0, y = 0;
         if (!frame_place(frame, series, i, &x, &y)) continue;
-        if (fabs(x - last_x) + fabs(y - last_y) < CURVE_SPACING) continue;
+        if (is_line(series) && fabs(x - last_x) + fabs(y - last_y) < CURVE_SPACING) continue;
         begin_spot(out, x, y);
         svg_number(out, x_label);
         text_add(out, ",");
@@ -144,9 +168,10 @@ void list_spots(Text *out, const PlotArea *frames, int count, Arena *arena) {
         for (const Series *s = panel->series; s < panel->series + panel->series_count; s++) {
             if (s->runs) {
                 list_runs(&spots, frame, s);
-            } else if (s->mark == MARK_LINE || s->mark == MARK_DASHES) {
+            } else if (is_line(s) || s->mark == MARK_DOTS || s->mark == MARK_SPECKS) {
+                const Series thinned = is_line(s) ? *s : thin_points(frame, s, arena);
                 add_labels(&labels, panel, s, arena);
-                list_curve(&spots, frame, s, label_count);
+                list_curve(&spots, frame, &thinned, label_count);
                 label_count += 2;
             }
         }

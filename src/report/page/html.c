@@ -21,7 +21,7 @@ static void add_phrase(Text *out, Phrase phrase) {
 }
 
 // On a phone, each row of a table with more columns than this becomes a paragraph.
-enum { NARROW_COLUMNS = 3 };
+enum { NARROW_COLUMNS = 2 };
 
 static void add_table(Text *out, const Block *table) {
     const bool stacks = table->columns > NARROW_COLUMNS;

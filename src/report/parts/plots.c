@@ -1,5 +1,8 @@
 // The pictures of [plot]. Each function that draws one gives NULL, or why it could not.
+#include "report/parts/pareto.h"
+#include "report/plots/bifurcation.h"
 #include "report/plots/panels.h"
+#include "report/plots/traced_plot.h"
 #include "report/plots/traced_runs.h"
 
 static const char *draw_motion_plot(Draft *draft, const Plot *plot) {
@@ -9,7 +12,7 @@ static const char *draw_motion_plot(Draft *draft, const Plot *plot) {
                    ? "its runs take too many steps to solve again here; sweep trace draws it"
                    : "the design has none of its runs";
     }
-    Chart chart = chart_motion_plot(draft->study, plot, picture_runs->motions, picture_runs->count,
+    Chart chart = chart_traced_plot(draft->study, plot, picture_runs->motions, picture_runs->count,
                                     draft->arena);
     draft_picture(draft, "plot", plot->name, &chart);
     return NULL;
@@ -56,14 +59,29 @@ static const char *draw_result_plot(Draft *draft, const Plot *plot) {
     return NULL;
 }
 
+static const char *draw_points(Draft *draft, const Plot *plot) {
+    if (plot->against == VARIABLE_NONE) return draw_motion_plot(draft, plot);
+    const size_t through = draft->survey.is_grid ? slice_row(draft, &plot->through) : 0;
+    Chart chart = chart_bifurcation(&draft->survey, draft->request->solver, plot, through);
+    draft_picture(draft, "plot", plot->name, &chart);
+    return chart.panel_count > 0
+               ? NULL
+               : "none of its runs can be solved again in the steps that a report may take";
+}
+
+static const char *(*const DRAW_PLOT[PLOT_KIND_COUNT])(Draft *draft, const Plot *plot) = {
+    [PLOT_CURVES] = draw_result_plot, [PLOT_MAP] = draw_result_plot,
+    [PLOT_PARETO] = draw_pareto,      [PLOT_MOTION] = draw_motion_plot,
+    [PLOT_PATH] = draw_motion_plot,   [PLOT_SPECTRUM] = draw_motion_plot,
+    [PLOT_POINTS] = draw_points,
+};
+
 void part_plots(Draft *draft) {
     if (draft->study->plot_count == 0) return;
     page_add(draft->page, BLOCK_HEADING, "Plots");
     for (int p = 0; p < draft->study->plot_count; p++) {
         const Plot *plot = &draft->study->plots[p];
-        const char *obstacle = plot->kind == PLOT_MOTION || plot->kind == PLOT_PATH
-                                   ? draw_motion_plot(draft, plot)
-                                   : draw_result_plot(draft, plot);
+        const char *obstacle = DRAW_PLOT[plot->kind](draft, plot);
         if (obstacle) page_paragraph(draft->page, "%s is not drawn: %s.", plot->name, obstacle);
     }
 }

@@ -15,7 +15,7 @@ void motions_trace(const Study *study, Solver *solver, Motion *motions, int coun
     for (int s = 0; s < request.own_count; s++) {
         *ARENA_PUSH(arena, signals, signal_count) = request.own[s];
     }
-    for (int p = 0; p < study->plot_count; p++) {
+    for (int p = 0; p < study->plot_count && !request.without_plots; p++) {
         for (int s = 0; s < study->plots[p].signal_count; s++) {
             *ARENA_PUSH(arena, signals, signal_count) = study->plots[p].signals[s];
         }
@@ -30,6 +30,7 @@ void motions_trace(const Study *study, Solver *solver, Motion *motions, int coun
     }
     const Trace *traces = solver_trace_runs(solver, &tracing, count, arena);
     for (int m = 0; m < count; m++) {
+        motions[m].solver = solver;
         motions[m].signals = signals;
         motions[m].own_count = request.own_count;
         motions[m].trace = traces[m];
@@ -103,7 +104,7 @@ static void add_events(Chart *chart, Panel *panel, const Stretch *stretch, const
     }
 }
 
-static Scale signal_scale(const Signal *signal, Arena *arena) {
+Scale signal_scale(const Signal *signal, Arena *arena) {
     return (Scale){.label = name_with_unit(arena, signal->name, signal->unit.text)};
 }
 
@@ -143,6 +144,13 @@ static double limit_time(const Study *study, const Motion *motion, PlotLimit lim
     if (limit.time == EXPR_NONE || !motion->trace.results) return NAN;
     const Leaves leaves = {.parameter = motion->parameters, .result = motion->trace.results};
     return expr_evaluate(study->model->graph, limit.time, &leaves);
+}
+
+TimeSpan plot_span(const Study *study, const Plot *plot, const Motion *motion) {
+    const Trace *trace = &motion->trace;
+    if (trace->count == 0) return (TimeSpan){NAN, NAN};
+    return (TimeSpan){fmax(trace->times[0], limit_time(study, motion, plot->from)),
+                      fmin(trace->times[trace->count - 1], limit_time(study, motion, plot->until))};
 }
 
 static Stretch plot_stretch(const Study *study, const Plot *plot, const Motion *motion,

@@ -1,7 +1,7 @@
 #include "report/plots/trace.h"
 
-#include "report/plots/motion.h"
 #include "report/plots/names.h"
+#include "report/plots/traced_plot.h"
 #include "results/csv.h"
 
 #include <math.h>
@@ -85,8 +85,8 @@ static bool write_pictures(const TraceOrder *order, const FileSink *sink, const 
     for (int p = 0; written && p < study->plot_count; p++) {
         const Plot *plot = &study->plots[p];
         if (plot->signal_count == 0) continue;
-        chart = chart_motion_plot(study, plot, motion, 1, arena);
-        chart.subtitle = run;
+        chart = chart_traced_plot(study, plot, motion, 1, arena);
+        chart.subtitle = chart.subtitle ? arena_printf(arena, "%s\n%s", run, chart.subtitle) : run;
         written = write_chart(sink, picture_stem(order->stem, plot->name, arena), &chart);
     }
     return written;
@@ -101,8 +101,8 @@ bool trace_write(const TraceOrder *order, const FileSink *sink, Trace *trace, Ar
                                              : study->state_signals[s - order->signal_count];
     }
     Motion motion = {.row = order->row};
-    motions_trace(study, order->solver, &motion, 1, (MotionRequest){signals, count, order->points},
-                  arena);
+    motions_trace(study, order->solver, &motion, 1,
+                  (MotionRequest){signals, count, .points = order->points}, arena);
     *trace = motion.trace;
     Text table = {0};
     render_table(&table, order, &motion);

@@ -37,7 +37,7 @@ static void add_to_picture(Draft *draft, PictureRuns *runs, ChosenRun chosen, ui
 
 static PictureRuns runs_of_plot(Draft *draft, const Plot *plot, const ChosenRuns *notable) {
     PictureRuns runs = {0};
-    if (plot->signal_count == 0) return runs;
+    if (plot->signal_count == 0 || plot->against != VARIABLE_NONE) return runs;
     for (int i = 0; i < (plot->run_count > 0 ? plot->run_count : notable->count); i++) {
         add_to_picture(draft, &runs,
                        plot->run_count > 0 ? chosen_run(draft, &plot->runs[i]) : notable->items[i],
@@ -71,7 +71,8 @@ static double *vote_for_states(const Study *study, Arena *arena) {
 
 static MotionRequest request_states(const Study *study, Arena *arena) {
     const int count = study->model->state_count;
-    if (count <= TRACED_STATES) return (MotionRequest){study->state_signals, count, TRACE_POINTS};
+    if (count <= TRACED_STATES)
+        return (MotionRequest){study->state_signals, count, .points = TRACE_POINTS};
     double *votes = vote_for_states(study, arena);
     for (int taken = 0; taken < TRACED_STATES; taken++) {
         int best = 0;
@@ -84,7 +85,7 @@ static MotionRequest request_states(const Study *study, Arena *arena) {
     for (int s = 0, taken = 0; s < count; s++) {
         if (votes[s] < 0) signals[taken++] = study->state_signals[s];
     }
-    return (MotionRequest){signals, TRACED_STATES, TRACE_POINTS};
+    return (MotionRequest){signals, TRACED_STATES, .points = TRACE_POINTS};
 }
 
 static void trace_pictures(Draft *draft, PictureRuns *pictures, int count) {
