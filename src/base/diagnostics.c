@@ -63,7 +63,10 @@ add_message(Text *out, Span span, const char *severity, const char *format, va_l
         text_add(out, "sweep");
     }
     Arena scratch = {0};
-    text_printf(out, ": %s: %s\n", severity, arena_vprintf(&scratch, format, arguments));
+    text_printf(out, ": %s: ", severity);
+    if (span.source && span.source->instance_name)
+        text_printf(out, "%s: ", span.source->instance_name);
+    text_printf(out, "%s\n", arena_vprintf(&scratch, format, arguments));
     arena_free(&scratch);
     if (span.source) add_excerpt(out, span);
 }

@@ -11,7 +11,14 @@ typedef struct Source {
     const char *path;
     const char *text;
     size_t length;
+    // Set in the copy through which one instance of a part, or one turn of a loop, sees the text.
+    const struct Instance *instance;
+    const char *instance_name; // for messages: "in part 'left', for i = 3"; may be NULL
 } Source;
+
+static inline bool same_file(const Source *a, const Source *b) {
+    return a->text == b->text;
+}
 
 // A stretch of a source, in bytes. A zeroed span points nowhere.
 typedef struct Span {

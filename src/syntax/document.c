@@ -41,8 +41,9 @@ Span span_join(Span first, Span last) {
 Span span_of_text(Arena *arena, const char *origin, const char *text) {
     Source *source = ARENA_NEW(arena, Source, 1);
     const size_t length = strlen(text);
-    *source =
-        (Source){arena_printf(arena, "%s", origin), arena_string(arena, text, length), length};
+    *source = (Source){.path = arena_printf(arena, "%s", origin),
+                       .text = arena_string(arena, text, length),
+                       .length = length};
     return (Span){source, 0, length};
 }
 

@@ -11,6 +11,7 @@ typedef struct Entry {
     const char *name;    // the key, without blanks at its ends or a [unit] or (arguments) after it
     const char *comment; // the trailing comment, or ""
     Span semicolon;      // a comment that starts with ';' and reads like an action or a number
+    Span loop;           // "for i in 1:N", if it is one of the copies that this makes
     const struct Entry *replaces; // the model's entry of the same name, once files are merged
 } Entry;
 

@@ -111,26 +111,49 @@ static void parse_items(Parser *parser, Tree *tree) {
     } while (accept(parser, TOKEN_COMMA));
 }
 
+static void parse_arguments(Parser *parser, Tree *call) {
+    const Span opening = advance(parser).span;
+    call->kind = TREE_CALL;
+    if (parser->token.kind != TOKEN_CLOSE) parse_items(parser, call);
+    close_bracket(parser, opening);
+    call->span = span_join(call->span, parser->previous.span);
+}
+
+// member = name ["(" [items] ")"]    After the dot.
+static Tree *parse_member(Parser *parser, Tree *owner) {
+    Tree *tree = parse_name(parser);
+    tree->span = span_join(owner->span, tree->span);
+    if (parser->token.kind == TOKEN_OPEN) {
+        tree->owner = owner;
+        parse_arguments(parser, tree);
+    } else {
+        tree->kind = TREE_MEMBER;
+        add_item(parser, tree, owner);
+    }
+    return tree;
+}
+
 // atom = number [unit] | name | name "(" [items] ")" | "(" items ")"
 static Tree *parse_atom(Parser *parser) {
     if (parser->token.kind == TOKEN_NUMBER) return parse_number(parser);
     const bool named = parser->token.kind == TOKEN_NAME && !token_is_grammar_word(parser->token);
     Tree *tree = named ? parse_name(parser) : new_tree(parser, TREE_LIST, parser->token.span);
+    if (named && parser->token.kind == TOKEN_OPEN) parse_arguments(parser, tree);
+    if (named) return tree;
     const Span opening = parser->token.span;
     if (!accept(parser, TOKEN_OPEN)) {
-        if (!named) parser_refuse_token(parser, "a number, a name or '('");
+        parser_refuse_token(parser, "a number, a name or '('");
         return tree;
     }
-    if (named) tree->kind = TREE_CALL;
-    if (!named || parser->token.kind != TOKEN_CLOSE) parse_items(parser, tree);
+    parse_items(parser, tree);
     close_bracket(parser, opening);
     tree->span = span_join(tree->span, parser->previous.span);
-    if (named || tree->count != 1 || tree->items[0]->keyword) return tree;
+    if (tree->count != 1 || tree->items[0]->keyword) return tree;
     tree->items[0]->span = tree->span;
     return tree->items[0];
 }
 
-// postfix = atom {"'" | "." name}
+// postfix = atom {"'" | "." member}
 static Tree *parse_postfix(Parser *parser) {
     Tree *tree = parse_atom(parser);
     const int depth = parser->depth;
@@ -148,9 +171,7 @@ static Tree *parse_postfix(Parser *parser) {
             if (order > MAX_ORDER)
                 parser_refuse(parser, tree->span, "a derivative's order is at most %d", MAX_ORDER);
         } else if (tree->kind != TREE_NUMBER && accept(parser, TOKEN_DOT)) {
-            const char *name = parse_name(parser)->name;
-            tree = wrap(parser, TREE_MEMBER, tree->span, tree);
-            tree->name = name;
+            tree = parse_member(parser, tree);
         } else {
             parser->depth = depth;
             return tree;
@@ -293,7 +314,14 @@ static Tree *parse_value(Parser *parser) {
     return tree;
 }
 
-// loop = value "for" (name | "(" name {"," name} ")") "in" atom
+static bool accept_next_loop(Parser *parser) {
+    if (accept_word(parser, "for")) return true;
+    const Token name = token_after(parser->text, parser->token);
+    return name.kind == TOKEN_NAME && token_is(token_after(parser->text, name), "in") &&
+           accept(parser, TOKEN_COMMA);
+}
+
+// loop = (name | "(" name {"," name} ")") "in" sum {":" sum} [("," | "for") loop]    After "for".
 static Tree *parse_loop(Parser *parser, Tree *body) {
     Tree *names = new_tree(parser, TREE_LIST, parser->token.span);
     const Span opening = parser->token.span;
@@ -304,9 +332,17 @@ static Tree *parse_loop(Parser *parser, Tree *body) {
     if (bracketed) close_bracket(parser, opening);
     if (!accept_word(parser, "in"))
         parser_refuse(parser, parser->token.span, "expected 'in' after the loop's names");
-    Tree *tree = wrap(parser, TREE_LOOP, body->span, body);
+    Tree *source = parse_sum(parser);
+    if (parser->token.kind == TOKEN_COLON) source = wrap(parser, TREE_RANGE, source->span, source);
+    while (accept(parser, TOKEN_COLON)) {
+        add_item(parser, source, parse_sum(parser));
+    }
+    descend(parser);
+    Tree *tree = wrap(parser, TREE_LOOP, body->span,
+                      accept_next_loop(parser) ? parse_loop(parser, body) : body);
+    parser->depth--;
     add_item(parser, tree, names);
-    add_item(parser, tree, parse_unary(parser));
+    add_item(parser, tree, source);
     return tree;
 }
 
@@ -360,21 +396,35 @@ static int parse_primes(Parser *parser) {
     return primes;
 }
 
+Tree *parse_repetition(Arena *arena, Span text, Diagnostics *diag) {
+    Parser parser = parser_start(arena, text, UNITS_BRACKETED, diag);
+    Tree *tree = parse_loop(&parser, new_tree(&parser, TREE_NUMBER, advance(&parser).span));
+    return finish(&parser) ? tree : NULL;
+}
+
+static bool has_only_names(const Tree *call) {
+    for (int i = 0; i < call->count; i++) {
+        if (call->items[i]->kind != TREE_NAME) return false;
+    }
+    return true;
+}
+
 bool parse_key(Arena *arena, Span text, Key *key, Diagnostics *diag) {
     Parser parser = parser_start(arena, text, UNITS_BRACKETED, diag);
     if (parser.token.join >= JOIN_AND) parser.token.kind = TOKEN_NAME;
-    const Tree *name = parse_name(&parser);
-    *key = (Key){.name = name->name, .span = name->span, .primes = parse_primes(&parser)};
-    const Span opening = parser.token.span;
-    if (accept(&parser, TOKEN_OPEN)) {
-        Tree *arguments = new_tree(&parser, TREE_LIST, opening);
-        while (parser.token.kind != TOKEN_CLOSE &&
-               (arguments->count == 0 || accept(&parser, TOKEN_COMMA))) {
-            add_item(&parser, arguments, parse_name(&parser));
-        }
-        close_bracket(&parser, opening);
-        key->arguments = arguments;
+    Tree *path = parse_name(&parser);
+    *key = (Key){.span = path->span, .primes = parse_primes(&parser)};
+    if (parser.token.kind == TOKEN_OPEN) parse_arguments(&parser, path);
+    for (; accept(&parser, TOKEN_DOT); descend(&parser)) {
+        path = parse_member(&parser, path);
     }
+    key->path = path;
+    key->name = path->name;
+    key->primes += parse_primes(&parser);
+    if (path->kind == TREE_CALL && tree_positional_count(path) < path->count)
+        parser_refuse(&parser, path->span, "an argument is only a name, without a value");
+    if (path->kind == TREE_CALL && has_only_names(path)) key->arguments = path;
+    if (!key->arguments || path->owner) key->span = path->span;
     key->unit = parse_bracketed_unit(&parser);
     if (parser.token.kind != TOKEN_END) {
         parser_refuse(&parser, text, "'%s' is no name: a name has only letters, digits and '_'",
@@ -390,17 +440,19 @@ bool parse_check(Arena *arena, Span text, Tree **condition, Tree **where, Diagno
     return finish(&parser);
 }
 
-// action = "stop" | postfix "=" or
+// action = "stop" | postfix "=" or ["for" loop]
 static void parse_action(Parser *parser, EventTree *event) {
     if (accept_word(parser, "stop")) {
         event->stops = true;
         return;
     }
-    add_item(parser, event->actions, parse_postfix(parser));
+    Tree *target = parse_postfix(parser);
+    Tree *pair = wrap(parser, TREE_LIST, target->span, target);
     if (!accept(parser, TOKEN_ASSIGN)) {
         parser_refuse(parser, parser->previous.span, "an action is 'stop' or 'state = formula'");
     }
-    add_item(parser, event->actions, parse_or(parser));
+    add_item(parser, pair, parse_or(parser));
+    add_item(parser, event->actions, accept_word(parser, "for") ? parse_loop(parser, pair) : pair);
 }
 
 // clock = value ["," "from" "=" value]

@@ -102,6 +102,10 @@ void parser_refuse_token(Parser *parser, const char *expected) {
                           (token.kind == TOKEN_NAME && !token_is_grammar_word(token));
     if (token.kind == TOKEN_END) {
         parser_refuse(parser, token.span, "expected %s, but the entry ends here", expected);
+    } else if (after_value && token_is(token, "for")) {
+        parser_refuse(parser, token.span,
+                      "'for i in A:B' repeats an entry whose name has the index, as in x(i); to "
+                      "add terms up, write sum(FORMULA for i in A:B)");
     } else if (after_value && token_is(token, "stop")) {
         parser_refuse(parser, token.span, "expected 'then' or a comma before 'stop'");
     } else if (before.kind == TOKEN_NUMBER && token.kind == TOKEN_OTHER &&

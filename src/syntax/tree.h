@@ -8,7 +8,7 @@
 typedef enum TreeKind {
     TREE_NUMBER,
     TREE_NAME,
-    TREE_CALL,    // name(items)
+    TREE_CALL,    // name(items), or owner.name(items)
     TREE_PRIME,   // items[0]'
     TREE_MEMBER,  // items[0].name
     TREE_NEGATE,  // -items[0]
@@ -49,8 +49,10 @@ typedef struct Tree {
     double number;       // as written, with its sign
     const Unit *unit;    // of a number, or NULL
     bool loose_unit;     // the unit stood without brackets
+    bool is_written_out; // a call of sum, min or max whose items were a loop
     int count;
     struct Tree **items;
+    struct Tree *owner; // the part whose function or indexed name is called, or NULL
 } Tree;
 
 // Whether a number that stands alone may have a unit without brackets, as in "20 deg".
@@ -64,13 +66,17 @@ Tree *parse_formula(Arena *arena, Span text, UnitStyle style, Diagnostics *diag)
 // item, item, keyword = item: always a TREE_LIST. An item may be a range.
 Tree *parse_list(Arena *arena, Span text, UnitStyle style, Diagnostics *diag);
 
-// name, name', name [unit] or name(a, b)
+// for i in A:B, j in C:D: a loop, with the next one or else a number as its body.
+Tree *parse_repetition(Arena *arena, Span text, Diagnostics *diag);
+
+// name, name', name [unit] or name(a, b). The name may have dots and indices: cell(2).T(i + 1)'
 typedef struct Key {
     const char *name; // without primes
     Span span;        // of the name
     int primes;
     const Unit *unit;      // or NULL
     const Tree *arguments; // a list of names, or NULL
+    const Tree *path;      // the name, member or call that all this was read from
 } Key;
 
 bool parse_key(Arena *arena, Span text, Key *key, Diagnostics *diag);
@@ -82,7 +88,7 @@ bool parse_check(Arena *arena, Span text, Tree **condition, Tree **where, Diagno
 typedef struct EventTree {
     Tree *condition;     // NULL for a clock
     Tree *period, *from; // NULL where there is none
-    Tree *actions;       // a list: target, value, target, value, ...
+    Tree *actions;       // a list of pairs of target and value, some perhaps in loops
     bool stops;
 } EventTree;
 

@@ -12,6 +12,11 @@ static bool is_extremum(const char *name) {
     return strcmp(name, "min") == 0 || strcmp(name, "max") == 0;
 }
 
+bool lower_is_built_in(const char *name, bool only_reserved) {
+    (void)only_reserved;
+    return function_named(name) || strcmp(name, "if") == 0;
+}
+
 static Value choose(Lowerer *lowerer, Operand then, Operand otherwise, const void *context) {
     Value value = quantity_match(lowerer, then, otherwise);
     value.id =
@@ -131,18 +136,19 @@ static Value lower_defined(Lowerer *lowerer, const Scope *scope, const Tree *cal
 }
 
 static Value refuse_call(Lowerer *lowerer, const Tree *call) {
-    static const char *const FOREIGN[][2] = {{"ln", "log(x)"},
-                                             {"pow", "x^y"},
-                                             {"power", "x^y"},
-                                             {"arcsin", "asin(x)"},
-                                             {"arccos", "acos(x)"},
-                                             {"arctan", "atan(x)"},
-                                             {"sgn", "sign(x)"},
-                                             {"fabs", "abs(x)"},
-                                             {"der", "x'"},
-                                             {"diff", "x'"},
-                                             {"round", "floor(x + 0.5)"},
-                                             {"sum", "sum(FORMULA for (X, Y) in rows(TABLE))"}};
+    static const char *const FOREIGN[][2] = {
+        {"ln", "log(x)"},
+        {"pow", "x^y"},
+        {"power", "x^y"},
+        {"arcsin", "asin(x)"},
+        {"arccos", "acos(x)"},
+        {"arctan", "atan(x)"},
+        {"sgn", "sign(x)"},
+        {"fabs", "abs(x)"},
+        {"der", "x'"},
+        {"diff", "x'"},
+        {"round", "floor(x + 0.5)"},
+        {"sum", "sum(FORMULA for i in A:B), or sum(FORMULA for (X, Y) in rows(TABLE))"}};
     for (size_t i = 0; i < sizeof FOREIGN / sizeof *FOREIGN; i++) {
         if (strcmp(call->name, FOREIGN[i][0]) == 0) {
             return lower_error(lowerer, call->span, "unknown function '%s'; write %s", call->name,
@@ -150,6 +156,11 @@ static Value refuse_call(Lowerer *lowerer, const Tree *call) {
         }
     }
     const Symbol *value = names_find(&lowerer->values, call->name);
+    if (value && strchr(call->name, '('))
+        return lower_error(lowerer, call->span, "this has too many indices");
+    if (strchr(call->name, '(') &&
+        refuse_index(lowerer, &lowerer->functions, call->name, call->span))
+        return (Value){0};
     if (value && value->kind == SYMBOL_STATE) {
         return lower_error(lowerer, call->span,
                            "'%s' is a value, not a function; write %s alone, %s*(...) for a "
@@ -180,6 +191,7 @@ static Value refuse_call(Lowerer *lowerer, const Tree *call) {
 }
 
 static Value dispatch(Lowerer *lowerer, const Scope *scope, const Tree *call) {
+    if (call->is_written_out) return lower_written_out(lowerer, scope, call);
     Symbol *symbol = names_find(&lowerer->functions, call->name);
     if (symbol) return lower_defined(lowerer, scope, call, symbol);
     if (strcmp(call->name, "if") == 0) return lower_if(lowerer, scope, call);

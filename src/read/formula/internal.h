@@ -21,6 +21,10 @@ void symbol_leave(Lowerer *lowerer, Symbol *symbol, Symbol *outer);
 void refuse_ambiguous_unit(Lowerer *lowerer, const Tree *number);
 const char *symbol_kind_name(SymbolKind kind);
 
+// missing_index.c: if a name such as T(6) is not among `names` but others of its family are,
+// reports that and gives true.
+bool refuse_index(Lowerer *lowerer, const NameMap *names, const char *name, Span span);
+
 // groups.c
 typedef Value (*Combine)(Lowerer *lowerer, Operand a, Operand b, const void *context);
 // Combines two values; a group with a value, or with the members of the same name in another.
@@ -32,6 +36,7 @@ Value call_defined(Lowerer *lowerer, const Scope *scope, Symbol *function, const
 // calls.c, loops.c, primes.c
 Value lower_call(Lowerer *lowerer, const Scope *scope, const Tree *call);
 Value lower_loop(Lowerer *lowerer, const Scope *scope, const Tree *call);
+Value lower_written_out(Lowerer *lowerer, const Scope *scope, const Tree *call);
 Value lower_prime(Lowerer *lowerer, const Scope *scope, const Tree *tree);
 // Replaces `roots` by their time derivatives.
 void differentiate_in_time(Lowerer *lowerer, ExprId *roots, int count, Span span);

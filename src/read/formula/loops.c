@@ -1,4 +1,4 @@
-// sum, min and max over the rows of a table.
+// sum, min and max over the rows of a table, or over a range of indices.
 #include "read/formula/internal.h"
 #include "read/formula/table_rows.h"
 
@@ -128,7 +128,7 @@ Value lower_loop(Lowerer *lowerer, const Scope *scope, const Tree *call) {
         tree_positional_count(source) != source->count) {
         return lower_error(lowerer, source->span,
                            "a loop runs over rows(TABLE) or segments(TABLE), or over those within "
-                           "r of x: rows(TABLE, x, r)");
+                           "r of x: rows(TABLE, x, r); or over indices, as in 1:N");
     }
     if (scope->in_loop)
         return lower_error(lowerer, call->span, "a loop over rows cannot stand inside another");
@@ -146,4 +146,30 @@ Value lower_loop(Lowerer *lowerer, const Scope *scope, const Tree *call) {
     loop.row = lower_rows(lowerer, scope, &loop, source);
     return combine_members(lowerer, lower_body(lowerer, scope, &loop, loop.row), (Operand){0},
                            close_loop, &loop);
+}
+
+static Value add_term(Lowerer *lowerer, Operand total, Operand term, const void *context) {
+    const Op op = *(const Op *)context;
+    Value value = quantity_match(lowerer, total, term);
+    value.id = expr_binary(lowerer->graph, op, total.value.id, term.value.id);
+    value.is_truth = value.is_truth && op != OP_ADD;
+    return value;
+}
+
+Value lower_written_out(Lowerer *lowerer, const Scope *scope, const Tree *call) {
+    const Op op = strcmp(call->name, "sum") == 0   ? OP_ADD
+                  : strcmp(call->name, "max") == 0 ? OP_MAX
+                                                   : OP_MIN;
+    Operand total = {0};
+    for (int i = 0; i < call->count && !lowerer->failed; i++) {
+        const Tree *item = call->items[i];
+        const Operand term = {(op == OP_ADD ? lower_value_or_group : lower)(lowerer, scope, item),
+                              item->span};
+        total = i == 0
+                    ? term
+                    : (Operand){combine_members(lowerer, total, term, add_term, &op), item->span};
+    }
+    // A sum of absolute temperatures is none, but may be on its way to a mean.
+    if (op == OP_ADD && total.value.unit && total.value.unit->offset != 0) total.value.unit = NULL;
+    return total.value;
 }

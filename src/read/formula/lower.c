@@ -3,8 +3,14 @@
 
 #include <math.h>
 
-static const Tree *tree_or_empty(Lowerer *lowerer, const Tree *tree, TreeKind kind, Span span) {
-    if (tree) return tree;
+void lower_expand(Lowerer *lowerer, Tree *tree) {
+    if (tree && !lowerer->failed && lowerer->expansion_hook.expand)
+        lowerer->expansion_hook.expand(lowerer, tree);
+}
+
+static const Tree *tree_or_empty(Lowerer *lowerer, Tree *tree, TreeKind kind, Span span) {
+    lower_expand(lowerer, tree);
+    if (tree && !lowerer->failed) return tree;
     lowerer->failed = true;
     Tree *empty = ARENA_NEW(lowerer->arena, Tree, 1);
     *empty = (Tree){.kind = kind, .span = span};
@@ -12,14 +18,12 @@ static const Tree *tree_or_empty(Lowerer *lowerer, const Tree *tree, TreeKind ki
 }
 
 const Tree *lower_parse(Lowerer *lowerer, Span text, UnitStyle style) {
-    const Tree *tree =
-        lowerer->failed ? NULL : parse_formula(lowerer->arena, text, style, lowerer->diag);
+    Tree *tree = lowerer->failed ? NULL : parse_formula(lowerer->arena, text, style, lowerer->diag);
     return tree_or_empty(lowerer, tree, TREE_NUMBER, text);
 }
 
 const Tree *lower_parse_list(Lowerer *lowerer, Span text, UnitStyle style) {
-    const Tree *tree =
-        lowerer->failed ? NULL : parse_list(lowerer->arena, text, style, lowerer->diag);
+    Tree *tree = lowerer->failed ? NULL : parse_list(lowerer->arena, text, style, lowerer->diag);
     return tree_or_empty(lowerer, tree, TREE_LIST, text);
 }
 
@@ -34,6 +38,8 @@ Key lower_key(Lowerer *lowerer, Span text, unsigned forms) {
                     "'%s' is a reserved word; choose another name, such as '%s_1'", key.name,
                     key.name);
     }
+    if (lowerer->expansion_hook.expand_key)
+        lowerer->expansion_hook.expand_key(lowerer, &key, forms & KEY_ARGUMENTS);
     if (key.primes > 0 && !(forms & KEY_PRIMES)) {
         lower_error(lowerer, text,
                     "a name here cannot have a prime; an equation belongs in [equations]");
@@ -144,6 +150,7 @@ int lower_need_state(Lowerer *lowerer, const char *name, int primes, Span span) 
     const int state = lowerer->failed ? -1 : lower_find_state(lowerer, name, primes);
     if (state >= 0 || lowerer->failed) return state;
     const Symbol *symbol = names_find(&lowerer->values, name);
+    if (!symbol && refuse_index(lowerer, &lowerer->values, name, span)) return -1;
     Spelling spelling = {.typed = name};
     for (int i = 0; i < lowerer->model->state_count; i++) {
         spelling_offer(&spelling, lowerer->model->states[i].name);
@@ -170,6 +177,7 @@ int lower_need_event(Lowerer *lowerer, const Tree *tree) {
     }
     const Event *event = names_find(&lowerer->events, tree->name);
     if (event) return (int)(event - lowerer->model->events);
+    if (refuse_index(lowerer, &lowerer->events, tree->name, tree->span)) return -1;
     Spelling spelling = {.typed = tree->name};
     spelling_offer_map(&spelling, &lowerer->events);
     lower_error(lowerer, tree->span, "unknown event '%s'%s", tree->name,

@@ -81,6 +81,14 @@ typedef struct CallHook {
     void *context;
 } CallHook;
 
+// How parts and indices are written out in what has been parsed; see read/expand.
+typedef struct Expander Expander;
+typedef struct ExpansionHook {
+    void (*expand)(Lowerer *lowerer, Tree *tree);
+    void (*expand_key)(Lowerer *lowerer, Key *key, bool may_be_function);
+    Expander *expander;
+} ExpansionHook;
+
 struct Lowerer {
     Arena *arena;
     Diagnostics *diag;
@@ -103,6 +111,7 @@ struct Lowerer {
     const Sheet **sheets; // that tables were read from
     int sheet_count;
     CallHook hook;
+    ExpansionHook expansion_hook;
     ExprId outcome;
 
     Value *state_values;
@@ -142,13 +151,18 @@ Value lower_given(Lowerer *lowerer, const Scope *scope, const Tree *tree, Value 
 // A symbol's value, lowered when first asked for.
 Value lower_symbol(Lowerer *lowerer, Symbol *symbol, Span used_at);
 
-// These parse, and give the number 0 or an empty list after an error.
+// Writes out the parts and indices in a tree that was parsed in some other way. It may be NULL.
+void lower_expand(Lowerer *lowerer, Tree *tree);
+// These parse and expand, and give the number 0 or an empty list after an error.
 const Tree *lower_parse(Lowerer *lowerer, Span text, UnitStyle style);
 const Tree *lower_parse_list(Lowerer *lowerer, Span text, UnitStyle style);
 // `forms` says what the key may have besides a name.
 enum { KEY_PLAIN = 0, KEY_PRIMES = 1, KEY_UNIT = 2, KEY_ARGUMENTS = 4 };
 Key lower_key(Lowerer *lowerer, Span text, unsigned forms);
 
+// Whether formulas of the motion know a function of this name. If `only_reserved`, one that no file
+// may give another meaning.
+bool lower_is_built_in(const char *name, bool only_reserved);
 // Refuses a call with too few or too many arguments, or a keyword not among `keywords` (which
 // ends in NULL, or is NULL). `usage` shows a right call.
 bool lower_check_call(Lowerer *lowerer, const Tree *call, int least, int most,

@@ -15,7 +15,8 @@ Value lower_error(Lowerer *lowerer, Span span, const char *format, ...) {
 void lower_warning(Lowerer *lowerer, Span span, const char *format, ...) {
     enum { MOST_WARNINGS = 25 };
     if (lowerer->failed || lowerer->warned.count >= MOST_WARNINGS) return;
-    char *place = arena_printf(lowerer->arena, "%p:%zu", (const void *)span.source, span.offset);
+    const void *file = span.source ? span.source->text : NULL;
+    char *place = arena_printf(lowerer->arena, "%p:%zu", file, span.offset);
     if (names_find(&lowerer->warned, place)) return;
     names_put(lowerer->arena, &lowerer->warned, place, place);
     va_list arguments;

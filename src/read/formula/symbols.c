@@ -216,6 +216,7 @@ static const char *habit_hint(const char *name) {
 
 static Value refuse_name(Lowerer *lowerer, const Scope *scope, const Tree *tree) {
     const char *name = tree->name;
+    if (refuse_index(lowerer, &lowerer->values, name, tree->span)) return (Value){0};
     Spelling spelling = {.typed = name};
     spelling_offer(&spelling, "pi");
     spelling_offer_map(&spelling, &lowerer->values);
@@ -230,6 +231,8 @@ static Value refuse_name(Lowerer *lowerer, const Scope *scope, const Tree *tree)
     } else if (strcmp(name, "outcome") == 0) {
         return lower_error(lowerer, tree->span,
                            "an outcome can only be compared, as in outcome == end");
+    } else if (!spelling.best && strchr(name, '(') && !strchr(name, '.')) {
+        hint = "; no function has that name, and no equation or entry gives it with this index";
     } else if (habit_hint(name)) {
         hint = arena_printf(lowerer->arena, "%s%s", habit_hint(name), hint);
     } else if (!spelling.best && scope->realm >= REALM_RESULTS) {

@@ -4,6 +4,8 @@
 #include "model/structure.h"
 #include "read/formula/internal.h"
 
+#include <string.h>
+
 static const Tree *parse_model_formula(Lowerer *lowerer, Span text, UnitStyle style) {
     const Tree *tree = lower_parse(lowerer, text, style);
     note_units(lowerer, tree);
@@ -55,6 +57,27 @@ static const Tree *declare_energies(Lowerer *lowerer, const ModelEntries *entrie
     return lower_parse_list(lowerer, coordinates->value, UNITS_BRACKETED);
 }
 
+// With its actions as one list: target, value, target, value, ...
+static EventTree read_event(Lowerer *lowerer, Span text) {
+    EventTree event = {0};
+    lowerer->failed = lowerer->failed || !parse_event(lowerer->arena, text, &event, lowerer->diag);
+    lower_expand(lowerer, event.condition);
+    lower_expand(lowerer, event.period);
+    lower_expand(lowerer, event.from);
+    lower_expand(lowerer, event.actions);
+    if (lowerer->failed) return event;
+    Tree *flat = ARENA_NEW(lowerer->arena, Tree, 1);
+    for (int i = 0; i < event.actions->count; i++) {
+        const Tree *pair = event.actions->items[i];
+        if (pair->kind != TREE_LIST)
+            lower_error(lowerer, pair->span, "an action is repeated over indices, as in 1:N");
+        *ARENA_PUSH(lowerer->arena, flat->items, flat->count) = pair->items[0];
+        *ARENA_PUSH(lowerer->arena, flat->items, flat->count) = pair->items[1];
+    }
+    event.actions = flat;
+    return event;
+}
+
 static EventTree *declare_events(Lowerer *lowerer, Entries entries) {
     Model *model = lowerer->model;
     EventTree *trees = ARENA_NEW(lowerer->arena, EventTree, entries.count);
@@ -67,8 +90,7 @@ static EventTree *declare_events(Lowerer *lowerer, Entries entries) {
                 lowerer, entry->semicolon,
                 "';' starts a comment, so this action would be lost; separate actions with commas");
         }
-        lowerer->failed =
-            lowerer->failed || !parse_event(lowerer->arena, entry->value, &trees[i], lowerer->diag);
+        trees[i] = read_event(lowerer, entry->value);
         model->events[model->event_count++] = (Event){
             .name = key.name, .period = EXPR_NONE, .first = EXPR_NONE, .stops = trees[i].stops};
         names_put(lowerer->arena, &lowerer->events, key.name, &model->events[i]);
@@ -112,14 +134,26 @@ static void prepare_symbols(Lowerer *lowerer) {
     }
 }
 
+static bool has_state_called_none(const ModelEntries *entries) {
+    for (int i = 0; i < entries->equations.count; i++) {
+        if (strncmp(entries->equations.items[i].name, "none'", strlen("none'")) == 0) return true;
+    }
+    return entries_find(entries->initial, "none") != NULL;
+}
+
 ModelTrees model_declare_states(Lowerer *lowerer, const ModelEntries *entries) {
     ModelTrees trees = {.entries = *entries, .coordinates = declare_energies(lowerer, entries)};
     for (int i = 0; i < entries->equations.count; i++) {
         const Entry *entry = &entries->equations.items[i];
         const Tree *left = parse_model_formula(lowerer, entry->key, UNITS_BRACKETED);
         const Tree *right = parse_model_formula(lowerer, entry->value, UNITS_BRACKETED);
+        static const Tree ZERO = {.kind = TREE_NUMBER};
+        const bool removes = right->kind == TREE_NAME &&
+                             !names_find(&lowerer->values, right->name) &&
+                             strcmp(span_text(lowerer->arena, entry->value), "none") == 0 &&
+                             !has_state_called_none(entries);
         *ARENA_PUSH(lowerer->arena, trees.equations, trees.equation_count) =
-            (EquationTree){entry, left, right};
+            (EquationTree){entry, left, removes ? &ZERO : right, removes};
     }
     trees.initial = parse_values(lowerer, entries->initial, UNITS_LOOSE);
     trees.forces = parse_values(lowerer, entries->forces, UNITS_BRACKETED);

@@ -19,6 +19,7 @@ typedef struct ModelEntries {
 typedef struct EquationTree {
     const Entry *entry;
     const Tree *left, *right;
+    bool removes; // x' = none
 } EquationTree;
 
 // What is known of a model once all its names are.

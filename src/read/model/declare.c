@@ -1,5 +1,4 @@
 // Names enter the tables of symbols here, before anything is lowered.
-#include "expr/functions.h"
 #include "read/formula/internal.h"
 #include "read/model/build.h"
 
@@ -32,13 +31,13 @@ static void refuse_duplicate(Lowerer *lowerer, const Symbol *first, Span span) {
 Symbol *add_symbol(Lowerer *lowerer, SymbolKind kind, const Entry *entry, Key key) {
     if (lowerer->failed) return NULL;
     NameMap *map = kind >= SYMBOL_FUNCTION ? &lowerer->functions : &lowerer->values;
-    if (kind >= SYMBOL_FUNCTION && (function_named(key.name) || strcmp(key.name, "if") == 0)) {
+    if (kind >= SYMBOL_FUNCTION && lower_is_built_in(key.name, true)) {
         lower_error(lowerer, key.span, "duplicate name '%s': it is a built-in function", key.name);
         return NULL;
     }
     Symbol *symbol = names_find(map, key.name);
     if (symbol &&
-        (symbol->key.span.source == key.span.source || !may_replace(symbol->kind, kind))) {
+        (same_file(symbol->key.span.source, key.span.source) || !may_replace(symbol->kind, kind))) {
         refuse_duplicate(lowerer, symbol, key.span);
         return NULL;
     }
@@ -107,7 +106,9 @@ Symbol *model_declare(Lowerer *lowerer, SymbolKind kind, const Entry *entry) {
 void model_declare_group(Lowerer *lowerer, const Section *section) {
     enum { MAX_MEMBERS = 1000 };
     Entry *header = ARENA_NEW(lowerer->arena, Entry, 1);
-    const Key key = lower_key(lowerer, section->argument, KEY_ARGUMENTS);
+    static const Tree ONLY_INDICES = {.kind = TREE_LIST};
+    Key key = lower_key(lowerer, section->argument, KEY_ARGUMENTS);
+    if (!key.arguments && key.path && key.path->kind == TREE_CALL) key.arguments = &ONLY_INDICES;
     *header = (Entry){.key = section->argument, .name = key.name, .comment = ""};
     if (!key.arguments) {
         lower_error(lowerer, section->argument, "a group has arguments, as in [define %s(x, y)]",
@@ -149,7 +150,7 @@ static void check_unused_parameter(Lowerer *lowerer, const Symbol *symbol) {
     Spelling spelling = {.typed = symbol->name};
     for (int i = 0; lowerer->symbols[i] != symbol; i++) {
         const Symbol *other = lowerer->symbols[i];
-        const bool earlier_file = other->key.span.source != symbol->key.span.source;
+        const bool earlier_file = !same_file(other->key.span.source, symbol->key.span.source);
         if (other->kind == SYMBOL_PARAMETER && earlier_file) spelling_offer(&spelling, other->name);
     }
     if (spelling.best && symbol->from_sheet) {

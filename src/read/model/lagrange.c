@@ -34,17 +34,16 @@ static ExprId *gradient(Lowerer *lowerer, ExprId value) {
 
 static ExprId *lower_forces(Lowerer *lowerer, const ModelTrees *trees, OpenDimension energy) {
     ExprId *by_state = ARENA_NEW(lowerer->arena, ExprId, lowerer->model->state_count);
+    NameMap coordinates = {0};
+    for (int i = 0; i < trees->coordinates->count; i++) {
+        names_put(lowerer->arena, &coordinates, trees->coordinates->items[i]->name, by_state);
+    }
     for (int i = 0; i < trees->entries.forces.count && !lowerer->failed; i++) {
         const Key key = lower_key(lowerer, trees->entries.forces.items[i].key, KEY_PLAIN);
-        Spelling spelling = {.typed = key.name};
-        bool is_coordinate = false;
-        for (int k = 0; k < trees->coordinates->count && !is_coordinate; k++) {
-            is_coordinate = tree_is_name(trees->coordinates->items[k], key.name);
-        }
-        for (int k = 0; k < trees->coordinates->count && !is_coordinate; k++) {
-            spelling_offer(&spelling, trees->coordinates->items[k]->name);
-        }
-        if (!is_coordinate) {
+        if (!names_find(&coordinates, key.name)) {
+            Spelling spelling = {.typed = key.name};
+            spelling_offer_map(&spelling, &coordinates);
+            refuse_index(lowerer, &coordinates, key.name, key.span);
             lower_error(lowerer, key.span, "unknown coordinate '%s'%s", key.name,
                         spelling_hint(lowerer->arena, &spelling));
             break;

@@ -190,9 +190,11 @@ static void replace_equations(UnknownSearch *search, ModelTrees *trees) {
     Arena *arena = search->lowerer->arena;
     EquationTree *equations = trees->equations;
     const int count = trees->equation_count;
-    if (count == 0 || equations[0].entry->key.source == equations[count - 1].entry->key.source)
+    if (count == 0 ||
+        same_file(equations[0].entry->key.source, equations[count - 1].entry->key.source))
         return;
     NameMap last_with = {0};
+    NameMap replaced = {0};
     const char **signatures = ARENA_NEW(arena, const char *, count);
     for (int i = 0; i < count; i++) {
         const uint64_t signature = equation_signature(search, &equations[i]);
@@ -204,10 +206,22 @@ static void replace_equations(UnknownSearch *search, ModelTrees *trees) {
     trees->equation_count = 0;
     for (int i = 0; i < count; i++) {
         const EquationTree *last = names_find(&last_with, signatures[i]);
-        if (last->entry->key.source != equations[i].entry->key.source) continue;
+        if (!same_file(last->entry->key.source, equations[i].entry->key.source)) {
+            names_put(arena, &replaced, signatures[i], search);
+            continue;
+        }
+        if (equations[i].removes && names_find(&replaced, signatures[i])) continue;
         *ARENA_PUSH(arena, trees->equations, trees->equation_count) = equations[i];
     }
     find_orders(search, trees);
+}
+
+static void refuse_idle_removals(Lowerer *lowerer, const ModelTrees *trees) {
+    for (int i = 0; i < trees->equation_count; i++) {
+        if (!trees->equations[i].removes) continue;
+        lower_error(lowerer, trees->equations[i].entry->key,
+                    "there is nothing to remove: no earlier file has an equation for this");
+    }
 }
 
 static void mark_algebraic_equations(UnknownSearch *search, const ModelTrees *trees) {
@@ -331,6 +345,7 @@ void find_states(Lowerer *lowerer, ModelTrees *trees) {
     note_coordinates(&search, trees->coordinates);
     find_orders(&search, trees);
     replace_equations(&search, trees);
+    refuse_idle_removals(lowerer, trees);
     note_initial(&search, trees->entries.initial);
     choose_algebraic(&search, trees);
     for (int i = 0; i < search.count; i++) {

@@ -249,6 +249,8 @@ void read_checks(Reader *reader, Entries entries) {
         Tree *where = NULL;
         lowerer->failed = lowerer->failed || !parse_check(lowerer->arena, entry->value, &condition,
                                                           &where, lowerer->diag);
+        lower_expand(lowerer, condition);
+        lower_expand(lowerer, where);
         if (lowerer->failed) return;
         reader->owner = arena_printf(lowerer->arena, "check '%s'", key.name);
         const ExprId holds = lower_condition(lowerer, &scope, condition);

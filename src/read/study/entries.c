@@ -14,7 +14,7 @@ static const char *lower_case(Arena *arena, const char *name) {
 
 static void merge_entry(Lowerer *lowerer, Entries *merged, NameMap *by_name, Entry entry) {
     Entry *slot = names_find(by_name, entry.name);
-    if (slot && slot->key.source == entry.key.source) {
+    if (slot && same_file(slot->key.source, entry.key.source)) {
         lower_error(lowerer, entry.key, "duplicate '%s': it is already given on line %zu",
                     entry.name, span_line(slot->key));
     }

@@ -6,47 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/resource.h>
-
-enum { MAX_MODEL_CHAIN = 16 };
-
-static const Entry *model_entry(const Document *document) {
-    for (const Section *section = document->sections;
-         section && section < document->sections + document->count; section++) {
-        for (int i = 0; strcmp(section->name, "study") == 0 && i < section->entries.count; i++) {
-            if (strcasecmp(section->entries.items[i].name, "model") == 0)
-                return &section->entries.items[i];
-        }
-    }
-    return NULL;
-}
-
-// Adds the sections of the model that `source` builds on, and then its own.
-static void add_source(Reader *reader, const Source *source, int depth) {
-    Lowerer *lowerer = &reader->lowerer;
-    Document own = {0};
-    if (!source || !document_read(lowerer->arena, source, &own, lowerer->diag)) {
-        lowerer->failed = true;
-        return;
-    }
-    reader_add_file(reader, source->path, hash_bytes(source->text, source->length, 0));
-    const Entry *override = depth == 0 ? setting_override(reader, "model") : NULL;
-    const Entry *model = override ? override : model_entry(&own);
-    const char *path = model ? reader_path(reader, model) : NULL;
-    if (model && depth >= MAX_MODEL_CHAIN) {
-        lower_error(lowerer, model->value,
-                    "the model files name each other in a circle, or more than %d deep",
-                    MAX_MODEL_CHAIN);
-    }
-    if (model && !lowerer->failed)
-        add_source(reader, source_read(lowerer->arena, path, model->value, lowerer->diag),
-                   depth + 1);
-    for (int i = 0; i < own.count; i++) {
-        *ARENA_PUSH(lowerer->arena, reader->document.sections, reader->document.count) =
-            own.sections[i];
-    }
-}
 
 static uint64_t fingerprint(const Reader *reader) {
     const Study *study = reader->study;
@@ -112,7 +72,8 @@ static Study *study_new(const char *path, const Overrides *overrides, Diagnostic
 
 static Study *study_read(Study *study, const Source *source) {
     Reader *reader = study->reader;
-    add_source(reader, source, 0);
+    reader->document =
+        files_gather(&reader->lowerer, &reader->files, source, setting_override(reader, "model"));
     if (!reader->lowerer.failed) read_sections(reader);
     if (!reader->lowerer.failed) finish_linearization(reader);
     if (reader->lowerer.failed) {

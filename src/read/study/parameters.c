@@ -16,6 +16,7 @@ Symbol *reader_need_parameter(Reader *reader, const char *name, Span span) {
     Symbol *symbol = names_find(&lowerer->values, name);
     if (lowerer->failed) return NULL;
     if (symbol && symbol->kind == SYMBOL_PARAMETER) return symbol;
+    if (!symbol && refuse_index(lowerer, &lowerer->values, name, span)) return NULL;
     Spelling spelling = {.typed = name};
     for (int i = 0; i < lowerer->symbol_count; i++) {
         if (lowerer->symbols[i]->kind == SYMBOL_PARAMETER)
@@ -63,15 +64,20 @@ void adopt_study_units(Reader *reader) {
     }
 }
 
-static void declare_set(Reader *reader, const char *set) {
+static void gather_set(Reader *reader, const char *set) {
     Lowerer *lowerer = &reader->lowerer;
     const Span text = span_of_text(lowerer->arena, SET_ORIGIN, set);
-    Entry *entry = ARENA_NEW(lowerer->arena, Entry, 1);
-    if (strchr(set, '\n') || !entry_split(lowerer->arena, text, entry)) {
+    Entry entry;
+    if (strchr(set, '\n') || !entry_split(lowerer->arena, text, &entry)) {
         lower_error(lowerer, text, "expected NAME=VALUE or study.KEY=VALUE");
-        return;
+    } else if (strncasecmp(set, "study.", strlen("study.")) != 0) {
+        Entries *given = &reader->given_outside;
+        *ARENA_PUSH(lowerer->arena, given->items, given->count) = entry;
     }
-    if (strncasecmp(set, "study.", strlen("study.")) == 0) return;
+}
+
+static void declare_set(Reader *reader, const Entry *entry) {
+    Lowerer *lowerer = &reader->lowerer;
     const Key key = is_setting_key(entry->name)
                         ? (Key){.name = entry->name, .span = entry->key}
                         : lower_key(lowerer, entry->key, KEY_UNIT | KEY_PRIMES);
@@ -176,20 +182,20 @@ static bool write_row(Reader *reader, const Sheet *sheet, SheetLayout layout, si
     return true;
 }
 
-static void declare_row(Reader *reader, const Sheet *sheet, SheetLayout layout, size_t row,
-                        Span line) {
+static void gather_row(Reader *reader, const Sheet *sheet, SheetLayout layout, size_t row,
+                       Span line) {
     Lowerer *lowerer = &reader->lowerer;
-    Entry *entry = ARENA_NEW(lowerer->arena, Entry, 1);
+    Entry *entry =
+        ARENA_PUSH(lowerer->arena, reader->given_outside.items, reader->given_outside.count);
+    reader->sheet_row_count++;
     if (!entry_split(lowerer->arena, line, entry)) {
         lower_error(lowerer, line, "expected a parameter's name");
         return;
     }
     entry->comment = cell_text(lowerer->arena, sheet, row, layout.description);
-    Symbol *symbol = model_declare(lowerer, SYMBOL_PARAMETER, entry);
-    if (symbol) symbol->from_sheet = true;
 }
 
-static void declare_sheet(Reader *reader, const Entry *entry) {
+static void gather_sheet(Reader *reader, const Entry *entry) {
     Lowerer *lowerer = &reader->lowerer;
     const char *path = reader_path(reader, entry);
     const Sheet *sheet = lowerer->failed
@@ -221,16 +227,28 @@ static void declare_sheet(Reader *reader, const Entry *entry) {
     const Span all = span_of_text(lowerer->arena, sheet->path, text_string(&text));
     text_free(&text);
     for (size_t row = 0; row < sheet->row_count && !lowerer->failed; row++) {
-        declare_row(
+        gather_row(
             reader, sheet, layout, row,
             (Span){all.source, offsets[row], strcspn(all.source->text + offsets[row], "\n")});
     }
 }
 
-void declare_overrides(Reader *reader) {
+void gather_overrides(Reader *reader) {
     const Entry *sheet = entries_find(reader->settings, "parameters");
-    if (sheet) declare_sheet(reader, sheet);
+    if (sheet) gather_sheet(reader, sheet);
     for (int i = 0; i < reader->overrides.set_count; i++) {
-        declare_set(reader, reader->overrides.sets[i]);
+        gather_set(reader, reader->overrides.sets[i]);
+    }
+}
+
+void declare_overrides(Reader *reader) {
+    for (int i = 0; i < reader->given_outside.count && !reader->lowerer.failed; i++) {
+        const Entry *entry = &reader->given_outside.items[i];
+        if (i >= reader->sheet_row_count) {
+            declare_set(reader, entry);
+            continue;
+        }
+        Symbol *symbol = model_declare(&reader->lowerer, SYMBOL_PARAMETER, entry);
+        if (symbol) symbol->from_sheet = true;
     }
 }

@@ -3,7 +3,7 @@
 #ifndef SWEEP_READ_STUDY_READER_H
 #define SWEEP_READ_STUDY_READER_H
 
-#include "read/formula/lower.h"
+#include "read/expand/expand.h"
 #include "study/study.h"
 
 typedef struct Window {
@@ -15,7 +15,11 @@ typedef struct Reader {
     Lowerer lowerer; // has the arena, the graph, the model and the diagnostics
     Study *study;
     Document document; // the model's sections, then the study's
+    Files files;
+    Counts counts;
     Overrides overrides;
+    Entries given_outside; // the parameters of the sheet, and then those of --set
+    int sheet_row_count;
     Entries settings; // [study], with --set applied and names in lower case
 
     // Set by linear(x): the study's model with more states after its own. A signal that uses one of

@@ -1,4 +1,5 @@
 // The sections that a file may have, and the order in which they are read.
+#include "base/hash.h"
 #include "read/model/build.h"
 #include "read/study/linear_functions.h"
 #include "read/study/plot_section.h"
@@ -10,6 +11,7 @@
 // Those without a handler make up the model, or must be known before it is built.
 static const SectionKind SECTIONS[] = {
     {"study", NULL},
+    {"parts", NULL},
     {"parameters", NULL},
     {"define", NULL},
     {"inputs", NULL},
@@ -121,12 +123,34 @@ static void read_design_and_model(Reader *reader) {
     if (!lowerer->failed) adopt_study_units(reader);
 }
 
+static void note_files(Reader *reader, int first) {
+    for (int i = first; i < reader->files.count; i++) {
+        const Source *source = reader->files.sources[i];
+        reader_add_file(reader, source->path, hash_bytes(source->text, source->length, 0));
+    }
+}
+
+// The settings and the parameters from outside come first, since a count may be among them.
+static void expand_files(Reader *reader) {
+    Lowerer *lowerer = &reader->lowerer;
+    const int own_files = reader->files.count;
+    note_files(reader, 0);
+    remove_settings(lowerer, &reader->document);
+    gather_settings(reader);
+    if (!lowerer->failed) gather_overrides(reader);
+    if (lowerer->failed) return;
+    const ExpansionRequest request = {reader->document, reader->given_outside, &reader->files,
+                                      &reader->counts, check_section};
+    reader->document = expand_document(lowerer, &request);
+    note_files(reader, own_files);
+}
+
 void read_sections(Reader *reader) {
     Lowerer *lowerer = &reader->lowerer;
     for (int i = 0; i < reader->document.count; i++) {
         check_section(lowerer, &reader->document.sections[i]);
     }
-    gather_settings(reader);
+    if (!lowerer->failed) expand_files(reader);
     for (int i = 0; i < reader->document.count && !lowerer->failed; i++) {
         declare_section(lowerer, &reader->document.sections[i]);
     }
@@ -137,6 +161,14 @@ void read_sections(Reader *reader) {
         const Entries entries = reader_entries(reader, SECTIONS[i].name);
         reader->owner = arena_printf(lowerer->arena, "[%s]", SECTIONS[i].name);
         if (!lowerer->failed) SECTIONS[i].read(reader, entries);
+    }
+    for (int i = 0; i < lowerer->symbol_count; i++) {
+        Symbol *symbol = lowerer->symbols[i];
+        if (!names_find(&reader->counts.read, symbol->name)) continue;
+        symbol->used = true;
+        if (symbol->kind == SYMBOL_PARAMETER && symbol->index >= 0)
+            lower_error(lowerer, symbol->key.span, "'%s' shapes the model, so it cannot vary",
+                        symbol->name);
     }
     model_check_unused(lowerer);
 }

@@ -15,6 +15,7 @@ bool is_setting_key(const char *name);
 const Entry *setting_override(Reader *reader, const char *key);
 
 // parameters.c: the `parameters` sheet and --set
+void gather_overrides(Reader *reader);
 void declare_overrides(Reader *reader);
 // NULL, after an error, if `name` is no parameter.
 Symbol *reader_need_parameter(Reader *reader, const char *name, Span span);

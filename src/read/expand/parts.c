@@ -1,0 +1,166 @@
+// [parts]: NAME = FILE, ARGUMENT = FORMULA, ...
+#include "read/expand/spaces.h"
+
+#include <string.h>
+
+enum { MAX_PARTS = 100000 };
+
+// A part's own study is left out.
+static bool belongs_to_model(const Section *section) {
+    static const char *const SECTIONS[] = {
+        "parameters", "define", "inputs", "tables",     "energy",      "forces", "equations",
+        "initial",    "events", "valid",  "tolerances", "constraints", "parts",  NULL};
+    return names_index(SECTIONS, section->name) >= 0;
+}
+
+static Document document_in(Expander *expander, Document files, Context context) {
+    Arena *arena = expander->arena;
+    Document document = {0};
+    const Instance *instance = NULL;
+    for (int i = 0; i < files.count; i++) {
+        Section section = files.sections[i];
+        expander->check_section(expander->lowerer, &section);
+        if (!belongs_to_model(&section)) continue;
+        if (!instance || !same_file(&instance->source, section.span.source))
+            instance = instance_new(arena, section.span.source, context);
+        section.span = span_in(instance, section.span);
+        section.argument = span_in(instance, section.argument);
+        Entries *entries = &section.entries;
+        entries->items = arena_copy(arena, entries->items, (size_t)entries->count, sizeof(Entry));
+        // The members of a group keep their plain names.
+        for (int k = 0; k < entries->count && section.argument.length == 0; k++) {
+            entries->items[k].key = span_in(instance, entries->items[k].key);
+            entries->items[k].value = span_in(instance, entries->items[k].value);
+        }
+        *ARENA_PUSH(arena, document.sections, document.count) = section;
+    }
+    return document;
+}
+
+// An argument's key is a name of the part, and its value a formula of the owner.
+static void read_arguments(Expander *expander, Space *part, const Span *items, int count) {
+    Arena *arena = expander->arena;
+    part->arguments = (Entries){ARENA_NEW(arena, Entry, count), count};
+    if (count == 0) return;
+    Context of_keys = part->context;
+    of_keys.bindings = context_of(items[0]).bindings;
+    const Instance *keys = instance_new(arena, items[0].source, of_keys);
+    for (int i = 0; i < count; i++) {
+        Entry *argument = &part->arguments.items[i];
+        const size_t end = items[i].offset + items[i].length;
+        if (!entry_split(arena, items[i], argument) || argument->value.offset >= end) {
+            lower_error(expander->lowerer, items[i],
+                        "expected NAME = VALUE, for a parameter or an input of the part");
+            return;
+        }
+        argument->key = span_in(keys, argument->key);
+        argument->value.length = end - argument->value.offset;
+        declare_setting(expander, argument, (Rank){part->owner->depth, part->section});
+    }
+}
+
+static Context context_of_part(Arena *arena, const Space *owner, const char *name) {
+    const char *own = name + strlen(owner->context.prefix);
+    return (Context){
+        arena_printf(arena, "%s.", name),
+        arena_printf(arena, "%s%.*s.", owner->context.outline, (int)strcspn(own, "("), own), NULL};
+}
+
+static void read_part(Expander *expander, Space *owner, const Entry *entry, int section) {
+    Lowerer *lowerer = expander->lowerer;
+    Arena *arena = expander->arena;
+    const Key key = lower_key(lowerer, entry->key, KEY_PLAIN);
+    if (!lowerer->failed && strchr(key.name + strlen(owner->context.prefix), '.')) {
+        lower_error(
+            lowerer, entry->key,
+            "a part's name has no dot; to change a part inside another, build on that one's "
+            "file");
+    }
+    if (++expander->part_count > MAX_PARTS)
+        lower_error(lowerer, entry->key, "the model has more than the limit of %d parts",
+                    MAX_PARTS);
+    int count = 0;
+    const Span *items = split_at_commas(arena, entry->value, &count);
+    const Source *file = files_read(lowerer, expander->files, items[0]);
+    for (const Space *outer = owner; outer && file; outer = outer->owner) {
+        if (outer->file == file)
+            lower_error(lowerer, items[0], "a part cannot contain itself, as %s would", file->path);
+    }
+    if (lowerer->failed) return;
+    Space *part = ARENA_NEW(arena, Space, 1);
+    *part = (Space){.name = key.name,
+                    .context = context_of_part(arena, owner, key.name),
+                    .owner = owner,
+                    .depth = owner->depth + 1,
+                    .file = file,
+                    .section = section};
+    *ARENA_PUSH(arena, owner->parts, owner->part_count) = part;
+    part->document =
+        document_in(expander, files_gather(lowerer, expander->files, file, NULL), part->context);
+    read_arguments(expander, part, items + 1, count - 1);
+    space_declare(expander, part);
+    read_parts(expander, part);
+}
+
+void read_parts(Expander *expander, Space *space) {
+    Arena *arena = expander->arena;
+    Document given = {0};
+    for (int i = 0; i < space->document.count; i++) {
+        const Section *section = &space->document.sections[i];
+        if (!section_is(section, "parts")) continue;
+        if (!given.sections) given.sections = ARENA_NEW(arena, Section, space->document.count);
+        for (; given.count <= i; given.count++) {
+            given.sections[given.count].name = "parts";
+        }
+        Entries *entries = &given.sections[i].entries;
+        for (int k = 0; k < section->entries.count; k++) {
+            const Entries copies = write_out(expander, space, i, k, true);
+            for (int n = 0; n < copies.count; n++) {
+                *ARENA_PUSH(arena, entries->items, entries->count) = copies.items[n];
+            }
+        }
+    }
+    remove_entries(expander, &given);
+    const NameMap last = last_entries(expander, given, 0, "parts");
+    for (int i = 0; i < given.count; i++) {
+        const Entries entries = given.sections[i].entries;
+        for (int k = 0; k < entries.count && !expander->lowerer->failed; k++) {
+            if (names_find(&last, entries.items[k].name) == &entries.items[k])
+                read_part(expander, space, &entries.items[k], i);
+        }
+    }
+}
+
+static void refuse_argument(Expander *expander, const Space *part, const Key *key) {
+    const size_t length = strlen(part->context.prefix);
+    Spelling spelling = {.typed = key->name + length};
+    for (size_t i = 0; i < expander->values.capacity; i++) {
+        const NameSlot slot = expander->values.slots[i];
+        const Declaration *other = slot.item;
+        if (slot.name && other->in_own_file && other->own_kind != SYMBOL_DEFINITION &&
+            strncmp(slot.name, part->context.prefix, length) == 0)
+            spelling_offer(&spelling, slot.name + length);
+    }
+    lower_error(expander->lowerer, key->span, "%s has no parameter or input '%s'%s",
+                part->file->path, spelling.typed, spelling_hint(expander->arena, &spelling));
+}
+
+// An input that is given a formula is connected, so it becomes a definition: the linearised model
+// then has the loop closed.
+void add_arguments(Expander *expander, const Space *space, int section, Document *document) {
+    for (int i = 0; i < space->part_count; i++) {
+        const Space *part = space->parts[i];
+        for (int k = 0; part->section == section && k < part->arguments.count; k++) {
+            const Entry *argument = &part->arguments.items[k];
+            const Key key = lower_key(expander->lowerer, argument->key, KEY_UNIT);
+            if (expander->lowerer->failed) return;
+            const Declaration *own = names_find(&expander->values, key.name);
+            if (!own || !own->in_own_file || own->own_kind == SYMBOL_DEFINITION) {
+                refuse_argument(expander, part, &key);
+                return;
+            }
+            add_entry(expander->arena, document,
+                      own->own_kind == SYMBOL_PARAMETER ? "parameters" : "define", *argument);
+        }
+    }
+}
