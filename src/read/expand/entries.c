@@ -65,6 +65,7 @@ static Written take_apart(Expander *expander, const Section *section, Entry entr
     Written written = {.entry = entry};
     const bool is_equation = section_is(section, "equations");
     if (!is_equation) written.key = read_key(expander->arena, entry.key);
+    if (!is_equation && !span_has(entry.key, '(')) return written;
     const Span text = take_loop(&entry.value);
     if (!text.source || expander->lowerer->failed) return written;
     const Tree *loop = parse_repetition(expander->arena, text, expander->lowerer->diag);
