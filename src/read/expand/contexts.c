@@ -3,19 +3,20 @@
 
 #include <string.h>
 
-const Context TOP_CONTEXT = {"", "", NULL};
+const NameContext TOP_CONTEXT = {"", "", NULL};
 
-Context context_of(Span span) {
+NameContext context_of(Span span) {
     return span.source && span.source->instance ? span.source->instance->context : TOP_CONTEXT;
 }
 
-Context context_with(Arena *arena, Context context, const char *name, bool is_index, double value) {
-    const Binding binding = {name, is_index, value, context.bindings};
+NameContext context_with(Arena *arena, NameContext context, const char *name, bool is_index,
+                         double value) {
+    const BoundName binding = {name, is_index, value, context.bindings};
     context.bindings = arena_copy(arena, &binding, 1, sizeof binding);
     return context;
 }
 
-Context context_hiding(Arena *arena, Context context, const Tree *names) {
+NameContext context_hiding(Arena *arena, NameContext context, const Tree *names) {
     for (int i = 0; i < names->count; i++) {
         if (names->items[i]->kind == TREE_NAME)
             context = context_with(arena, context, names->items[i]->name, false, 0);
@@ -23,29 +24,29 @@ Context context_hiding(Arena *arena, Context context, const Tree *names) {
     return context;
 }
 
-const Binding *context_find(Context context, const char *name) {
-    const Binding *binding = context.bindings;
+const BoundName *context_find(NameContext context, const char *name) {
+    const BoundName *binding = context.bindings;
     while (binding && strcmp(binding->name, name) != 0) {
         binding = binding->outer;
     }
     return binding;
 }
 
-bool context_has_index(Context context) {
-    for (const Binding *binding = context.bindings; binding; binding = binding->outer) {
+bool context_has_index(NameContext context) {
+    for (const BoundName *binding = context.bindings; binding; binding = binding->outer) {
         if (binding->is_index) return true;
     }
     return false;
 }
 
-const char *context_name(Arena *arena, Context context, const char *name) {
+const char *context_name(Arena *arena, NameContext context, const char *name) {
     return context.prefix[0] == '\0' ? name : arena_printf(arena, "%s%s", context.prefix, name);
 }
 
 // "in part 'left', for i = 2, j = 5"
-static const char *describe(Arena *arena, Context context) {
+static const char *describe(Arena *arena, NameContext context) {
     const char *indices = NULL;
-    for (const Binding *binding = context.bindings; binding; binding = binding->outer) {
+    for (const BoundName *binding = context.bindings; binding; binding = binding->outer) {
         if (!binding->is_index) continue;
         indices = arena_printf(arena, "%s = %.0f%s%s", binding->name, binding->value,
                                indices ? ", " : "", indices ? indices : "");
@@ -56,7 +57,7 @@ static const char *describe(Arena *arena, Context context) {
                         indices ? ", for " : "", indices ? indices : "");
 }
 
-Instance *instance_new(Arena *arena, const Source *file, Context context) {
+Instance *instance_new(Arena *arena, const Source *file, NameContext context) {
     Instance *instance = ARENA_NEW(arena, Instance, 1);
     *instance = (Instance){.source = *file, .context = context};
     instance->source.instance = instance;
@@ -69,14 +70,14 @@ Span span_in(const Instance *instance, Span span) {
     return span;
 }
 
-Entry entry_in(Arena *arena, Entry entry, Context context) {
+Entry entry_in(Arena *arena, Entry entry, NameContext context) {
     const Instance *instance = instance_new(arena, entry.key.source, context);
     entry.key = span_in(instance, entry.key);
     entry.value = span_in(instance, entry.value);
     return entry;
 }
 
-Section group_in(Arena *arena, Section group, const Tree *arguments, Context context) {
+Section group_in(Arena *arena, Section group, const Tree *arguments, NameContext context) {
     group.argument = span_in(instance_new(arena, group.argument.source, context), group.argument);
     for (int i = 0; i < arguments->count; i++) {
         const Tree *argument = arguments->items[i];
@@ -95,7 +96,7 @@ Section group_in(Arena *arena, Section group, const Tree *arguments, Context con
     return group;
 }
 
-const char *outline_of(Arena *arena, Context context, const Tree *tree) {
+const char *outline_of(Arena *arena, NameContext context, const Tree *tree) {
     if (tree->kind != TREE_NAME && tree->kind != TREE_CALL && tree->kind != TREE_MEMBER)
         return NULL;
     const Tree *owner = tree->kind == TREE_MEMBER ? tree->items[0] : tree->owner;
@@ -108,21 +109,21 @@ const char *outline_of(Arena *arena, Context context, const Tree *tree) {
                                       : arena_printf(arena, "%s%s", context.outline, tree->name);
 }
 
-Family *family_of(const Expander *expander, Context context, const Tree *tree) {
+NameFamily *family_of(const NameExpander *expander, NameContext context, const Tree *tree) {
     if (expander->families.count == 0) return NULL;
     const char *outline = outline_of(expander->arena, context, tree);
     return outline ? names_find(&expander->families, outline) : NULL;
 }
 
-Family *family_declare(Expander *expander, const char *outline) {
-    Family *family = names_find(&expander->families, outline);
+NameFamily *family_declare(NameExpander *expander, const char *outline) {
+    NameFamily *family = names_find(&expander->families, outline);
     if (family) return family;
-    family = ARENA_NEW(expander->arena, Family, 1);
+    family = ARENA_NEW(expander->arena, NameFamily, 1);
     names_put(expander->arena, &expander->families, outline, family);
     return family;
 }
 
-bool family_has_index(const Family *family, int argument) {
+bool family_has_index(const NameFamily *family, int argument) {
     return family && argument < MAX_INDICES && (family->indices >> (unsigned)argument & 1U);
 }
 

@@ -13,13 +13,13 @@ static Span with_addends(Arena *arena, Span value, const Span *addends, int coun
     return span_in(instance, value);
 }
 
-static Entry implied_entry(Arena *arena, const Space *space, const char *line) {
+static Entry implied_entry(Arena *arena, const Namespace *space, const char *line) {
     Entry entry;
     entry_split(arena, span_of_text(arena, "[energy]", line), &entry);
     return entry_in(arena, entry, space->context);
 }
 
-static void add_forces(Expander *expander, Document *document, int first_own) {
+static void add_forces(NameExpander *expander, Document *document, int first_own) {
     const Document of_parts = {document->sections, first_own};
     const NameMap forces = last_entries(expander, of_parts, 0, "forces");
     for (int i = first_own; forces.count > 0 && i < document->count; i++) {
@@ -35,7 +35,7 @@ static void add_forces(Expander *expander, Document *document, int first_own) {
 }
 
 // Takes the entries of [energy] out of the document.
-static NameMap take_own_entries(Expander *expander, Document *document, int first_own) {
+static NameMap take_own_entries(NameExpander *expander, Document *document, int first_own) {
     const NameMap own = last_entries(expander, *document, first_own, "energy");
     for (int i = first_own; i < document->count; i++) {
         Section *section = &document->sections[i];
@@ -54,12 +54,12 @@ static NameMap take_own_entries(Expander *expander, Document *document, int firs
 }
 
 // In a part, an energy is a definition like any other.
-static void add_energy(Arena *arena, const Space *space, const Entry *own, int which,
+static void add_energy(Arena *arena, const Namespace *space, const Entry *own, int which,
                        Document *document) {
     Span *addends = NULL;
     int count = 0;
     for (int i = 0; i < space->part_count; i++) {
-        const Space *part = space->parts[i];
+        const Namespace *part = space->parts[i];
         if (which == DISSIPATION ? !part->has_dissipation : !part->has_energy) continue;
         const Span name = span_of_text(arena, "[energy]", ENERGIES[which]);
         *ARENA_PUSH(arena, addends, count) =
@@ -72,7 +72,7 @@ static void add_energy(Arena *arena, const Space *space, const Entry *own, int w
     add_entry(arena, document, space->owner ? "define" : "energy", entry);
 }
 
-static void gather_coordinates(Arena *arena, Space *space, const Entry *own) {
+static void gather_coordinates(Arena *arena, Namespace *space, const Entry *own) {
     for (int i = 0; i < space->part_count; i++) {
         for (int k = 0; k < space->parts[i]->coordinate_count; k++) {
             *ARENA_PUSH(arena, space->coordinates, space->coordinate_count) =
@@ -82,7 +82,7 @@ static void gather_coordinates(Arena *arena, Space *space, const Entry *own) {
     if (own) *ARENA_PUSH(arena, space->coordinates, space->coordinate_count) = own->value;
 }
 
-void compose_energies(Expander *expander, Space *space, Document *document, int first_own) {
+void compose_energies(NameExpander *expander, Namespace *space, Document *document, int first_own) {
     Arena *arena = expander->arena;
     add_forces(expander, document, first_own);
     for (int i = 0; i < space->part_count; i++) {

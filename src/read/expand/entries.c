@@ -14,11 +14,11 @@ void add_entry(Arena *arena, Document *document, const char *section, Entry entr
     *ARENA_PUSH(arena, added->entries.items, added->entries.count) = entry;
 }
 
-bool is_none(const Expander *expander, const Entry *entry) {
+bool is_none(const NameExpander *expander, const Entry *entry) {
     const Token first = token_at(entry->value, entry->value.offset);
     if (!token_is(first, "none") || token_after(entry->value, first).kind != TOKEN_END)
         return false;
-    const Context context = context_of(entry->value);
+    const NameContext context = context_of(entry->value);
     return !context_find(context, "none") &&
            !names_find(&expander->values, context_name(expander->arena, context, "none"));
 }
@@ -61,7 +61,7 @@ static Key read_key(Arena *arena, Span text) {
 }
 
 // A loop repeats the entry if its key has the index. Otherwise it belongs to a list in the value.
-static Written take_apart(Expander *expander, const Section *section, Entry entry) {
+static Written take_apart(NameExpander *expander, const Section *section, Entry entry) {
     Written written = {.entry = entry};
     const bool is_equation = section_is(section, "equations");
     if (!is_equation) written.key = read_key(expander->arena, entry.key);
@@ -79,14 +79,14 @@ static Written take_apart(Expander *expander, const Section *section, Entry entr
 }
 
 // A call in a key takes an index wherever it has anything but the name of an argument.
-static void declare_families(Expander *expander, Context context, const Tree *path) {
+static void declare_families(NameExpander *expander, NameContext context, const Tree *path) {
     const Tree *owner = path->kind == TREE_MEMBER ? path->items[0] : path->owner;
     if (owner) declare_families(expander, context, owner);
     for (int i = 0; path->kind == TREE_CALL && i < path->count && i < MAX_INDICES; i++) {
         const Tree *item = path->items[i];
         const char *outline = outline_of(expander->arena, context, path);
         if (!outline || (item->kind == TREE_NAME && !context_find(context, item->name))) continue;
-        Family *family = family_declare(expander, outline);
+        NameFamily *family = family_declare(expander, outline);
         family->indices |= 1U << (unsigned)i;
         family->by_key = true;
     }
@@ -113,7 +113,8 @@ static bool is_dotted(const Key *key) {
     return key->path->kind == TREE_MEMBER || key->path->owner;
 }
 
-static Declaration *declare(Expander *expander, const Key *key, Declaration given, bool is_own) {
+static Declaration *declare(NameExpander *expander, const Key *key, Declaration given,
+                            bool is_own) {
     NameMap *map = given.kind >= SYMBOL_FUNCTION ? &expander->functions : &expander->values;
     Declaration *known = names_find(map, key->name);
     if (!known) {
@@ -129,7 +130,7 @@ static Declaration *declare(Expander *expander, const Key *key, Declaration give
     return known;
 }
 
-void declare_setting(Expander *expander, Entry *entry, Rank rank) {
+void declare_setting(NameExpander *expander, Entry *entry, Precedence rank) {
     Key key = read_key(expander->arena, entry->key);
     if (!key.path) return;
     declare_families(expander, context_of(entry->key), key.path);
@@ -139,7 +140,7 @@ void declare_setting(Expander *expander, Entry *entry, Rank rank) {
             false);
 }
 
-static void declare_group(Expander *expander, const Space *space, int index) {
+static void declare_group(NameExpander *expander, const Namespace *space, int index) {
     Section *section = &space->document.sections[index];
     Key key = read_key(expander->arena, section->argument);
     if (!key.arguments) return;
@@ -155,8 +156,8 @@ static void declare_group(Expander *expander, const Space *space, int index) {
 }
 
 // Gives a copy its full name, and declares it. False if an index is not known.
-static bool name_copy(Expander *expander, const Space *space, int index, Key key, Entry *entry,
-                      bool needed) {
+static bool name_copy(NameExpander *expander, const Namespace *space, int index, Key key,
+                      Entry *entry, bool needed) {
     const Section *section = &space->document.sections[index];
     if (!key.path || section_is(section, "energy")) return true;
     key.span.source = entry->key.source;
@@ -175,7 +176,7 @@ static bool name_copy(Expander *expander, const Space *space, int index, Key key
     return true;
 }
 
-Entries write_out(Expander *expander, Space *space, int section, int entry, bool needed) {
+Entries write_out(NameExpander *expander, Namespace *space, int section, int entry, bool needed) {
     Written *written = &space->written[section][entry];
     if (written->is_written_out || expander->lowerer->failed) return written->copies;
     Turns turns = {&space->context, 1, true};
@@ -203,14 +204,15 @@ Entries write_out(Expander *expander, Space *space, int section, int entry, bool
     return written->copies;
 }
 
-static void take_section_apart(Expander *expander, Space *space, int index) {
+static void take_section_apart(NameExpander *expander, Namespace *space, int index) {
     const Section *section = &space->document.sections[index];
     Written *written = space->written[index] =
         ARENA_NEW(expander->arena, Written, section->entries.count);
     for (int i = 0; i < section->entries.count; i++) {
         written[i] = take_apart(expander, section, section->entries.items[i]);
         if (!written[i].key.path || !gives_names(section)) continue;
-        const Context context = context_of_loop(expander->arena, space->context, written[i].loop);
+        const NameContext context =
+            context_of_loop(expander->arena, space->context, written[i].loop);
         declare_families(expander, context, written[i].key.path);
         const char *outline = outline_of(expander->arena, context, written[i].key.path);
         if (outline && section_is(section, "parts"))
@@ -219,7 +221,7 @@ static void take_section_apart(Expander *expander, Space *space, int index) {
 }
 
 // Plain names come first, since the ranges and indices of the other entries may use them.
-static void declare_names(Expander *expander, Space *space, bool plain) {
+static void declare_names(NameExpander *expander, Namespace *space, bool plain) {
     for (int i = 0; i < space->document.count; i++) {
         const Section *section = &space->document.sections[i];
         SymbolKind kind;
@@ -233,7 +235,7 @@ static void declare_names(Expander *expander, Space *space, bool plain) {
     }
 }
 
-void space_declare(Expander *expander, Space *space) {
+void space_declare(NameExpander *expander, Namespace *space) {
     space->written = ARENA_NEW(expander->arena, Written *, space->document.count);
     for (int i = 0; i < space->document.count; i++) {
         const Section *section = &space->document.sections[i];

@@ -3,19 +3,19 @@
 #include "read/model/build.h"
 
 // A function that takes indices is declared only as the copies that its calls make.
-static bool takes_indices(Expander *expander, Span text) {
+static bool takes_indices(NameExpander *expander, Span text) {
     Key key = {0};
     Diagnostics unheard = {0};
     const bool parsed = expander->families.count > 0 &&
                         parse_key(expander->arena, text, &key, &unheard) && key.arguments;
     diag_free(&unheard);
-    const Family *family = parsed ? family_of(expander, context_of(text), key.path) : NULL;
+    const NameFamily *family = parsed ? family_of(expander, context_of(text), key.path) : NULL;
     return family && family->indices != 0 && expand_key(expander, &key, true, false) &&
            key.arguments && key.arguments->count == key.path->count;
 }
 
 // A dotted key only replaces what a part has.
-static void check_dotted(Expander *expander, const Written *written, const Entry *entry) {
+static void check_dotted(NameExpander *expander, const Written *written, const Entry *entry) {
     const Tree *path = written->key.path;
     if (!path || (path->kind != TREE_MEMBER && !path->owner)) return;
     const Declaration *value = names_find(&expander->values, entry->name);
@@ -28,7 +28,7 @@ static void check_dotted(Expander *expander, const Written *written, const Entry
                 spelling_hint(expander->arena, &spelling));
 }
 
-static void add_section(Expander *expander, Space *space, int index, Document *document) {
+static void add_section(NameExpander *expander, Namespace *space, int index, Document *document) {
     Section section = space->document.sections[index];
     const bool defines = section_is(&section, "define");
     if (section.argument.length > 0 && takes_indices(expander, section.argument)) return;
@@ -47,7 +47,7 @@ static void add_section(Expander *expander, Space *space, int index, Document *d
 }
 
 // The parts come first, so that the owner's entries replace theirs.
-static Document write_space(Expander *expander, Space *space) {
+static Document write_space(NameExpander *expander, Namespace *space) {
     Document document = {0};
     for (int i = 0; i < space->part_count && !expander->lowerer->failed; i++) {
         const Document part = write_space(expander, space->parts[i]);
@@ -69,7 +69,7 @@ static Document write_space(Expander *expander, Space *space) {
 }
 
 // Their formulas may ask for more, which wait their turn: a long chain needs no deep stack.
-static void declare_specialized(Expander *expander) {
+static void declare_specialized(NameExpander *expander) {
     if (expander->declaring) return;
     expander->declaring = true;
     while (expander->declared_count < expander->waiting_count) {
@@ -87,7 +87,7 @@ static void declare_specialized(Expander *expander) {
 
 // A copy of the lowerer may be asking, and is the one to hear of errors.
 static void expand_for(Lowerer *lowerer, Tree *tree) {
-    Expander *expander = lowerer->expansion_hook.expander;
+    NameExpander *expander = lowerer->expansion_hook.expander;
     Lowerer *outer = expander->lowerer;
     expander->lowerer = lowerer;
     expand_tree(expander, tree);
@@ -96,7 +96,7 @@ static void expand_for(Lowerer *lowerer, Tree *tree) {
 }
 
 static void expand_key_for(Lowerer *lowerer, Key *key, bool may_be_function) {
-    Expander *expander = lowerer->expansion_hook.expander;
+    NameExpander *expander = lowerer->expansion_hook.expander;
     Lowerer *outer = expander->lowerer;
     expander->lowerer = lowerer;
     expand_key(expander, key, may_be_function, true);
@@ -104,17 +104,17 @@ static void expand_key_for(Lowerer *lowerer, Key *key, bool may_be_function) {
 }
 
 Document expand_document(Lowerer *lowerer, const ExpansionRequest *request) {
-    Expander *expander = ARENA_NEW(lowerer->arena, Expander, 1);
-    *expander = (Expander){.lowerer = lowerer,
-                           .arena = lowerer->arena,
-                           .counts = request->counts,
-                           .files = request->files,
-                           .check_section = request->check_section};
+    NameExpander *expander = ARENA_NEW(lowerer->arena, NameExpander, 1);
+    *expander = (NameExpander){.lowerer = lowerer,
+                               .arena = lowerer->arena,
+                               .counts = request->counts,
+                               .files = request->files,
+                               .check_section = request->check_section};
     lowerer->expansion_hook = (ExpansionHook){expand_for, expand_key_for, expander};
     for (int i = 0; i < request->overrides.count; i++) {
-        declare_setting(expander, &request->overrides.items[i], (Rank){-1, i});
+        declare_setting(expander, &request->overrides.items[i], (Precedence){-1, i});
     }
-    Space top = {
+    Namespace top = {
         .context = TOP_CONTEXT, .file = request->files->sources[0], .document = request->document};
     space_declare(expander, &top);
     read_parts(expander, &top);

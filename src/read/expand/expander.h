@@ -17,39 +17,39 @@ enum {
 };
 
 // A name that a loop or a function gives a meaning of its own.
-typedef struct Binding {
+typedef struct BoundName {
     const char *name;
     bool is_index; // else it only hides the model's name, and has no value yet
     double value;
-    const struct Binding *outer;
-} Binding;
+    const struct BoundName *outer;
+} BoundName;
 
 // What names mean in some stretch of text.
-typedef struct Context {
+typedef struct NameContext {
     const char *prefix;  // of the part's names: "cell(2)."
     const char *outline; // the same without indices: "cell."
-    const Binding *bindings;
-} Context;
+    const BoundName *bindings;
+} NameContext;
 
 typedef struct Instance {
     Source source;
-    Context context;
+    NameContext context;
     // What parts contribute to this value: terms of a sum, or further items of a list.
     const Span *addends;
     int addend_count;
 } Instance;
 
 // A name that takes indices, or that of a part. Its members have them filled in: "T(3)".
-typedef struct Family {
+typedef struct NameFamily {
     uint32_t indices; // a bit for each argument that is one
     bool by_key;      // some entry's key gives it an index
     bool is_part;
-} Family;
+} NameFamily;
 
 // Of two entries for a name, the one nearer to the study wins, and then the later one.
-typedef struct Rank {
+typedef struct Precedence {
     int depth, order;
-} Rank;
+} Precedence;
 
 // An entry of [parameters], [define], [inputs] or [tables], as far as indices need it.
 typedef struct Declaration {
@@ -57,7 +57,7 @@ typedef struct Declaration {
     const Entry *entry;
     const Section *group;  // instead of the entry
     const Tree *arguments; // of a function or group
-    Rank rank;
+    Precedence rank;
     bool in_own_file;    // it is not only set from outside its part
     SymbolKind own_kind; // what it is there
     const Tree *tree;    // as written; parsed on first use
@@ -73,10 +73,10 @@ typedef struct Specialized {
     Section group; // instead, if it has a name
 } Specialized;
 
-struct Expander {
+struct NameExpander {
     Lowerer *lowerer;
     Arena *arena;
-    NameMap families;  // of Family, by outline
+    NameMap families;  // of NameFamily, by outline
     NameMap values;    // of Declaration
     NameMap functions; // of Declaration
     NameMap specialized;
@@ -93,57 +93,60 @@ struct Expander {
     const Tree *obstacle; // the first thing found to have no value
 };
 
-extern const Context TOP_CONTEXT;
+extern const NameContext TOP_CONTEXT;
 
 // contexts.c
-Context context_of(Span span);
-Context context_with(Arena *arena, Context context, const char *name, bool is_index, double value);
+NameContext context_of(Span span);
+NameContext context_with(Arena *arena, NameContext context, const char *name, bool is_index,
+                         double value);
 // With each of a list of names hiding the model's.
-Context context_hiding(Arena *arena, Context context, const Tree *names);
-const Binding *context_find(Context context, const char *name);
-bool context_has_index(Context context);
-const char *context_name(Arena *arena, Context context, const char *name);
-Instance *instance_new(Arena *arena, const Source *file, Context context);
+NameContext context_hiding(Arena *arena, NameContext context, const Tree *names);
+const BoundName *context_find(NameContext context, const char *name);
+bool context_has_index(NameContext context);
+const char *context_name(Arena *arena, NameContext context, const char *name);
+Instance *instance_new(Arena *arena, const Source *file, NameContext context);
 Span span_in(const Instance *instance, Span span);
-Entry entry_in(Arena *arena, Entry entry, Context context);
+Entry entry_in(Arena *arena, Entry entry, NameContext context);
 // A group, whose arguments and members hide the names of `context`.
-Section group_in(Arena *arena, Section group, const Tree *arguments, Context context);
+Section group_in(Arena *arena, Section group, const Tree *arguments, NameContext context);
 // The dotted name that a name, member or call has without indices; NULL if it is none of these.
-const char *outline_of(Arena *arena, Context context, const Tree *tree);
-Family *family_of(const Expander *expander, Context context, const Tree *tree);
-Family *family_declare(Expander *expander, const char *outline);
-bool family_has_index(const Family *family, int argument);
+const char *outline_of(Arena *arena, NameContext context, const Tree *tree);
+NameFamily *family_of(const NameExpander *expander, NameContext context, const Tree *tree);
+NameFamily *family_declare(NameExpander *expander, const char *outline);
+bool family_has_index(const NameFamily *family, int argument);
 bool tree_mentions(const Tree *tree, const char *name);
 bool is_index_loop(const Tree *tree);
 // NULL if it cannot be parsed. That is reported when the entry's turn comes.
 Tree *parse_quietly(Arena *arena, Span text, UnitStyle style);
 
 // indices.c. Unless `needed`, a value that is not known is no error.
-bool index_value(Expander *expander, Context context, const Tree *tree, bool needed, double *value);
-bool condition_value(Expander *expander, Context context, const Tree *tree, bool *holds);
+bool index_value(NameExpander *expander, NameContext context, const Tree *tree, bool needed,
+                 double *value);
+bool condition_value(NameExpander *expander, NameContext context, const Tree *tree, bool *holds);
 // "T(3)" from "T" and the items of `call` that `indices` marks; NULL if one is not known.
-const char *index_name(Expander *expander, Context context, const char *name, const Tree *call,
-                       uint32_t indices, bool needed);
+const char *index_name(NameExpander *expander, NameContext context, const char *name,
+                       const Tree *call, uint32_t indices, bool needed);
 // The full name of a value, a part, or the function that a call calls. NULL if it has none.
-const char *full_name(Expander *expander, Context context, const Tree *tree, bool needed);
-const char *callee_name(Expander *expander, Context context, const Tree *call, bool needed);
+const char *full_name(NameExpander *expander, NameContext context, const Tree *tree, bool needed);
+const char *callee_name(NameExpander *expander, NameContext context, const Tree *call, bool needed);
 
 // ranges.c
 typedef struct Turns {
-    Context *items;
+    NameContext *items;
     int count;
     bool is_known;
 } Turns;
 // One context for each turn of a loop and the loops inside it. More than `most` are refused.
-Turns loop_turns(Expander *expander, Context context, const Tree *loop, bool needed, long most);
+Turns loop_turns(NameExpander *expander, NameContext context, const Tree *loop, bool needed,
+                 long most);
 const Tree *loop_body(const Tree *loop);
 // With the names of a loop and the loops inside it as indices of no particular value.
-Context context_of_loop(Arena *arena, Context context, const Tree *loop);
+NameContext context_of_loop(Arena *arena, NameContext context, const Tree *loop);
 bool loop_is_mentioned(const Tree *loop, const Tree *tree);
 
 // names.c
-void expand_tree(Expander *expander, Tree *tree);
+void expand_tree(NameExpander *expander, Tree *tree);
 // False if an index is not known. Bare names in brackets stay arguments if `may_be_function`.
-bool expand_key(Expander *expander, Key *key, bool may_be_function, bool needed);
+bool expand_key(NameExpander *expander, Key *key, bool may_be_function, bool needed);
 
 #endif

@@ -10,15 +10,15 @@
 static const double WHOLE_TOLERANCE = 1e-12;
 static const double LARGEST_INDEX = 1e15;
 
-static bool evaluate(Expander *expander, Context context, const Tree *tree, bool needed,
+static bool evaluate(NameExpander *expander, NameContext context, const Tree *tree, bool needed,
                      double *value);
 
-static bool not_known(Expander *expander, const Tree *tree) {
+static bool not_known(NameExpander *expander, const Tree *tree) {
     expander->obstacle = tree;
     return false;
 }
 
-static const Tree *tree_of(Expander *expander, Declaration *declaration) {
+static const Tree *tree_of(NameExpander *expander, Declaration *declaration) {
     if (!declaration->tree && declaration->entry) {
         const bool loose = declaration->kind == SYMBOL_PARAMETER;
         declaration->tree = parse_quietly(expander->arena, declaration->entry->value,
@@ -28,7 +28,8 @@ static const Tree *tree_of(Expander *expander, Declaration *declaration) {
 }
 
 // In "L [mm] = 250", the plain number is in that unit.
-static double labelled_number(Expander *expander, const Declaration *declaration, double number) {
+static double labelled_number(NameExpander *expander, const Declaration *declaration,
+                              double number) {
     Key key = {0};
     Diagnostics unheard = {0};
     parse_key(expander->arena, declaration->entry->key, &key, &unheard);
@@ -36,7 +37,7 @@ static double labelled_number(Expander *expander, const Declaration *declaration
     return key.unit ? unit_to_si(key.unit, number) : number;
 }
 
-static bool evaluate_declaration(Expander *expander, Declaration *declaration, bool needed,
+static bool evaluate_declaration(NameExpander *expander, Declaration *declaration, bool needed,
                                  double *value) {
     if (declaration->progress == PROGRESS_BUSY) return false;
     if (declaration->progress == PROGRESS_WAITING) {
@@ -54,7 +55,7 @@ static bool evaluate_declaration(Expander *expander, Declaration *declaration, b
     return true;
 }
 
-static bool evaluate_name(Expander *expander, const char *name, const Tree *tree, bool needed,
+static bool evaluate_name(NameExpander *expander, const char *name, const Tree *tree, bool needed,
                           double *value) {
     Counts *counts = expander->counts;
     Declaration *declaration = name ? names_find(&expander->values, name) : NULL;
@@ -74,11 +75,11 @@ static bool evaluate_name(Expander *expander, const char *name, const Tree *tree
     return true;
 }
 
-static bool evaluate_function(Expander *expander, Context context, const Tree *call,
+static bool evaluate_function(NameExpander *expander, NameContext context, const Tree *call,
                               Declaration *function, bool needed, double *value) {
     const Tree *body = function->kind == SYMBOL_FUNCTION ? tree_of(expander, function) : NULL;
     if (!body || function->arguments->count != call->count) return not_known(expander, call);
-    Context inner = context_of(function->entry->value);
+    NameContext inner = context_of(function->entry->value);
     for (int i = 0; i < call->count; i++) {
         if (!evaluate(expander, context, call->items[i], needed, value)) return false;
         inner =
@@ -96,8 +97,8 @@ static double folded(Graph *graph, const Function *function, const double *argum
     return graph->nodes[id].value;
 }
 
-static bool evaluate_builtin(Expander *expander, Context context, const Tree *call, bool needed,
-                             double *value) {
+static bool evaluate_builtin(NameExpander *expander, NameContext context, const Tree *call,
+                             bool needed, double *value) {
     if (strcmp(call->name, "if") == 0 && call->count == 3) {
         return evaluate(expander, context, call->items[0], needed, value) && !isnan(*value) &&
                evaluate(expander, context, call->items[*value != 0 ? 1 : 2], needed, value);
@@ -117,12 +118,12 @@ static bool evaluate_builtin(Expander *expander, Context context, const Tree *ca
     return true;
 }
 
-static bool evaluate_call(Expander *expander, Context context, const Tree *call, bool needed,
-                          double *value) {
+static bool evaluate_call(NameExpander *expander, NameContext context, const Tree *call,
+                          bool needed, double *value) {
     const char *callee = callee_name(expander, context, call, needed);
     if (!callee) return not_known(expander, call);
     Declaration *function = names_find(&expander->functions, callee);
-    const Family *family = family_of(expander, context, call);
+    const NameFamily *family = family_of(expander, context, call);
     if (family && family->by_key) {
         const char *name = index_name(expander, context, callee, call, family->indices, needed);
         if (!name) return false;
@@ -153,8 +154,8 @@ static double join_values(Join join, double a, double b) {
     }
 }
 
-static bool evaluate_chain(Expander *expander, Context context, const Tree *tree, bool needed,
-                           double *value) {
+static bool evaluate_chain(NameExpander *expander, NameContext context, const Tree *tree,
+                           bool needed, double *value) {
     for (int i = 0; i < tree->count; i++) {
         double next = 0;
         if (!evaluate(expander, context, tree->items[i], needed, &next)) return false;
@@ -169,8 +170,8 @@ static bool evaluate_chain(Expander *expander, Context context, const Tree *tree
 }
 
 // One false item settles `and`, and one true item `or`, whatever the others are.
-static bool evaluate_logic(Expander *expander, Context context, const Tree *tree, bool needed,
-                           double *value) {
+static bool evaluate_logic(NameExpander *expander, NameContext context, const Tree *tree,
+                           bool needed, double *value) {
     const bool settling = tree->kind == TREE_OR;
     bool all_known = true;
     for (int i = 0; i < tree->count; i++) {
@@ -186,9 +187,9 @@ static bool evaluate_logic(Expander *expander, Context context, const Tree *tree
     return all_known;
 }
 
-static bool evaluate_by_kind(Expander *expander, Context context, const Tree *tree, bool needed,
-                             double *value) {
-    const Binding *binding = tree->kind == TREE_NAME ? context_find(context, tree->name) : NULL;
+static bool evaluate_by_kind(NameExpander *expander, NameContext context, const Tree *tree,
+                             bool needed, double *value) {
+    const BoundName *binding = tree->kind == TREE_NAME ? context_find(context, tree->name) : NULL;
     if (binding || tree_is_name(tree, "pi")) {
         *value = binding ? binding->value : M_PI;
         return !binding || binding->is_index || not_known(expander, tree);
@@ -217,7 +218,7 @@ static bool evaluate_by_kind(Expander *expander, Context context, const Tree *tr
     }
 }
 
-static bool evaluate(Expander *expander, Context context, const Tree *tree, bool needed,
+static bool evaluate(NameExpander *expander, NameContext context, const Tree *tree, bool needed,
                      double *value) {
     if (++expander->evaluation_count > MAX_EVALUATIONS) {
         lower_error(expander->lowerer, tree->span,
@@ -231,14 +232,14 @@ static bool evaluate(Expander *expander, Context context, const Tree *tree, bool
     return known;
 }
 
-bool condition_value(Expander *expander, Context context, const Tree *tree, bool *holds) {
+bool condition_value(NameExpander *expander, NameContext context, const Tree *tree, bool *holds) {
     double value = 0;
     const bool known = evaluate(expander, context, tree, false, &value) && !isnan(value);
     *holds = value != 0;
     return known;
 }
 
-static void refuse_unknown(Expander *expander, Context context, const Tree *tree) {
+static void refuse_unknown(NameExpander *expander, NameContext context, const Tree *tree) {
     const Tree *obstacle = expander->obstacle ? expander->obstacle : tree;
     Spelling spelling = {.typed = outline_of(expander->arena, context, obstacle)};
     if (spelling.typed && !names_find(&expander->values, spelling.typed))
@@ -249,7 +250,7 @@ static void refuse_unknown(Expander *expander, Context context, const Tree *tree
                 spelling_hint(expander->arena, &spelling));
 }
 
-bool index_value(Expander *expander, Context context, const Tree *tree, bool needed,
+bool index_value(NameExpander *expander, NameContext context, const Tree *tree, bool needed,
                  double *value) {
     expander->obstacle = NULL;
     if (!evaluate(expander, context, tree, needed, value)) {
@@ -269,8 +270,8 @@ bool index_value(Expander *expander, Context context, const Tree *tree, bool nee
     return false;
 }
 
-const char *index_name(Expander *expander, Context context, const char *name, const Tree *call,
-                       uint32_t indices, bool needed) {
+const char *index_name(NameExpander *expander, NameContext context, const char *name,
+                       const Tree *call, uint32_t indices, bool needed) {
     const char *list = NULL;
     for (int i = 0; i < call->count && i < MAX_INDICES; i++) {
         double value = 0;
@@ -282,25 +283,26 @@ const char *index_name(Expander *expander, Context context, const char *name, co
     return list ? arena_printf(expander->arena, "%s)", list) : name;
 }
 
-static const char *owned_name(Expander *expander, Context context, const Tree *owner,
+static const char *owned_name(NameExpander *expander, NameContext context, const Tree *owner,
                               const char *name, bool needed) {
     if (!owner) return context_name(expander->arena, context, name);
     const char *prefix = full_name(expander, context, owner, needed);
     return prefix ? arena_printf(expander->arena, "%s.%s", prefix, name) : NULL;
 }
 
-const char *callee_name(Expander *expander, Context context, const Tree *call, bool needed) {
+const char *callee_name(NameExpander *expander, NameContext context, const Tree *call,
+                        bool needed) {
     return owned_name(expander, context, call->owner, call->name, needed);
 }
 
-const char *full_name(Expander *expander, Context context, const Tree *tree, bool needed) {
+const char *full_name(NameExpander *expander, NameContext context, const Tree *tree, bool needed) {
     if (tree->kind == TREE_NAME)
         return context_find(context, tree->name)
                    ? NULL
                    : context_name(expander->arena, context, tree->name);
     if (tree->kind == TREE_MEMBER)
         return owned_name(expander, context, tree->items[0], tree->name, needed);
-    const Family *family = tree->kind == TREE_CALL ? family_of(expander, context, tree) : NULL;
+    const NameFamily *family = tree->kind == TREE_CALL ? family_of(expander, context, tree) : NULL;
     const char *callee = family ? callee_name(expander, context, tree, needed) : NULL;
     return callee ? index_name(expander, context, callee, tree, family->indices, needed) : NULL;
 }

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-static void expand(Expander *expander, Context context, Tree *tree);
+static void expand(NameExpander *expander, NameContext context, Tree *tree);
 
 // The tree keeps its place in its parent.
 static void replace(Tree *tree, Tree other) {
@@ -41,7 +41,7 @@ static Tree *copy_in(Arena *arena, const Instance *instance, const Tree *tree) {
 }
 
 // Adds `items` to `list`, once for each turn of the loop.
-static void add_repeated(Expander *expander, Context context, const Tree *loop,
+static void add_repeated(NameExpander *expander, NameContext context, const Tree *loop,
                          const Tree *const *items, int count, Tree *list) {
     Arena *arena = expander->arena;
     long size = 0;
@@ -66,7 +66,7 @@ static void add_repeated(Expander *expander, Context context, const Tree *loop,
 }
 
 // In "z, x(i), y(i) for i in 1:N", the loop takes in the items before it that have its index.
-static void expand_items(Expander *expander, Context context, Tree *tree) {
+static void expand_items(NameExpander *expander, NameContext context, Tree *tree) {
     int last_loop = tree->count - 1;
     while (last_loop >= 0 && !is_index_loop(tree->items[last_loop])) {
         last_loop--;
@@ -105,7 +105,7 @@ static bool is_total(const Tree *call) {
            names_index(NAMES, call->name) >= 0;
 }
 
-static void expand_total(Expander *expander, Context context, Tree *call) {
+static void expand_total(NameExpander *expander, NameContext context, Tree *call) {
     expand_items(expander, context, call);
     call->is_written_out = true;
     if (call->count == 1) {
@@ -116,8 +116,8 @@ static void expand_total(Expander *expander, Context context, Tree *call) {
     }
 }
 
-static bool has_subscript(const Expander *expander, Context context, const Tree *tree) {
-    const Family *family = tree->kind == TREE_CALL ? family_of(expander, context, tree) : NULL;
+static bool has_subscript(const NameExpander *expander, NameContext context, const Tree *tree) {
+    const NameFamily *family = tree->kind == TREE_CALL ? family_of(expander, context, tree) : NULL;
     if (family || (tree->owner && has_subscript(expander, context, tree->owner))) return true;
     for (int i = 0; i < tree->count; i++) {
         if (has_subscript(expander, context, tree->items[i])) return true;
@@ -126,7 +126,7 @@ static bool has_subscript(const Expander *expander, Context context, const Tree 
 }
 
 // The side that the indices rule out may name what does not exist.
-static bool drop_other_side(Expander *expander, Context context, Tree *call) {
+static bool drop_other_side(NameExpander *expander, NameContext context, Tree *call) {
     bool holds = false;
     if (expander->families.count == 0 || call->owner || strcmp(call->name, "if") != 0 ||
         call->count != 3 || tree_positional_count(call) != 3 ||
@@ -139,8 +139,8 @@ static bool drop_other_side(Expander *expander, Context context, Tree *call) {
 }
 
 // Makes the copy of a function or group in which its indices have these values.
-static void specialize(Expander *expander, Context context, const Tree *call, const Family *family,
-                       const Declaration *general, const char *name) {
+static void specialize(NameExpander *expander, NameContext context, const Tree *call,
+                       const NameFamily *family, const Declaration *general, const char *name) {
     Arena *arena = expander->arena;
     const Span key = general->group ? general->group->argument : general->entry->key;
     if (call->count != general->arguments->count) {
@@ -154,7 +154,7 @@ static void specialize(Expander *expander, Context context, const Tree *call, co
                     "this one call itself without end?",
                     MAX_SPECIALIZED);
     }
-    Context inner = context_of(key);
+    NameContext inner = context_of(key);
     for (int i = 0; i < call->count; i++) {
         double value = 0;
         if (family_has_index(family, i) &&
@@ -170,8 +170,8 @@ static void specialize(Expander *expander, Context context, const Tree *call, co
     names_put(arena, &expander->specialized, name, expander);
 }
 
-static void expand_subscript(Expander *expander, Context context, Tree *call, const Family *family,
-                             const char *callee) {
+static void expand_subscript(NameExpander *expander, NameContext context, Tree *call,
+                             const NameFamily *family, const char *callee) {
     const char *name = index_name(expander, context, callee, call, family->indices, true);
     if (!name) return;
     const Declaration *general = names_find(&expander->functions, callee);
@@ -193,12 +193,12 @@ static void expand_subscript(Expander *expander, Context context, Tree *call, co
     expand_items(expander, context, call);
 }
 
-static bool is_part(const Expander *expander, Context context, const Tree *tree) {
-    const Family *family = family_of(expander, context, tree);
+static bool is_part(const NameExpander *expander, NameContext context, const Tree *tree) {
+    const NameFamily *family = family_of(expander, context, tree);
     return family && family->is_part;
 }
 
-static void expand_call(Expander *expander, Context context, Tree *call) {
+static void expand_call(NameExpander *expander, NameContext context, Tree *call) {
     if (call->owner && !is_part(expander, context, call->owner)) {
         lower_error(expander->lowerer, call->span,
                     "'%s' is no part, so its members take no arguments; for a product write '*'",
@@ -206,7 +206,7 @@ static void expand_call(Expander *expander, Context context, Tree *call) {
     }
     const char *callee = callee_name(expander, context, call, true);
     if (!callee) return;
-    const Family *family = family_of(expander, context, call);
+    const NameFamily *family = family_of(expander, context, call);
     if (family && family->indices != 0) {
         expand_subscript(expander, context, call, family, callee);
     } else if (call->owner || names_find(&expander->functions, callee)) {
@@ -220,15 +220,15 @@ static void expand_call(Expander *expander, Context context, Tree *call) {
     }
 }
 
-static void expand_name(Expander *expander, Context context, Tree *tree) {
-    const Binding *binding = context_find(context, tree->name);
+static void expand_name(NameExpander *expander, NameContext context, Tree *tree) {
+    const BoundName *binding = context_find(context, tree->name);
     if (binding && binding->is_index) become_number(tree, binding->value);
     if (binding || context.prefix[0] == '\0' || name_is_reserved(tree->name)) return;
     const char *name = context_name(expander->arena, context, tree->name);
     if (strcmp(tree->name, "π") != 0 || names_find(&expander->values, name)) tree->name = name;
 }
 
-static void expand_member(Expander *expander, Context context, Tree *tree) {
+static void expand_member(NameExpander *expander, NameContext context, Tree *tree) {
     if (!is_part(expander, context, tree->items[0])) {
         expand(expander, context, tree->items[0]);
         return;
@@ -237,7 +237,7 @@ static void expand_member(Expander *expander, Context context, Tree *tree) {
     if (name) become_name(tree, name);
 }
 
-static void expand(Expander *expander, Context context, Tree *tree) {
+static void expand(NameExpander *expander, NameContext context, Tree *tree) {
     if (expander->lowerer->failed) return;
     if (tree->kind == TREE_NAME) {
         expand_name(expander, context, tree);
@@ -260,7 +260,7 @@ static void expand(Expander *expander, Context context, Tree *tree) {
 }
 
 // What the parts contribute: more items for a list, or more terms for a formula.
-static void add_addends(Expander *expander, const Instance *instance, Tree *tree) {
+static void add_addends(NameExpander *expander, const Instance *instance, Tree *tree) {
     Lowerer *lowerer = expander->lowerer;
     const bool is_list = tree->kind == TREE_LIST;
     Tree whole = {.kind = is_list ? TREE_LIST : TREE_SUM, .span = tree->span};
@@ -280,18 +280,18 @@ static void add_addends(Expander *expander, const Instance *instance, Tree *tree
     *tree = whole;
 }
 
-void expand_tree(Expander *expander, Tree *tree) {
+void expand_tree(NameExpander *expander, Tree *tree) {
     const Instance *instance = tree->span.source ? tree->span.source->instance : NULL;
     expand(expander, context_of(tree->span), tree);
     if (instance && instance->addend_count > 0) add_addends(expander, instance, tree);
 }
 
-static bool is_key_index(Expander *expander, Context context, const Tree *call, int place,
+static bool is_key_index(NameExpander *expander, NameContext context, const Tree *call, int place,
                          bool may_be_function) {
     const Tree *item = call->items[place];
-    const Family *family = family_of(expander, context, call);
+    const NameFamily *family = family_of(expander, context, call);
     if (item->kind != TREE_NAME) return true;
-    const Binding *binding = context_find(context, item->name);
+    const BoundName *binding = context_find(context, item->name);
     if (binding) return binding->is_index;
     if (!may_be_function) return family_has_index(family, place);
     // flow(N) = 0, beside flow(i) = ... for i in 0:N - 1
@@ -301,9 +301,9 @@ static bool is_key_index(Expander *expander, Context context, const Tree *call, 
            named->kind == SYMBOL_PARAMETER;
 }
 
-bool expand_key(Expander *expander, Key *key, bool may_be_function, bool needed) {
+bool expand_key(NameExpander *expander, Key *key, bool may_be_function, bool needed) {
     const Tree *path = key->path;
-    const Context context = context_of(key->span);
+    const NameContext context = context_of(key->span);
     if (path->kind == TREE_NAME) {
         key->name = context_name(expander->arena, context, path->name);
         return true;

@@ -13,7 +13,7 @@ static bool belongs_to_model(const Section *section) {
     return names_index(SECTIONS, section->name) >= 0;
 }
 
-static Document document_in(Expander *expander, Document files, Context context) {
+static Document document_in(NameExpander *expander, Document files, NameContext context) {
     Arena *arena = expander->arena;
     Document document = {0};
     const Instance *instance = NULL;
@@ -38,11 +38,11 @@ static Document document_in(Expander *expander, Document files, Context context)
 }
 
 // An argument's key is a name of the part, and its value a formula of the owner.
-static void read_arguments(Expander *expander, Space *part, const Span *items, int count) {
+static void read_arguments(NameExpander *expander, Namespace *part, const Span *items, int count) {
     Arena *arena = expander->arena;
     part->arguments = (Entries){ARENA_NEW(arena, Entry, count), count};
     if (count == 0) return;
-    Context of_keys = part->context;
+    NameContext of_keys = part->context;
     of_keys.bindings = context_of(items[0]).bindings;
     const Instance *keys = instance_new(arena, items[0].source, of_keys);
     for (int i = 0; i < count; i++) {
@@ -55,18 +55,18 @@ static void read_arguments(Expander *expander, Space *part, const Span *items, i
         }
         argument->key = span_in(keys, argument->key);
         argument->value.length = end - argument->value.offset;
-        declare_setting(expander, argument, (Rank){part->owner->depth, part->section});
+        declare_setting(expander, argument, (Precedence){part->owner->depth, part->section});
     }
 }
 
-static Context context_of_part(Arena *arena, const Space *owner, const char *name) {
+static NameContext context_of_part(Arena *arena, const Namespace *owner, const char *name) {
     const char *own = name + strlen(owner->context.prefix);
-    return (Context){
+    return (NameContext){
         arena_printf(arena, "%s.", name),
         arena_printf(arena, "%s%.*s.", owner->context.outline, (int)strcspn(own, "("), own), NULL};
 }
 
-static void read_part(Expander *expander, Space *owner, const Entry *entry, int section) {
+static void read_part(NameExpander *expander, Namespace *owner, const Entry *entry, int section) {
     Lowerer *lowerer = expander->lowerer;
     Arena *arena = expander->arena;
     const Key key = lower_key(lowerer, entry->key, KEY_PLAIN);
@@ -82,18 +82,18 @@ static void read_part(Expander *expander, Space *owner, const Entry *entry, int 
     int count = 0;
     const Span *items = split_at_commas(arena, entry->value, &count);
     const Source *file = files_read(lowerer, expander->files, items[0]);
-    for (const Space *outer = owner; outer && file; outer = outer->owner) {
+    for (const Namespace *outer = owner; outer && file; outer = outer->owner) {
         if (outer->file == file)
             lower_error(lowerer, items[0], "a part cannot contain itself, as %s would", file->path);
     }
     if (lowerer->failed) return;
-    Space *part = ARENA_NEW(arena, Space, 1);
-    *part = (Space){.name = key.name,
-                    .context = context_of_part(arena, owner, key.name),
-                    .owner = owner,
-                    .depth = owner->depth + 1,
-                    .file = file,
-                    .section = section};
+    Namespace *part = ARENA_NEW(arena, Namespace, 1);
+    *part = (Namespace){.name = key.name,
+                        .context = context_of_part(arena, owner, key.name),
+                        .owner = owner,
+                        .depth = owner->depth + 1,
+                        .file = file,
+                        .section = section};
     *ARENA_PUSH(arena, owner->parts, owner->part_count) = part;
     part->document =
         document_in(expander, files_gather(lowerer, expander->files, file, NULL), part->context);
@@ -102,7 +102,7 @@ static void read_part(Expander *expander, Space *owner, const Entry *entry, int 
     read_parts(expander, part);
 }
 
-void read_parts(Expander *expander, Space *space) {
+void read_parts(NameExpander *expander, Namespace *space) {
     Arena *arena = expander->arena;
     Document given = {0};
     for (int i = 0; i < space->document.count; i++) {
@@ -131,7 +131,7 @@ void read_parts(Expander *expander, Space *space) {
     }
 }
 
-static void refuse_argument(Expander *expander, const Space *part, const Key *key) {
+static void refuse_argument(NameExpander *expander, const Namespace *part, const Key *key) {
     const size_t length = strlen(part->context.prefix);
     Spelling spelling = {.typed = key->name + length};
     for (size_t i = 0; i < expander->values.capacity; i++) {
@@ -147,9 +147,10 @@ static void refuse_argument(Expander *expander, const Space *part, const Key *ke
 
 // An input that is given a formula is connected, so it becomes a definition: the linearised model
 // then has the loop closed.
-void add_arguments(Expander *expander, const Space *space, int section, Document *document) {
+void add_arguments(NameExpander *expander, const Namespace *space, int section,
+                   Document *document) {
     for (int i = 0; i < space->part_count; i++) {
-        const Space *part = space->parts[i];
+        const Namespace *part = space->parts[i];
         for (int k = 0; part->section == section && k < part->arguments.count; k++) {
             const Entry *argument = &part->arguments.items[k];
             const Key key = lower_key(expander->lowerer, argument->key, KEY_UNIT);

@@ -7,7 +7,7 @@ typedef struct IndexRange {
     double first, step, count;
 } IndexRange;
 
-static bool read_range(Expander *expander, Context context, const Tree *loop, bool needed,
+static bool read_range(NameExpander *expander, NameContext context, const Tree *loop, bool needed,
                        IndexRange *range) {
     Lowerer *lowerer = expander->lowerer;
     const Tree *names = loop->items[1];
@@ -35,7 +35,7 @@ static bool read_range(Expander *expander, Context context, const Tree *loop, bo
 
 // Adds the turns of a loop to `count`, until that passes `most`. A turn of an outer loop counts too
 // if it has no inner ones, since it takes time all the same.
-static bool count_turns(Expander *expander, Context context, const Tree *loop, bool needed,
+static bool count_turns(NameExpander *expander, NameContext context, const Tree *loop, bool needed,
                         double most, double *count) {
     IndexRange range;
     if (!read_range(expander, context, loop, needed, &range)) return false;
@@ -44,9 +44,9 @@ static bool count_turns(Expander *expander, Context context, const Tree *loop, b
         return true;
     }
     for (long i = 0; i < (long)range.count && *count <= most; i++) {
-        const Binding index = {loop->items[1]->items[0]->name, true,
-                               range.first + (double)i * range.step, context.bindings};
-        const Context inner = {context.prefix, context.outline, &index};
+        const BoundName index = {loop->items[1]->items[0]->name, true,
+                                 range.first + (double)i * range.step, context.bindings};
+        const NameContext inner = {context.prefix, context.outline, &index};
         const double before = *count;
         if (!count_turns(expander, inner, loop->items[0], needed, most, count)) return false;
         *count = fmax(*count, before + 1);
@@ -54,12 +54,13 @@ static bool count_turns(Expander *expander, Context context, const Tree *loop, b
     return true;
 }
 
-static void add_turns(Expander *expander, Context context, const Tree *loop, Turns *turns) {
+static void add_turns(NameExpander *expander, NameContext context, const Tree *loop, Turns *turns) {
     IndexRange range;
     if (!read_range(expander, context, loop, true, &range)) return;
     for (long i = 0; i < (long)range.count; i++) {
-        const Context inner = context_with(expander->arena, context, loop->items[1]->items[0]->name,
-                                           true, range.first + (double)i * range.step);
+        const NameContext inner =
+            context_with(expander->arena, context, loop->items[1]->items[0]->name, true,
+                         range.first + (double)i * range.step);
         if (is_index_loop(loop->items[0])) {
             add_turns(expander, inner, loop->items[0], turns);
         } else {
@@ -68,7 +69,8 @@ static void add_turns(Expander *expander, Context context, const Tree *loop, Tur
     }
 }
 
-Turns loop_turns(Expander *expander, Context context, const Tree *loop, bool needed, long most) {
+Turns loop_turns(NameExpander *expander, NameContext context, const Tree *loop, bool needed,
+                 long most) {
     double count = 0;
     if (!count_turns(expander, context, loop, needed, (double)most, &count)) return (Turns){0};
     if (count > (double)most) {
@@ -77,7 +79,7 @@ Turns loop_turns(Expander *expander, Context context, const Tree *loop, bool nee
                     is_index_loop(loop->items[0]) ? "at least " : "", count, most);
         return (Turns){0};
     }
-    Turns turns = {ARENA_NEW(expander->arena, Context, count), 0, true};
+    Turns turns = {ARENA_NEW(expander->arena, NameContext, count), 0, true};
     add_turns(expander, context, loop, &turns);
     return turns;
 }
@@ -89,7 +91,7 @@ const Tree *loop_body(const Tree *loop) {
     return loop;
 }
 
-Context context_of_loop(Arena *arena, Context context, const Tree *loop) {
+NameContext context_of_loop(Arena *arena, NameContext context, const Tree *loop) {
     for (; loop && is_index_loop(loop); loop = loop->items[0]) {
         context = context_with(arena, context, loop->items[1]->items[0]->name, true, NAN);
     }

@@ -39,7 +39,7 @@ static const char *group_name(Arena *arena, const Section *group) {
                         arena_string(arena, text, strcspn(text, "( ")));
 }
 
-static void refuse_unused(Expander *expander, const Document *document, const Entry *entry) {
+static void refuse_unused(NameExpander *expander, const Document *document, const Entry *entry) {
     Spelling spelling = {.typed = entry->name};
     for (int i = 0; i < document->count; i++) {
         for (int k = 0; k < document->sections[i].entries.count; k++) {
@@ -52,7 +52,7 @@ static void refuse_unused(Expander *expander, const Document *document, const En
 }
 
 // From the last entry to the first, so that a removal meets those that it applies to.
-void remove_entries(Expander *expander, Document *document) {
+void remove_entries(NameExpander *expander, Document *document) {
     Arena *arena = expander->arena;
     NameMap removals = {0};
     Removal **all = NULL;
@@ -131,7 +131,7 @@ void remove_settings(Lowerer *lowerer, Document *document) {
     }
 }
 
-NameMap last_entries(Expander *expander, Document document, int first, const char *section) {
+NameMap last_entries(NameExpander *expander, Document document, int first, const char *section) {
     NameMap last = {0};
     for (int i = first; i < document.count; i++) {
         const Entries entries = document.sections[i].entries;

@@ -13,15 +13,15 @@ typedef struct Written {
     bool is_written_out;
 } Written;
 
-typedef struct Space {
+typedef struct Namespace {
     const char *name; // NULL for the study's
-    Context context;
-    const struct Space *owner;
+    NameContext context;
+    const struct Namespace *owner;
     int depth;
     const Source *file; // that builds on the others
     Document document;
     Written **written; // by section, then entry
-    struct Space **parts;
+    struct Namespace **parts;
     int part_count;
     // The part's arguments, and the owner's section in which they stand.
     Entries arguments;
@@ -30,7 +30,7 @@ typedef struct Space {
     Span *coordinates;
     int coordinate_count;
     bool has_energy, has_dissipation;
-} Space;
+} Namespace;
 
 // files.c. NULL after an error.
 const Source *files_read(Lowerer *lowerer, Files *files, Span path);
@@ -39,28 +39,28 @@ Span *split_at_commas(Arena *arena, Span text, int *count);
 
 // entries.c
 // Takes the entries apart, and notes the names that indices may need.
-void space_declare(Expander *expander, Space *space);
+void space_declare(NameExpander *expander, Namespace *space);
 // The entries that one stands for, each with its full name. None if not `needed` nor known yet.
-Entries write_out(Expander *expander, Space *space, int section, int entry, bool needed);
+Entries write_out(NameExpander *expander, Namespace *space, int section, int entry, bool needed);
 // Notes an entry that sets a name, and gives it that name in full.
-void declare_setting(Expander *expander, Entry *entry, Rank rank);
-bool is_none(const Expander *expander, const Entry *entry);
+void declare_setting(NameExpander *expander, Entry *entry, Precedence rank);
+bool is_none(const NameExpander *expander, const Entry *entry);
 
 // families.c: which states and functions take indices.
-void find_families(Expander *expander, const Space *space, NameMap *seen);
+void find_families(NameExpander *expander, const Namespace *space, NameMap *seen);
 
 // parts.c
-void read_parts(Expander *expander, Space *space);
+void read_parts(NameExpander *expander, Namespace *space);
 // Adds the sections by which the arguments of these parts replace their own entries.
-void add_arguments(Expander *expander, const Space *space, int section, Document *document);
+void add_arguments(NameExpander *expander, const Namespace *space, int section, Document *document);
 
 // energies.c. The sections from `first_own` on are the space's, and those before are its parts'.
-void compose_energies(Expander *expander, Space *space, Document *document, int first_own);
+void compose_energies(NameExpander *expander, Namespace *space, Document *document, int first_own);
 
 // removal.c
-void remove_entries(Expander *expander, Document *document);
+void remove_entries(NameExpander *expander, Document *document);
 // The last Entry of each name in the sections of this name from `first` on. Refuses duplicates.
-NameMap last_entries(Expander *expander, Document document, int first, const char *section);
+NameMap last_entries(NameExpander *expander, Document document, int first, const char *section);
 
 void add_entry(Arena *arena, Document *document, const char *section, Entry entry);
 bool section_is(const Section *section, const char *name);

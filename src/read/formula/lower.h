@@ -82,11 +82,11 @@ typedef struct CallHook {
 } CallHook;
 
 // How parts and indices are written out in what has been parsed; see read/expand.
-typedef struct Expander Expander;
+typedef struct NameExpander NameExpander;
 typedef struct ExpansionHook {
     void (*expand)(Lowerer *lowerer, Tree *tree);
     void (*expand_key)(Lowerer *lowerer, Key *key, bool may_be_function);
-    Expander *expander;
+    NameExpander *expander;
 } ExpansionHook;
 
 struct Lowerer {
