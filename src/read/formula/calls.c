@@ -12,6 +12,11 @@ static bool is_extremum(const char *name) {
     return strcmp(name, "min") == 0 || strcmp(name, "max") == 0;
 }
 
+bool lower_is_built_in(const char *name, bool only_reserved) {
+    (void)only_reserved;
+    return function_named(name) || strcmp(name, "if") == 0;
+}
+
 static Value choose(Lowerer *lowerer, Operand then, Operand otherwise, const void *context) {
     Value value = quantity_match(lowerer, then, otherwise);
     value.id =
@@ -91,19 +96,32 @@ static Value lower_mathematical(Lowerer *lowerer, const Scope *scope, const Tree
     return value;
 }
 
-static Value lower_defined(Lowerer *lowerer, const Scope *scope, const Tree *call, Symbol *symbol) {
-    const bool is_table = symbol->kind == SYMBOL_TABLE;
-    const int count = is_table ? 1 : symbol->key.arguments->count;
+static Value lower_look_up(Lowerer *lowerer, const Scope *scope, const Tree *call, Symbol *symbol) {
+    Table *table = table_of(lowerer, symbol, call->span);
+    if (!table) return (Value){0};
+    const int count = table->argument_count;
     if (call->count != count || tree_positional_count(call) != count) {
-        lower_check_call(lowerer, call, count, count, NULL,
-                         is_table ? arena_printf(lowerer->arena, "%s(x)", call->name)
-                                  : span_text(lowerer->arena, symbol->entry->key));
+        const char *hint =
+            count == 1 && call->count == 2 ? ", or give the table 'arguments = 2'" : "";
+        lower_check_call(
+            lowerer, call, count, count, NULL,
+            arena_printf(lowerer->arena, "%s(%s)%s", call->name, count == 1 ? "x" : "x, y", hint));
         return (Value){0};
     }
-    if (is_table) {
-        const Operand x = lower_operand(lowerer, scope, call->items[0]);
-        Table *table = table_of(lowerer, symbol, call->span);
-        return table ? table_look_up(lowerer, table, x) : (Value){0};
+    Operand x[MAX_TABLE_ARGUMENTS] = {0};
+    for (int i = 0; i < count; i++) {
+        x[i] = lower_operand(lowerer, scope, call->items[i]);
+    }
+    return table_look_up(lowerer, table, x);
+}
+
+static Value lower_defined(Lowerer *lowerer, const Scope *scope, const Tree *call, Symbol *symbol) {
+    if (symbol->kind == SYMBOL_TABLE) return lower_look_up(lowerer, scope, call, symbol);
+    const int count = symbol->key.arguments->count;
+    if (call->count != count || tree_positional_count(call) != count) {
+        lower_check_call(lowerer, call, count, count, NULL,
+                         span_text(lowerer->arena, symbol->entry->key));
+        return (Value){0};
     }
     Value *arguments = heap_resize(NULL, (size_t)count + 1, sizeof(Value));
     for (int i = 0; i < count; i++) {
@@ -118,18 +136,19 @@ static Value lower_defined(Lowerer *lowerer, const Scope *scope, const Tree *cal
 }
 
 static Value refuse_call(Lowerer *lowerer, const Tree *call) {
-    static const char *const FOREIGN[][2] = {{"ln", "log(x)"},
-                                             {"pow", "x^y"},
-                                             {"power", "x^y"},
-                                             {"arcsin", "asin(x)"},
-                                             {"arccos", "acos(x)"},
-                                             {"arctan", "atan(x)"},
-                                             {"sgn", "sign(x)"},
-                                             {"fabs", "abs(x)"},
-                                             {"der", "x'"},
-                                             {"diff", "x'"},
-                                             {"round", "floor(x + 0.5)"},
-                                             {"sum", "sum(FORMULA for (X, Y) in rows(TABLE))"}};
+    static const char *const FOREIGN[][2] = {
+        {"ln", "log(x)"},
+        {"pow", "x^y"},
+        {"power", "x^y"},
+        {"arcsin", "asin(x)"},
+        {"arccos", "acos(x)"},
+        {"arctan", "atan(x)"},
+        {"sgn", "sign(x)"},
+        {"fabs", "abs(x)"},
+        {"der", "x'"},
+        {"diff", "x'"},
+        {"round", "floor(x + 0.5)"},
+        {"sum", "sum(FORMULA for i in A:B), or sum(FORMULA for (X, Y) in rows(TABLE))"}};
     for (size_t i = 0; i < sizeof FOREIGN / sizeof *FOREIGN; i++) {
         if (strcmp(call->name, FOREIGN[i][0]) == 0) {
             return lower_error(lowerer, call->span, "unknown function '%s'; write %s", call->name,
@@ -137,6 +156,11 @@ static Value refuse_call(Lowerer *lowerer, const Tree *call) {
         }
     }
     const Symbol *value = names_find(&lowerer->values, call->name);
+    if (value && strchr(call->name, '('))
+        return lower_error(lowerer, call->span, "this has too many indices");
+    if (strchr(call->name, '(') &&
+        refuse_index(lowerer, &lowerer->functions, call->name, call->span))
+        return (Value){0};
     if (value && value->kind == SYMBOL_STATE) {
         return lower_error(lowerer, call->span,
                            "'%s' is a value, not a function; write %s alone, %s*(...) for a "
@@ -167,6 +191,7 @@ static Value refuse_call(Lowerer *lowerer, const Tree *call) {
 }
 
 static Value dispatch(Lowerer *lowerer, const Scope *scope, const Tree *call) {
+    if (call->is_written_out) return lower_written_out(lowerer, scope, call);
     Symbol *symbol = names_find(&lowerer->functions, call->name);
     if (symbol) return lower_defined(lowerer, scope, call, symbol);
     if (strcmp(call->name, "if") == 0) return lower_if(lowerer, scope, call);
