@@ -22,7 +22,7 @@ END
 }
 
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build libgsl-dev libcsv-dev libsleef-dev libxxhash-dev
-    libminizip-dev zlib1g-dev libexpat1-dev libunistring-dev liblapack-dev libblas-dev)
+    libminizip-dev zlib1g-dev libexpat1-dev libunistring-dev libcjson-dev liblapack-dev libblas-dev)
 TEST_PACKAGES=(libcriterion-dev libopenmpi-dev openmpi-bin chromium poppler-utils)
 CLANG_PACKAGES=(clang libclang-rt-dev libomp-dev)
 LINT_PACKAGES=(git clang-format clang-tidy libomp-dev shellcheck mandoc black flake8 mypy
@@ -72,7 +72,7 @@ configure() {
     fi
     cmake -S "$root" -B "$folder" --log-level=WARNING "${options[@]}" "${@:2}" >/dev/null && return
     say "sweep needs a C compiler with OpenMP, CMake 3.18, and the development files of GSL," \
-        "LAPACK, libcsv, SLEEF, xxHash, minizip, Expat and libunistring; its tests need" \
+        "LAPACK, libcsv, SLEEF, xxHash, minizip, Expat, cJSON and libunistring; its tests need" \
         "Criterion. See docs/install.md."
     exit 3
 }

@@ -1,11 +1,13 @@
 #include "cli/options.h"
 
 #include "base/names.h"
+#include "base/number.h"
 #include "run/shard.h"
 #include "run/worker.h"
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 typedef struct ArgumentParser {
@@ -32,6 +34,16 @@ static bool take_count(ArgumentParser *parser, const Option *option, const char 
                       limit, value);
 }
 
+static bool take_number(ArgumentParser *parser, const Option *option, const char *value,
+                        const double **field) {
+    double *number = ARENA_NEW(parser->arena, double, 1);
+    *field = number;
+    return (number_parse(value, strlen(value), number) == strlen(value) && isfinite(*number) &&
+            *number >= 0) ||
+           diag_error(parser->diag, (Span){0},
+                      "%s needs a number from 0 up, such as 1e-3, not '%s'", option->name, value);
+}
+
 static bool take_shard(ArgumentParser *parser, const char *value) {
     uint64_t index = 0;
     uint64_t count = 0;
@@ -53,6 +65,7 @@ static bool take_value(ArgumentParser *parser, const Option *option, const char 
     switch (option->kind) {
     case OPTION_FLAG: *(bool *)field = true; return true;
     case OPTION_COUNT: return take_count(parser, option, value, DESIGN_RUN_LIMIT, field);
+    case OPTION_NUMBER: return take_number(parser, option, value, field);
     case OPTION_SHARD: return take_shard(parser, value);
     case OPTION_SET: parser->sets[arguments->overrides.set_count++] = value; return true;
     case OPTION_THREADS:
@@ -76,6 +89,7 @@ static const char *command_title(const ArgumentParser *parser) {
 
 static const Option *find_option(const ArgumentParser *parser, const char *name) {
     Spelling spelling = {.typed = name};
+    const Command *owner = NULL;
     for (const Option *option = OPTIONS; option->name; option++) {
         const bool applies = option->commands & parser->command->bit;
         if (applies) spelling_offer(&spelling, option->name);
@@ -84,9 +98,11 @@ static const Option *find_option(const ArgumentParser *parser, const char *name)
             continue;
         }
         if (applies) return option;
-        const Command *owner = COMMANDS;
-        while (!(owner->bit & option->commands))
+        if (owner) continue;
+        for (owner = COMMANDS; !(owner->bit & option->commands);)
             owner++;
+    }
+    if (owner) {
         diag_error(parser->diag, (Span){0}, "%s is not an option of '%s'; it goes with '%s'", name,
                    command_title(parser), owner->usage);
         return NULL;

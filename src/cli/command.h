@@ -23,16 +23,19 @@ typedef struct Arguments {
     int threads;                 // 0 to choose
     Shard shard;
     bool record, resume, dry_run, quiet, help, version;
-    bool latex;          // show
-    uint64_t run;        // show, trace; 0 if not given
-    const char *signals; // trace: formulas separated by commas
-    uint64_t points;     // trace; 0 if not given
-    const char *from;    // new: the example to start from
-    const char *study;   // merge: where the study file is now
+    bool latex;                // show
+    uint64_t run;              // show, trace; 0 if not given
+    const char *signals;       // trace: formulas separated by commas
+    uint64_t points;           // trace; 0 if not given
+    const char *from;          // new: the example to start from
+    const char *study;         // merge: where the study file is now
+    const double *rtol, *atol; // compare; NULL if not given
 } Arguments;
 
 ExitStatus command_run(const Arguments *arguments);
 ExitStatus command_merge(const Arguments *arguments);
+ExitStatus command_report(const Arguments *arguments);
+ExitStatus command_compare(const Arguments *arguments);
 ExitStatus command_show(const Arguments *arguments);
 ExitStatus command_trace(const Arguments *arguments);
 ExitStatus command_new(const Arguments *arguments);

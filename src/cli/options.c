@@ -19,6 +19,14 @@ const Command COMMANDS[] = {
      "Write one run's trajectory, as CSV and as pictures.",
      "  sweep trace studies/jump_ramp.ini --run 17\n"
      "  sweep trace studies/pendulum.ini --set theta0=90deg --signals energy\n"},
+    {"report", FOR_REPORT, command_report, "a study file", false, "sweep report STUDY.ini",
+     "Judge and draw the stored results again, without solving them.",
+     "  sweep report study.ini              after an edit of checks, plots or titles\n"
+     "  sweep report study.ini --out tight  if that is where the results are\n"},
+    {"compare", FOR_COMPARE, command_compare, "two output folders", true, "sweep compare DIR DIR",
+     "Say what moved between two outputs, and by how much.",
+     "  sweep compare yesterday report/study\n"
+     "  sweep compare yesterday report/study --rtol 1e-3 --out changes\n"},
     {"merge", FOR_MERGE, command_merge, "the folders of the shards", true,
      "sweep merge DIR... --out DIR", "Join shards into the output of the whole study.",
      "  sweep study.ini --shard 1/2 --out part1\n"
@@ -35,11 +43,15 @@ const Command COMMANDS[] = {
 const Option OPTIONS[] = {
     {"--out", "-o", "DIR", OPTION_TEXT, FOR_RUN | FOR_TRACE | FOR_MERGE, FIELD(out),
      "write into DIR instead of report/STUDY"},
-    {"--set", NULL, "NAME=VALUE", OPTION_SET, FOR_RUN | FOR_SHOW | FOR_TRACE, FIELD(overrides),
-     "fix a parameter, or with study.KEY set a [study] key"},
-    {"--cases", NULL, "TABLE", OPTION_TEXT, FOR_RUN | FOR_SHOW | FOR_TRACE, FIELD(overrides.cases),
-     "replace the design by the table's rows"},
-    {"--threads", "-j", "N", OPTION_THREADS, FOR_RUN | FOR_MERGE, FIELD(threads),
+    {"--out", "-o", "DIR", OPTION_TEXT, FOR_REPORT, FIELD(out),
+     "the results are in DIR instead of report/STUDY"},
+    {"--out", "-o", "DIR", OPTION_TEXT, FOR_COMPARE, FIELD(out),
+     "write into DIR instead of report/compare"},
+    {"--set", NULL, "NAME=VALUE", OPTION_SET, FOR_RUN | FOR_SHOW | FOR_TRACE | FOR_REPORT,
+     FIELD(overrides), "fix a parameter, or with study.KEY set a [study] key"},
+    {"--cases", NULL, "TABLE", OPTION_TEXT, FOR_RUN | FOR_SHOW | FOR_TRACE | FOR_REPORT,
+     FIELD(overrides.cases), "replace the design by the table's rows"},
+    {"--threads", "-j", "N", OPTION_THREADS, FOR_RUN | FOR_MERGE | FOR_REPORT, FIELD(threads),
      "use N threads instead of all processors"},
     {"--record", NULL, NULL, OPTION_FLAG, FOR_RUN | FOR_MERGE, FIELD(record),
      "write the baseline instead of comparing with it"},
@@ -49,8 +61,8 @@ const Option OPTIONS[] = {
      "run part I of N, counted from 1, for sweep merge"},
     {"--dry-run", "-n", NULL, OPTION_FLAG, FOR_RUN, FIELD(dry_run),
      "check the input and count the runs; write nothing"},
-    {"--quiet", "-q", NULL, OPTION_FLAG, FOR_RUN | FOR_MERGE, FIELD(quiet),
-     "print only warnings, errors and studies that fail"},
+    {"--quiet", "-q", NULL, OPTION_FLAG, FOR_RUN | FOR_MERGE | FOR_REPORT | FOR_COMPARE,
+     FIELD(quiet), "print only warnings, errors and studies that fail"},
     {"--study", NULL, "FILE", OPTION_TEXT, FOR_MERGE, FIELD(study),
      "the study file, if it is not where the shards saw it"},
     {"--run", NULL, "N", OPTION_COUNT, FOR_SHOW | FOR_TRACE, FIELD(run),
@@ -59,6 +71,10 @@ const Option OPTIONS[] = {
     {"--signals", NULL, "LIST", OPTION_TEXT, FOR_TRACE, FIELD(signals),
      "trace these formulas too, separated by commas"},
     {"--points", NULL, "N", OPTION_COUNT, FOR_TRACE, FIELD(points), "write about N points"},
+    {"--rtol", NULL, "SHARE", OPTION_NUMBER, FOR_COMPARE, FIELD(rtol),
+     "allow this share of the first value; the default is 1e-6"},
+    {"--atol", NULL, "AMOUNT", OPTION_NUMBER, FOR_COMPARE, FIELD(atol),
+     "allow this much more, in SI; the default is 0"},
     {"--from", NULL, "EXAMPLE", OPTION_TEXT, FOR_NEW, FIELD(from),
      "start from one of the shipped studies"},
     {"--help", "-h", NULL, OPTION_FLAG, FOR_ALL, FIELD(help), "print this help"},
@@ -80,7 +96,7 @@ ExitStatus print_help(const Arguments *arguments) {
     if (command != COMMANDS) return EXIT_PASSED;
     printf("\nOther commands, each with its own --help:\n");
     for (command++; command->name; command++) {
-        printf("  sweep %-7s%s\n", command->name, command->purpose);
+        printf("  sweep %-9s%s\n", command->name, command->purpose);
     }
     printf("\nExit status: 0 all passed; 1 a check failed or a run could not be solved;\n"
            "2 bad input or usage; 3 a fault of the system, such as a full disk.\n");

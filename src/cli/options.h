@@ -4,7 +4,16 @@
 
 #include "cli/arguments.h"
 
-enum { FOR_RUN = 1, FOR_SHOW = 2, FOR_TRACE = 4, FOR_MERGE = 8, FOR_NEW = 16, FOR_ALL = 31 };
+enum {
+    FOR_RUN = 1,
+    FOR_SHOW = 2,
+    FOR_TRACE = 4,
+    FOR_MERGE = 8,
+    FOR_NEW = 16,
+    FOR_REPORT = 32,
+    FOR_COMPARE = 64,
+    FOR_ALL = 127,
+};
 
 typedef struct Command {
     const char *name; // "" for running studies
@@ -19,6 +28,7 @@ typedef enum OptionKind {
     OPTION_FLAG,    // a bool
     OPTION_TEXT,    // a const char *
     OPTION_COUNT,   // a uint64_t from 1
+    OPTION_NUMBER,  // a const double *, to one that is not negative
     OPTION_THREADS, // an int
     OPTION_SHARD,
     OPTION_SET,

@@ -3,6 +3,7 @@
 #include "cli/signals.h"
 #include "report/export/export.h"
 #include "report/report.h"
+#include "run/stored/archive.h"
 
 #include <string.h>
 
@@ -18,9 +19,18 @@ const char *output_folder(const Arguments *arguments, const char *name, bool one
     return arena_printf(arena, "%.*s/%s", (int)length, base, name);
 }
 
-// What the table still lacks comes from the journal, beside the judging and reporting.
+const char *study_name(const char *path, Arena *arena) {
+    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    const char *ending = strrchr(name, '.');
+    return arena_string(arena, name,
+                        ending && ending > name ? (size_t)(ending - name) : strlen(name));
+}
+
+// The archive, and what the table still lacks, come from the journal, beside the judging and
+// reporting.
 typedef struct TableWriter {
-    ResultsTable *table;
+    Job *job;
+    ArchivePlan archive; // without a path if none is due
     Diagnostics diag;
     bool written;
     bool threaded;
@@ -29,15 +39,19 @@ typedef struct TableWriter {
 
 static void *write_table(void *context) {
     TableWriter *writer = context;
-    writer->written = results_table_finish(writer->table, &writer->diag);
+    writer->written =
+        results_table_finish(&writer->job->table, &writer->diag) &&
+        (!writer->archive.path || archive_write(writer->job, &writer->archive, &writer->diag));
     return NULL;
 }
 
 static void start_table(TableWriter *writer, Job *job) {
     if (!job->table.path) results_table_open(&job->table, &job->rows, job->folder);
-    *writer = (TableWriter){.table = &job->table};
-    const uint64_t lacking = job->rows.count - job->table.row_count;
-    writer->threaded = job->execution.threads > 1 && lacking > ROWS_WORTH_A_THREAD &&
+    *writer = (TableWriter){.job = job};
+    if (job->execution.shard.count == 0 && !job->execution.judged_again) {
+        writer->archive = archive_plan(job);
+    }
+    writer->threaded = job->execution.threads > 1 && job->rows.count > ROWS_WORTH_A_THREAD &&
                        pthread_create(&writer->thread, NULL, write_table, writer) == 0;
     if (!writer->threaded) write_table(writer);
 }

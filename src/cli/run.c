@@ -22,14 +22,6 @@ static Job job_for(const Arguments *arguments, const Ranks *ranks) {
     };
 }
 
-// As Study.name, which a study that cannot be loaded does not have.
-static const char *study_name(const char *path, Arena *arena) {
-    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-    const char *ending = strrchr(name, '.');
-    return arena_string(arena, name,
-                        ending && ending > name ? (size_t)(ending - name) : strlen(name));
-}
-
 static bool check_recording(const Overrides *overrides, Shard shard, Diagnostics *diag) {
     const char *culprit = overrides->set_count > 0 ? "--set" : NULL;
     if (overrides->cases) culprit = "--cases";

@@ -28,6 +28,10 @@ static void print_headline(Job *job, bool passed, const char *part) {
     Arena *arena = &job->arena;
     print_coloured(stdout, passed ? COLOUR_GREEN : COLOUR_RED, passed ? "PASS " : "FAIL ");
     print_plainly(stdout, job->study->name);
+    if (execution->judged_again) {
+        printf(": %s judged again\n", counted(arena, job->rows.count, "stored run"));
+        return;
+    }
     printf("%s: %s in %s", part, counted(arena, job->rows.count, "run"),
            duration_text(arena, execution->solve_seconds));
     if (execution->merged_shards > 0) {

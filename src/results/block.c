@@ -8,8 +8,10 @@ enum { ALIGNMENT = 8 };
 
 typedef struct RowTail {
     uint64_t steps, stiff_steps;
-    uint32_t note; // 1 + its place among the notes; 0 for none
-    unsigned outcome : 29;
+    // 1 + the place among the notes of the kept results, which the note follows; 0 for neither.
+    uint32_t note;
+    unsigned outcome : 21;
+    unsigned result_count : 8; // 0 in the journals of the first release
     unsigned status : 2;
     unsigned solved : 1;
 } RowTail;
@@ -29,6 +31,17 @@ static RowTail *tail_of(const RowLayout *layout, char *stored) {
     return (RowTail *)(stored + layout->tail);
 }
 
+// Results must lie where a double can be read.
+static uint32_t add_note(Text *notes, size_t start, const void *results, size_t result_count,
+                         const char *note) {
+    static const char PADDING[ALIGNMENT];
+    text_add_bytes(notes, PADDING, (ALIGNMENT - notes->length % ALIGNMENT) % ALIGNMENT);
+    const size_t place = notes->length - start;
+    if (result_count > 0) text_add_bytes(notes, results, result_count * sizeof(double));
+    text_add_bytes(notes, note, strlen(note) + 1);
+    return (uint32_t)place + 1;
+}
+
 void row_store(const RowLayout *layout, const Row *row, char *stored, Text *notes) {
     memcpy(stored, row->parameters, layout->measures);
     memcpy(stored + layout->measures, row->measures, layout->checks - layout->measures);
@@ -36,15 +49,16 @@ void row_store(const RowLayout *layout, const Row *row, char *stored, Text *note
     if (row->searches) {
         memcpy(stored + layout->searches, row->searches, layout->tail - layout->searches);
     }
+    const size_t kept = (size_t)row->result_count;
     *tail_of(layout, stored) = (RowTail){
         .steps = row->steps,
         .stiff_steps = row->stiff_steps,
-        .note = *row->note ? (uint32_t)notes->length + 1 : 0,
-        .outcome = (unsigned)(row->outcome + 1) & 0x1fffffffU,
+        .note = *row->note || kept > 0 ? add_note(notes, 0, row->results, kept, row->note) : 0,
+        .outcome = (unsigned)(row->outcome + 1) & 0x1fffffU,
+        .result_count = kept & KEPT_RESULT_LIMIT,
         .status = row->status & 3U,
         .solved = row->solved,
     };
-    if (*row->note) text_add_bytes(notes, row->note, strlen(row->note) + 1);
 }
 
 Row row_load(const RowLayout *layout, uint64_t run, char *stored, const char *notes) {
@@ -59,7 +73,9 @@ Row row_load(const RowLayout *layout, uint64_t run, char *stored, const char *no
         .outcome = (int)tail->outcome - 1,
         .status = (Status)tail->status,
         .solved = tail->solved,
-        .note = tail->note ? notes + tail->note - 1 : "",
+        .note = tail->note ? notes + tail->note - 1 + tail->result_count * sizeof(double) : "",
+        .results = tail->result_count ? (const double *)(notes + tail->note - 1) : NULL,
+        .result_count = tail->result_count,
         .steps = tail->steps,
         .stiff_steps = tail->stiff_steps,
         .searches = searched ? (const SearchResult *)(stored + layout->searches) : NULL,
@@ -88,11 +104,13 @@ bool block_is_intact(const BlockHeader *block) {
 static void gather_notes(const RowLayout *layout, size_t count, const char *notes, Text *block) {
     const size_t start = block->length;
     for (size_t i = 0; i < count; i++) {
-        RowTail *tail = tail_of(layout, block->data + sizeof(BlockHeader) + i * layout->size);
-        if (tail->note == 0) continue;
-        const char *note = notes + tail->note - 1;
-        tail->note = (uint32_t)(block->length - start) + 1;
-        text_add_bytes(block, note, strlen(note) + 1);
+        const size_t row = sizeof(BlockHeader) + i * layout->size;
+        const RowTail tail = *tail_of(layout, block->data + row);
+        if (tail.note == 0) continue;
+        const char *results = notes + tail.note - 1;
+        const uint32_t place = add_note(block, start, results, tail.result_count,
+                                        results + tail.result_count * sizeof(double));
+        tail_of(layout, block->data + row)->note = place;
     }
 }
 

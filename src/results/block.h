@@ -1,6 +1,6 @@
 // Neighbouring rows as they are stored and sent: a header, the rows at a fixed size and their
-// notes, padded to a multiple of 8 bytes. Numbers are in the machine's own byte order. Any change
-// here needs a new JOURNAL_VERSION.
+// kept results and notes, padded to a multiple of 8 bytes. Numbers are in the machine's own byte
+// order. Any change here needs a new JOURNAL_VERSION.
 #ifndef SWEEP_RESULTS_BLOCK_H
 #define SWEEP_RESULTS_BLOCK_H
 

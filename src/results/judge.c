@@ -16,6 +16,9 @@ struct Judge {
     const Study *study;
     Evaluator *evaluator;
     double *values;
+    const int *kept;
+    int kept_count;
+    double *kept_values;
     Row row;
     char note[NOTE_SIZE];
     size_t note_length;
@@ -39,6 +42,8 @@ Judge *judge_new(const Study *study, Arena *arena) {
     judge->row.parameters = ARENA_NEW(arena, double, study->axis_count);
     judge->row.measures = ARENA_NEW(arena, double, study->measure_count);
     judge->row.checks = ARENA_NEW(arena, CheckResult, study->check_count);
+    judge->kept = kept_results(study, arena, &judge->kept_count);
+    judge->row.results = judge->kept_values = ARENA_NEW(arena, double, judge->kept_count);
     judge->row.note = judge->note;
     return judge;
 }
@@ -75,6 +80,7 @@ static void begin_row(Judge *judge, uint64_t run, const double *parameters) {
     row->status = STATUS_PASS;
     row->solved = true;
     row->searches = NULL;
+    row->result_count = 0;
     row->steps = row->stiff_steps = 0;
     judge->note[0] = '\0';
     judge->note_length = 0;
@@ -162,6 +168,8 @@ Row *judge_solution(Judge *judge, uint64_t run, const double *parameters,
         return row;
     }
     row->outcome = (int)solution->results[RESULT_OUTCOME];
+    for (row->result_count = 0; row->result_count < judge->kept_count; row->result_count++)
+        judge->kept_values[row->result_count] = solution->results[judge->kept[row->result_count]];
     const Leaves leaves = {.parameter = solution->parameters, .result = solution->results};
     evaluator_run(judge->evaluator, &leaves, judge->values);
     for (int i = 0; i < judge->study->measure_count; i++)

@@ -1,5 +1,7 @@
 #include "results/row.h"
 
+#include "study/identity.h"
+
 #include <string.h>
 
 const char *status_name(Status status) {
@@ -12,6 +14,12 @@ const char *row_outcome_name(const Study *study, const Row *row) {
     return row->outcome < 0 ? "end" : study->model->events[row->outcome].name;
 }
 
+const int *kept_results(const Study *study, Arena *arena, int *count) {
+    const int *results = judged_results(study, arena, count);
+    if (*count > KEPT_RESULT_LIMIT) *count = 0;
+    return results;
+}
+
 Row *row_copy(const Study *study, const Row *row, Arena *arena) {
     Row *copy = arena_copy(arena, row, 1, sizeof *row);
     copy->parameters =
@@ -19,6 +27,8 @@ Row *row_copy(const Study *study, const Row *row, Arena *arena) {
     copy->measures = arena_copy(arena, row->measures, (size_t)study->measure_count, sizeof(double));
     copy->checks = arena_copy(arena, row->checks, (size_t)study->check_count, sizeof(CheckResult));
     copy->note = arena_string(arena, row->note, strlen(row->note));
+    copy->results = NULL;
+    copy->result_count = 0;
     if (row->searches) {
         size_t count = 0;
         for (int i = 0; i < study->axis_count; i++)

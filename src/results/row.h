@@ -28,7 +28,14 @@ typedef struct Row {
     const char *note; // "" if there is nothing to say
     uint64_t steps, stiff_steps;
     const SearchResult *searches; // one for each of Design.searched; NULL if there are none
+    const double *results;        // those of kept_results(), so that it can be judged again
+    int result_count;             // 0 if it has none
 } Row;
+
+enum { KEPT_RESULT_LIMIT = 255 };
+
+// The results that the measures and checks are made of. None if they are too many to keep.
+const int *kept_results(const Study *study, Arena *arena, int *count);
 
 // "pass", "fail" or "error".
 const char *status_name(Status status);

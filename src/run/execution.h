@@ -23,6 +23,7 @@ typedef struct Execution {
     Shard shard;
     int merged_shards;     // 0 unless the rows come from `sweep merge`
     uint64_t resumed_runs; // rows taken over from an earlier execution
+    bool judged_again;     // the rows are stored ones, under `sweep report`
     SolverFacts solver;
     time_t started;
     double load_seconds;  // reading the study and making it ready to solve

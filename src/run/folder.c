@@ -193,9 +193,11 @@ static bool move_staged(Folder *folder, Diagnostics *diag) {
 // The list names the old and the new files while both may be there.
 static bool replace_output(Folder *folder, Diagnostics *diag) {
     const Names old = read_list(folder);
-    const Names new = {folder->staged, folder->staged_count};
-    for (int i = 0; i < new.count; i++) {
-        if (!make_way(folder, new.names[i], old, diag)) return false;
+    Names new = {0};
+    if (folder->kept) *ARENA_PUSH(&folder->arena, new.names, new.count) = folder->kept;
+    for (int i = 0; i < folder->staged_count; i++) {
+        if (!make_way(folder, folder->staged[i], old, diag)) return false;
+        *ARENA_PUSH(&folder->arena, new.names, new.count) = folder->staged[i];
     }
     if (!write_list(folder, old, new, diag) || !move_staged(folder, diag)) return false;
     for (int i = 0; i < old.count; i++) {

@@ -13,6 +13,7 @@ typedef struct Folder {
     int list; // the open list of the engine's own files, which also carries the lock
     const char **staged;
     int staged_count;
+    const char *kept; // a file of the last output that stays in the next, or NULL
 } Folder;
 
 // Makes the folder and locks it: against all others, or for a shard against the same shard and the

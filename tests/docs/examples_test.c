@@ -109,8 +109,9 @@ static int run_page(const char *path) {
 Test(examples, readme) {
     cr_expect_gt(run_page(source_path("README.md")), 0);
     // The committed example is that of the README's study, and has the files that it has today.
-    cr_expect_str_eq(RUN("ls", source_path("report/example")).out,
-                     RUN("ls", "--hide=trace*", "README.md/report/swing").out);
+    cr_expect_str_eq(
+        RUN("ls", source_path("report/example")).out,
+        RUN("ls", "--hide=trace*", "--hide=results.bin", "README.md/report/swing").out);
     EXPECT_CONTAINS(scratch_read(source_path("report/example/report.md")),
                     strstr(scratch_read("README.md/report/swing/report.md"), "| input |"));
 }

@@ -29,12 +29,12 @@ _sweep() {
         _sweep_offer -W "$(find "$share"/{..,.}/share/sweep/studies/ -maxdepth 1 -name '*.ini' \
             -printf '%f\n' 2>/dev/null | sed 's/\.ini$//')"
         ;;
-    --set | --threads | -j | --shard | --run | --signals | --points) ;;
+    --set | --threads | -j | --shard | --run | --signals | --points | --rtol | --atol) ;;
     *)
         if [[ $current == -* ]]; then
             _sweep_offer -W "$("$program" ${command:+"$command"} --help |
                 sed -n 's/^  ... \(--[a-z-]*\).*/\1/p')"
-        elif [[ $command == merge || $command == new ]]; then
+        elif [[ $command == merge || $command == compare || $command == new ]]; then
             _sweep_offer_files
         else
             ((COMP_CWORD > 1)) || _sweep_offer -W "$commands"

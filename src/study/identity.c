@@ -1,0 +1,249 @@
+#include "study/identity.h"
+
+#include "base/hash.h"
+#include "expr/walk.h"
+
+#include <string.h>
+
+// A hash of 0 is one that has not been worked out.
+struct FormulaHasher {
+    const Study *study;
+    const Graph *graph;
+    uint64_t *nodes, *columns, *results;
+    ExprId *stack;
+    int depth;
+};
+
+static uint64_t mix(uint64_t hash, uint64_t more) {
+    return hash_bytes(&more, sizeof more, hash) | 1U;
+}
+
+static uint64_t mix_int(uint64_t hash, int more) {
+    return mix(hash, (uint64_t)more);
+}
+
+static uint64_t mix_number(uint64_t hash, double more) {
+    return hash_bytes(&more, sizeof more, hash) | 1U;
+}
+
+static uint64_t mix_text(uint64_t hash, const char *text) {
+    return hash_bytes(text, strlen(text), hash) | 1U;
+}
+
+static uint64_t mix_formula(FormulaHasher *hasher, uint64_t hash, ExprId root);
+
+static uint64_t column_hash(FormulaHasher *hasher, int index) {
+    if (hasher->columns[index]) return hasher->columns[index];
+    const Column *column = &hasher->graph->columns[index];
+    uint64_t hash = 1;
+    if (column->numbers) {
+        hash = hash_bytes(column->numbers, (size_t)column->count * sizeof(double), 0) | 1U;
+    }
+    for (int i = 0; !column->numbers && i < column->count; i++)
+        hash = mix_formula(hasher, hash, column->cells[i]);
+    return hasher->columns[index] = hash;
+}
+
+// The graph puts the operands of these in the order in which it first met them.
+static bool commutes(Op op) {
+    return op == OP_ADD || op == OP_MUL || op == OP_MIN || op == OP_MAX || op == OP_EQUAL ||
+           op == OP_AND || op == OP_OR || op == OP_HYPOT;
+}
+
+static uint64_t node_hash(FormulaHasher *hasher, const Node *node) {
+    const uint64_t op = mix_int(0, (int)node->op);
+    if (node->op == OP_CONST) return mix_number(op, node->value);
+    if (node->op == OP_RESULT) return mix(op, hasher->results[node->index]);
+    if (node->op == OP_INTEGRAL) {
+        return mix(op, hasher->results[hasher->study->reducers[node->index].result]);
+    }
+    uint64_t parts[4] = {0};
+    for (int i = 0; i < 3; i++)
+        parts[i] = node->operand[i] == EXPR_NONE ? 0 : hasher->nodes[node->operand[i]];
+    if (commutes(node->op) && parts[0] > parts[1]) {
+        const uint64_t first = parts[0];
+        parts[0] = parts[1];
+        parts[1] = first;
+    }
+    const bool of_table = node->op == OP_FIND || node->op == OP_CELL;
+    parts[3] = of_table ? column_hash(hasher, node->index) : (uint64_t)node->index;
+    return hash_bytes(parts, sizeof parts, op) | 1U;
+}
+
+// The stack only ever holds a path of distinct nodes, also through the cells of a table.
+static uint64_t mix_formula(FormulaHasher *hasher, uint64_t hash, ExprId root) {
+    if (root == EXPR_NONE) return mix(hash, 0);
+    const int base = hasher->depth;
+    if (!hasher->nodes[root]) hasher->stack[hasher->depth++] = root;
+    while (hasher->depth > base) {
+        const ExprId id = hasher->stack[hasher->depth - 1];
+        const Node *node = &hasher->graph->nodes[id];
+        int i = 0;
+        while (i < 3 && (node->operand[i] == EXPR_NONE || hasher->nodes[node->operand[i]]))
+            i++;
+        if (i < 3) {
+            hasher->stack[hasher->depth++] = node->operand[i];
+        } else {
+            hasher->nodes[id] = node_hash(hasher, node);
+            hasher->depth--;
+        }
+    }
+    return mix(hash, hasher->nodes[root]);
+}
+
+static uint64_t mix_event(FormulaHasher *hasher, uint64_t hash, int index) {
+    if (index < 0) return mix(hash, 0);
+    const Event *event = &hasher->study->model->events[index];
+    hash = mix_formula(hasher, mix_text(hash, event->name), event->condition);
+    return mix_formula(hasher, mix_formula(hasher, hash, event->period), event->first);
+}
+
+static uint64_t mix_moment(FormulaHasher *hasher, uint64_t hash, const Moment *moment) {
+    hash = mix_formula(hasher, mix_int(hash, (int)moment->kind), moment->time);
+    return mix_formula(hasher, mix_event(hasher, hash, moment->event), moment->nth);
+}
+
+static void hash_reducer(FormulaHasher *hasher, const Reducer *reducer) {
+    uint64_t hash = mix_int(mix_text(0, "reducer"), (int)reducer->kind);
+    hash = mix_event(hasher, mix_formula(hasher, hash, reducer->signal), reducer->event);
+    hash = mix_moment(hasher, mix_moment(hasher, hash, &reducer->from), &reducer->until);
+    hasher->results[reducer->result] = mix(hash, 0);
+    hasher->results[reducer->result + 1] = mix(hash, 1);
+}
+
+static void hash_query(FormulaHasher *hasher, const LinearQuery *query) {
+    const Linearization *plan = hasher->study->linearization;
+    uint64_t hash =
+        mix_formula(hasher, mix_int(mix_text(0, "query"), (int)query->kind), query->nth);
+    if (query->kind == QUERY_JACOBIAN) {
+        hash =
+            mix_formula(hasher, mix_int(hash, query->column), plan->outputs[query->output].value);
+    }
+    hasher->results[query->result] = hash;
+}
+
+static void hash_linear_results(FormulaHasher *hasher) {
+    const Linearization *plan = hasher->study->linearization;
+    const Model *model = hasher->study->model;
+    if (!plan) return;
+    for (int i = 0; plan->twinned && i < 2 * model->state_count + model->input_count; i++)
+        hasher->results[plan->point_result + i] = mix_int(mix_text(0, "point"), i);
+    for (int i = 0; i < plan->query_count; i++)
+        hash_query(hasher, &plan->queries[i]);
+}
+
+FormulaHasher *formula_hasher_new(const Study *study, uint64_t wording, Arena *arena) {
+    const Graph *graph = study->model->graph;
+    FormulaHasher *hasher = ARENA_NEW(arena, FormulaHasher, 1);
+    *hasher = (FormulaHasher){
+        .study = study,
+        .graph = graph,
+        .nodes = ARENA_NEW(arena, uint64_t, graph->count),
+        .columns = ARENA_NEW(arena, uint64_t, graph->column_count),
+        .results = ARENA_NEW(arena, uint64_t, study->result_count),
+        .stack = ARENA_NEW(arena, ExprId, graph->count),
+    };
+    // Measures are read before checks, so the same measures give their results the same numbers.
+    ExprId *values = ARENA_NEW(arena, ExprId, study->measure_count);
+    for (int m = 0; m < study->measure_count; m++)
+        values[m] = study->measures[m].value;
+    const ExprList measured =
+        expr_reachable(graph, arena, values, study->measure_count, USES_RESULT);
+    for (int r = 0; r < study->result_count; r++)
+        hasher->results[r] = mix_int(study->fingerprint, r);
+    for (int i = 0; i < measured.count; i++) {
+        const Node *node = &graph->nodes[measured.ids[i]];
+        if (node->op == OP_RESULT) hasher->results[node->index] = mix_int(wording, node->index);
+    }
+    hasher->results[RESULT_OUTCOME] = mix_text(0, "outcome");
+    hash_linear_results(hasher);
+    for (int i = 0; i < study->reducer_count; i++)
+        hash_reducer(hasher, &study->reducers[i]);
+    return hasher;
+}
+
+static uint64_t mix_unit(uint64_t hash, const Unit *unit) {
+    return mix_number(mix_number(hash, unit->factor), unit->offset);
+}
+
+static uint64_t mix_design(FormulaHasher *hasher, uint64_t hash) {
+    const Study *study = hasher->study;
+    for (const Axis *axis = study->axes; axis < study->axes + study->axis_count; axis++) {
+        hash = mix_unit(mix_int(mix_text(hash, axis->name), (int)axis->kind), &axis->unit);
+        hash = mix_number(mix_number(mix(hash, axis->count), axis->a), axis->b);
+        hash = mix_formula(hasher, hash, axis->objective);
+    }
+    return hash;
+}
+
+// An event that neither acts nor stops matters only to the reducers that name it.
+static uint64_t mix_model(FormulaHasher *hasher, uint64_t hash) {
+    const Model *model = hasher->study->model;
+    for (const State *state = model->states; state < model->states + model->state_count; state++) {
+        hash = mix_formula(hasher, mix_text(hash, state->name), state->initial);
+        hash = mix_formula(hasher, mix_formula(hasher, hash, state->rtol), state->atol);
+    }
+    for (int i = 0; i < model->equation_count; i++)
+        hash = mix_formula(hasher, hash, model->equations[i].residual);
+    for (int i = 0; i < model->input_count; i++)
+        hash = mix_formula(hasher, hash, model->inputs[i].value);
+    for (int e = 0; e < model->event_count; e++) {
+        const Event *event = &model->events[e];
+        if (event->stops || event->action_count > 0) hash = mix_event(hasher, mix_int(hash, e), e);
+        for (int i = 0; i < event->action_count; i++) {
+            const Action *action = &event->actions[i];
+            hash = mix_formula(hasher, mix_int(hash, action->state), action->value);
+        }
+    }
+    return hash;
+}
+
+uint64_t hash_of_motion(FormulaHasher *hasher) {
+    const SolverSettings *solver = &hasher->study->solver;
+    const ExprId settings[] = {solver->start, solver->stop,     solver->rtol,
+                               solver->atol,  solver->max_step, solver->step};
+    uint64_t hash = mix_model(hasher, mix_design(hasher, 0));
+    for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
+        hash = mix_formula(hasher, hash, settings[i]);
+    return hash;
+}
+
+uint64_t hash_of_result(const FormulaHasher *hasher, int result) {
+    return hasher->results[result];
+}
+
+uint64_t hash_of_measure(FormulaHasher *hasher, const Measure *measure) {
+    return mix_formula(hasher, mix_unit(0, &measure->unit), measure->value);
+}
+
+uint64_t hash_of_check(FormulaHasher *hasher, const Check *check) {
+    return mix_formula(hasher, mix_formula(hasher, 0, check->condition), check->where);
+}
+
+int *judged_results(const Study *study, Arena *arena, int *count) {
+    Arena scratch = {0};
+    ExprId *roots = NULL;
+    int root_count = 0;
+    for (int m = 0; m < study->measure_count; m++)
+        *ARENA_PUSH(&scratch, roots, root_count) = study->measures[m].value;
+    for (const Check *check = study->checks; check < study->checks + study->check_count; check++) {
+        const ExprId parts[] = {check->condition, check->where, check->margin, check->value,
+                                check->reference};
+        for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+            *ARENA_PUSH(&scratch, roots, root_count) = parts[i];
+    }
+    const Graph *graph = study->model->graph;
+    const ExprList nodes = expr_reachable(graph, &scratch, roots, root_count, USES_RESULT);
+    bool *used = ARENA_NEW(&scratch, bool, study->result_count);
+    for (int i = 0; i < nodes.count; i++) {
+        const Node *node = &graph->nodes[nodes.ids[i]];
+        if (node->op == OP_RESULT) used[node->index] = true;
+    }
+    int *results = NULL;
+    *count = 0;
+    for (int r = RESULT_FIRST_FREE; r < study->result_count; r++) {
+        if (used[r]) *ARENA_PUSH(arena, results, *count) = r;
+    }
+    arena_free(&scratch);
+    return results;
+}
