@@ -22,8 +22,8 @@ END
 }
 
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build libgsl-dev libcsv-dev libsleef-dev libxxhash-dev
-    libminizip-dev zlib1g-dev libexpat1-dev libunistring-dev)
-TEST_PACKAGES=(libcriterion-dev libopenmpi-dev openmpi-bin chromium)
+    libminizip-dev zlib1g-dev libexpat1-dev libunistring-dev libcjson-dev liblapack-dev libblas-dev)
+TEST_PACKAGES=(libcriterion-dev libopenmpi-dev openmpi-bin chromium poppler-utils)
 CLANG_PACKAGES=(clang libclang-rt-dev libomp-dev)
 LINT_PACKAGES=(git clang-format clang-tidy libomp-dev shellcheck mandoc black flake8 mypy
     python3-numpy eslint node-typescript)
@@ -41,6 +41,8 @@ as_root() {
 }
 
 is_installed() {
+    # Ubuntu has Chromium as a snap, and no package of that name that could be installed.
+    if [[ $1 == chromium ]] && grep -qs '^ID.*ubuntu' /etc/os-release; then return 0; fi
     [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]
 }
 
@@ -70,8 +72,8 @@ configure() {
     fi
     cmake -S "$root" -B "$folder" --log-level=WARNING "${options[@]}" "${@:2}" >/dev/null && return
     say "sweep needs a C compiler with OpenMP, CMake 3.18, and the development files of GSL," \
-        "libcsv, SLEEF, xxHash, minizip, Expat and libunistring; its tests need Criterion." \
-        "See docs/install.md."
+        "LAPACK, libcsv, SLEEF, xxHash, minizip, Expat, cJSON and libunistring; its tests need" \
+        "Criterion. See docs/install.md."
     exit 3
 }
 

@@ -1,6 +1,7 @@
 #include "run/folder.h"
 
 #include "base/file.h"
+#include "study/inputs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,6 +13,7 @@
 #include <unistd.h>
 
 enum { LIST_LIMIT = 1 << 16 };
+static const char RESULTS_NAME[] = "results.csv";
 static const char LIST_NAME[] = ".sweep-files";
 static const char LIST_HEADING[] = "# Files that sweep wrote here and may replace. Version 1.\n";
 
@@ -128,6 +130,21 @@ static Names read_list(Folder *folder) {
     return list;
 }
 
+static bool spares_inputs(Folder *folder, Names list, const Study *study, Diagnostics *diag) {
+    for (int i = 0; i < list.count; i++) {
+        if (!study_allows_output(study, folder_path_of(folder, list.names[i]), diag)) return false;
+    }
+    return true;
+}
+
+bool folder_spares_inputs(Folder *folder, const Study *study, Diagnostics *diag) {
+    if (!spares_inputs(folder, (Names){folder->staged, folder->staged_count}, study, diag))
+        return false;
+    return folder->shard.count > 0 ||
+           (study_allows_output(study, folder_path_of(folder, RESULTS_NAME), diag) &&
+            spares_inputs(folder, read_list(folder), study, diag));
+}
+
 static bool write_list(Folder *folder, Names first, Names second, Diagnostics *diag) {
     Text text = {0};
     text_add(&text, LIST_HEADING);
@@ -176,9 +193,11 @@ static bool move_staged(Folder *folder, Diagnostics *diag) {
 // The list names the old and the new files while both may be there.
 static bool replace_output(Folder *folder, Diagnostics *diag) {
     const Names old = read_list(folder);
-    const Names new = {folder->staged, folder->staged_count};
-    for (int i = 0; i < new.count; i++) {
-        if (!make_way(folder, new.names[i], old, diag)) return false;
+    Names new = {0};
+    if (folder->kept) *ARENA_PUSH(&folder->arena, new.names, new.count) = folder->kept;
+    for (int i = 0; i < folder->staged_count; i++) {
+        if (!make_way(folder, folder->staged[i], old, diag)) return false;
+        *ARENA_PUSH(&folder->arena, new.names, new.count) = folder->staged[i];
     }
     if (!write_list(folder, old, new, diag) || !move_staged(folder, diag)) return false;
     for (int i = 0; i < old.count; i++) {

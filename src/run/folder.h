@@ -13,6 +13,7 @@ typedef struct Folder {
     int list; // the open list of the engine's own files, which also carries the lock
     const char **staged;
     int staged_count;
+    const char *kept; // a file of the last output that stays in the next, or NULL
 } Folder;
 
 // Makes the folder and locks it: against all others, or for a shard against the same shard and the
@@ -25,6 +26,9 @@ const char *folder_path_of(Folder *folder, const char *name);
 // Gives the path at which to create the file that is to become `name`.
 const char *folder_stage(Folder *folder, const char *name);
 bool folder_stage_text(Folder *folder, const char *name, const Text *content, Diagnostics *diag);
+
+// False, after an error, if publishing would replace or remove a file that the study reads.
+bool folder_spares_inputs(Folder *folder, const Study *study, Diagnostics *diag);
 
 // Moves the staged files into place, in order, and removes those of the last output that they do
 // not replace. Someone else's file that is in the way is renamed, with a warning.

@@ -1,5 +1,7 @@
 #include "run/job.h"
 
+#include "kernel/compiler.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -83,7 +85,7 @@ bool job_open(Job *job, const char *folder, bool resume, Diagnostics *diag) {
     const Shard shard = job->execution.shard;
     job->execution.folder = folder;
     job->folder = folder_open(folder, shard, diag);
-    if (!job->folder) return false;
+    if (!job->folder || !folder_spares_inputs(job->folder, job->study, diag)) return false;
     const Identity identity = identity_of(job->design, job->execution.solver.arithmetic);
     const char *path = journal_path(job);
     const char *spare = spare_path(job);
@@ -121,6 +123,7 @@ bool job_solve(Job *job, const Ranks *ranks, const Watcher *watcher, Diagnostics
     ledger_open(&ledger, &job->table, job->journal, watcher, diag);
     const bool led = ranks_lead(ranks, &assignment, &ledger, diag);
     if (!ledger_close(&ledger) || !led) return false;
+    compiler_warn(diag);
     execution->solve_seconds += clock_seconds() - start;
     execution->solver = solver_facts(job->solver);
     execution->ranks = ranks->size;

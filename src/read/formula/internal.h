@@ -21,6 +21,10 @@ void symbol_leave(Lowerer *lowerer, Symbol *symbol, Symbol *outer);
 void refuse_ambiguous_unit(Lowerer *lowerer, const Tree *number);
 const char *symbol_kind_name(SymbolKind kind);
 
+// missing_index.c: if a name such as T(6) is not among `names` but others of its family are,
+// reports that and gives true.
+bool refuse_index(Lowerer *lowerer, const NameMap *names, const char *name, Span span);
+
 // groups.c
 typedef Value (*Combine)(Lowerer *lowerer, Operand a, Operand b, const void *context);
 // Combines two values; a group with a value, or with the members of the same name in another.
@@ -32,6 +36,7 @@ Value call_defined(Lowerer *lowerer, const Scope *scope, Symbol *function, const
 // calls.c, loops.c, primes.c
 Value lower_call(Lowerer *lowerer, const Scope *scope, const Tree *call);
 Value lower_loop(Lowerer *lowerer, const Scope *scope, const Tree *call);
+Value lower_written_out(Lowerer *lowerer, const Scope *scope, const Tree *call);
 Value lower_prime(Lowerer *lowerer, const Scope *scope, const Tree *tree);
 // Replaces `roots` by their time derivatives.
 void differentiate_in_time(Lowerer *lowerer, ExprId *roots, int count, Span span);
@@ -40,9 +45,11 @@ void expand_explicit_rates(Lowerer *lowerer, ExprId *roots, int count);
 // The first comparison or other node with this operation whose operands vary continuously in time.
 ExprId find_continuous_use(Lowerer *lowerer, ExprId root, bool (*matches)(const Lowerer *, Node));
 
-// tables.c, interpolation.c
+// tables.c, interpolation.c, table_ranges.c
 Table *table_of(Lowerer *lowerer, Symbol *symbol, Span used_at);
-Value table_look_up(Lowerer *lowerer, Table *table, Operand x);
+// `x` has an operand for each of the table's arguments.
+Value table_look_up(Lowerer *lowerer, Table *table, const Operand *x);
+ExprId table_in_range(Graph *graph, const TableArgument *argument, ExprId x);
 // Whether every look-up in `table` that `roots` really use lies within its range.
 ExprId table_is_within_range(Lowerer *lowerer, const Table *table, const ExprId *roots, int count);
 const char *table_range_note(Lowerer *lowerer, const Table *table);

@@ -15,6 +15,7 @@ bool is_setting_key(const char *name);
 const Entry *setting_override(Reader *reader, const char *key);
 
 // parameters.c: the `parameters` sheet and --set
+void gather_overrides(Reader *reader);
 void declare_overrides(Reader *reader);
 // NULL, after an error, if `name` is no parameter.
 Symbol *reader_need_parameter(Reader *reader, const char *name, Span span);
@@ -50,6 +51,8 @@ Moment read_moment(Reader *reader, const Scope *scope, const Tree *tree);
 CallHook measure_function_hook(Reader *reader);
 // One of the two results of a reducer over `signal`.
 ExprId reader_reduce(Reader *reader, ReducerKind kind, ExprId signal, Window window, int which);
+// `value`, or missing in a run in which the window has no length.
+ExprId reader_unless_instant(Reader *reader, Window window, ExprId value);
 // A formula of parameters and results, with the locals of `scope`.
 Scope scope_of_results(const Scope *scope);
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistr.h>
 
 enum { LETTERS = 26, MOST_DIGITS = 9 };
 
@@ -12,7 +13,7 @@ typedef struct CellReader {
     uint32_t line;
     int position;
     char type; // the first letter of b, d, e, inlineStr, n or s; or 't' for a formula's text
-    Display display;
+    NumberFormat format;
     bool in_cell;
     bool has_formula;
     bool in_phonetic; // a reading aid, which is no part of the text
@@ -25,14 +26,32 @@ size_t xml_count(const char *text, size_t otherwise) {
     return strtoul(text, NULL, 10);
 }
 
-// Text comes in runs. A carriage return in it is spelt _x000D_.
+// The unit of UTF-16 that "_xHHHH_" stands for; 0 if the text starts otherwise.
+static uint16_t escaped_unit(const char *text) {
+    const bool escaped = strncmp(text, "_x", 2) == 0 &&
+                         strspn(text + 2, "0123456789abcdefABCDEF") == 4 && text[6] == '_';
+    return escaped ? (uint16_t)strtoul(text + 2, NULL, 16) : 0;
+}
+
+// Text comes in runs. Carriage returns are dropped, as in other files.
 static void collect_text(CellReader *reader, const char *name, const Text *text) {
-    static const char RETURN[] = "_x000D_";
+    enum { ESCAPE_BYTES = sizeof "_xHHHH_" - 1, MOST_BYTES = 4 };
     if (strcmp(name, "rPh") == 0) reader->in_phonetic = false;
     if (reader->in_phonetic || (strcmp(name, "t") != 0 && strcmp(name, "v") != 0)) return;
     const char *rest = text_string(text);
-    for (const char *at = NULL; (at = strstr(rest, RETURN)); rest = at + sizeof RETURN - 1) {
+    for (const char *at = rest; (at = strstr(at, "_x"));) {
+        uint16_t units[2] = {escaped_unit(at)};
+        if (units[0] == 0) {
+            at++;
+            continue;
+        }
+        units[1] = escaped_unit(at + ESCAPE_BYTES);
+        ucs4_t code = 0;
+        uint8_t bytes[MOST_BYTES];
         text_add_bytes(&reader->value, rest, (size_t)(at - rest));
+        rest = at += (size_t)u16_mbtouc(&code, units, 2) * ESCAPE_BYTES;
+        if (code != '\r')
+            text_add_bytes(&reader->value, bytes, (size_t)u8_uctomb(bytes, code, MOST_BYTES));
     }
     text_add(&reader->value, rest);
 }
@@ -79,7 +98,7 @@ static void open_cell(CellReader *reader, const char **attributes) {
     const size_t style = xml_count(xml_attribute(attributes, "s"), 0);
     reader->position = position;
     reader->type = type[strcmp(type, "str") == 0];
-    reader->display = style < book->style_count ? book->styles[style] : DISPLAY_NUMBER;
+    reader->format = style < book->style_count ? book->styles[style] : (NumberFormat){0};
     reader->in_cell = true;
     reader->has_formula = false;
     text_clear(&reader->value);
@@ -111,11 +130,14 @@ static void close_cell(CellReader *reader) {
         }
     } else if (reader->type == 'b') {
         add_cell(reader, CELL_TYPED, value[0] == '0' ? "FALSE" : "TRUE");
-    } else if (reader->type == 'd' || (numeric && reader->display == DISPLAY_DATE)) {
-        add_cell(reader, CELL_TYPED, "a date or time");
+    } else if (reader->type == 'd') {
+        const char *midnight = strstr(value, "T00:00:00");
+        if (midnight) reader->value.data[midnight - value] = '\0';
+        add_cell(reader, CELL_TYPED, value);
     } else if (numeric) {
-        add_cell(reader, reader->display == DISPLAY_PERCENTAGE ? CELL_PERCENTAGE : CELL_STORED,
-                 value);
+        const CellKind kind =
+            number_format_apply(reader->format, book->dates_from_1904, &reader->value);
+        add_cell(reader, kind, text_string(&reader->value));
     } else {
         add_cell(reader, CELL_TYPED, value);
     }
