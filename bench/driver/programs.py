@@ -180,13 +180,13 @@ class Peer:
         """Seconds of solving alone: no start-up, compiling or output."""
         assert self._process.stdin
         self._files[0].write_bytes(pack(points))
-        request = (workload.name, stepper, rtol, rtol * workload.scale, threads, len(points))
+        request = (workload.model, stepper, rtol, rtol * workload.scale, threads, len(points))
         print(*request, file=self._process.stdin, flush=True)
         return float(self._answer())
 
     def solve(self, workload: Workload, stepper: str, rtol: float, points: Rows) -> Rows:
         """The outputs. They are kept on disk, since they are the same every time."""
-        key = digest(self._identity, f"{workload.name} {workload.scale} {stepper} {rtol}")
+        key = digest(self._identity, f"{workload.model} {workload.scale} {stepper} {rtol}")
         kept = self._scratch / "solutions" / digest(key, pack(points))
         if not kept.exists():
             self.time(workload, stepper, rtol, points)

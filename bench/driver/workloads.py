@@ -34,11 +34,19 @@ STIFF: Steppers = {
 # HIRES is mild enough for explicit methods to compete.
 MILDLY_STIFF: Steppers = STIFF | {"boost": ("dopri5", "rosenbrock4"), "heyoka": ("batch8",)}
 CONTACT: Steppers = {"gsl": ("rkck", "rk8pd"), "boost": ("cash_karp54",), "cvode": ("bdf",)}
+SWITCHING: Steppers = {
+    "gsl": ("rkck", "rk8pd"),
+    "boost": ("cash_karp54", "fehlberg78"),
+    "cvode": ("adams",),
+    "heyoka": ("batch8", "batch4"),
+}
+# GSL and Boost have no banded solver.
+BANDED: Steppers = {"cvode": ("bdf",), "scipy": ("lsoda",)}
 
 
 @dataclass(frozen=True, eq=False)
 class Workload:
-    name: str  # also that of the peers' model
+    name: str
     title: str
     study: Path
     axis_count: int
@@ -49,6 +57,11 @@ class Workload:
     scale: float = 1.0
     # The measures that are compared, in the order of the peers' outputs. Empty for all.
     outputs: tuple[str, ...] = ()
+    same_as: str = ""  # the workload whose model the peers solve, if it has none of its own
+
+    @property
+    def model(self) -> str:
+        return self.same_as or self.name
 
 
 def _own(name: str, title: str) -> tuple[str, str, Path]:
@@ -63,6 +76,11 @@ WORKLOADS = {
         Workload(*_own("links", "5-link pendulum"), 2, SMOOTH, 1e-8),
         Workload(*_own("hires", "HIRES"), 2, MILDLY_STIFF, 1e-6, scale=1e-4),
         Workload(*_own("van_der_pol", "Van der Pol"), 1, STIFF, 1e-6),
+        Workload(*_own("rod", "Rod of 200 cells"), 2, BANDED, 1e-6),
+        Workload(*_own("sampled", "Sampled controller"), 2, SWITCHING, 1e-8),
+        Workload(*_own("sampled_when", "The same by `when`"), 2, SWITCHING, 1e-8, same_as="sampled"),
+        Workload(*_own("pwm", "PWM converter"), 2, SWITCHING, 1e-8),
+        Workload(*_own("impact", "Impact oscillator"), 2, SWITCHING, 1e-8),
         Workload(
             "jump_ramp",
             "jump_ramp",

@@ -1,4 +1,5 @@
-// Boost.Odeint: states in std::array, and the right-hand side inlined into the stepper.
+// Boost.Odeint: states in std::array, and the right-hand side inlined into the stepper. That of the
+// car is the C function that the other peers call.
 #include "peer.h"
 
 #include <algorithm>
@@ -7,6 +8,7 @@
 #include <boost/version.hpp>
 #include <cmath>
 #include <string_view>
+#include <type_traits>
 
 namespace {
 
@@ -19,7 +21,6 @@ inline double square(double x) {
 
 #include "equations.h"
 
-using Equations = void (*)(const double *k, const double *y, double *rate);
 using Integrator = bool (*)(const Job &job, Run &run);
 
 void car_equations(const double *k, const double *y, double *rate) {
@@ -29,7 +30,7 @@ void car_equations(const double *k, const double *y, double *rate) {
 // Odeint's own error test, with an absolute tolerance for each state.
 struct ScaledError {
     using value_type = double;
-    std::array<double, MAX_STATES> atol{};
+    std::array<double, CAR_STATES> atol{};
     double rtol;
 
     explicit ScaledError(const Job &job) : rtol(job.rtol) {
@@ -67,23 +68,63 @@ bool advance(Stepper &stepper, System system, State &y, const Model *model, Run 
     return run.t >= run.stop;
 }
 
-template <Equations F> auto system_of(const Run &run) {
-    return [&run](const auto &y, auto &rate, double /*t*/) { F(run.k, &y[0], &rate[0]); };
+template <auto F> auto system_of(const Run &run) {
+    return [&run](const auto &y, auto &rate, [[maybe_unused]] double t) {
+        if constexpr (std::is_invocable_v<decltype(F), double *, double *, double *>) {
+            F(run.k, &y[0], &rate[0]);
+        } else {
+            F(&t, run.k, &y[0], &rate[0]);
+        }
+    };
 }
 
-template <class Method, Equations F> bool runge_kutta(const Job &job, Run &run) {
+template <class Method, auto F> bool runge_kutta(const Job &job, Run &run) {
     odeint::controlled_runge_kutta<Method, ScaledError> stepper{ScaledError(job)};
     typename Method::state_type y{};
     return advance(stepper, system_of<F>(run), y, job.model, run);
 }
 
-template <size_t N, Equations F> bool extrapolation(const Job &job, Run &run) {
+// Each step is cut short at the next tick. One that ends behind the wall is taken again.
+template <class Method, auto F> bool switching(const Job &job, Run &run) {
+    using State = typename Method::state_type;
+    const Model *model = job.model;
+    const Stride stride = [](void *method, Run *at, double h) {
+        State y;
+        std::copy_n(at->y, y.size(), y.begin());
+        static_cast<Method *>(method)->do_step(system_of<F>(*at), y, at->t, h);
+        std::copy(y.begin(), y.end(), at->y);
+        at->t += h;
+    };
+    odeint::controlled_runge_kutta<Method, ScaledError> stepper{ScaledError(job)};
+    double wanted = model->first_step;
+    for (int step = 0; step < MAX_STEPS; step++) {
+        State y0;
+        State y;
+        std::copy_n(run.y, y0.size(), y0.begin());
+        const double t0 = run.t;
+        const bool arrives = wanted >= run.until - t0;
+        double h = arrives ? run.until - t0 : wanted;
+        const bool taken = stepper.try_step(system_of<F>(run), y0, run.t, y, h) == odeint::success;
+        wanted = taken && arrives ? std::max(wanted, h) : h;
+        if (!taken) continue;
+        std::copy(y.begin(), y.end(), run.y);
+        if (model->restitution != 0 && y[0] < 0) {
+            model_bounce(model, t0, y0.data(), &run, job.atol, stride, &stepper.stepper());
+        } else if (arrives) {
+            run.t = run.until;
+            if (!model_tick(model, &run)) return true;
+        }
+    }
+    return false;
+}
+
+template <size_t N, auto F> bool extrapolation(const Job &job, Run &run) {
     odeint::bulirsch_stoer<std::array<double, N>> stepper(job.atol, job.rtol);
     std::array<double, N> y{};
     return advance(stepper, system_of<F>(run), y, job.model, run);
 }
 
-template <size_t N, Equations F> bool rosenbrock(const Job &job, Run &run) {
+template <size_t N, auto F> bool rosenbrock(const Job &job, Run &run) {
     using Method = odeint::rosenbrock4<double>;
     odeint::rosenbrock4_controller<Method> stepper(job.atol, job.rtol);
     Method::state_type y(N);
@@ -93,7 +134,7 @@ template <size_t N, Equations F> bool rosenbrock(const Job &job, Run &run) {
     return advance(stepper, std::make_pair(system_of<F>(run), jacobian), y, job.model, run);
 }
 
-template <size_t N, Equations F, bool STIFF = false> Integrator choose(std::string_view stepper) {
+template <size_t N, auto F, bool STIFF = false> Integrator choose(std::string_view stepper) {
     using State = std::array<double, N>;
     if (stepper == "dopri5") return runge_kutta<odeint::runge_kutta_dopri5<State>, F>;
     if (stepper == "cash_karp54") return runge_kutta<odeint::runge_kutta_cash_karp54<State>, F>;
@@ -105,6 +146,13 @@ template <size_t N, Equations F, bool STIFF = false> Integrator choose(std::stri
     }
 }
 
+// dopri5 would lose at every switch the stage that it saves.
+template <size_t N, auto F> Integrator choose_switching(std::string_view stepper) {
+    using State = std::array<double, N>;
+    if (stepper == "cash_karp54") return switching<odeint::runge_kutta_cash_karp54<State>, F>;
+    return stepper == "fehlberg78" ? switching<odeint::runge_kutta_fehlberg78<State>, F> : nullptr;
+}
+
 Integrator choose(std::string_view model, std::string_view stepper) {
     if (model == "cart") return choose<CART_STATES, cart_equations>(stepper);
     if (model == "lorenz") return choose<LORENZ_STATES, lorenz_equations>(stepper);
@@ -113,7 +161,10 @@ Integrator choose(std::string_view model, std::string_view stepper) {
     if (model == "van_der_pol") {
         return choose<VAN_DER_POL_STATES, van_der_pol_equations, true>(stepper);
     }
-    return model == CAR.name ? choose<MAX_STATES, car_equations>(stepper) : nullptr;
+    if (model == "sampled") return choose_switching<SAMPLED_STATES, sampled_equations>(stepper);
+    if (model == "pwm") return choose_switching<PWM_STATES, pwm_equations>(stepper);
+    if (model == "impact") return choose_switching<IMPACT_STATES, impact_equations>(stepper);
+    return model == CAR.name ? choose<CAR_STATES, car_equations>(stepper) : nullptr;
 }
 
 } // namespace

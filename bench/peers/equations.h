@@ -1,4 +1,4 @@
-// The smooth workloads' right-hand sides, written once for every peer. `k` holds the constants that
+// The workloads' right-hand sides, written once for every peer. `k` holds the constants that
 // models.c hoists out of them. The includer defines Real and square(): doubles for most peers,
 // and symbolic expressions for heyoka.
 #ifndef SWEEP_BENCH_EQUATIONS_H
@@ -11,6 +11,9 @@ enum {
     LINKS_STATES = 2 * LINKS,
     HIRES_STATES = 8,
     VAN_DER_POL_STATES = 2,
+    SAMPLED_STATES = 2,
+    PWM_STATES = 2,
+    IMPACT_STATES = 2,
 };
 
 // y = z, theta, z', theta'. k = m1/m2, l, 1/l.
@@ -99,6 +102,24 @@ static inline void hires_equations(const Real *k, const Real *y, Real *rate) {
 static inline void van_der_pol_equations(const Real *k, const Real *y, Real *rate) {
     rate[0] = y[1];
     rate[1] = k[0] * (1.0 - square(y[0])) * y[1] - y[0];
+}
+
+// y = theta, theta'. k = the torque that is held.
+static inline void sampled_equations(const Real *k, const Real *y, Real *rate) {
+    rate[0] = y[1];
+    rate[1] = 9.81 * sin(y[0]) - 0.1 * y[1] + k[0];
+}
+
+// y = i, v. k = the switch's voltage, 1/R.
+static inline void pwm_equations(const Real *k, const Real *y, Real *rate) {
+    rate[0] = (k[0] - 0.05 * y[0] - y[1]) * (1 / 220e-6);
+    rate[1] = (y[0] - k[1] * y[1]) * (1 / 470e-6);
+}
+
+// y = x, x'. k = w, the damping.
+static inline void impact_equations(const Real *t, const Real *k, const Real *y, Real *rate) {
+    rate[0] = y[1];
+    rate[1] = cos(k[0] * *t) - k[1] * y[1] - y[0];
 }
 
 #endif

@@ -9,6 +9,7 @@
 
 struct Peer {
     const Model *model;
+    double atol;
     Run run;
     gsl_odeiv2_system system;
     gsl_odeiv2_driver *driver;
@@ -43,11 +44,19 @@ Peer *peer_open(const Job *job) {
     for (int i = 0; i < model->states; i++)
         scales[i] = model_scale(model, i);
     peer->model = model;
+    peer->atol = job->atol;
     peer->system =
         (gsl_odeiv2_system){model->rates, model->jacobian, (size_t)model->states, peer->run.k};
     peer->driver = gsl_odeiv2_driver_alloc_scaled_new(&peer->system, type, model->first_step,
                                                       job->atol, job->rtol, 1, 0, scales);
     return peer;
+}
+
+static void stride(void *solver, Run *run, double h) {
+    Peer *peer = solver;
+    double error[MAX_STATES];
+    gsl_odeiv2_step_apply(peer->driver->s, run->t, h, run->y, error, NULL, NULL, &peer->system);
+    run->t += h;
 }
 
 static bool integrate(Peer *peer) {
@@ -59,13 +68,23 @@ static bool integrate(Peer *peer) {
     gsl_odeiv2_driver_reset_hstart(driver, h);
     for (int step = 0; step < MAX_STEPS; step++) {
         const double t0 = run->t;
-        if (model->margin) memcpy(y0, run->y, sizeof y0);
+        if (model->margin || model->restitution != 0) {
+            memcpy(y0, run->y, sizeof *y0 * (size_t)model->states);
+        }
         if (model->max_step > 0 && h > model->max_step) h = model->max_step;
         if (gsl_odeiv2_evolve_apply(driver->e, driver->c, driver->s, &peer->system, &run->t,
-                                    run->stop, &h, run->y) != GSL_SUCCESS) {
+                                    run->until, &h, run->y) != GSL_SUCCESS) {
             return false;
         }
-        if (model_ended(model, t0, y0, run) || run->t >= run->stop) return true;
+        if (model->restitution != 0 && run->y[0] < 0) {
+            model_bounce(model, t0, y0, run, peer->atol, stride, peer);
+            gsl_odeiv2_evolve_reset(driver->e);
+        }
+        if (model_ended(model, t0, y0, run)) return true;
+        if (run->t < run->until) continue;
+        if (!model_tick(model, run)) return true;
+        // It would start the next step with the rates from before the tick.
+        gsl_odeiv2_evolve_reset(driver->e);
     }
     return false;
 }

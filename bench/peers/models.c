@@ -23,6 +23,8 @@ DEFINE_RATES(lorenz)
 DEFINE_RATES(links)
 DEFINE_RATES(hires)
 DEFINE_RATES(van_der_pol)
+DEFINE_RATES(sampled)
+DEFINE_RATES(pwm)
 
 // theta0, m1, l; the bob weighs 1 kg.
 static void cart_start(const double *parameters, Run *run) {
@@ -95,21 +97,110 @@ static int van_der_pol_jacobian(double t, const double *y, double *by_state, dou
     return 0;
 }
 
-#define SMOOTH(NAME, STATES, PARAMETERS, FIRST_STEP)                                               \
+// kp, kd
+static void sampled_start(const double *parameters, Run *run) {
+    run->k[1] = parameters[0];
+    run->k[2] = parameters[1];
+    run->y[0] = 0.4;
+    run->stop = 10;
+}
+
+static double sampled_tick(Run *run) {
+    const double demand = run->k[1] * (0.2 * sin(2 * run->t) - run->y[0]) - run->k[2] * run->y[1];
+    run->k[0] = demand > 6 ? 6 : demand < -6 ? -6 : demand;
+    return 0.01 * (run->ticks + 1);
+}
+
+// D, R
+static void pwm_start(const double *parameters, Run *run) {
+    run->k[1] = 1 / parameters[1];
+    run->k[2] = parameters[0];
+    run->stop = 0.02;
+}
+
+static double pwm_tick(Run *run) {
+    const int period = run->ticks / 2;
+    const bool on = run->ticks % 2 == 0;
+    run->k[0] = on ? 12 : 0;
+    return (period + (on ? run->k[2] : 1)) / 50e3;
+}
+
+// w, damping
+static void impact_start(const double *parameters, Run *run) {
+    run->k[0] = parameters[0];
+    run->k[1] = parameters[1];
+    run->y[0] = 1;
+    run->stop = 200;
+}
+
+static int impact_rates(double t, const double *y, double *rate, void *k) {
+    impact_equations(&t, k, y, rate);
+    return 0;
+}
+
+enum { CELLS = 200 };
+
+// diffusivity, radiation
+static void rod_start(const double *parameters, Run *run) {
+    run->k[0] = parameters[0] * CELLS * CELLS;
+    run->k[1] = parameters[1];
+    for (int i = 0; i < CELLS; i++)
+        run->y[i] = 0.3;
+    run->stop = 1;
+}
+
+static int rod_rates(double t, const double *restrict y, double *restrict rate, void *k) {
+    (void)t;
+    const double a = ((const double *)k)[0];
+    const double b = ((const double *)k)[1];
+    rate[0] = a * ((1 - y[0]) - (y[0] - y[1])) - b * square(square(y[0]));
+    for (int i = 1; i < CELLS - 1; i++)
+        rate[i] = a * ((y[i - 1] - y[i]) - (y[i] - y[i + 1])) - b * square(square(y[i]));
+    rate[CELLS - 1] = a * (y[CELLS - 2] - y[CELLS - 1]) - b * square(square(y[CELLS - 1]));
+    return 0;
+}
+
+static void rod_band(const double *y, double *diagonals, const double *k) {
+    for (int i = 0; i < CELLS; i++) {
+        diagonals[i] = diagonals[2 * CELLS + i] = k[0];
+        diagonals[CELLS + i] = -2 * k[0] - 4 * k[1] * y[i] * square(y[i]);
+    }
+    diagonals[2 * CELLS - 1] += k[0];
+}
+
+static void rod_measure(const Run *run, double *outputs) {
+    outputs[0] = run->y[9];
+    outputs[1] = run->y[99];
+    outputs[2] = run->y[199];
+}
+
+#define MODEL(NAME, STATES, PARAMETERS, FIRST_STEP)                                                \
     .name = #NAME, .states = (STATES), .parameters = (PARAMETERS), .outputs = (STATES),            \
     .first_step = (FIRST_STEP), .start = NAME##_start, .rates = NAME##_rates
 
-static const Model SMOOTH_MODELS[] = {
-    {SMOOTH(cart, CART_STATES, 3, 0.03)},
-    {SMOOTH(lorenz, LORENZ_STATES, 1, 0.02)},
-    {SMOOTH(links, LINKS_STATES, 2, 0.03)},
-    {SMOOTH(hires, HIRES_STATES, 2, 1e-4), .jacobian = hires_jacobian},
-    {SMOOTH(van_der_pol, VAN_DER_POL_STATES, 1, 1e-4), .jacobian = van_der_pol_jacobian},
+static const Model MODELS[] = {
+    {MODEL(cart, CART_STATES, 3, 0.03)},
+    {MODEL(lorenz, LORENZ_STATES, 1, 0.02)},
+    {MODEL(links, LINKS_STATES, 2, 0.03)},
+    {MODEL(hires, HIRES_STATES, 2, 1e-4), .jacobian = hires_jacobian},
+    {MODEL(van_der_pol, VAN_DER_POL_STATES, 1, 1e-4), .jacobian = van_der_pol_jacobian},
+    {MODEL(sampled, SAMPLED_STATES, 2, 0.01), .tick = sampled_tick},
+    {MODEL(pwm, PWM_STATES, 2, 2e-5), .tick = pwm_tick},
+    {MODEL(impact, IMPACT_STATES, 2, 0.1), .restitution = 0.8},
+    {.name = "rod",
+     .states = CELLS,
+     .parameters = 2,
+     .outputs = 3,
+     .first_step = 1e-6,
+     .start = rod_start,
+     .rates = rod_rates,
+     .measure = rod_measure,
+     .band = rod_band},
 };
 
 const Model *model_find(const char *name) {
-    for (size_t i = 0; i < sizeof SMOOTH_MODELS / sizeof *SMOOTH_MODELS; i++) {
-        if (strcmp(name, SMOOTH_MODELS[i].name) == 0) return &SMOOTH_MODELS[i];
+    for (size_t i = 0; i < sizeof MODELS / sizeof *MODELS; i++) {
+        if (strcmp(name, MODELS[i].name) == 0) return &MODELS[i];
     }
     return strcmp(name, CAR.name) == 0 ? &CAR : NULL;
 }
@@ -117,6 +208,15 @@ const Model *model_find(const char *name) {
 void model_start(const Model *model, const double *parameters, Run *run) {
     *run = (Run){0};
     model->start(parameters, run);
+    if (!model_tick(model, run)) run->until = run->stop;
+}
+
+bool model_tick(const Model *model, Run *run) {
+    if (!model->tick || run->t >= run->stop) return false;
+    const double next = model->tick(run);
+    run->until = next < run->stop ? next : run->stop;
+    run->ticks++;
+    return true;
 }
 
 double model_scale(const Model *model, int state) {
@@ -143,6 +243,35 @@ bool model_ended(const Model *model, double t0, const double *y0, Run *run) {
         s += copysign(ldexp(1, -halving), model->margin(run->t, run->y, run->k));
     }
     return true;
+}
+
+// The step's Hermite cubic gives a first guess, which Newton's method corrects by real steps. The
+// last correction is so short that the rates alone make it.
+void model_bounce(const Model *model, double t0, const double *y0, Run *run, double tolerance,
+                  Stride stride, void *solver) {
+    const double h = run->t - t0;
+    const double rise = run->y[0] - y0[0];
+    double s = 0.5;
+    double move = 0.25;
+    for (int halving = 0; halving < 20; halving++) {
+        const double bend = (1 - 2 * s) * rise + h * ((s - 1) * y0[1] + s * run->y[1]);
+        s += copysign(move, y0[0] + s * (rise + (s - 1) * bend));
+        move /= 2;
+    }
+    run->t = t0;
+    memcpy(run->y, y0, sizeof *y0 * (size_t)model->states);
+    double left = s * h;
+    for (int attempt = 0; attempt < 8 && (attempt == 0 || square(left) > tolerance); attempt++) {
+        stride(solver, run, left);
+        left = -run->y[0] / run->y[1];
+    }
+    double rate[MAX_STATES];
+    model->rates(run->t, run->y, rate, run->k);
+    run->t += left;
+    for (int i = 0; i < model->states; i++)
+        run->y[i] += left * rate[i];
+    run->y[0] = 0;
+    run->y[1] *= -model->restitution;
 }
 
 void model_measure(const Model *model, const Run *run, bool solved, double *outputs) {

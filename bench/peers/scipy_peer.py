@@ -20,7 +20,7 @@ from scipy.integrate import ode, odeint
 Vector = NDArray[numpy.float64]
 
 # As in models.h and peer.h.
-MAX_STATES = 16
+MAX_STATES = 200
 MAX_CONSTANTS = 24
 MAX_STEPS = 2_000_000
 
@@ -37,13 +37,16 @@ class Model(ctypes.Structure):
         ("start", CFUNCTYPE(None, c_void_p, c_void_p)),
         ("rates", CFUNCTYPE(c_int, c_double, *[c_void_p] * 3)),
         ("jacobian", CFUNCTYPE(c_int, c_double, *[c_void_p] * 4)),
+        ("margin", c_void_p),
+        ("measure", CFUNCTYPE(None, c_void_p, c_void_p)),
+        ("band", CFUNCTYPE(None, *[c_void_p] * 3)),
     ]
 
 
 def solve_all(model: Model, stepper: str, rtol: float, atol: float, points: Vector) -> Vector:
     n = model.states
-    run = numpy.zeros(MAX_CONSTANTS + MAX_STATES + 2)
-    state, rate, matrix = numpy.zeros(n), numpy.zeros(n), numpy.zeros((n, n))
+    run = numpy.zeros(MAX_CONSTANTS + MAX_STATES + 4)
+    state, rate, matrix = numpy.zeros(n), numpy.zeros(n), numpy.zeros((3 if model.band else n, n))
     run_at, state_at, rate_at, matrix_at = (a.ctypes.data for a in (run, state, rate, matrix))
     compiled_rates, compiled_jacobian = model.rates, model.jacobian
 
@@ -57,17 +60,27 @@ def solve_all(model: Model, stepper: str, rtol: float, atol: float, points: Vect
         compiled_jacobian(t, state_at, matrix_at, rate_at, run_at)
         return matrix
 
+    def band(t: float, y: Vector) -> Vector:
+        state[:] = y
+        model.band(state_at, matrix_at, run_at)
+        return matrix
+
     explicit = ode(rates).set_integrator("dop853", rtol=rtol, atol=atol, nsteps=MAX_STEPS)
     lsoda: dict[str, Any] = dict(rtol=rtol, atol=atol, mxstep=MAX_STEPS, tfirst=True)
-    outputs = numpy.zeros((len(points), n))
+    lsoda |= dict(Dfun=band, ml=1, mu=1) if model.band else dict(Dfun=jacobian)
+    outputs = numpy.zeros((len(points), model.outputs))
     for point, output in zip(points, outputs):
         run[:] = 0
         model.start(point.ctypes.data, run_at)
-        start, stop = run[MAX_CONSTANTS:][:n], run[-1]
+        y, stop = run[MAX_CONSTANTS:][:n], run[MAX_CONSTANTS + MAX_STATES + 1]
         if stepper == "dop853":
-            output[:] = explicit.set_initial_value(start).integrate(stop)
+            y[:] = explicit.set_initial_value(y).integrate(stop)
         else:
-            output[:] = odeint(rates, start, (0, stop), Dfun=jacobian, **lsoda)[-1]
+            y[:] = odeint(rates, y, (0, stop), **lsoda)[-1]
+        if model.measure:
+            model.measure(run_at, output.ctypes.data)
+        else:
+            output[:] = y
     return outputs
 
 
