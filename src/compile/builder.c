@@ -1,6 +1,7 @@
 #include "compile/builder.h"
 
 #include "kernel/cheapen.h"
+#include "model/late_clock.h"
 #include "model/structure.h"
 
 static ExprId adopt_leaf(Graph *graph, ExprId original, ExprId rebuilt, void *context) {
@@ -18,6 +19,7 @@ static ExprId adopt_leaf(Graph *graph, ExprId original, ExprId rebuilt, void *co
 
 void builder_adopt(const SystemBuilder *builder, ExprId *roots, int count) {
     model_expand_inputs(builder->model, builder->graph, roots, count);
+    clock_shift(builder->model, builder->graph, builder->origin, roots, count);
     expr_rewrite(builder->graph, roots, count, USES_STATE | USES_RATE, adopt_leaf, (void *)builder);
 }
 

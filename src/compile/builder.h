@@ -29,6 +29,7 @@ typedef struct SystemBuilder {
     const Model *model;
     Graph *graph;
     KernelPolicy policy;
+    ExprId origin; // from which the TIME leaf counts
 
     int *state_of;   // by the system's state: its index in the model
     ExprId *leaf_of; // by the model's state: a STATE or a MODE leaf

@@ -3,6 +3,7 @@
 #include "compile/mass/mass.h"
 #include "compile/rosenbrock_kernel.h"
 #include "model/dependent_rates.h"
+#include "model/late_clock.h"
 #include "model/structure.h"
 #include "solve/lane_ops.h"
 
@@ -146,12 +147,15 @@ static ExprId scaled(Graph *graph, ExprId value, double factor) {
 static void describe_run(SystemBuilder *builder, const SolverSettings *settings) {
     Graph *graph = builder->graph;
     const bool fixed = builder->system.methods[METHOD_PLAIN]->fixed_step;
-    ExprId longest = scaled(graph, expr_sub(graph, settings->stop, settings->start), LONGEST_STEP);
+    const ExprId start = clock_since(graph, builder->origin, settings->start);
+    const ExprId stop = clock_since(graph, builder->origin, settings->stop);
+    ExprId longest = scaled(graph, expr_sub(graph, stop, start), LONGEST_STEP);
     if (settings->max_step != EXPR_NONE)
         longest = expr_binary(graph, OP_MIN, longest, settings->max_step);
     ExprId *slots = builder->frame.contents;
-    slots[RUN_TIME] = slots[RUN_START] = settings->start;
-    slots[RUN_STOP] = settings->stop;
+    slots[RUN_TIME] = slots[RUN_START] = start;
+    slots[RUN_STOP] = stop;
+    slots[RUN_ORIGIN] = builder->origin;
     slots[RUN_MAX_STEP] = fixed ? scaled(graph, settings->step, settings->step_scale) : longest;
     slots[RUN_GROWTH] = expr_const(graph, 5);
     slots[RUN_STIFFNESS_LIMIT] = expr_const(graph, FIRST_STIFFNESS_LIMIT);
@@ -246,7 +250,8 @@ SystemBuilder *compile_pass(const Setup *setup, int pass, Diagnostics *diag) {
         .study = setup->study,
         .model = separate_dependent_rates(setup->study->passes[pass].model, setup->graph, arena),
         .graph = setup->graph,
-        .policy = setup->policy};
+        .policy = setup->policy,
+        .origin = setup->study->origin};
     const int *equation_of = model_pair_equations(builder->model, builder->graph, arena, diag);
     if (!equation_of) return NULL;
     number_states(builder, arena);

@@ -1,5 +1,6 @@
 // Words a run's failure from the model's formulas: which state or formula, and what to try.
 #include "compile/builder.h"
+#include "solve/failure.h"
 
 #include <math.h>
 #include <string.h>
@@ -51,10 +52,12 @@ typedef struct Inspection {
     double *values;
     Evaluator *evaluator;
     Leaves leaves;
+    TimeText now;
 } Inspection;
 
 static Inspection inspect(const SystemBuilder *builder, const Failure *failure, Text *note) {
-    Inspection in = {builder, failure, note, .leaves = leaves_at(&failure->point)};
+    Inspection in = {builder, failure, note, .leaves = leaves_at(&failure->point),
+                     .now = time_text(failure->point.record[RUN_ORIGIN], failure->point.time)};
     ExprId *roots = ARENA_NEW(&in.arena, ExprId, 2 * builder->system.size);
     for (int i = 0; i < builder->system.size; i++) {
         roots[2 * i] = builder->plain_rates[i];
@@ -95,12 +98,11 @@ static bool explain_bad_formula(Inspection *in) {
         if (isfinite(value_of(in, builder->plain_forces[i]))) continue;
         const ExprId source = source_of_fault(in, builder->plain_forces[i]);
         text_printf(in->note,
-                    "%s in the equation of %s is %s at t = %.9g. Check its parameters, or keep its "
+                    "%s in the equation of %s is %s at t = %s. Check its parameters, or keep its "
                     "argument in range with max() or an event",
                     quote(&in->arena, origin_of(builder, &in->arena, source)),
                     builder->system.state_names[i],
-                    isnan(value_of(in, source)) ? "not a number (NaN)" : "infinite",
-                    in->leaves.time);
+                    isnan(value_of(in, source)) ? "not a number (NaN)" : "infinite", in->now.text);
         return true;
     }
     return false;
@@ -178,32 +180,31 @@ static void explain_fast_state(Inspection *in) {
     const bool overflows = fabs(value) > OVERFLOWED;
     if (!overflows && explain_bad_formula(in)) return;
     if (!overflows && is_singular(in, state)) {
-        text_printf(
-            in->note,
-            "the %s singular at t = %.9g, so nothing determines the rate of %s. Check for a "
-            "vanishing mass, or equations that say the same",
-            builder->system.algebraic.count > 0 ? "equations are" : "mass matrix is",
-            in->leaves.time, name);
+        text_printf(in->note,
+                    "the %s singular at t = %s, so nothing determines the rate of %s. Check for a "
+                    "vanishing mass, or equations that say the same",
+                    builder->system.algebraic.count > 0 ? "equations are" : "mass matrix is",
+                    in->now.text, name);
     } else if (in->failure->fixed_step && (overflows || !explain_bad_formula_ahead(in))) {
-        text_printf(
-            in->note,
-            "the step from t = %.9g %s, with %s = %.3g. Use a shorter step, or method = auto",
-            in->leaves.time, in->failure->diverged ? "does not converge" : "blows up", name, value);
+        text_printf(in->note,
+                    "the step from t = %s %s, with %s = %.3g. Use a shorter step, or method = auto",
+                    in->now.text, in->failure->diverged ? "does not converge" : "blows up", name,
+                    value);
     } else if (overflows || growth > EXPLOSIVE) {
         text_printf(in->note,
-                    "%s blows up at t = %.9g, where it has reached %.3g. Check the signs in its "
+                    "%s blows up at t = %s, where it has reached %.3g. Check the signs in its "
                     "equation, or stop the run with an event",
-                    name, in->leaves.time, value);
+                    name, in->now.text, value);
     } else if (!explain_bad_formula_ahead(in)) {
         text_printf(
             in->note,
-            "no step is short enough at t = %.9g, where %s = %.6g changes fastest. Look for a "
+            "no step is short enough at t = %s, where %s = %.6g changes fastest. Look for a "
             "division by zero there, or loosen rtol and atol",
-            in->leaves.time, name, value);
+            in->now.text, name, value);
     }
 }
 
-static void explain_too_many_steps(Inspection *in, const char *culprit) {
+static void explain_short_steps(Inspection *in, const char *culprit) {
     const System *system = &in->builder->system;
     const char *cause = "the steps are short";
     if (in->failure->switch_index >= 0) {
@@ -212,19 +213,17 @@ static void explain_too_many_steps(Inspection *in, const char *culprit) {
         cause =
             arena_printf(&in->arena, "%s changes fastest", system->state_names[fastest_state(in)]);
     }
-    text_printf(
-        in->note,
-        "too many steps: %.0f reached only t = %.9g, where %s. Raise max_steps, loosen rtol, "
-        "or shorten the run%s",
-        system->max_steps, in->leaves.time, cause,
-        system->methods[METHOD_STIFF] || system->algebraic.count
-            ? ""
-            : "; if the model is stiff, use method = auto");
+    text_printf(in->note,
+                "too many steps: %.0f reached only t = %s, where %s. Raise max_steps, loosen rtol, "
+                "or shorten the run%s",
+                system->max_steps, in->now.text, cause,
+                system->methods[METHOD_STIFF] || system->algebraic.count
+                    ? ""
+                    : "; if the model is stiff, use method = auto");
 }
 
 void diagnose(const void *context, const Failure *failure, Text *note) {
     const SystemBuilder *builder = context;
-    const double now = failure->point.time;
     Inspection in = inspect(builder, failure, note);
     const Span span =
         failure->switch_index < 0
@@ -234,18 +233,18 @@ void diagnose(const void *context, const Failure *failure, Text *note) {
     if (failure->kind == FAILURE_CHATTER) {
         text_printf(
             note,
-            "%s chatters from t = %.9g on: each side of the switch drives the motion to the other. "
+            "%s chatters from t = %s on: each side of the switch drives the motion to the other. "
             "Smooth it, as tanh(x/width) does for sign(x), or let an event hold the state there",
-            culprit, now);
+            culprit, in.now.text);
     } else if (failure->kind == FAILURE_POLE) {
         text_printf(
             note,
-            "the rate of %s has a pole at t = %.9g, where %s divides by zero. Stop the run before "
+            "the rate of %s has a pole at t = %s, where %s divides by zero. Stop the run before "
             "then, by stop or an event",
-            builder->system.state_names[failure->state], now,
+            builder->system.state_names[failure->state], in.now.text,
             span.source ? culprit : "its equation");
     } else if (failure->kind == FAILURE_TOO_MANY_STEPS) {
-        explain_too_many_steps(&in, culprit);
+        explain_short_steps(&in, culprit);
     } else if (builder->system.size > 0) {
         explain_fast_state(&in);
     }

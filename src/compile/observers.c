@@ -2,8 +2,14 @@
 #include "compile/builder.h"
 #include "compile/discontinuities/narrow_features.h"
 #include "kernel/cheapen.h"
+#include "model/late_clock.h"
 
 #include <math.h>
+
+typedef struct AddedObserver {
+    const Reducer *reducer;
+    ExprId signal;
+} AddedObserver;
 
 typedef struct ObserverLayout {
     SystemBuilder *builder;
@@ -14,7 +20,7 @@ typedef struct ObserverLayout {
     ExprList in_equations;
     int *observer_of; // by the study's reducer
     int first_level;
-    const Reducer **added; // by observer, from the first that is added
+    AddedObserver *added; // by observer, from the first that is added
     int added_count;
 } ObserverLayout;
 
@@ -125,18 +131,29 @@ static void follow(ObserverLayout *layout, Observer *observer, ExprId signal) {
     observer->channel.sample = sample_of(layout, signal, observer->channel.level);
 }
 
-static WindowEdge edge_of(SystemBuilder *builder, const Moment *moment) {
-    WindowEdge edge = {.kind = moment->kind, .event = moment->event};
-    if (moment->kind == MOMENT_EVENT && moment->nth != EXPR_NONE && moment->nth != EXPR_ZERO)
-        edge.firing = builder_function(builder, &moment->nth, 1);
-    return edge;
+// Slots of the record count as held states.
+static void find_reads(ObserverLayout *layout, Observer *observer, ExprId signal) {
+    const SystemBuilder *builder = layout->builder;
+    const ExprList nodes = expr_reachable(builder->graph, layout->arena, &signal, 1, USES_MOTION);
+    *ARENA_PUSH(layout->arena, observer->reads, observer->read_count) =
+        (StatePlace){.held = true, .index = RUN_TIME};
+    for (int i = 0; i < nodes.count; i++) {
+        const Node *node = &builder->graph->nodes[nodes.ids[i]];
+        if (node->op != OP_STATE && node->op != OP_MODE && node->op != OP_INTEGRAL) continue;
+        const int index = node->op == OP_INTEGRAL
+                              ? keep_running(layout, node)->accumulator + ACC_VALUE
+                              : node->index;
+        *ARENA_PUSH(layout->arena, observer->reads, observer->read_count) =
+            (StatePlace){.held = node->op != OP_STATE, .index = index};
+    }
 }
 
 static void add_observer(ObserverLayout *layout, const Reducer *reducer) {
     SystemBuilder *builder = layout->builder;
     ExprId signal = reducer->kind == REDUCE_COUNT ? EXPR_ZERO : reducer->signal;
     builder_adopt(builder, &signal, 1);
-    *ARENA_PUSH(layout->arena, layout->added, layout->added_count) = reducer;
+    *ARENA_PUSH(layout->arena, layout->added, layout->added_count) =
+        (AddedObserver){reducer, signal};
     Observer *observer =
         ARENA_PUSH(layout->arena, builder->system.observers, builder->system.observer_count);
     *observer =
@@ -147,8 +164,8 @@ static void add_observer(ObserverLayout *layout, const Reducer *reducer) {
                    .channel = {-1, layout->first_level, builder_function(builder, &signal, 1)},
                    .running = -1,
                    .has_integrals = expr_uses(builder->graph, signal) & USES_INTEGRAL};
-    observer->from = edge_of(builder, &reducer->from);
-    observer->until = edge_of(builder, &reducer->until);
+    observer->from = (WindowEdge){reducer->from.kind, reducer->from.event};
+    observer->until = (WindowEdge){reducer->until.kind, reducer->until.event};
     find_needs(layout, observer, signal);
     if (reducer->kind == REDUCE_AT) {
         keep_integrals_of(layout, signal);
@@ -159,30 +176,40 @@ static void add_observer(ObserverLayout *layout, const Reducer *reducer) {
 
 static ExprId edge_of_window(SystemBuilder *builder, const Moment *moment) {
     switch (moment->kind) {
-    case MOMENT_TIME: return moment->time;
+    case MOMENT_TIME: return clock_since(builder->graph, builder->origin, moment->time);
     case MOMENT_START: return builder->frame.contents[RUN_START];
     default: return expr_const(builder->graph, INFINITY);
     }
 }
 
-static void reserve_accumulator(SystemBuilder *builder, Observer *observer,
-                                const Reducer *reducer) {
+static bool may_want_last_firing(const Graph *graph, const Moment *moment) {
+    return moment->kind == MOMENT_EVENT &&
+           !(expr_is_const(graph, moment->nth) && graph->nodes[moment->nth].value > 0);
+}
+
+static void reserve_accumulator(ObserverLayout *layout, Observer *observer, AddedObserver added) {
+    SystemBuilder *builder = layout->builder;
+    const Reducer *reducer = added.reducer;
+    if (reducer->kind == REDUCE_AT && may_want_last_firing(builder->graph, &reducer->from))
+        find_reads(layout, observer, added.signal);
     const bool crossings = reducer->kind == REDUCE_PERIOD || reducer->kind == REDUCE_SETTLE;
-    observer->accumulator =
-        frame_reserve(&builder->frame, crossings ? ACC_CROSSING_SLOTS : ACC_SLOTS);
+    observer->accumulator = frame_reserve(
+        &builder->frame, crossings ? ACC_CROSSING_SLOTS : ACC_SLOTS + observer->read_count);
     ExprId *slots = &builder->frame.contents[observer->accumulator];
     slots[ACC_FROM] = edge_of_window(builder, &reducer->from);
     slots[ACC_UNTIL] =
         reducer->kind == REDUCE_AT ? slots[ACC_FROM] : edge_of_window(builder, &reducer->until);
+    if (reducer->kind == REDUCE_AT && reducer->from.kind == MOMENT_EVENT)
+        slots[ACC_VALUE] = reducer->from.nth;
     if (reducer->kind == REDUCE_MAX) slots[ACC_VALUE] = expr_const(builder->graph, -INFINITY);
     if (reducer->kind != REDUCE_INTEGRAL) slots[ACC_OTHER] = expr_const(builder->graph, NAN);
 }
 
-static void reserve_accumulators(const ObserverLayout *layout) {
+static void reserve_accumulators(ObserverLayout *layout) {
     const System *system = &layout->builder->system;
     Observer *first = system->observers + system->observer_count - layout->added_count;
     for (int i = 0; i < layout->added_count; i++) {
-        reserve_accumulator(layout->builder, &first[i], layout->added[i]);
+        reserve_accumulator(layout, &first[i], layout->added[i]);
     }
 }
 

@@ -122,8 +122,8 @@ bool keeps_initial_values(const Lane *lane) {
         fail_run(
             lane,
             "the mass matrix is singular, so the equations tie the states together, and %s = %.9g "
-            "breaks that at t = %.9g. Start it at %.9g, or check for equations that say the same",
-            system->state_names[state], given, *lane_slot(lane, RUN_TIME), needed);
+            "breaks that at t = %s. Start it at %.9g, or check for equations that say the same",
+            system->state_names[state], given, lane_now_text(lane).text, needed);
     }
     return !has_failed(lane->run);
 }

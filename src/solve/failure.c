@@ -1,5 +1,7 @@
 #include "solve/failure.h"
 
+#include <stdio.h>
+
 bool has_failed(const RunState *run) {
     return run->failure.length > 0;
 }
@@ -18,6 +20,20 @@ static double now(const Lane *lane) {
     return *lane_slot(lane, RUN_TIME);
 }
 
+TimeText time_text(double origin, double time) {
+    TimeText shown;
+    (void)snprintf(shown.text, sizeof shown.text, "%.*g", origin == 0 ? 9 : 15, origin + time);
+    return shown;
+}
+
+TimeText lane_time_text(const Lane *lane, double time) {
+    return time_text(*lane_slot(lane, RUN_ORIGIN), time);
+}
+
+TimeText lane_now_text(const Lane *lane) {
+    return lane_time_text(lane, now(lane));
+}
+
 // The system words it, if it can.
 static void explain(const Lane *lane, Failure failure, double time) {
     const Pool *pool = lane->pool;
@@ -30,9 +46,9 @@ static void explain(const Lane *lane, Failure failure, double time) {
     failure.diverged = pool->step.abandoned & lane_bit(lane->index);
     if (pool->system->explain)
         pool->system->explain(pool->system->context, &failure, &lane->run->failure);
-    fail_run(lane, "%s at t = %.9g",
+    fail_run(lane, "%s at t = %s",
              failure.kind == FAILURE_TOO_MANY_STEPS ? "too many steps" : "no step is short enough",
-             time);
+             lane_time_text(lane, time).text);
 }
 
 void explain_stuck(const Lane *lane) {
@@ -61,12 +77,13 @@ void explain_pile_up(const Lane *lane) {
     const EventHistory *history = &lane->run->history;
     if (history->event_before >= 0 && history->event_before != history->last_event) {
         fail_run(lane,
-                 "events '%s' and '%s' set each other off, and their firings pile up at t = %.9g. "
+                 "events '%s' and '%s' set each other off, and their firings pile up at t = %s. "
                  "Leave a gap between their conditions, or end them with another event",
-                 events[history->event_before].name, events[history->last_event].name, now(lane));
+                 events[history->event_before].name, events[history->last_event].name,
+                 lane_now_text(lane).text);
     }
     fail_run(lane,
-             "the firings of event '%s' pile up at t = %.9g. End them with another event, such as "
+             "the firings of event '%s' pile up at t = %s. End them with another event, such as "
              "one that stops the run when the motion has died down",
-             events[history->last_event].name, now(lane));
+             events[history->last_event].name, lane_now_text(lane).text);
 }

@@ -4,6 +4,15 @@
 
 #include "solve/pool.h"
 
+typedef struct TimeText {
+    char text[32];
+} TimeText;
+
+// A time since the origin, as the run's clock shows it.
+TimeText time_text(double origin, double time);
+TimeText lane_time_text(const Lane *lane, double time);
+TimeText lane_now_text(const Lane *lane);
+
 // The first reason given stands.
 __attribute__((format(printf, 2, 3))) void fail_run(const Lane *lane, const char *format, ...);
 bool has_failed(const RunState *run);

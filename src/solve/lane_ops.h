@@ -45,6 +45,8 @@ struct LaneOps {
     void (*sample)(Pool *pool, int level, LaneSet lanes);
     LaneSet (*screen_guard)(Pool *pool, const Switch *guard, LaneSet lanes);
     LaneSet (*screen_observer)(Pool *pool, const Observer *observer, LaneSet lanes);
+    // Tells the observers that an event fires at these lanes' present times, before its actions.
+    void (*note_firing)(Pool *pool, int event, LaneSet lanes);
     void (*load_probe)(const Lane *lane);
 };
 

@@ -20,6 +20,7 @@ Scratch *scratch_new(const System *system, Arena *arena) {
     Scratch *scratch = ARENA_NEW(arena, Scratch, 1);
     *scratch = (Scratch){
         .arena = arena,
+        .roster = roster_new(system, arena),
         .workspaces = ARENA_NEW(arena, void *, system->function_count),
         .record = ARENA_NEW(arena, double, system->record.size + system->size),
         .states = ARENA_NEW(arena, double, system->size),
@@ -81,9 +82,9 @@ static void make_probe(Pool *pool) {
     probe->times = vectors(pool, probe_room(pool));
     probe->states = vectors(pool, probe_room(pool) * pool->size);
     probe->samples = vectors(pool, probe_room(pool) * pool->sample_count);
-    probe->running =
-        ARENA_NEW(pool->scratch->arena, double,
-                  pool->system->samples.level_count * pool->system->observer_count * PIECE_POINTS);
+    probe->running = ARENA_NEW(pool->scratch->arena, double,
+                               pool->system->samples.level_count *
+                                   pool->scratch->roster.running.count * PIECE_POINTS);
     if (pool->sample_count > 0) probe->chebyshev = chebyshev_new(pool->scratch->arena);
 }
 
@@ -198,9 +199,8 @@ Point lane_point(const Lane *lane) {
     for (int i = 0; i < system->size; i++) {
         scratch->states[i] = *lane_state(lane, 0, i);
     }
-    for (int i = 0; i < system->observer_count; i++) {
-        const Observer *observer = &system->observers[i];
-        if (observer->running < 0) continue;
+    for (int i = 0; i < scratch->roster.running.count; i++) {
+        const Observer *observer = scratch->roster.running.items[i];
         scratch->integrals[observer->integral] =
             *lane_slot(lane, observer->accumulator + ACC_VALUE);
     }

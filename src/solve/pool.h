@@ -5,6 +5,7 @@
 #include "numerics/chebyshev.h"
 #include "numerics/nodes.h"
 #include "numerics/sparse_lu.h"
+#include "solve/measures/roster.h"
 #include "solve/run_state.h"
 #include "system/system.h"
 
@@ -25,6 +26,7 @@ typedef struct Scratch {
     double *record, *states, *integrals, *values;
     double *modes_before; // by switch: before the present instant
     bool *pending;        // by event
+    Roster roster;
     SparseSystem *newton;
     double *newton_work;
 } Scratch;

@@ -33,6 +33,12 @@ typedef struct EventHistory {
     double doubled_at[2]; // the last two times at which `total` doubled
 } EventHistory;
 
+// A time at which an observer wants its value.
+typedef struct DueMoment {
+    double time;
+    int observer;
+} DueMoment;
+
 typedef struct Recorder Recorder;
 
 typedef struct RunState {
@@ -45,7 +51,6 @@ typedef struct RunState {
     bool started; // in the present pass
 
     bool *holds;         // by event: its condition
-    double *firings;     // by event
     Rearming *rearmings; // by switch
     EventHistory history;
     MethodRole next_method; // when it changes over
@@ -54,6 +59,8 @@ typedef struct RunState {
 
     double steps, stiff_steps, evaluations;
     double steps_on_entry; // to its lane
+    DueMoment *due;        // still to come, the next one last
+    int due_count;
     Text failure;
     Recorder *recorder; // only while tracing
 } RunState;

@@ -70,8 +70,10 @@ static RunState *new_run(Scheduler *scheduler) {
     int events = 0;
     int switches = 0;
     int saved = 0;
+    int moments = 0;
     for (int i = 0; i < scheduler->queue_count; i += METHOD_ROLES) {
         const System *system = scheduler->queues[i].system;
+        moments += scheduler->queues[i].scratch->roster.timed.count;
         if (system->event_count > events) events = system->event_count;
         if (system->switch_count > switches) switches = system->switch_count;
         if (system->record.size + system->size > saved) saved = system->record.size + system->size;
@@ -82,7 +84,7 @@ static RunState *new_run(Scheduler *scheduler) {
                       .results = ARENA_NEW(arena, double, scheduler->plan->result_count + 1),
                       .saved = ARENA_NEW(arena, double, saved),
                       .holds = ARENA_NEW(arena, bool, events),
-                      .firings = ARENA_NEW(arena, double, events),
+                      .due = ARENA_NEW(arena, DueMoment, moments),
                       .rearmings = ARENA_NEW(arena, Rearming, switches)};
     *ARENA_PUSH(arena, scheduler->all_runs, scheduler->run_count) = run;
     return run;

@@ -5,19 +5,21 @@
 #include "solve/events/locate.h"
 #include "solve/failure.h"
 #include "solve/lane_ops.h"
+#include "solve/measures/moments.h"
 #include "solve/measures/reducers.h"
 
 #include <assert.h>
 #include <math.h>
 
 static bool has_sound_settings(const Lane *lane) {
+    const double origin = *lane_slot(lane, RUN_ORIGIN);
     const double start = *lane_slot(lane, RUN_START);
     const double stop = *lane_slot(lane, RUN_STOP);
     if (!(stop >= start) || !isfinite(stop - start)) {
         fail_run(lane,
                  "the run starts at t = %g and stops at t = %g; stop must be finite, and not "
                  "before start",
-                 start, stop);
+                 origin + start, origin + stop);
     } else if (stop > start && !(*lane_slot(lane, RUN_MAX_STEP) > 0)) {
         fail_run(lane, "the step is limited to %g; step and max_step must be positive",
                  *lane_slot(lane, RUN_MAX_STEP));
@@ -27,6 +29,22 @@ static bool has_sound_settings(const Lane *lane) {
     return !has_failed(lane->run);
 }
 
+// A run of fixed steps that no event can stop takes all of them.
+static bool can_reach_stop(const Lane *lane) {
+    const System *system = lane->pool->system;
+    const double step = *lane_slot(lane, RUN_MAX_STEP);
+    const double steps = floor((*lane_slot(lane, RUN_STOP) - *lane_slot(lane, RUN_START)) / step);
+    if (!lane->pool->method->fixed_step || !(steps > system->max_steps)) return true;
+    for (int i = 0; i < system->event_count; i++) {
+        if (system->events[i].stops) return true;
+    }
+    fail_run(lane,
+             "too many steps: the run takes %.3g of %g each, and max_steps is %.3g. Lengthen the "
+             "step, shorten the run, or raise max_steps",
+             steps, step, system->max_steps);
+    return false;
+}
+
 bool begin_run(Pool *pool, RunState *run, Lane *lane) {
     const Point point = {.parameter = run->parameters, .result = run->results};
     evaluate(pool->scratch, &pool->system->start, &point, pool->scratch->record);
@@ -34,7 +52,7 @@ bool begin_run(Pool *pool, RunState *run, Lane *lane) {
     run->stuck_at = NAN;
     run->series_failed = false;
     if (run->pass == 0) run->results[RESULT_OUTCOME] = -1;
-    return has_sound_settings(lane) && events_at_start(lane) &&
+    return has_sound_settings(lane) && events_at_start(lane) && can_reach_stop(lane) &&
            *lane_slot(lane, RUN_STOP) > *lane_slot(lane, RUN_START);
 }
 
@@ -83,9 +101,9 @@ static LaneSet observe(Pool *pool) {
     LaneSet examined = 0;
     for (int level = 0; level < system->samples.level_count; level++) {
         if (level > 0) pool->ops->sample(pool, level, pool->step.accepted);
-        for (int i = 0; i < system->observer_count; i++) {
-            const Observer *observer = &system->observers[i];
-            if (observer->channel.sample < 0 || observer->channel.level != level) continue;
+        const ObserverList *followers = &pool->scratch->roster.by_level[level];
+        for (int i = 0; i < followers->count; i++) {
+            const Observer *observer = followers->items[i];
             LaneSet lanes = pool->ops->screen_observer(pool, observer, pool->step.accepted);
             examined |= lanes;
             while (lanes) {
@@ -145,7 +163,7 @@ Departures pool_step(Pool *pool) {
     LaneSet examined = watched && pool->step.accepted ? observe(pool) : 0;
     for (LaneSet lanes = pool->step.due; lanes;) {
         const Lane lane = pool_lane(pool, take_lane(&lanes));
-        reducers_take_moments(&lane);
+        moments_take_due(&lane);
     }
     assert(!((pool->step.finished | pool->step.at_event | pool->step.due) & ~pool->step.accepted));
     pool->ops->advance(pool);

@@ -97,6 +97,7 @@ typedef struct Study {
     const char *title;
     Model *model;
     SolverSettings solver;
+    ExprId origin; // from which reducers count the times in their results; see model/late_clock.h
 
     Axis *axes; // the cases' columns first, then [sweep] in file order
     int axis_count;

@@ -9,7 +9,6 @@
 typedef struct WindowEdge {
     MomentKind kind;
     int event;
-    RunFunction firing; // which one, from 1; -1 is the last. Without it, the first
 } WindowEdge;
 
 typedef struct Observer {
@@ -30,6 +29,10 @@ typedef struct Observer {
     int sides;    // the sample that changes at each of them; -1 if there is none
     int *needs;   // slots of the record that must not be missing
     int need_count;
+    // All that its signal reads, to be kept at each firing that may be the last. Without them, the
+    // value is taken every time.
+    StatePlace *reads;
+    int read_count;
 } Observer;
 
 // A signal that contains running integrals can be sampled only after them, so kernels come in

@@ -4,7 +4,7 @@
 #define SWEEP_SYSTEM_RECORD_H
 
 enum {
-    RUN_TIME,
+    RUN_TIME, // since RUN_ORIGIN, like all times in the solver
     RUN_STEP, // to try next; 0 to estimate it
     RUN_START,
     RUN_STOP,
@@ -18,7 +18,8 @@ enum {
     RUN_NEXT_MOMENT,     // the earliest time at which a value is still wanted
     RUN_STILL,           // how long steps have been too short for the clock
     RUN_RTOL,
-    RUN_SHIFT, // 1/(gamma h), for the matrix of a Rosenbrock step
+    RUN_SHIFT,  // 1/(gamma h), for the matrix of a Rosenbrock step
+    RUN_ORIGIN, // see model/late_clock.h
     RUN_SLOTS
 };
 
@@ -29,10 +30,11 @@ enum { BOUND_LOWER, BOUND_UPPER, BOUND_SLOTS };
 enum {
     ACC_FROM,
     ACC_UNTIL,
-    ACC_VALUE, // the greatest value, the drift, the integral, or the count of crossings
+    ACC_VALUE, // the greatest value, the drift, the integral, a count, or the firing awaited
     ACC_OTHER, // its time, its origin, the integral of its size, or the last crossing
     ACC_NOISE, // how far the tolerances of the states leave the signal uncertain
     ACC_SLOTS,
+    ACC_KEPT = ACC_SLOTS, // the first of an observer's `reads`
     // Only for those that look for crossings.
     ACC_BOUNDS = ACC_SLOTS,
     ACC_FIRST = ACC_BOUNDS + BOUND_SLOTS,

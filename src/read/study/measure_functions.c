@@ -1,5 +1,6 @@
 // The functions that take a number from a run, each written in terms of reducers.
 #include "expr/evaluate.h"
+#include "model/late_clock.h"
 #include "read/formula/quantity.h"
 #include "read/study/linear_functions.h"
 #include "read/study/stages.h"
@@ -18,36 +19,44 @@ static ExprId value_at(Reader *reader, ExprId signal, Moment moment) {
     return reader_reduce(reader, REDUCE_AT, signal, (Window){moment, window_whole_run().until}, 0);
 }
 
+// Since the origin.
 static ExprId time_at(Reader *reader, Moment moment) {
-    return value_at(reader, expr_leaf(reader->lowerer.graph, OP_TIME, 0), moment);
+    return reader_reduce(reader, REDUCE_AT, EXPR_ZERO, (Window){moment, window_whole_run().until},
+                         1);
 }
 
 static ExprId missing_unless(Graph *graph, ExprId condition, ExprId value) {
     return expr_select(graph, condition, value, expr_const(graph, missing_value()));
 }
 
-// The value at the window's end, which is the run's if the closing event never fires.
-static ExprId value_at_close(Reader *reader, ExprId signal, Window window) {
+// The signal (0) or the time (1) at the window's end, which is the run's if the closing event never
+// fires.
+static ExprId at_close(Reader *reader, ExprId signal, Window window, int which) {
     Graph *graph = reader->lowerer.graph;
-    const ExprId value = value_at(reader, signal, window.until);
+    const Moment end = window_whole_run().until;
+    const ExprId value =
+        reader_reduce(reader, REDUCE_AT, signal, (Window){window.until, end}, which);
     if (window.until.kind != MOMENT_EVENT) return value;
     const ExprId fired = expr_unary(graph, OP_EXISTS, time_at(reader, window.until));
-    return expr_select(graph, fired, value, value_at(reader, signal, window_whole_run().until));
+    return expr_select(graph, fired, value,
+                       reader_reduce(reader, REDUCE_AT, signal, (Window){end, end}, which));
 }
 
 static ExprId only_within(Reader *reader, Window window, ExprId time, ExprId value) {
     Graph *graph = reader->lowerer.graph;
     const ExprId opened = expr_binary(graph, OP_LESS_EQUAL, time_at(reader, window.from), time);
-    const ExprId open = expr_binary(graph, OP_LESS_EQUAL, time,
-                                    value_at_close(reader, expr_leaf(graph, OP_TIME, 0), window));
+    const ExprId open =
+        expr_binary(graph, OP_LESS_EQUAL, time, at_close(reader, EXPR_ZERO, window, 1));
     return missing_unless(graph, expr_binary(graph, OP_AND, opened, open), value);
 }
 
 ExprId reader_unless_instant(Reader *reader, Window window, ExprId value) {
     Graph *graph = reader->lowerer.graph;
-    const ExprId opens = window.from.kind == MOMENT_START ? reader->study->solver.start
-                                                          : time_at(reader, window.from);
-    const ExprId closes = value_at_close(reader, expr_leaf(graph, OP_TIME, 0), window);
+    const Study *study = reader->study;
+    const ExprId opens = window.from.kind == MOMENT_START
+                             ? clock_since(graph, study->origin, study->solver.start)
+                             : time_at(reader, window.from);
+    const ExprId closes = at_close(reader, EXPR_ZERO, window, 1);
     return missing_unless(graph, expr_binary(graph, OP_LESS, opens, closes), value);
 }
 
@@ -114,7 +123,7 @@ static Value lower_initial(Reader *reader, const Scope *scope, const Tree *call)
 
 static Value lower_final(Reader *reader, const Scope *scope, const Tree *call) {
     const Subject s = read_subject(reader, scope, call);
-    const ExprId value = value_at_close(reader, s.x.id, s.window);
+    const ExprId value = at_close(reader, s.x.id, s.window, 0);
     if (s.window.from.kind == MOMENT_START) return sampled(s.x, value);
     return sampled(s.x, only_within(reader, s.window, time_at(reader, s.window.from), value));
 }
@@ -132,7 +141,7 @@ static Value lower_at(Reader *reader, const Scope *scope, const Tree *call) {
 }
 
 static Value lower_time(Reader *reader, const Scope *scope, const Tree *call) {
-    return time_value(reader, time_at(reader, read_firing(reader, scope, call, 0)));
+    return clock_value(reader, time_at(reader, read_firing(reader, scope, call, 0)));
 }
 
 static Value lower_count(Reader *reader, const Scope *scope, const Tree *call) {
@@ -157,13 +166,13 @@ static Value lower_min(Reader *reader, const Scope *scope, const Tree *call) {
 
 static Value lower_argmax(Reader *reader, const Scope *scope, const Tree *call) {
     const Subject s = read_subject(reader, scope, call);
-    return time_value(reader, reader_reduce(reader, REDUCE_MAX, s.x.id, s.window, 1));
+    return clock_value(reader, reader_reduce(reader, REDUCE_MAX, s.x.id, s.window, 1));
 }
 
 static Value lower_argmin(Reader *reader, const Scope *scope, const Tree *call) {
     const Subject s = read_subject(reader, scope, call);
-    return time_value(reader,
-                      reader_reduce(reader, REDUCE_MAX, expr_neg(s.graph, s.x.id), s.window, 1));
+    return clock_value(reader,
+                       reader_reduce(reader, REDUCE_MAX, expr_neg(s.graph, s.x.id), s.window, 1));
 }
 
 static Value lower_integral(Reader *reader, const Scope *scope, const Tree *call) {
@@ -213,9 +222,9 @@ static Value lower_settling(Reader *reader, const Scope *scope, const Tree *call
     quantity_match(lowerer, x, target);
     quantity_match_deviation(lowerer, x, band);
     const ExprId distance = expr_unary(s.graph, OP_ABS, expr_sub(s.graph, s.x.id, target.value.id));
-    return time_value(reader,
-                      reader_reduce(reader, REDUCE_SETTLE,
-                                    expr_sub(s.graph, distance, band.value.id), s.window, 0));
+    return clock_value(reader,
+                       reader_reduce(reader, REDUCE_SETTLE,
+                                     expr_sub(s.graph, distance, band.value.id), s.window, 0));
 }
 
 static Value lower_period(Reader *reader, const Scope *scope, const Tree *call) {

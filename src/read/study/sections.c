@@ -1,5 +1,6 @@
 // The sections that a file may have, and the order in which they are read.
 #include "base/hash.h"
+#include "model/late_clock.h"
 #include "read/model/build.h"
 #include "read/study/linear_functions.h"
 #include "read/study/plot_section.h"
@@ -118,6 +119,9 @@ static void read_design_and_model(Reader *reader) {
     if (cases && !lowerer->failed) read_cases(reader, cases);
     if (!lowerer->failed) read_axes(reader, sweep);
     if (!lowerer->failed) read_settings(reader);
+    const SolverSettings *solver = &reader->study->solver;
+    if (!lowerer->failed)
+        reader->study->origin = clock_origin(lowerer->graph, solver->start, solver->stop);
     if (!lowerer->failed) model_build(lowerer, &trees, reader->study->solver.rtol);
     if (!lowerer->failed) start_clocks(reader, &trees);
     if (!lowerer->failed) adopt_study_units(reader);
@@ -170,5 +174,6 @@ void read_sections(Reader *reader) {
             lower_error(lowerer, symbol->key.span, "'%s' shapes the model, so it cannot vary",
                         symbol->name);
     }
+    if (!lowerer->failed) shift_results(reader);
     model_check_unused(lowerer);
 }

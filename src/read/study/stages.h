@@ -43,6 +43,10 @@ Value lower_conserved(Reader *reader, const Scope *scope, const Tree *call);
 
 // windows.c
 Value time_value(const Reader *reader, ExprId id);
+// A time that a reducer gives, as the run's clock shows it.
+Value clock_value(const Reader *reader, ExprId result);
+// Makes differences of such times, in measures and checks, lose no digits to a late clock.
+void shift_results(Reader *reader);
 bool names_event(const Reader *reader, const Tree *tree);
 Moment event_moment(int event, ExprId nth);
 Moment read_moment(Reader *reader, const Scope *scope, const Tree *tree);

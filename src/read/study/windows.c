@@ -1,10 +1,43 @@
 // The part of a run that a measure function looks at.
+#include "model/late_clock.h"
 #include "read/formula/quantity.h"
 #include "read/study/stages.h"
 
 Value time_value(const Reader *reader, ExprId id) {
     return (Value){
         .id = id, .dimension = time_dimension(&reader->lowerer, 1), .unit = &UNIT_SECOND};
+}
+
+Value clock_value(const Reader *reader, ExprId result) {
+    return time_value(reader, expr_add(reader->lowerer.graph, reader->study->origin, result));
+}
+
+static void shift(const Study *study, ExprId *formula) {
+    clock_shift(study->model, study->model->graph, study->origin, formula, 1);
+}
+
+static void shift_check(const Study *study, Check *check) {
+    ExprId *formulas[] = {&check->condition, &check->where, &check->margin, &check->value,
+                          &check->reference};
+    for (size_t i = 0; i < sizeof formulas / sizeof *formulas; i++) {
+        shift(study, formulas[i]);
+    }
+    for (int i = 0; i < check->part_count; i++) {
+        shift_check(study, &check->parts[i]);
+    }
+}
+
+void shift_results(Reader *reader) {
+    Study *study = reader->study;
+    for (int i = 0; i < study->measure_count; i++) {
+        shift(study, &study->measures[i].value);
+    }
+    for (int i = 0; i < study->check_count; i++) {
+        shift_check(study, &study->checks[i]);
+    }
+    for (int i = 0; i < study->axis_count; i++) {
+        shift(study, &study->axes[i].objective);
+    }
 }
 
 bool names_event(const Reader *reader, const Tree *tree) {

@@ -78,17 +78,18 @@ static void sample_at(const Lane *lane, int level, const double times[PIECE_POIN
         run_kernel(lane, level, pool->probe.vectors);
         return;
     }
-    double *running = pool->probe.running + level * system->observer_count * PIECE_POINTS;
-    for (int i = 0; level > 0 && i < system->observer_count; i++) {
-        const Observer *observer = &system->observers[i];
-        if (observer->running >= 0 && observer->channel.level < level)
+    const ObserverList *integrals = &pool->scratch->roster.running;
+    double *running = pool->probe.running + level * integrals->count * PIECE_POINTS;
+    for (int i = 0; level > 0 && i < integrals->count; i++) {
+        const Observer *observer = integrals->items[i];
+        if (observer->channel.level < level)
             pool->probe.running_integral(lane, observer, times, running + i * PIECE_POINTS);
     }
     probe_states(lane, times);
     if (shaken) shake_states(lane);
-    for (int i = 0; level > 0 && i < system->observer_count; i++) {
-        const Observer *observer = &system->observers[i];
-        for (int point = 0; observer->running >= 0 && point < PIECE_POINTS; point++) {
+    for (int i = 0; level > 0 && i < integrals->count; i++) {
+        const Observer *observer = integrals->items[i];
+        for (int point = 0; point < PIECE_POINTS; point++) {
             *entry(pool, pool->probe.samples, pool->sample_count, point, observer->running) =
                 running[i * PIECE_POINTS + point];
         }

@@ -63,9 +63,9 @@ static bool settle(const Lane *lane) {
         if (changed >= 0) continue;
         if (consistent) return true;
         fail_run(lane,
-                 "the algebraic equations have no solution for %s near its value at t = %.9g. Give "
+                 "the algebraic equations have no solution for %s near its value at t = %s. Give "
                  "a better guess in [initial], or check that they determine it",
-                 system->state_names[system->algebraic.states[0]], *lane_slot(lane, RUN_TIME));
+                 system->state_names[system->algebraic.states[0]], lane_now_text(lane).text);
         return false;
     }
     explain_chatter(lane, changed);
@@ -79,14 +79,14 @@ static const double *conditions_now(const Lane *lane, const Point *point) {
     evaluate(lane->pool->scratch, &system->conditions, point, values);
     for (int i = 0; i < system->requirement_count; i++) {
         if (values[system->event_count + i] == 0)
-            fail_run(lane, "at t = %.9g, %s", point->time, system->requirements[i]);
+            fail_run(lane, "at t = %s, %s", lane_now_text(lane).text, system->requirements[i]);
     }
     for (int i = 0; i < system->event_count; i++) {
         if (isnan(values[i])) {
             fail_run(lane,
-                     "the condition of event '%s' is not a number (NaN) at t = %.9g. Keep its "
+                     "the condition of event '%s' is not a number (NaN) at t = %s. Keep its "
                      "arguments in range with max() or if()",
-                     system->events[i].name, point->time);
+                     system->events[i].name, lane_now_text(lane).text);
         }
     }
     return has_failed(lane->run) ? NULL : values;
@@ -99,14 +99,13 @@ static bool states_are_finite(const Lane *lane, const char *event) {
         if (isfinite(value)) continue;
         const char *fault = isnan(value) ? "not a number (NaN)" : "infinite";
         const char *name = system->places[i].name;
-        const double now = *lane_slot(lane, RUN_TIME);
+        const TimeText now = lane_now_text(lane);
         if (event)
-            fail_run(lane, "event '%s' makes %s %s at t = %.9g. Check its actions", event, name,
-                     fault, now);
-        fail_run(
-            lane,
-            "the initial value of %s is %s, at t = %.9g. Check its formula for these parameters",
-            name, fault, now);
+            fail_run(lane, "event '%s' makes %s %s at t = %s. Check its actions", event, name,
+                     fault, now.text);
+        fail_run(lane,
+                 "the initial value of %s is %s, at t = %s. Check its formula for these parameters",
+                 name, fault, now.text);
         return false;
     }
     return true;
@@ -165,7 +164,6 @@ static bool fire_pending(const Lane *lane, bool *acted) {
     int outcome = -1;
     for (int event = 0; event < system->event_count; event++) {
         if (!lane->pool->scratch->pending[event]) continue;
-        run->firings[event] += 1;
         reducers_note_event(lane, event);
         if (run->recorder && run->pass == 0) record_event(lane, event);
         if (system->events[event].stops && outcome < 0) outcome = event;
@@ -295,9 +293,6 @@ bool events_at_start(const Lane *lane) {
         return false;
     reducers_begin(lane);
     if (system->event_count + system->requirement_count == 0) return !has_failed(run);
-    for (int event = 0; event < system->event_count; event++) {
-        run->firings[event] = 0;
-    }
     remember_modes(lane);
     note_what_held(lane);
     if (!fire_events(lane)) return false;

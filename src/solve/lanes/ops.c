@@ -13,5 +13,6 @@ const LaneOps LANE_OPS = {
     .sample = sample_nodes,
     .screen_guard = screen_guard,
     .screen_observer = screen_observer,
+    .note_firing = note_firing,
     .load_probe = load_probe,
 };

@@ -17,9 +17,9 @@ static void integrate(const Lane *lane, const Observer *observer, Quadrature *in
     quadrature_finish(integral);
     if (isnan(integral->unsettled_at)) return;
     fail_run(lane,
-             "the integral in %s does not settle near t = %.9g. Look for a division by zero "
+             "the integral in %s does not settle near t = %s. Look for a division by zero "
              "there; if its formula only changes quickly, set max_step",
-             observer->owner, integral->unsettled_at);
+             observer->owner, lane_time_text(lane, integral->unsettled_at).text);
 }
 
 void integrate_step(const Lane *lane, const Observer *observer) {

@@ -17,7 +17,12 @@ static void add_point(Recorder *recorder, Track *track, double time, double valu
     track->values[track->count - 1] = fabs(value) >= SAMPLE_LIMIT ? value * INFINITY : value;
 }
 
-// Neighbouring watches that record on one level. They share their times, and so each probe.
+// Tracks hold the times of the run's own clock.
+static double on_clock(const Lane *lane, double time) {
+    return *lane_slot(lane, RUN_ORIGIN) + time;
+}
+
+// Neighbouring observers that record on one level. They share their times, and so each probe.
 typedef struct TrackGroup {
     const Lane *lane;
     const Observer *first, *last;
@@ -36,7 +41,7 @@ static void add_points(const TrackGroup *group, double times[PIECE_POINTS], int 
     probe_values(lane, &group->last->channel, times, unused);
     for (const Observer *observer = group->first; observer <= group->last; observer++) {
         for (int k = 0; k < count; k++) {
-            add_point(lane->run->recorder, track_of(group, observer), times[k],
+            add_point(lane->run->recorder, track_of(group, observer), on_clock(lane, times[k]),
                       probe_sample(lane->pool, k, observer->channel.sample));
         }
     }
@@ -44,7 +49,8 @@ static void add_points(const TrackGroup *group, double times[PIECE_POINTS], int 
 
 static void add_node(const TrackGroup *group, int node, double time, bool for_now) {
     for (const Observer *observer = group->first; observer <= group->last; observer++) {
-        add_point(group->lane->run->recorder, track_of(group, observer), time,
+        add_point(group->lane->run->recorder, track_of(group, observer),
+                  on_clock(group->lane, time),
                   *lane_sample(group->lane, node, observer->channel.sample));
         track_of(group, observer)->ends_for_now = for_now;
     }
@@ -53,10 +59,12 @@ static void add_node(const TrackGroup *group, int node, double time, bool for_no
 static void record_given_times(const TrackGroup *group) {
     const Lane *lane = group->lane;
     Recorder *recorder = lane->run->recorder;
+    const double begin = lane->pool->step.begin[lane->index];
+    const double end = lane->pool->step.end[lane->index];
     for (const Observer *observer = group->first; observer <= group->last; observer++) {
         Track *track = track_of(group, observer);
         while (track->count < recorder->count &&
-               recorder->times[track->count] < lane->pool->step.begin[lane->index]) {
+               recorder->times[track->count] < on_clock(lane, begin)) {
             add_point(recorder, track, recorder->times[track->count], NAN);
         }
     }
@@ -65,9 +73,9 @@ static void record_given_times(const TrackGroup *group) {
         int count = 0;
         for (size_t i = track_of(group, group->last)->count;
              count < PIECE_POINTS && i < recorder->count &&
-             recorder->times[i] <= lane->pool->step.end[lane->index];
+             recorder->times[i] <= on_clock(lane, end);
              i++) {
-            times[count++] = recorder->times[i];
+            times[count++] = fmin(fmax(recorder->times[i] - on_clock(lane, 0), begin), end);
         }
         if (count == 0) return;
         add_points(group, times, count);
@@ -108,10 +116,12 @@ static void record_own_times(const TrackGroup *group) {
     const bool is_edge = end >= *lane_slot(lane, RUN_STOP) ||
                          (has_room && (pool->step.at_event & lane_bit(lane->index)));
     const double last_kept = track->times[track->count - 1 - track->ends_for_now];
-    add_node(group, pool->step.nodes.count - 1, end, !is_edge && end - last_kept < spacing / 2);
+    add_node(group, pool->step.nodes.count - 1, end,
+             !is_edge && on_clock(lane, end) - last_kept < spacing / 2);
 }
 
-// A observer that waits for results may be closed while its neighbours are not, so it stands alone.
+// An observer that waits for results may be closed while its neighbours are not, so it stands
+// alone.
 static bool record_together(const Observer *a, const Observer *b) {
     return a->kind == b->kind && a->channel.level == b->channel.level &&
            a->need_count + b->need_count == 0;
@@ -133,7 +143,7 @@ void record_step(const Lane *lane, const Observer *observer) {
 void record_moment(const Lane *lane, const Observer *observer, double value) {
     Recorder *recorder = lane->run->recorder;
     Track *track = &recorder->tracks[observer->result];
-    const double now = *lane_slot(lane, RUN_TIME);
+    const double now = on_clock(lane, *lane_slot(lane, RUN_TIME));
     if (!recorder->times) add_point(recorder, track, now, value);
     while (recorder->times && track->count < recorder->count &&
            recorder->times[track->count] <= now) {
@@ -145,5 +155,5 @@ void record_moment(const Lane *lane, const Observer *observer, double value) {
 void record_event(const Lane *lane, int event) {
     Recorder *recorder = lane->run->recorder;
     *ARENA_PUSH(recorder->arena, recorder->events, recorder->event_count) =
-        (TracedEvent){event, *lane_slot(lane, RUN_TIME)};
+        (TracedEvent){event, on_clock(lane, *lane_slot(lane, RUN_TIME))};
 }

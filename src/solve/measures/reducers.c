@@ -4,7 +4,9 @@
 #include "numerics/extremes.h"
 #include "solve/dense/bounds.h"
 #include "solve/failure.h"
+#include "solve/lane_ops.h"
 #include "solve/measures/integrals.h"
+#include "solve/measures/moments.h"
 #include "solve/measures/recorder.h"
 #include "solve/measures/stretch.h"
 
@@ -206,28 +208,6 @@ static void close_window(const Lane *lane, const Observer *observer) {
     *observer_slot(lane, observer, ACC_FROM) = *observer_slot(lane, observer, ACC_UNTIL) = NAN;
 }
 
-static void take_moment(const Lane *lane, const Observer *observer, const Point *point) {
-    double *results = &lane->run->results[observer->result];
-    results[0] = lane_value(lane, &observer->channel.formula, point);
-    results[1] = point->time;
-}
-
-static bool awaits_time(const Lane *lane, const Observer *observer) {
-    return observer->kind == REDUCE_AT && observer->from.kind == MOMENT_TIME &&
-           !isnan(*observer_slot(lane, observer, ACC_FROM));
-}
-
-static void schedule_moments(const Lane *lane) {
-    const System *system = lane->pool->system;
-    double next = INFINITY;
-    for (int i = 0; i < system->observer_count; i++) {
-        const Observer *observer = &system->observers[i];
-        if (awaits_time(lane, observer))
-            next = fmin(next, *observer_slot(lane, observer, ACC_FROM));
-    }
-    *lane_slot(lane, RUN_NEXT_MOMENT) = next;
-}
-
 // A time such as 3*0.1 means the stop, 0.3, though it lies a rounding beyond it.
 static void snap_to_run(const Lane *lane, double *time) {
     const double start = *lane_slot(lane, RUN_START);
@@ -252,90 +232,15 @@ static bool can_be_taken(const Lane *lane, const Observer *observer) {
 
 void reducers_begin(const Lane *lane) {
     const System *system = lane->pool->system;
-    bool timed = false;
     for (int i = 0; i < system->observer_count; i++) {
         const Observer *observer = &system->observers[i];
         if (!can_be_taken(lane, observer)) close_window(lane, observer);
-        timed = timed || awaits_time(lane, observer);
-        if (observer->kind != REDUCE_AT ||
-            *observer_slot(lane, observer, ACC_FROM) != *lane_slot(lane, RUN_START))
-            continue;
-        const Point point = lane_point(lane);
-        take_moment(lane, observer, &point);
-        close_window(lane, observer);
     }
-    if (timed) schedule_moments(lane);
-}
-
-static Point point_within_step(const Lane *lane, double time, bool with_integrals) {
-    const System *system = lane->pool->system;
-    Scratch *scratch = lane->pool->scratch;
-    const Point point = probe_point(lane, time);
-    double times[PIECE_POINTS];
-    for (int k = 0; k < PIECE_POINTS; k++) {
-        times[k] = time;
-    }
-    for (int i = 0; with_integrals && i < system->observer_count; i++) {
-        const Observer *observer = &system->observers[i];
-        if (observer->running < 0) continue;
-        double values[PIECE_POINTS];
-        running_integral(lane, observer, times, values);
-        scratch->integrals[observer->integral] = values[0];
-    }
-    return point;
-}
-
-void reducers_take_moments(const Lane *lane) {
-    const System *system = lane->pool->system;
-    for (int i = 0; i < system->observer_count; i++) {
-        const Observer *observer = &system->observers[i];
-        const double time = *observer_slot(lane, observer, ACC_FROM);
-        if (!awaits_time(lane, observer) || time > lane->pool->step.end[lane->index]) continue;
-        const Point point = point_within_step(lane, time, observer->has_integrals);
-        take_moment(lane, observer, &point);
-        close_window(lane, observer);
-    }
-    schedule_moments(lane);
-}
-
-// Which firing the edge waits for; NaN if it does not wait for this event.
-static double awaited_firing(const Lane *lane, const Observer *observer, int edge, int event) {
-    const WindowEdge *moment = edge == ACC_FROM ? &observer->from : &observer->until;
-    if (moment->kind != MOMENT_EVENT || moment->event != event ||
-        *observer_slot(lane, observer, edge) != INFINITY)
-        return NAN;
-    if (!moment->firing.evaluate) return 1;
-    const Point point = {.parameter = lane->run->parameters, .result = lane->run->results};
-    const double nth = lane_value(lane, &moment->firing, &point);
-    if (!is_missing(nth) && (nth != floor(nth) || nth == 0 || nth < -1)) {
-        fail_run(lane, "%s asks for firing number %g; firings count from 1, and -1 is the last",
-                 observer->owner, nth);
-    }
-    return nth;
+    moments_begin(lane);
 }
 
 void reducers_note_event(const Lane *lane, int event) {
-    const System *system = lane->pool->system;
-    const double now = *lane_slot(lane, RUN_TIME);
-    const double firings = lane->run->firings[event];
-    for (int i = 0; i < system->observer_count; i++) {
-        const Observer *observer = &system->observers[i];
-        const double opening = awaited_firing(lane, observer, ACC_FROM, event);
-        if (observer->kind == REDUCE_AT) {
-            if (opening != firings && opening != -1) continue;
-            const Point point = lane_point(lane);
-            take_moment(lane, observer, &point);
-            continue;
-        }
-        double *from = observer_slot(lane, observer, ACC_FROM);
-        double *until = observer_slot(lane, observer, ACC_UNTIL);
-        if (*from <= now && awaited_firing(lane, observer, ACC_UNTIL, event) <= firings)
-            *until = now;
-        if (opening == firings) *from = now;
-        if (observer->kind == REDUCE_COUNT && observer->event == event) {
-            *observer_slot(lane, observer, ACC_VALUE) += *from <= now && now <= *until;
-        }
-    }
+    lane->pool->ops->note_firing(lane->pool, event, lane_bit(lane->index));
 }
 
 void reducers_finish(const Lane *lane) {
@@ -346,8 +251,7 @@ void reducers_finish(const Lane *lane) {
         const double from = *observer_slot(lane, observer, ACC_FROM);
         const double until = *observer_slot(lane, observer, ACC_UNTIL);
         if (observer->kind == REDUCE_AT) {
-            if (observer->from.kind == MOMENT_END && !isnan(from))
-                take_moment(lane, observer, &point);
+            moment_finish(lane, observer, &point);
             continue;
         }
         const Ending ending = {

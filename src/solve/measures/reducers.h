@@ -9,8 +9,6 @@ void reducers_begin(const Lane *lane);
 void reducer_examine(const Lane *lane, const Observer *observer);
 // The signal changes its sign at `time`, to that of `value`, and only then in the lane's step.
 void reducer_take_crossing(const Lane *lane, const Observer *observer, double time, double value);
-// Takes the values that are wanted at times within the lane's step.
-void reducers_take_moments(const Lane *lane);
 // An event fires at the lane's present time; its actions are still to come.
 void reducers_note_event(const Lane *lane, int event);
 // The run has ended, at the lane's present time.

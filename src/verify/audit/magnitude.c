@@ -80,6 +80,8 @@ static double result_magnitude(Gauge *gauge, int result) {
         const ReducerKind kind = reducer->kind;
         const bool is_signal_value = kind == REDUCE_AT || kind == REDUCE_MAX ||
                                      kind == REDUCE_DRIFT || kind == REDUCE_INTEGRAL;
+        if (kind == REDUCE_AT && reducer->result + 1 == result)
+            magnitude = fabs(gauge->run->results[result]); // its time
         if (reducer->result != result || !is_signal_value) continue;
         magnitude = formula_magnitude(gauge, reducer->signal, reducer->pass);
         if (kind == REDUCE_INTEGRAL) magnitude *= fabs(gauge->run->results[result + 1]);

@@ -7,6 +7,7 @@
 LaneSet screen_guard(Pool *pool, const Switch *guard, LaneSet lanes) PER_TARGET(screen_guard);
 LaneSet screen_observer(Pool *pool, const Observer *observer, LaneSet lanes)
     PER_TARGET(screen_observer);
+void note_firing(Pool *pool, int event, LaneSet lanes) PER_TARGET(note_firing);
 
 // These take in the step of those `wanted` lanes where that is plain, and give them. `samples` are
 // at the nodes; for a peak, times `sign`.
