@@ -22,9 +22,11 @@ typedef struct Arguments {
     const char *out;             // NULL if not given, like the other texts
     int threads;                 // 0 to choose
     Shard shard;
-    bool record, resume, dry_run, quiet, help, version;
+    bool record, resume, dry_run, no_report, quiet, help, version;
     bool latex;                // show
-    uint64_t run;              // show, trace; 0 if not given
+    bool json;                 // show
+    const char *run;           // show, trace: see run/selection.h
+    const char *step;          // trace
     const char *signals;       // trace: formulas separated by commas
     uint64_t points;           // trace; 0 if not given
     const char *from;          // new: the example to start from

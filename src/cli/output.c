@@ -96,7 +96,8 @@ static bool stage_reports(Job *job, const Findings *findings, double judging_sin
         .execution = execution,
         .rows = &job->rows,
     };
-    if (!report_write(&request, &(FileSink){stage_file, &stage}, diag)) return false;
+    if (!execution->no_report && !report_write(&request, &(FileSink){stage_file, &stage}, diag))
+        return false;
     Text text = {0};
     if (findings->sensitivity) {
         sensitivity_render(study, findings, &text);
@@ -134,6 +135,7 @@ static bool publish(Job *job, Diagnostics *diag) {
 
 StudyResult finish_job(Job *job, const Arguments *arguments) {
     const Shard shard = job->execution.shard;
+    job->execution.no_report = arguments->no_report;
     job->execution.command = arguments->command_line;
     job->execution.study_arguments =
         quote_study_arguments(job->study->path, &job->overrides, &job->arena);

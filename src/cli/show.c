@@ -1,5 +1,7 @@
 #include "cli/command.h"
 #include "report/algebra/overview.h"
+#include "report/export/model_json.h"
+#include "run/selection.h"
 #include "run/single.h"
 
 #include <errno.h>
@@ -7,14 +9,16 @@
 #include <stdio.h>
 
 // The parameters of one run, in SI. A search is made to find its own. NULL after an error.
-static double *parameters_of_run(Study *study, uint64_t run, Diagnostics *diag) {
+static double *parameters_of_run(Study *study, const char *chosen, Diagnostics *diag) {
     const Design *design = design_new(study, &study->arena, diag);
     if (!design) return NULL;
-    if (run > design->run_count) {
-        diag_error(diag, (Span){0}, "there is no run %" PRIu64 ": the last is %" PRIu64, run,
-                   design->run_count);
+    RunSelection runs = {0};
+    if (!selection_read(chosen, design->run_count, &runs, &study->arena, diag)) return NULL;
+    if (runs.run_count > 1) {
+        diag_error(diag, (Span){0}, "'sweep show' takes one run, not '%s'", chosen);
         return NULL;
     }
+    const uint64_t run = runs.ranges[0].first;
     double *values = ARENA_NEW(&study->arena, double, study->axis_count);
     design_values(design, run, values);
     if (design->searched_count > 0) {
@@ -32,17 +36,47 @@ static double *parameters_of_run(Study *study, uint64_t run, Diagnostics *diag) 
     return values;
 }
 
+// A model without a stop time passes too. Warnings are left for when the study is used.
+static bool check_whole_study(const Arguments *arguments, Diagnostics *diag) {
+    Overrides overrides = arguments->overrides;
+    overrides.stop_optional = true;
+    Diagnostics own = {0};
+    Study *study = study_load(arguments->operands[0], &overrides, &own);
+    if (study && design_new(study, &study->arena, &own)) solver_free(solver_new(study, NULL, &own));
+    study_free(study);
+    if (own.errors > 0) {
+        *diag = own;
+        return false;
+    }
+    diag_free(&own);
+    return true;
+}
+
+static bool check_options(const Arguments *arguments, Diagnostics *diag) {
+    if (arguments->json && arguments->latex)
+        return diag_error(diag, (Span){0}, "--json and --latex cannot go together");
+    if (arguments->dry_run && !arguments->json)
+        return diag_error(diag, (Span){0}, "--dry-run goes with 'sweep show --json' only");
+    return !arguments->dry_run || check_whole_study(arguments, diag);
+}
+
 ExitStatus command_show(const Arguments *arguments) {
     Diagnostics diag = {0};
+    if (!check_options(arguments, &diag)) return print_diagnostics(&diag);
     Overrides overrides = arguments->overrides;
-    overrides.stop_optional = arguments->run == 0;
-    overrides.as_declared = arguments->run == 0 && !overrides.cases;
+    overrides.stop_optional = !arguments->run;
+    overrides.as_declared = !arguments->run && !overrides.cases;
     Study *study = study_load(arguments->operands[0], &overrides, &diag);
     if (!study) return print_diagnostics(&diag);
-    const double *parameters = parameters_of_run(study, arguments->run ? arguments->run : 1, &diag);
+    const double *parameters =
+        parameters_of_run(study, arguments->run ? arguments->run : "1", &diag);
     if (parameters) {
         Text text = {0};
-        overview_render(study, parameters, arguments->latex, &text, &diag);
+        if (arguments->json) {
+            model_json_render(study, parameters, !arguments->dry_run, &text, &diag);
+        } else {
+            overview_render(study, parameters, arguments->latex, &text, &diag);
+        }
         if ((fputs(text_string(&text), stdout) == EOF || fflush(stdout) != 0) && errno != EPIPE) {
             diag_fault(&diag, "cannot write to standard output");
         }

@@ -3,22 +3,38 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <unistd.h>
 
 // A handler has no other way to be heard.
-static atomic_int noted; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+static atomic_int noted;               // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+static const char *_Atomic unfinished; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
 
 static void note(int number) {
     atomic_store(&noted, number);
 }
 
-void signals_defer(bool deferred) {
-    const struct sigaction action = {.sa_handler = deferred ? note : SIG_DFL,
-                                     .sa_flags = SA_RESTART};
+static void remove_and_stop(int number) {
+    unlink(atomic_load(&unfinished));
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void handle_by(void (*handler)(int)) {
+    const struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     struct sigaction hangup;
     sigaction(SIGHUP, NULL, &hangup);
     if (hangup.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, NULL); // as under nohup
+}
+
+void signals_defer(bool deferred) {
+    handle_by(deferred ? note : SIG_DFL);
+}
+
+void signals_remove_at_stop(const char *path) {
+    atomic_store(&unfinished, path);
+    handle_by(remove_and_stop);
 }
 
 bool stop_requested(void) {

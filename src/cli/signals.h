@@ -6,6 +6,8 @@
 
 // While deferred, a signal is only noted. Otherwise it ends the program at once.
 void signals_defer(bool deferred);
+// Until the next signals_defer, a signal removes this file and ends the program at once.
+void signals_remove_at_stop(const char *path);
 bool stop_requested(void);
 // Ends the program by the signal that was noted, if any, as a shell or scheduler expects.
 void signals_obey(void);

@@ -116,7 +116,11 @@ static void print_findings(Job *job, const Findings *findings) {
     }
     if (findings->audit.run_count > 0) print_line("audit", findings->audit.message);
     if (findings->convergence) print_line("convergence", findings->convergence->message);
-    print_line("report", folder_path_of(job->folder, "report.md"));
+    if (job->execution.no_report) {
+        print_line("results", job->table.path);
+    } else {
+        print_line("report", folder_path_of(job->folder, "report.md"));
+    }
 }
 
 StudyResult summarise_study(Job *job, const Findings *findings, bool quiet) {

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
+#include "cli/traces.h"
 #include "read/study/reader.h"
 #include "report/page/number_text.h"
 #include "report/plots/names.h"
@@ -14,7 +15,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { DEFAULT_POINTS = 2000, MOST_POINTS = 10000000, LISTED_EVENTS = 12 };
+enum { DEFAULT_POINTS = 2000, LISTED_EVENTS = 12 };
 
 typedef struct TraceJob {
     const Arguments *arguments;
@@ -60,7 +61,7 @@ static bool load(TraceJob *tracing) {
     const Arguments *arguments = tracing->arguments;
     tracing->study = study_load(arguments->operands[0], &arguments->overrides, &tracing->diag);
     if (!tracing->study) return false;
-    if (arguments->run > 0 || !tracing->study->design_changed) return true;
+    if (arguments->run || !tracing->study->design_changed) return true;
     const Overrides overrides = fix_other_axes(tracing);
     if (overrides.set_count == arguments->overrides.set_count) return true;
     study_free(tracing->study);
@@ -74,24 +75,23 @@ static bool load(TraceJob *tracing) {
     return tracing->study != NULL;
 }
 
-static const Row *find_row(TraceJob *tracing) {
-    const uint64_t run = tracing->arguments->run;
-    const Design *design = design_new(tracing->study, &tracing->arena, &tracing->diag);
-    if (!design) return NULL;
-    const char *runs = counted(&tracing->arena, design->run_count, "run");
-    if (run > design->run_count) {
-        diag_error(&tracing->diag, (Span){0}, "there is no run %" PRIu64 ": the study has %s", run,
-                   runs);
-        return NULL;
-    }
-    if (run == 0 && design->run_count > 1) {
+static bool choose_runs(TraceJob *tracing, TracesRequest *request) {
+    const char *chosen = tracing->arguments->run;
+    request->design = design_new(tracing->study, &tracing->arena, &tracing->diag);
+    if (!request->design) return false;
+    const uint64_t count = request->design->run_count;
+    if (!chosen && count > 1) {
         diag_error(&tracing->diag, (Span){0},
-                   "the study has %s: choose one with --run N, or with --set NAME=VALUE", runs);
-        return NULL;
+                   "the study has %s: choose one with --run N, or with --set NAME=VALUE, or take "
+                   "--run all",
+                   counted(&tracing->arena, count, "run"));
+        return false;
     }
-    tracing->solver = solver_new(tracing->study, NULL, &tracing->diag);
-    if (!tracing->solver) return NULL;
-    return solve_row(design, tracing->solver, run ? run : 1, &tracing->arena);
+    if (!selection_read(chosen ? chosen : "1", count, &request->runs, &tracing->arena,
+                        &tracing->diag))
+        return false;
+    request->solver = tracing->solver = solver_new(tracing->study, NULL, &tracing->diag);
+    return tracing->solver != NULL;
 }
 
 __attribute__((format(printf, 2, 3))) static void say(TraceJob *tracing, const char *format, ...) {
@@ -130,41 +130,60 @@ static void print_row(TraceJob *tracing, const Row *row, const Trace *trace) {
     fputs(text_string(&tracing->written), stdout);
 }
 
-// Gives the row, or NULL after an error.
-static const Row *trace_run(TraceJob *tracing) {
+static bool prepare(TraceJob *tracing, TracesRequest *request) {
     const Arguments *arguments = tracing->arguments;
-    TraceOrder order = {.points = arguments->points ? arguments->points : DEFAULT_POINTS};
-    if (order.points < 2 || order.points > MOST_POINTS) {
-        diag_error(&tracing->diag, (Span){0}, "--points must be from 2 to %d", MOST_POINTS);
-        return NULL;
+    request->points = arguments->points ? arguments->points : DEFAULT_POINTS;
+    if (request->points < 2 || request->points > TRACE_POINT_LIMIT) {
+        diag_error(&tracing->diag, (Span){0}, "--points must be from 2 to %d", TRACE_POINT_LIMIT);
+        return false;
     }
-    if (!load(tracing)) return NULL;
+    if (!load(tracing)) return false;
     if (arguments->signals) {
-        order.signals = study_add_signals(tracing->study, "--signals", arguments->signals,
-                                          &order.signal_count, &tracing->diag);
-        if (!order.signals) return NULL;
+        request->signals = study_add_signals(tracing->study, "--signals", arguments->signals,
+                                             &request->signal_count, &tracing->diag);
+        if (!request->signals) return false;
     }
-    order.row = find_row(tracing);
-    if (!order.row) return NULL;
-    order.study = tracing->study;
-    order.solver = tracing->solver;
-    order.stem =
-        arguments->run ? arena_printf(&tracing->arena, "trace-%" PRIu64, arguments->run) : "trace";
+    return choose_runs(tracing, request);
+}
+
+static ExitStatus trace_run(TraceJob *tracing, const TracesRequest *request) {
+    const Arguments *arguments = tracing->arguments;
+    const uint64_t run = request->runs.ranges[0].first;
+    const TraceOrder order = {
+        .study = tracing->study,
+        .solver = tracing->solver,
+        .row = solve_row(request->design, tracing->solver, run, &tracing->arena),
+        .signals = request->signals,
+        .signal_count = request->signal_count,
+        .points = request->points,
+        .stem = arguments->run ? arena_printf(&tracing->arena, "trace-%" PRIu64, run) : "trace",
+    };
     tracing->folder = output_folder(arguments, tracing->study->name, false, &tracing->arena);
     Trace trace = {0};
-    if (can_trace(order.study, order.row) &&
-        !trace_write(&order, &(FileSink){write_file, tracing}, &trace, &tracing->arena)) {
-        return NULL;
+    if (!can_trace(order.study, order.row) ||
+        trace_write(&order, &(FileSink){write_file, tracing}, &trace, &tracing->arena)) {
+        print_row(tracing, order.row, &trace);
     }
-    print_row(tracing, order.row, &trace);
-    return order.row;
+    return order.row->status == STATUS_PASS ? EXIT_PASSED : EXIT_FAILED;
+}
+
+// The files do not depend on how many runs a list happens to hold.
+static bool wants_one_table(const Arguments *arguments) {
+    const char *run = arguments->run;
+    return arguments->step || (run && run[strspn(run, "0123456789")] != '\0');
 }
 
 ExitStatus command_trace(const Arguments *arguments) {
     TraceJob tracing = {.arguments = arguments};
-    const Row *row = trace_run(&tracing);
+    TracesRequest request = {0};
+    ExitStatus verdict = EXIT_PASSED;
+    if (prepare(&tracing, &request)) {
+        verdict = wants_one_table(arguments)
+                      ? write_traces(arguments, request, &tracing.arena, &tracing.diag)
+                      : trace_run(&tracing, &request);
+    }
     ExitStatus status = print_diagnostics(&tracing.diag);
-    if (row && row->status != STATUS_PASS) status = EXIT_FAILED;
+    if (status == EXIT_PASSED) status = verdict;
     if (tracing.solver) solver_free(tracing.solver);
     if (tracing.study) study_free(tracing.study);
     diag_free(&tracing.diag);

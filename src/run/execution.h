@@ -18,6 +18,7 @@ typedef struct Execution {
     const char *study_arguments;
     const char *folder; // where the output ends up
     bool record;        // --record
+    bool no_report;     // --no-report
     int threads;        // of this process
     int ranks;          // 1 without MPI
     Shard shard;

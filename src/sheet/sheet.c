@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "sheet/binary.h"
 #include "sheet/columns.h"
 #include "sheet/delimited.h"
 #include "sheet/map.h"
@@ -30,6 +31,11 @@ static const Sheet *decode(Arena *arena, Sheet *sheet, Arena *scratch, char *byt
                            const SheetRequest *request, Diagnostics *diag) {
     sheet->hash = hash_bytes(bytes, length, 0);
     if (sheet->tab) sheet->hash = hash_bytes(sheet->tab, strlen(sheet->tab), sheet->hash);
+    if (request->pick_count == 0 && binary_recognise(bytes, length)) {
+        const bool whole = binary_read(arena, sheet, bytes, length, diag);
+        arena_free(scratch);
+        return whole ? sheet : NULL;
+    }
     Grid grid = {0};
     bool read = false;
     if (workbook_recognise(bytes, length)) {

@@ -23,13 +23,14 @@ _sweep() {
     case $previous in
     --out | -o) _sweep_offer_files ;;
     --cases) _sweep_offer_files csv CSV tsv txt xlsx ;;
+    --run) [[ $command != trace ]] || _sweep_offer -W all ;;
     --study) _sweep_offer_files ini ;;
     --from)
         share=$(dirname "$(readlink -f "$(command -v "$program")")")
         _sweep_offer -W "$(find "$share"/{..,.}/share/sweep/studies/ -maxdepth 1 -name '*.ini' \
             -printf '%f\n' 2>/dev/null | sed 's/\.ini$//')"
         ;;
-    --set | --threads | -j | --shard | --run | --signals | --points | --rtol | --atol) ;;
+    --set | --threads | -j | --shard | --step | --signals | --points | --rtol | --atol) ;;
     *)
         if [[ $current == -* ]]; then
             _sweep_offer -W "$("$program" ${command:+"$command"} --help |

@@ -1,0 +1,121 @@
+// What `sweep show --json` prints. The keys are listed in docs/command-line.md.
+#include "report/export/model_json.h"
+
+#include "expr/evaluate.h"
+#include "linear/state_space.h"
+#include "report/export/json.h"
+#include "study/progression.h"
+
+static void add_parameters(Json *json, const Study *study, const double *parameters, Arena *arena) {
+    const Model *model = study->model;
+    json_open(json, "parameters", '{');
+    for (const Parameter *parameter = model->parameters;
+         parameter < model->parameters + model->parameter_count; parameter++) {
+        const Unit *unit = &parameter->unit;
+        const double si =
+            expr_evaluate(model->graph, parameter->value, &(Leaves){.parameter = parameters});
+        json_open(json, parameter->name, '{');
+        json_number(json, "value", tidy_number(unit_from_si(unit, si)));
+        json_text(json, "unit", unit->text);
+        json_number(json, "si_value", si);
+        json_text(json, "si_unit",
+                  unit_is_scaled(unit) ? unit_coherent(arena, unit).text : unit->text);
+        json_text(json, "description", parameter->description ? parameter->description : "");
+        json_close(json, '}');
+    }
+    json_close(json, '}');
+}
+
+// Where there are no listed outputs, the states are the outputs.
+static double entry_of(const StateSpace *space, bool of_outputs, int row, int column) {
+    if (!of_outputs) return state_space_rate_slope(space, space->states[row], column);
+    if (space->point.plan->listed_output_count == 0) return space->states[row] == column;
+    return state_space_output_slope(space, row, column);
+}
+
+static void add_matrix(Json *json, const char *name, const StateSpace *space, bool of_outputs,
+                       bool by_inputs) {
+    const Model *model = space->point.model;
+    const int listed = space->point.plan->listed_output_count;
+    json_open(json, name, '[');
+    for (int row = 0; row < (of_outputs && listed > 0 ? listed : space->order); row++) {
+        json_open(json, NULL, '[');
+        for (int i = 0; i < (by_inputs ? model->input_count : space->order); i++) {
+            const int column = by_inputs ? model->state_count + i : space->states[i];
+            json_number(json, NULL, entry_of(space, of_outputs, row, column) + 0.0);
+        }
+        json_close(json, ']');
+    }
+    json_close(json, ']');
+}
+
+static void add_linear_model(Json *json, const StateSpace *space, Arena *arena) {
+    const Model *model = space->point.model;
+    const Linearization *plan = space->point.plan;
+    const char **states = ARENA_NEW(arena, const char *, space->order);
+    for (int i = 0; i < space->order; i++)
+        states[i] = model->states[space->states[i]].name;
+    json_texts(json, "states", states, space->order);
+    json_open(json, "inputs", '[');
+    for (int i = 0; i < model->input_count; i++)
+        json_text(json, NULL, model->inputs[i].name);
+    json_close(json, ']');
+    const char **outputs = ARENA_NEW(arena, const char *, plan->listed_output_count);
+    for (int i = 0; i < plan->listed_output_count; i++)
+        outputs[i] = plan->outputs[i].name;
+    const bool listed = plan->listed_output_count > 0;
+    json_texts(json, "outputs", listed ? outputs : states,
+               listed ? plan->listed_output_count : space->order);
+    json_open(json, "point", '{');
+    for (int i = 0; i < model->state_count + model->input_count; i++) {
+        json_number(json,
+                    i < model->state_count ? model->states[i].name
+                                           : model->inputs[i - model->state_count].name,
+                    space->point.states[i] + 0.0);
+    }
+    json_close(json, '}');
+    add_matrix(json, "A", space, false, false);
+    add_matrix(json, "B", space, false, true);
+    add_matrix(json, "C", space, true, false);
+    add_matrix(json, "D", space, true, true);
+}
+
+// Gives NULL, or why there is none.
+static const char *try_linear_model(Json *json, Study *study, const double *parameters,
+                                    Arena *arena, Diagnostics *diag) {
+    const Model *model = study->model;
+    if (model->equation_count == 0) return "the model has no equations";
+    if (model->state_count > LINEARISED_STATE_LIMIT)
+        return arena_printf(arena, "the model has more than %d states", LINEARISED_STATE_LIMIT);
+    linearization_differentiate(study->linearization, model, &study->arena);
+    StateSpace *space = state_space_new(study);
+    const char *failure = state_space_find(space, parameters);
+    if (failure) {
+        failure = arena_printf(arena, "%s", failure);
+    } else {
+        add_linear_model(json, space, arena);
+        const char *caveat = state_space_caveat(space, arena);
+        if (caveat) diag_warning(diag, (Span){0}, "%s", caveat);
+    }
+    state_space_free(space);
+    return failure;
+}
+
+void model_json_render(Study *study, const double *parameters, bool linearise, Text *out,
+                       Diagnostics *diag) {
+    static const char *const LINEAR_KEYS[] = {"states", "inputs", "outputs", "point", "A",
+                                              "B",      "C",      "D",       NULL};
+    Arena arena = {0};
+    Json json = {.out = out};
+    json_open(&json, NULL, '{');
+    json_text(&json, "study", study->name);
+    json_text(&json, "title", study->title);
+    add_parameters(&json, study, parameters, &arena);
+    const char *failure =
+        linearise ? try_linear_model(&json, study, parameters, &arena, diag) : NULL;
+    if (failure) diag_warning(diag, (Span){0}, "no linearised model: %s", failure);
+    for (const char *const *key = LINEAR_KEYS; failure && *key; key++)
+        json_text(&json, *key, NULL);
+    json_close(&json, '}');
+    arena_free(&arena);
+}

@@ -1,0 +1,13 @@
+// A model's parameters and its linearisation, for programs to read.
+#ifndef SWEEP_REPORT_EXPORT_MODEL_JSON_H
+#define SWEEP_REPORT_EXPORT_MODEL_JSON_H
+
+#include "study/study.h"
+
+enum { LINEARISED_STATE_LIMIT = 2000 };
+
+// `parameters` are SI. What makes the linear model doubtful or impossible is a warning.
+void model_json_render(Study *study, const double *parameters, bool linearise, Text *out,
+                       Diagnostics *diag);
+
+#endif
