@@ -1,9 +1,11 @@
 #include "cli/options.h"
 
+#include "base/file.h"
 #include "base/names.h"
 #include "base/number.h"
 #include "run/shard.h"
 #include "run/worker.h"
+#include "syntax/source.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -162,6 +164,16 @@ static bool check_operands(const ArgumentParser *parser) {
     return true;
 }
 
+static bool take_stdin(const ArgumentParser *parser) {
+    Arguments *arguments = parser->arguments;
+    if (arguments->operand_count > 1)
+        return diag_error(parser->diag, (Span){0}, "--stdin goes with one study only");
+    arguments->overrides.text =
+        file_read(parser->arena, "/dev/stdin", SOURCE_MAX_BYTES, &arguments->overrides.text_length,
+                  (Span){0}, parser->diag);
+    return arguments->overrides.text != NULL;
+}
+
 CommandFunction parse_arguments(int count, char **words, Arguments *arguments, Arena *arena,
                                 Diagnostics *diag) {
     ArgumentParser parser = {COMMANDS, arguments, ARENA_NEW(arena, const char *, count), arena,
@@ -181,7 +193,7 @@ CommandFunction parse_arguments(int count, char **words, Arguments *arguments, A
     if (!take_words(&parser, count - first, words + first)) return NULL;
     if (arguments->help) return print_help;
     if (arguments->version) return print_version;
-    if (!check_operands(&parser)) return NULL;
+    if (!check_operands(&parser) || (arguments->from_stdin && !take_stdin(&parser))) return NULL;
     Spelling spelling = {.typed = arguments->operands[0]};
     for (const Command *command = COMMANDS + 1; command->name; command++) {
         spelling_offer(&spelling, command->name);

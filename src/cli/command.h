@@ -22,7 +22,7 @@ typedef struct Arguments {
     const char *out;             // NULL if not given, like the other texts
     int threads;                 // 0 to choose
     Shard shard;
-    bool record, resume, dry_run, no_report, quiet, help, version;
+    bool record, resume, dry_run, no_report, from_stdin, quiet, help, version;
     bool latex;                // show
     bool json;                 // show
     const char *run;           // show, trace: see run/selection.h

@@ -1,4 +1,5 @@
 #include "cli/arguments.h"
+#include "cli/signals.h"
 #include "kernel/compiler.h"
 
 #include <errno.h>
@@ -48,6 +49,7 @@ int main(int argc, char **argv) {
     // Neither a limit on file size nor a closed pipe may end a study without a word.
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);
+    signals_follow_parent();
 
     Diagnostics diag = {0};
     Arguments arguments;

@@ -52,6 +52,8 @@ const Option OPTIONS[] = {
      FIELD(overrides), "fix a parameter, or with study.KEY set a [study] key"},
     {"--cases", NULL, "TABLE", OPTION_TEXT, FOR_RUN | FOR_SHOW | FOR_TRACE | FOR_REPORT,
      FIELD(overrides.cases), "replace the design by the table's rows"},
+    {"--stdin", NULL, NULL, OPTION_FLAG, FOR_RUN | FOR_SHOW | FOR_TRACE | FOR_REPORT,
+     FIELD(from_stdin), "read the named file's text from standard input"},
     {"--threads", "-j", "N", OPTION_THREADS, FOR_RUN | FOR_MERGE | FOR_REPORT | FOR_TRACE,
      FIELD(threads), "use N threads instead of all processors"},
     {"--record", NULL, NULL, OPTION_FLAG, FOR_RUN | FOR_MERGE, FIELD(record),

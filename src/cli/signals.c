@@ -1,8 +1,11 @@
 #include "cli/signals.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 // A handler has no other way to be heard.
@@ -35,6 +38,13 @@ void signals_defer(bool deferred) {
 void signals_remove_at_stop(const char *path) {
     atomic_store(&unfinished, path);
     handle_by(remove_and_stop);
+}
+
+void signals_follow_parent(void) {
+    const char *parent = getenv("SWEEP_PARENT");
+    if (!parent) return;
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    if (kill((pid_t)strtol(parent, NULL, 10), 0) != 0 && errno == ESRCH) raise(SIGTERM);
 }
 
 bool stop_requested(void) {

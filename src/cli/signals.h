@@ -8,6 +8,8 @@
 void signals_defer(bool deferred);
 // Until the next signals_defer, a signal removes this file and ends the program at once.
 void signals_remove_at_stop(const char *path);
+// Under SWEEP_PARENT=PID, the end of the process that started this one counts as SIGTERM.
+void signals_follow_parent(void);
 bool stop_requested(void);
 // Ends the program by the signal that was noted, if any, as a shell or scheduler expects.
 void signals_obey(void);

@@ -140,6 +140,8 @@ typedef struct Overrides {
     const char *const *sets; // "NAME=VALUE" or "study.KEY=VALUE"
     int set_count;
     const char *cases;
+    const char *text; // stands for the content of the study's file
+    size_t text_length;
     bool stop_optional; // to look at a model without running it
     bool as_declared;   // leave out the design, so that each parameter keeps its declared value
 } Overrides;

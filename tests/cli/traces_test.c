@@ -105,3 +105,13 @@ Test(show_json, says_why_there_are_no_matrices) {
     EXPECT_CONTAINS(finished.out, "\"A\": null");
     EXPECT_CONTAINS(finished.err, "no linearised model");
 }
+
+Test(stdin, stands_for_the_named_file) {
+    scratch_write("in/m.ini", "[parameters]\nk = 3\n[equations]\nx' = -k*x\n");
+    scratch_write("text", "[study]\nmodel = m.ini\n");
+    const Finished finished =
+        RUN("sh", "-c", "cat text | \"$0\" show in/absent.ini --stdin --json", sweep_binary());
+    ASSERT_STATUS(finished, 0);
+    EXPECT_CONTAINS(finished.out, "\"study\": \"absent\"");
+    EXPECT_CONTAINS(finished.out, "-3");
+}

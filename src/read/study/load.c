@@ -88,6 +88,8 @@ static Study *study_read(Study *study, const Source *source) {
 }
 
 Study *study_load(const char *path, const Overrides *overrides, Diagnostics *diag) {
+    if (overrides && overrides->text)
+        return study_parse(path, overrides->text, overrides->text_length, overrides, diag);
     Study *study = study_new(path, overrides, diag);
     return study_read(study, source_read(&study->arena, study->path, (Span){0}, diag));
 }
