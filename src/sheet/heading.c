@@ -35,6 +35,7 @@ const char *heading_unit(Arena *arena, const char *text) {
 
 void heading_set_unit(Arena *arena, SheetColumn *column, const char *written) {
     const char *unit = column->unit = heading_unit(arena, written);
+    column->is_pure = unit[0] == '\0' && strchr(written, '1');
     const bool is_two_units =
         written[0] != '[' && (strcmp(unit, "C") == 0 || strcmp(unit, "F") == 0);
     column->doubt = is_two_units ? DOUBT_UNIT : DOUBT_NONE;

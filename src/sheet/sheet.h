@@ -21,6 +21,7 @@ typedef struct SheetColumn {
     double *numbers;   // one a row; NaN where the cell is empty or is not a finite number
     const char **text; // one a row, "" where empty; NULL if every cell is a number or empty
     int position;      // in the file, from 0
+    bool is_pure;      // it has no unit, and says so by "1"
     UnitDoubt doubt;
     const char *doubt_text; // the cause and its cure
 } SheetColumn;

@@ -94,6 +94,14 @@ Test(cases, results_can_be_run_again) {
     cr_expect_eq(axis_value(&study->axes[1], 0), 0.5);
 }
 
+Test(cases, a_share_may_be_given_as_a_pure_number) {
+    scratch_write("shares.csv", "k [1]\n0.25\n");
+    const char *text = "[study]\nstop = 1\n[parameters]\nk = 5 %\n[equations]\nx' = k\n";
+    const Study *study = load_with(text, NULL, "shares.csv").study;
+    cr_assert_not_null(study);
+    cr_expect_eq(unit_to_si(&study->axes[0].unit, axis_value(&study->axes[0], 0)), 0.25);
+}
+
 Test(cases, bad_tables_are_refused) {
     static const char *const TABLES[][2] = {
         {"kk,a [deg]\n1,2\n", "did you mean 'k'?"}, {"k,a\n1,2\n", "'a [deg]' or 'a [rad]'"},

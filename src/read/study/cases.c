@@ -94,6 +94,11 @@ static bool read_column_unit(Reader *reader, const Sheet *sheet, int index, Symb
     const Unit known = value_unit(lowerer, declared);
     *unit = declared.unit ? *declared.unit : UNIT_NONE;
     if (lowerer->failed) return false;
+    if (column->is_pure && unit_is_scaled(unit) &&
+        strcmp(unit_coherent(lowerer->arena, unit).text, "1") == 0) {
+        *unit = unit_coherent(lowerer->arena, unit);
+        return true;
+    }
     if (column->unit[0] == '\0') {
         for (size_t row = 0; row < sheet->row_count && unit_is_scaled(unit); row++) {
             if (column->numbers[row] == 0 && unit->offset == 0) continue;
