@@ -23,7 +23,8 @@ END
 
 BUILD_PACKAGES=(gcc libc6-dev cmake ninja-build libgsl-dev libcsv-dev libsleef-dev libxxhash-dev
     libminizip-dev zlib1g-dev libexpat1-dev libunistring-dev libcjson-dev liblapack-dev libblas-dev)
-TEST_PACKAGES=(libcriterion-dev libopenmpi-dev openmpi-bin chromium poppler-utils)
+TEST_PACKAGES=(libcriterion-dev libopenmpi-dev openmpi-bin chromium poppler-utils
+    python3-scipy python3-pandas python3-pip)
 CLANG_PACKAGES=(clang libclang-rt-dev libomp-dev)
 LINT_PACKAGES=(git clang-format clang-tidy libomp-dev shellcheck mandoc black flake8 mypy
     python3-numpy eslint node-typescript)
@@ -98,7 +99,9 @@ run_tests() {
     # Tests run side by side, where a thread that spins takes the time of another.
     export OMP_WAIT_POLICY=passive
     compile "$1" all
-    if (($# > 1)); then
+    if [[ ${2:-} == python ]]; then
+        (cd "$root/$1" && ctest --tests-regex '^python$' --output-on-failure --no-tests=error)
+    elif (($# > 1)); then
         compile "$1" "test_$2"
         "$root/$1/tests/test_$2" "${@:3}"
     else

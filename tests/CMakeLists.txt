@@ -23,4 +23,12 @@ foreach(source ${TEST_SOURCES})
   target_sources(test_${folder} PRIVATE ${source})
 endforeach()
 
+# The system's Python comes first, because it sees the system's NumPy, SciPy and pandas.
+find_program(SWEEP_PYTHON python3 HINTS /usr/bin)
+if(SWEEP_PYTHON AND NOT SWEEP_SANITIZE)
+  add_test(NAME python COMMAND ${SWEEP_PYTHON} -m unittest discover ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  set_tests_properties(python PROPERTIES TIMEOUT 600 ENVIRONMENT
+    "PYTHONPATH=${PROJECT_SOURCE_DIR}/src/python;SWEEP_PROGRAM=${PROJECT_BINARY_DIR}/sweep")
+endif()
+
 add_subdirectory(fuzz)

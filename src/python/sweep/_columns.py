@@ -1,0 +1,132 @@
+"""Columns in and out of the program's files."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._program import Error
+
+Column = NDArray[Any]
+Columns = dict[str, Column]
+
+TEXT_NAMES = ("case", "outcome", "status", "note")
+STATUSES, VERDICTS = ("pass", "fail", "error"), ("", "pass", "fail")
+# RecordTail in run/stored/archive.h.
+TAIL = np.dtype(
+    [
+        ("steps", "u8"),
+        ("stiff_steps", "u8"),
+        ("outcome", "i4"),
+        ("note_length", "u2"),
+        ("status", "u1"),
+        ("solved", "u1"),
+    ]
+)
+
+
+def split_heading(heading: str) -> tuple[str, str]:
+    """The name, and the unit that follows it in brackets or else ""."""
+    match = re.fullmatch(r"(.*?)\s*\[([^][]*)\]", heading, re.S)
+    return (match[1], match[2]) if match else (heading, "")
+
+
+def _as_typed(cell: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from taking text for a formula."""
+    return cell[1:] if re.match(r"'\s*[-=+@]", cell) else cell
+
+
+def read_units(path: Path) -> dict[str, str]:
+    """The names of a table's columns in their order, with their units."""
+    with path.open(encoding="utf-8", newline="") as file:
+        return dict(split_heading(_as_typed(cell)) for cell in next(csv.reader(file), []))
+
+
+def _words(words: Sequence[str], indices: Column) -> Column:
+    # As objects, equal texts share their memory.
+    column: Column = np.array(words, dtype=object)[indices]
+    return column
+
+
+def read_table(path: Path, texts: Sequence[str] = TEXT_NAMES) -> Columns:
+    """A CSV file that the program wrote. Empty numbers are NaN."""
+    names = list(read_units(path))
+    with path.open(encoding="utf-8", newline="") as file:
+        rows = list(csv.reader(file))[1:]
+    if any(len(row) != len(names) for row in rows):
+        raise Error(f"'{path}' is damaged: its rows differ in length")
+    columns: Columns = {}
+    for place, name in enumerate(names):
+        cells = [row[place] for row in rows]
+        if name in texts or name.startswith("check:"):
+            typed = {cell: _as_typed(cell) for cell in set(cells)}
+            columns[name] = np.array([typed[cell] for cell in cells], dtype=object)
+        else:
+            kind = int if name == "run" else float
+            columns[name] = np.array([kind(cell or "nan") for cell in cells], dtype=kind)
+    return columns
+
+
+def read_numbers(path: Path) -> Columns:
+    """The same for traces.csv, which may be long, and holds no text."""
+    names = list(read_units(path))
+    body = path.read_bytes().partition(b"\n")[2]
+    body = body.replace(b",,", b",nan,").replace(b",,", b",nan,").replace(b",\n", b",nan\n")
+    table = np.empty((0, len(names)))
+    if body:
+        table = np.loadtxt(io.BytesIO(body), delimiter=",", ndmin=2)
+    columns = {name: table[:, place].copy() for place, name in enumerate(names)}
+    return {**columns, "run": columns["run"].astype(int)}
+
+
+def read_archive(content: bytes) -> Columns:
+    """The columns of results.bin, as run/stored/archive.h lays it out."""
+    stream = io.BytesIO(content)
+    if stream.readline() != b"sweep results 1\n":
+        raise Error("the program is of another version than this package")
+    heading = json.loads(stream.readline())
+    count, size, start = heading["runs"], heading["record_size"], stream.tell()
+
+    def names(key: str) -> list[str]:
+        return [item["name"] for item in heading[key]]
+
+    def field(offset: int, kind: np.dtype[Any]) -> Column:
+        return np.ndarray(count, kind, content, start + offset, (size,))
+
+    columns = {"run": np.arange(1, count + 1)}
+    for place, name in enumerate(names("axes") + names("measures")):
+        columns[name] = field(8 * place, np.dtype(float)).copy()
+    for place, name in enumerate(names("checks"), heading["tail_offset"] + TAIL.itemsize):
+        columns[f"check:{name}"] = _words(VERDICTS, field(place, np.dtype("u1")))
+    tail = field(heading["tail_offset"], TAIL)
+    outcomes = np.where(tail["solved"], tail["outcome"] + 2, 0)
+    columns["outcome"] = _words(["", "end", *names("events")], outcomes)
+    columns["status"] = _words(STATUSES, tail["status"])
+    stream.seek(start + count * size)
+    lengths = tail["note_length"]
+    notes = [stream.read(n).decode(errors="replace") for n in lengths[lengths > 0].tolist()]
+    columns["note"] = _words(["", *notes], np.cumsum(lengths > 0) * (lengths > 0))
+    return columns
+
+
+def pack_numbers(columns: Mapping[str, Column], units: Mapping[str, str]) -> bytes:
+    """A table in the form of sheet/binary.h, which spares both sides the digits."""
+    heading = "".join(f"{name}\t{units[name]}\n" for name in columns)
+    numbers = (column.tobytes() for column in columns.values())
+    return b"".join([f"sweep columns 1\n{heading}\n".encode(), *numbers])
+
+
+def pack_table(columns: Mapping[str, Sequence[object]]) -> bytes:
+    text = io.StringIO("sep=,\n")
+    text.seek(0, io.SEEK_END)
+    writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerows([list(columns), *zip(*columns.values())])
+    return text.getvalue().encode()

@@ -1,0 +1,106 @@
+"""Python's values as the program's arguments and tables."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Iterable, Mapping
+from typing import Any, Protocol, SupportsFloat, Union
+
+import numpy as np
+
+from ._columns import Columns, pack_numbers, pack_table, split_heading
+from ._program import InputError, hint
+from ._results import Table
+
+Settings = Mapping[str, Union[str, SupportsFloat]]
+Runs = Union[int, str, Iterable[int]]
+
+
+class Values(Protocol):
+    """Columns by name: a dict, a DataFrame or a result."""
+
+    def keys(self) -> Iterable[Any]:
+        """The names."""
+
+    def __getitem__(self, name: str, /) -> Any:
+        """An array, or one value for all rows."""
+
+
+def spell(name: str, value: str | SupportsFloat) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, numbers.Integral):
+        return str(int(value))
+    try:
+        return repr(float(_numbers(name, value).reshape(())))
+    except ValueError:
+        raise InputError(f"'{name}' needs one finite number or a text, not {value!r}") from None
+
+
+def spell_settings(settings: Settings | None) -> list[str]:
+    return [f"--set={name}={spell(name, value)}" for name, value in (settings or {}).items()]
+
+
+def spell_runs(runs: Runs) -> str:
+    if isinstance(runs, range) and runs.step == 1 and runs:
+        return f"{runs[0]}-{runs[-1]}"
+    if isinstance(runs, str) or not isinstance(runs, Iterable):
+        return str(runs)
+    listed = [str(run) for run in runs]
+    # A list gives the same columns however few its runs, and the program knows it by a comma.
+    return ",".join(listed * 2 if len(listed) == 1 else listed)
+
+
+def _numbers(name: str, values: object) -> np.ndarray[Any, np.dtype[np.float64]]:
+    try:
+        given = np.asarray(values)
+        if given.dtype.kind not in "biufO":
+            raise TypeError(f"it has {given.dtype}")
+        array = given.astype(float, copy=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"'{name}' needs real numbers: {error}") from None
+    unusable = ~np.isfinite(array) | getattr(values, "_mask", False)
+    if unusable.any():
+        raise InputError(f"'{name}' has no finite number at index {unusable.argmax()}")
+    return array
+
+
+def _broadcast(columns: Columns) -> Columns:
+    try:
+        arrays = np.broadcast_arrays(*columns.values())
+    except ValueError:
+        shapes = ", ".join(f"{name} {column.shape}" for name, column in columns.items())
+        raise InputError(f"the shapes do not fit together: {shapes}") from None
+    if not arrays or arrays[0].size == 0:
+        raise InputError("there are no values, so there is nothing to run")
+    return {name: array.ravel() for name, array in zip(columns, arrays)}
+
+
+def _name_and_unit(values: Values, key: object) -> tuple[str, str]:
+    """A table that came from a result still knows its units."""
+    attributes = getattr(values, "attrs", {})
+    known = values.units if isinstance(values, Table) else attributes.get("units", {})
+    name, unit = split_heading(str(key))
+    return name, unit or known.get(name, "")
+
+
+def pack_parameters(values: Values, si_units: Mapping[str, str], fixed: Iterable[str]) -> bytes:
+    """Arrays of parameters as a table of cases. They are in SI, unless they say otherwise."""
+    columns, units = {}, {}
+    for key in values.keys():
+        name, unit = _name_and_unit(values, key)
+        if name not in si_units:
+            raise InputError(f"there is no parameter '{name}'{hint(name, si_units)}")
+        if name in columns or name in fixed:
+            raise InputError(f"'{name}' is given twice")
+        columns[name], units[name] = _numbers(name, values[key]), unit or si_units[name]
+    return pack_numbers(_broadcast(columns), units)
+
+
+def pack_cases(values: Values) -> bytes:
+    """Any table as a file of cases, which the program judges as it does a user's own."""
+    columns = {}
+    for key in values.keys():
+        name, unit = _name_and_unit(values, key)
+        columns[f"{name} [{unit}]" if unit else name] = np.asarray(values[key])
+    return pack_table({name: column.tolist() for name, column in _broadcast(columns).items()})
