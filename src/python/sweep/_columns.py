@@ -7,6 +7,7 @@ import io
 import json
 import re
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from ._program import Error
 Column = NDArray[Any]
 Columns = dict[str, Column]
 
+ROWS_AT_ONCE = 512
 TEXT_NAMES = ("case", "outcome", "status", "note")
 STATUSES, VERDICTS = ("pass", "fail", "error"), ("", "pass", "fail")
 # RecordTail in run/stored/archive.h.
@@ -56,23 +58,32 @@ def _words(words: Sequence[str], indices: Column) -> Column:
     return column
 
 
+def _texts(cells: Sequence[str]) -> Column:
+    typed = {cell: _as_typed(cell) for cell in set(cells)}
+    return np.array([typed[cell] for cell in cells], dtype=object)
+
+
+def _floats(cells: Sequence[str]) -> Column:
+    return np.array([float(cell or "nan") for cell in cells])
+
+
 def read_table(path: Path, texts: Sequence[str] = TEXT_NAMES) -> Columns:
     """A CSV file that the program wrote. Empty numbers are NaN."""
     names = list(read_units(path))
+    readers = [_texts if n in texts or n.startswith("check:") else _floats for n in names]
+    parts = [[read([])] for read in readers]
     with path.open(encoding="utf-8", newline="") as file:
-        rows = list(csv.reader(file))[1:]
-    if any(len(row) != len(names) for row in rows):
-        raise Error(f"'{path}' is damaged: its rows differ in length")
-    columns: Columns = {}
-    for place, name in enumerate(names):
-        cells = [row[place] for row in rows]
-        if name in texts or name.startswith("check:"):
-            typed = {cell: _as_typed(cell) for cell in set(cells)}
-            columns[name] = np.array([typed[cell] for cell in cells], dtype=object)
-        else:
-            kind = int if name == "run" else float
-            columns[name] = np.array([kind(cell or "nan") for cell in cells], dtype=kind)
-    return columns
+        lines = islice(csv.reader(file), 1, None)
+        while rows := list(islice(lines, ROWS_AT_ONCE)):
+            if set(map(len, rows)) != {len(names)}:
+                raise Error(f"'{path}' is damaged: its rows differ in length")
+            for part, read, cells in zip(parts, readers, zip(*rows)):
+                part.append(read(cells))
+    return _with_whole_runs({name: np.concatenate(part) for name, part in zip(names, parts)})
+
+
+def _with_whole_runs(columns: Columns) -> Columns:
+    return {name: c.astype(int) if name == "run" else c for name, c in columns.items()}
 
 
 def read_numbers(path: Path) -> Columns:
@@ -83,8 +94,7 @@ def read_numbers(path: Path) -> Columns:
     table = np.empty((0, len(names)))
     if body:
         table = np.loadtxt(io.BytesIO(body), delimiter=",", ndmin=2)
-    columns = {name: table[:, place].copy() for place, name in enumerate(names)}
-    return {**columns, "run": columns["run"].astype(int)}
+    return _with_whole_runs({name: table[:, place].copy() for place, name in enumerate(names)})
 
 
 def read_archive(content: bytes) -> Columns:
