@@ -1,5 +1,6 @@
 #include "expr/functions.h"
 
+#include <math.h>
 #include <string.h>
 
 static ExprId compose_sign(Graph *graph, const ExprId *x) {
@@ -9,6 +10,15 @@ static ExprId compose_sign(Graph *graph, const ExprId *x) {
 
 static ExprId compose_ceil(Graph *graph, const ExprId *x) {
     return expr_sub(graph, EXPR_ZERO, expr_unary(graph, OP_FLOOR, expr_neg(graph, x[0])));
+}
+
+// Halves go away from zero. Adding a whole half would round up the number just below one.
+static ExprId compose_round(Graph *graph, const ExprId *x) {
+    const ExprId nearly_half = expr_const(graph, nextafter(0.5, 0));
+    const ExprId size =
+        expr_unary(graph, OP_FLOOR, expr_add(graph, expr_unary(graph, OP_ABS, x[0]), nearly_half));
+    return expr_select(graph, expr_binary(graph, OP_LESS, x[0], EXPR_ZERO),
+                       expr_sub(graph, EXPR_ZERO, size), size);
 }
 
 // The result has the divisor's sign, as in MATLAB and Python.
@@ -40,6 +50,7 @@ const Function FUNCTIONS[] = {
     {"sign", 1, DIMENSION_RATIO, OP_CONST, compose_sign},
     {"floor", 1, DIMENSION_SAME, OP_FLOOR, NULL},
     {"ceil", 1, DIMENSION_SAME, OP_CONST, compose_ceil},
+    {"round", 1, DIMENSION_SAME, OP_CONST, compose_round},
     {"mod", 2, DIMENSION_SAME, OP_CONST, compose_mod},
     {"hypot", 2, DIMENSION_SAME, OP_HYPOT, NULL},
     {"clamp", 3, DIMENSION_SAME, OP_CONST, compose_clamp},

@@ -51,6 +51,7 @@ typedef enum Op {
     OP_MIN,
     OP_MAX,
     OP_FLOOR,
+    OP_NOISE, // a standard normal value for the interval a of the stream b; see noise.h
 
     // Truth is 1 or 0, and NaN when an operand that matters is NaN. Any other number is true.
     OP_LESS,

@@ -1,6 +1,7 @@
 #include "expr/ops.h"
 
 #include "base/missing.h"
+#include "expr/noise.h"
 
 #include <gsl/gsl_sf_ellint.h>
 #include <math.h>
@@ -40,6 +41,12 @@ static double ellipe(double m) {
     if (m == 1) return 1;
     if (!(m < 1 && m > -1e150)) return NAN;
     return ellipk(m) - m / 3 * gsl_sf_ellint_RD(0, 1 - m, 1, GSL_PREC_DOUBLE);
+}
+
+static double noise(double interval, double key) {
+    if (isunordered(interval, key)) return NAN;
+    return sqrt(-2 * log(noise_uniform(interval, key, 0))) *
+           cos(2 * M_PI * noise_uniform(interval, key, 1));
 }
 
 // Unlike fmin and fmax, these never hide a NaN.
@@ -116,6 +123,7 @@ const OpFunction OP_FUNCTIONS[OP_COUNT] = {
     [OP_MIN] = {.binary = minimum},
     [OP_MAX] = {.binary = maximum},
     [OP_FLOOR] = {.unary = floor},
+    [OP_NOISE] = {.binary = noise},
     [OP_LESS] = {.binary = less},
     [OP_LESS_EQUAL] = {.binary = less_equal},
     [OP_EQUAL] = {.binary = equal},

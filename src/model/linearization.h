@@ -33,7 +33,7 @@ typedef struct Linearization {
     // For linear(x): the study's model with a linearised twin of each state that is not held,
     // and the first of the results that hold the point's states, then inputs, then rates.
     // NULL and -1 where the study has no linear(x).
-    const Model *twinned;
+    Model *twinned;
     int point_result;
 
     // The equations' residuals and then the outputs, with their derivatives.

@@ -1,5 +1,6 @@
 #include "kernel/lanes/library.h"
 
+#include "expr/noise.h"
 #include "expr/ops.h"
 
 #include <math.h>
@@ -69,6 +70,17 @@ static Lanes power(Lanes x, Lanes y) {
                         lanes_taint(x, lanes_taint(y, SLEEF(pow, u10)(x, y))));
 }
 
+static Lanes noise(Lanes interval, Lanes key) {
+    Lanes size = interval;
+    Lanes turn = interval;
+    for (int lane = 0; lane < LANE_WIDTH; lane++) {
+        size[lane] = noise_uniform(interval[lane], key[lane], 0);
+        turn[lane] = noise_uniform(interval[lane], key[lane], 1);
+    }
+    const Lanes value = lanes_sqrt(-2.0 * SLEEF(log, u35)(size)) * SLEEF(cos, u35)(2 * M_PI * turn);
+    return lanes_taint(interval, lanes_taint(key, value));
+}
+
 // An operation needs no case here to work in lanes, only to be fast.
 Lanes lane_library(int op, Lanes a, Lanes b) {
     switch (op) {
@@ -85,6 +97,7 @@ Lanes lane_library(int op, Lanes a, Lanes b) {
     case OP_LOG10: return SLEEF(log10, u10)(a);
     case OP_HYPOT: return SLEEF(hypot, u35)(a, b);
     case OP_POW: return power(a, b);
+    case OP_NOISE: return noise(a, b);
     case OP_NOT: return negation(a);
     case OP_AND: return both(a, b);
     case OP_OR: return negation(both(negation(a), negation(b)));

@@ -213,6 +213,9 @@ static void expand_call(NameExpander *expander, NameContext context, Tree *call)
         call->name = callee;
         call->owner = NULL;
         expand_items(expander, context, call);
+    } else if (strcmp(call->name, "vec") == 0) {
+        expander->lowerer->has_vectors = true;
+        expand_items(expander, context, call);
     } else if (is_total(call)) {
         expand_total(expander, context, call);
     } else if (!drop_other_side(expander, context, call)) {

@@ -13,7 +13,8 @@ static bool is_extremum(const char *name) {
 }
 
 bool lower_is_built_in(const char *name, bool only_reserved) {
-    (void)only_reserved;
+    if (strcmp(name, "round") == 0 || strcmp(name, "noise") == 0 || is_vector_function(name))
+        return !only_reserved;
     return function_named(name) || strcmp(name, "if") == 0;
 }
 
@@ -62,7 +63,7 @@ static Value describe_result(Lowerer *lowerer, const Function *function, const O
     return value_pure(0);
 }
 
-static Value apply(Lowerer *lowerer, const Function *function, const Operand *arguments) {
+Value apply_function(Lowerer *lowerer, const Function *function, const Operand *arguments) {
     ExprId ids[MAX_ARITY] = {0};
     for (int i = 0; i < function->arity; i++) {
         ids[i] = arguments[i].value.id;
@@ -87,11 +88,11 @@ static Value lower_mathematical(Lowerer *lowerer, const Scope *scope, const Tree
     for (int i = 0; i < function->arity; i++) {
         arguments[i] = lower_operand(lowerer, scope, call->items[i]);
     }
-    Value value = apply(lowerer, function, arguments);
+    Value value = apply_function(lowerer, function, arguments);
     for (int i = function->arity; i < call->count; i++) {
         arguments[0].value = value;
         arguments[1] = lower_operand(lowerer, scope, call->items[i]);
-        value = apply(lowerer, function, arguments);
+        value = apply_function(lowerer, function, arguments);
     }
     return value;
 }
@@ -147,7 +148,6 @@ static Value refuse_call(Lowerer *lowerer, const Tree *call) {
         {"fabs", "abs(x)"},
         {"der", "x'"},
         {"diff", "x'"},
-        {"round", "floor(x + 0.5)"},
         {"sum", "sum(FORMULA for i in A:B), or sum(FORMULA for (X, Y) in rows(TABLE))"}};
     for (size_t i = 0; i < sizeof FOREIGN / sizeof *FOREIGN; i++) {
         if (strcmp(call->name, FOREIGN[i][0]) == 0) {
@@ -180,7 +180,9 @@ static Value refuse_call(Lowerer *lowerer, const Tree *call) {
                            call->name);
     }
     Spelling spelling = {.typed = call->name};
-    spelling_offer(&spelling, "if");
+    static const char *const OTHERS[] = {"if",    "noise", "vec",    "dot",
+                                         "cross", "norm",  "rotate", NULL};
+    spelling_offer_list(&spelling, OTHERS);
     spelling_offer_map(&spelling, &lowerer->functions);
     for (int i = 0; i < FUNCTION_COUNT; i++) {
         spelling_offer(&spelling, FUNCTIONS[i].name);
@@ -195,6 +197,8 @@ static Value dispatch(Lowerer *lowerer, const Scope *scope, const Tree *call) {
     Symbol *symbol = names_find(&lowerer->functions, call->name);
     if (symbol) return lower_defined(lowerer, scope, call, symbol);
     if (strcmp(call->name, "if") == 0) return lower_if(lowerer, scope, call);
+    if (strcmp(call->name, "noise") == 0) return lower_noise(lowerer, scope, call);
+    if (is_vector_function(call->name)) return lower_vector_function(lowerer, scope, call);
     const bool extremum = is_extremum(call->name);
     if (call->count == 1 && call->items[0]->kind == TREE_LOOP &&
         (extremum || strcmp(call->name, "sum") == 0)) {

@@ -68,6 +68,19 @@ static Value multiply(Lowerer *lowerer, Operand a, Operand b, const void *contex
     return product;
 }
 
+Operand join_operands(Lowerer *lowerer, Operand a, Join join, Operand b) {
+    const bool adds = join == JOIN_PLUS || join == JOIN_MINUS;
+    return (Operand){(adds ? add : multiply)(lowerer, a, b, &join), a.span};
+}
+
+// m*r'' = F - m*g is a slip if g is no vector.
+static void refuse_vector_and_value(Lowerer *lowerer, Operand a, Operand b) {
+    const Group *group = a.value.group ? a.value.group : b.value.group;
+    const Value other = a.value.group ? b.value : a.value;
+    if (group && group->is_vector && !other.group && other.id != EXPR_ZERO)
+        refuse_sizes(lowerer, span_join(a.span, b.span), group->count, 0);
+}
+
 static Value connect(Lowerer *lowerer, Operand a, Operand b, const void *context) {
     const Op op = *(const Join *)context == JOIN_AND ? OP_AND : OP_OR;
     return value_truth(expr_binary(lowerer->graph, op, a.value.id, b.value.id));
@@ -80,6 +93,7 @@ static Value lower_chain(Lowerer *lowerer, const Scope *scope, const Tree *tree,
     for (int i = 1; i < tree->count && !lowerer->failed; i++) {
         const Tree *item = tree->items[i];
         const Operand next = {lower_item(lowerer, scope, item), item->span};
+        if (combine == add) refuse_vector_and_value(lowerer, total, next);
         total.value = combine_members(lowerer, total, next, combine, &item->join);
         total.span = span_join(total.span, item->span);
     }

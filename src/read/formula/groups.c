@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-static Group *new_group(Lowerer *lowerer, int room) {
+Group *new_group(Lowerer *lowerer, int room) {
     Group *group = ARENA_NEW(lowerer->arena, Group, 1);
     group->names = ARENA_NEW(lowerer->arena, const char *, room + 1);
     group->members = ARENA_NEW(lowerer->arena, Value, room);
@@ -28,6 +28,10 @@ Value combine_members(Lowerer *lowerer, Operand a, Operand b, Combine combine,
     const Group *pattern = a.value.group ? a.value.group : b.value.group;
     if (!pattern) return combine(lowerer, a, b, context);
     Group *group = new_group(lowerer, pattern->count);
+    const Group *other = b.value.group ? b.value.group : pattern;
+    group->is_vector = pattern->is_vector && other->is_vector;
+    if (group->is_vector)
+        refuse_sizes(lowerer, span_join(a.span, b.span), pattern->count, other->count);
     for (int i = 0; i < pattern->count && lowerer->expansion <= MAX_EXPANSION; i++) {
         const Value *left = member_of(&a.value, pattern->names[i]);
         const Value *right = member_of(&b.value, pattern->names[i]);

@@ -2,12 +2,15 @@
 #ifndef SWEEP_READ_FORMULA_INTERNAL_H
 #define SWEEP_READ_FORMULA_INTERNAL_H
 
+#include "expr/functions.h"
 #include "read/formula/quantity.h"
 
 // formulas.c
 Value lower_value_or_group(Lowerer *lowerer, const Scope *scope, const Tree *tree);
 Operand lower_operand(Lowerer *lowerer, const Scope *scope, const Tree *tree);
 Value lower_number(Lowerer *lowerer, const Tree *tree);
+// For + - * and /.
+Operand join_operands(Lowerer *lowerer, Operand a, Join join, Operand b);
 void note_origin(Lowerer *lowerer, ExprId id, Span span);
 
 // symbols.c
@@ -26,6 +29,7 @@ const char *symbol_kind_name(SymbolKind kind);
 bool refuse_index(Lowerer *lowerer, const NameMap *names, const char *name, Span span);
 
 // groups.c
+Group *new_group(Lowerer *lowerer, int room);
 typedef Value (*Combine)(Lowerer *lowerer, Operand a, Operand b, const void *context);
 // Combines two values; a group with a value, or with the members of the same name in another.
 Value combine_members(Lowerer *lowerer, Operand a, Operand b, Combine combine, const void *context);
@@ -33,7 +37,16 @@ Value lower_member(Lowerer *lowerer, const Scope *scope, const Tree *tree);
 Value call_defined(Lowerer *lowerer, const Scope *scope, Symbol *function, const Value *arguments,
                    Span span);
 
-// calls.c, loops.c, primes.c
+// vectors.c
+extern const char *const VECTOR_MEMBERS[]; // ends in NULL
+bool is_vector_function(const char *name);
+Value lower_vector_function(Lowerer *lowerer, const Scope *scope, const Tree *call);
+// Refuses two sizes that differ. That of a single value is 0.
+void refuse_sizes(Lowerer *lowerer, Span span, int first, int second);
+
+// calls.c, loops.c, noise.c, primes.c
+Value apply_function(Lowerer *lowerer, const Function *function, const Operand *arguments);
+Value lower_noise(Lowerer *lowerer, const Scope *scope, const Tree *call);
 Value lower_call(Lowerer *lowerer, const Scope *scope, const Tree *call);
 Value lower_loop(Lowerer *lowerer, const Scope *scope, const Tree *call);
 Value lower_written_out(Lowerer *lowerer, const Scope *scope, const Tree *call);

@@ -57,7 +57,8 @@ Value lower(Lowerer *lowerer, const Scope *scope, const Tree *tree) {
     const Value value = lower_value_or_group(lowerer, scope, tree);
     if (!value.group) return value;
     return lower_error(lowerer, tree->span,
-                       "this is a group of values; choose one of them, as in %s.%s",
+                       "this is a %s of values; choose one of them, as in %s.%s",
+                       value.group->is_vector ? "vector" : "group",
                        span_text(lowerer->arena, tree->span), value.group->names[0]);
 }
 
@@ -170,13 +171,22 @@ int lower_need_state(Lowerer *lowerer, const char *name, int primes, Span span) 
     return -1;
 }
 
+int lower_add_event(Lowerer *lowerer, Event event) {
+    Model *model = lowerer->model;
+    int *place = arena_copy(lowerer->arena, &model->event_count, 1, sizeof(int));
+    *ARENA_PUSH(lowerer->arena, model->events, model->event_count) = event;
+    if (!names_find(&lowerer->events, event.name))
+        names_put(lowerer->arena, &lowerer->events, event.name, place);
+    return *place;
+}
+
 int lower_need_event(Lowerer *lowerer, const Tree *tree) {
     if (tree->kind != TREE_NAME) {
         lower_error(lowerer, tree->span, "expected the name of an event from [events]");
         return -1;
     }
-    const Event *event = names_find(&lowerer->events, tree->name);
-    if (event) return (int)(event - lowerer->model->events);
+    const int *event = names_find(&lowerer->events, tree->name);
+    if (event) return *event;
     if (refuse_index(lowerer, &lowerer->events, tree->name, tree->span)) return -1;
     Spelling spelling = {.typed = tree->name};
     spelling_offer_map(&spelling, &lowerer->events);

@@ -58,7 +58,8 @@ typedef struct Symbol {
     bool mentions_energy;
     unsigned scanned; // while states are being found: a bit for each number of primes
     int scanned_side;
-    struct Symbol *members; // of a group
+    int vector_size, sized_in; // 0 for a single value, as far as was known in that sizing round
+    struct Symbol *members;    // of a group
     int member_count;
     Table *table;
 } Symbol;
@@ -78,6 +79,8 @@ typedef struct CallHook {
     bool (*knows)(const Tree *call);
     Value (*lower)(void *context, const Scope *scope, const Tree *call);
     void (*offer_names)(Spelling *spelling);
+    // A condition on parameters that every run of the design must meet.
+    void (*require)(void *context, ExprId condition, const char *text, Span span);
     void *context;
 } CallHook;
 
@@ -102,7 +105,7 @@ struct Lowerer {
 
     NameMap values;    // of Symbol
     NameMap functions; // of Symbol: functions, groups and tables
-    NameMap events;    // of Event
+    NameMap events;    // of int, the event's place in the model
     NameMap warned;    // places already warned about
     Symbol **symbols;  // in file order
     int symbol_count;
@@ -113,6 +116,10 @@ struct Lowerer {
     CallHook hook;
     ExpansionHook expansion_hook;
     ExprId outcome;
+    ExprId start; // the study's, like `seed`
+    uint64_t seed;
+    bool has_vectors;
+    int sizing_round; // a new one begins when more names may have become vectors
 
     Value *state_values;
     OpenDimension *state_dimensions; // what formulas have revealed of each state so far
@@ -174,6 +181,8 @@ int lower_find_state(const Lowerer *lowerer, const char *name, int primes);
 int lower_need_state(Lowerer *lowerer, const char *name, int primes, Span span);
 // The columns of the table that `tree` names, in SI; NULL after an error.
 const Table *lower_need_table(Lowerer *lowerer, const Tree *tree);
+// Adds an event to the model, and gives its place.
+int lower_add_event(Lowerer *lowerer, Event event);
 // The event that `tree` names; -1 after an error.
 int lower_need_event(Lowerer *lowerer, const Tree *tree);
 

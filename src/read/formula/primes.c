@@ -111,9 +111,17 @@ void differentiate_in_time(Lowerer *lowerer, ExprId *roots, int count, Span span
     if (differentiation.obstacle) lower_error(lowerer, span, "%s", differentiation.obstacle);
 }
 
-Value lower_prime(Lowerer *lowerer, const Scope *scope, const Tree *tree) {
+typedef struct Primed {
+    const Scope *scope;
+    const Tree *tree;
+} Primed;
+
+static Value slope_of(Lowerer *lowerer, Operand of, Operand unused, const void *context) {
+    (void)unused;
+    const Scope *scope = ((const Primed *)context)->scope;
+    const Tree *tree = ((const Primed *)context)->tree;
     const Tree *operand = tree->items[0];
-    const Value value = lower(lowerer, scope, operand);
+    const Value value = of.value;
     if (lowerer->failed) return value;
     const Model *model = lowerer->model;
     const Node node = lowerer->graph->nodes[value.id];
@@ -147,4 +155,9 @@ Value lower_prime(Lowerer *lowerer, const Scope *scope, const Tree *tree) {
                       text);
     }
     return slope;
+}
+
+Value lower_prime(Lowerer *lowerer, const Scope *scope, const Tree *tree) {
+    const Operand operand = {lower_value_or_group(lowerer, scope, tree->items[0]), tree->span};
+    return combine_members(lowerer, operand, (Operand){0}, slope_of, &(Primed){scope, tree});
 }

@@ -39,6 +39,7 @@ struct Group {
     const char **names;
     Value *members;
     int count;
+    bool is_vector; // it then only meets vectors of its own size
 };
 
 #endif

@@ -79,9 +79,7 @@ static EventTree read_event(Lowerer *lowerer, Span text) {
 }
 
 static EventTree *declare_events(Lowerer *lowerer, Entries entries) {
-    Model *model = lowerer->model;
     EventTree *trees = ARENA_NEW(lowerer->arena, EventTree, entries.count);
-    model->events = ARENA_NEW(lowerer->arena, Event, entries.count);
     for (int i = 0; i < entries.count && !lowerer->failed; i++) {
         const Entry *entry = &entries.items[i];
         const Key key = lower_key(lowerer, entry->key, KEY_PLAIN);
@@ -91,9 +89,10 @@ static EventTree *declare_events(Lowerer *lowerer, Entries entries) {
                 "';' starts a comment, so this action would be lost; separate actions with commas");
         }
         trees[i] = read_event(lowerer, entry->value);
-        model->events[model->event_count++] = (Event){
-            .name = key.name, .period = EXPR_NONE, .first = EXPR_NONE, .stops = trees[i].stops};
-        names_put(lowerer->arena, &lowerer->events, key.name, &model->events[i]);
+        lower_add_event(lowerer, (Event){.name = key.name,
+                                         .period = EXPR_NONE,
+                                         .first = EXPR_NONE,
+                                         .stops = trees[i].stops});
     }
     return trees;
 }
@@ -158,6 +157,7 @@ ModelTrees model_declare_states(Lowerer *lowerer, const ModelEntries *entries) {
     trees.initial = parse_values(lowerer, entries->initial, UNITS_LOOSE);
     trees.forces = parse_values(lowerer, entries->forces, UNITS_BRACKETED);
     trees.events = declare_events(lowerer, entries->events);
+    split_vector_entries(lowerer, &trees);
     if (!lowerer->failed) find_states(lowerer, &trees);
     if (!lowerer->failed) prepare_symbols(lowerer);
     return trees;

@@ -51,6 +51,15 @@ void find_states(Lowerer *lowerer, ModelTrees *trees);
 void build_equations(Lowerer *lowerer, const ModelTrees *trees);
 void build_lagrange(Lowerer *lowerer, const ModelTrees *trees);
 void build_events(Lowerer *lowerer, const ModelTrees *trees);
+// Refuses a condition that no crossing can be found for.
+void check_trigger(Lowerer *lowerer, ExprId condition, Span span);
+// How many members a formula has if it is a vector, else 0.
+int vector_size(Lowerer *lowerer, const Tree *tree);
+// For v.x, where v = vec(a, b), the tree of a; else NULL.
+const Tree *vector_member_named(const Lowerer *lowerer, const Tree *tree);
+// The vectors among the parameters and inputs, and then those in the other sections.
+void split_vector_values(Lowerer *lowerer);
+void split_vector_entries(Lowerer *lowerer, ModelTrees *trees);
 Symbol *add_symbol(Lowerer *lowerer, SymbolKind kind, const Entry *entry, Key key);
 
 #endif

@@ -10,13 +10,17 @@ static bool is_equality(const Lowerer *lowerer, Node node) {
     return node.op == OP_EQUAL;
 }
 
-static ExprId lower_trigger(Lowerer *lowerer, const Tree *tree) {
-    const ExprId condition = lower_condition(lowerer, &(Scope){.realm = REALM_MOTION}, tree);
+void check_trigger(Lowerer *lowerer, ExprId condition, Span span) {
     if (!lowerer->failed && find_continuous_use(lowerer, condition, is_equality) != EXPR_NONE) {
-        lower_error(lowerer, tree->span,
+        lower_error(lowerer, span,
                     "== and != cannot catch a value that varies continuously; write < or > for the "
                     "direction in which it crosses");
     }
+}
+
+static ExprId lower_trigger(Lowerer *lowerer, const Tree *tree) {
+    const ExprId condition = lower_condition(lowerer, &(Scope){.realm = REALM_MOTION}, tree);
+    check_trigger(lowerer, condition, tree->span);
     return condition;
 }
 

@@ -113,6 +113,12 @@ static void scan(UnknownSearch *search, const Tree *tree, int primes, const Boun
                     MAX_EXPANSION);
     }
     search->depth++;
+    const Tree *member = vector_member_named(lowerer, inner);
+    if (member && !is_bound(bound, inner->items[0]->name)) {
+        scan(search, member, primes, NULL);
+        search->depth--;
+        return;
+    }
     if (inner->kind == TREE_NAME && !is_bound(bound, inner->name))
         scan_name(search, inner, primes, own > 0);
     Symbol *function =

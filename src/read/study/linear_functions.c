@@ -1,6 +1,7 @@
 #include "read/study/linear_functions.h"
 
 #include "read/formula/quantity.h"
+#include "read/model/build.h"
 
 #include <math.h>
 #include <strings.h>
@@ -15,6 +16,7 @@ static int find_column(Reader *reader, const Tree *tree, Value *value) {
     if (lowerer->failed) return -1;
     int primes = 0;
     const Tree *bare = tree_unprimed(tree, &primes);
+    if (vector_member_named(lowerer, bare)) bare = vector_member_named(lowerer, bare);
     if (bare->kind == TREE_NAME) {
         const int state = lower_find_state(lowerer, bare->name, primes);
         if (state >= 0) return state;

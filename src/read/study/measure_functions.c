@@ -69,7 +69,7 @@ static ExprId count_firings(Reader *reader, int event, Window window) {
 static Moment read_firing(Reader *reader, const Scope *scope, const Tree *call, int argument) {
     Lowerer *lowerer = &reader->lowerer;
     Graph *graph = lowerer->graph;
-    const int event = lower_need_event(lowerer, call->items[argument]);
+    const int event = need_event(reader, scope, call->items[argument]);
     const Tree *number =
         argument + 1 < tree_positional_count(call) ? call->items[argument + 1] : NULL;
     const Scope results = scope_of_results(scope);
@@ -130,7 +130,7 @@ static Value lower_final(Reader *reader, const Scope *scope, const Tree *call) {
 
 static Value lower_at(Reader *reader, const Scope *scope, const Tree *call) {
     const Subject s = read_subject(reader, scope, call);
-    if (names_event(reader, call->items[1]) || tree_positional_count(call) == 3) {
+    if (find_event(reader, scope, call->items[1]) >= 0 || tree_positional_count(call) == 3) {
         return sampled(s.x, value_at(reader, s.x.id, read_firing(reader, scope, call, 1)));
     }
     const Moment moment = read_moment(reader, scope, call->items[1]);
@@ -145,7 +145,7 @@ static Value lower_time(Reader *reader, const Scope *scope, const Tree *call) {
 }
 
 static Value lower_count(Reader *reader, const Scope *scope, const Tree *call) {
-    const int event = lower_need_event(&reader->lowerer, call->items[0]);
+    const int event = need_event(reader, scope, call->items[0]);
     return value_pure(count_firings(reader, event, reader_window(reader, scope, call)));
 }
 
@@ -306,6 +306,14 @@ static void offer_names(Spelling *spelling) {
     }
 }
 
+static void require(void *context, ExprId condition, const char *text, Span span) {
+    Study *study = ((Reader *)context)->study;
+    if (study->range_count > 0 && study->ranges[study->range_count - 1].condition == condition)
+        return;
+    *ARENA_PUSH(&study->arena, study->ranges, study->range_count) =
+        (ValidRange){condition, text, span};
+}
+
 CallHook measure_function_hook(Reader *reader) {
-    return (CallHook){knows, lower_measure_function, offer_names, reader};
+    return (CallHook){knows, lower_measure_function, offer_names, require, reader};
 }

@@ -45,12 +45,21 @@ ExprId reader_running_integral(Reader *reader, ExprId signal, Window window) {
     return expr_leaf(lowerer->graph, OP_INTEGRAL, count - 1);
 }
 
+static ExprId condition_of(const Reader *reader, int event) {
+    return event >= 0 ? reader->study->model->events[event].condition : EXPR_NONE;
+}
+
 // Marks the running integrals that are needed. They only ever use earlier ones.
 static void add_needs(const Reader *reader, ExprId signal, Window window, Needs *needs,
                       bool *integrals) {
     const Graph *graph = reader->lowerer.graph;
-    const ExprId roots[] = {signal, window.from.time, window.from.nth, window.until.time,
-                            window.until.nth};
+    const ExprId roots[] = {signal,
+                            window.from.time,
+                            window.from.nth,
+                            window.until.time,
+                            window.until.nth,
+                            condition_of(reader, window.from.event),
+                            condition_of(reader, window.until.event)};
     const unsigned leaves =
         USES_RESULT | USES_INTEGRAL | (reader->linear_model ? USES_STATE | USES_RATE : 0U);
     Arena scratch = {0};
@@ -123,13 +132,14 @@ static ExprId finished_signal(Reader *reader, ExprId signal, const ExprId *integ
 }
 
 // Chooses the pass for a signal, and adds the running integrals that it uses to that pass.
-static int place_signal(Reader *reader, ExprId *signal, Window window) {
+static int place_signal(Reader *reader, ExprId *signal, int event, Window window) {
     Lowerer *lowerer = &reader->lowerer;
     Arena scratch = {0};
     bool *needed = ARENA_NEW(&scratch, bool, reader->integral_count);
     ExprId *leaves = ARENA_NEW(&scratch, ExprId, reader->integral_count);
     Needs needs = {0};
     add_needs(reader, *signal, window, &needs, needed);
+    if (event >= 0) add_needs(reader, condition_of(reader, event), window, &needs, needed);
     for (int i = reader->integral_count - 1; i >= 0; i--) {
         if (needed[i])
             add_needs(reader, lowerer->integrands[i], reader->integral_windows[i], &needs, needed);
@@ -152,7 +162,7 @@ static int place_signal(Reader *reader, ExprId *signal, Window window) {
 
 int reader_add_reducer(Reader *reader, ReducerKind kind, ExprId signal, int event, Window window) {
     if (reader->lowerer.failed) return RESULT_OUTCOME;
-    const int pass = place_signal(reader, &signal, window);
+    const int pass = place_signal(reader, &signal, event, window);
     const int index = share_reducer(reader, (Reducer){.kind = kind,
                                                       .signal = signal,
                                                       .event = event,
@@ -185,6 +195,6 @@ Signal reader_signal(Reader *reader, const Tree *tree) {
     const Value value = lower_in(lowerer, REALM_SIGNAL, tree);
     Signal signal = {span_text(lowerer->arena, tree->span), value_unit(lowerer, value), value.id,
                      0};
-    if (!lowerer->failed) signal.pass = place_signal(reader, &signal.value, window_whole_run());
+    if (!lowerer->failed) signal.pass = place_signal(reader, &signal.value, -1, window_whole_run());
     return signal;
 }

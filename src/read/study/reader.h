@@ -15,6 +15,7 @@ typedef struct Reader {
     Lowerer lowerer; // has the arena, the graph, the model and the diagnostics
     Study *study;
     Document document; // the model's sections, then the study's
+    const struct ModelTrees *trees;
     Files files;
     Counts counts;
     Overrides overrides;
@@ -24,7 +25,7 @@ typedef struct Reader {
 
     // Set by linear(x): the study's model with more states after its own. A signal that uses one of
     // those is given a pass with this model.
-    const Model *linear_model;
+    Model *linear_model;
     bool for_traces; // set while lowering what only a plot or a trace needs
 
     const char *owner; // of the reducers being added, outside a measure: "check 'energy'"
@@ -32,6 +33,7 @@ typedef struct Reader {
 
     int *result_passes; // the pass that fills each result; -1 if it is known before the first
     NameMap shared_reducers;
+    NameMap conditions;       // the events that stand for them, by node
     Window *integral_windows; // beside lowerer.integrands
     int integral_count;
     const Tree **objectives; // by axis, until the measures are known

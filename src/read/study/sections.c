@@ -110,6 +110,7 @@ static void read_design_and_model(Reader *reader) {
     const ModelEntries entries = model_entries(reader);
     const ModelTrees trees = model_declare_states(lowerer, &entries);
     if (lowerer->failed) return;
+    reader->trees = arena_copy(lowerer->arena, &trees, 1, sizeof trees);
     const bool as_declared = reader->overrides.as_declared;
     const bool has_sweep = !as_declared && !reader->overrides.cases;
     const Entries sweep = has_sweep ? reader_entries(reader, "sweep") : (Entries){0};
@@ -158,6 +159,7 @@ void read_sections(Reader *reader) {
     for (int i = 0; i < reader->document.count && !lowerer->failed; i++) {
         declare_section(lowerer, &reader->document.sections[i]);
     }
+    if (!lowerer->failed) split_vector_values(lowerer);
     if (!lowerer->failed) declare_overrides(reader);
     if (!lowerer->failed) read_design_and_model(reader);
     for (int i = 0; i < SECTION_COUNT && !lowerer->failed; i++) {

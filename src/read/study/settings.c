@@ -181,7 +181,8 @@ void read_settings(Reader *reader) {
     study->title = read_title(reader);
     read_solver(reader);
     study->samples = (size_t)read_count(reader, "samples", 1024, 1, 1e9);
-    study->seed = read_seed(reader);
+    study->seed = reader->lowerer.seed = read_seed(reader);
+    reader->lowerer.start = study->solver.start;
     const Entry *audit = entries_find(reader->settings, "audit");
     const bool no_audit =
         audit && strcasecmp(span_text(reader->lowerer.arena, audit->value), "no") == 0;

@@ -47,7 +47,10 @@ Value time_value(const Reader *reader, ExprId id);
 Value clock_value(const Reader *reader, ExprId result);
 // Makes differences of such times, in measures and checks, lose no digits to a late clock.
 void shift_results(Reader *reader);
-bool names_event(const Reader *reader, const Tree *tree);
+// The event that `tree` names, or one without actions that is added if it is a condition; else -1.
+int find_event(Reader *reader, const Scope *scope, const Tree *tree);
+// The same, but refuses anything else.
+int need_event(Reader *reader, const Scope *scope, const Tree *tree);
 Moment event_moment(int event, ExprId nth);
 Moment read_moment(Reader *reader, const Scope *scope, const Tree *tree);
 

@@ -1,6 +1,8 @@
-// The part of a run that a measure function looks at.
+// The part of a run that a measure function looks at, and the events that mark it.
+#include "expr/walk.h"
 #include "model/late_clock.h"
 #include "read/formula/quantity.h"
+#include "read/model/build.h"
 #include "read/study/stages.h"
 
 Value time_value(const Reader *reader, ExprId id) {
@@ -40,8 +42,88 @@ void shift_results(Reader *reader) {
     }
 }
 
-bool names_event(const Reader *reader, const Tree *tree) {
-    return tree->kind == TREE_NAME && names_find(&reader->lowerer.events, tree->name);
+static bool may_be_condition(const Lowerer *lowerer, const Tree *tree) {
+    switch (tree->kind) {
+    case TREE_NAME: return names_find(&lowerer->values, tree->name) != NULL;
+    case TREE_CALL: return names_find(&lowerer->functions, tree->name) != NULL;
+    case TREE_MEMBER:
+    case TREE_NOT:
+    case TREE_COMPARE:
+    case TREE_AND:
+    case TREE_OR: return true;
+    default: return false;
+    }
+}
+
+// x > 0.9*final(x) does not hold in the pass that finds final(x), nor if that stays missing.
+static ExprId once_known(Reader *reader, ExprId condition, Span span) {
+    Graph *graph = reader->lowerer.graph;
+    Arena scratch = {0};
+    const ExprList nodes =
+        expr_reachable(graph, &scratch, &condition, 1, USES_RESULT | USES_MOTION);
+    for (int i = 0; i < nodes.count; i++) {
+        const Node node = graph->nodes[nodes.ids[i]];
+        const bool is_twin = (node.op == OP_STATE || node.op == OP_RATE) &&
+                             node.index >= reader->study->model->state_count;
+        if (is_twin || node.op == OP_INTEGRAL) {
+            lower_error(&reader->lowerer, span, "a condition in place of an event cannot use %s",
+                        is_twin ? "linear(...)"
+                                : "a running integral; make that a state, as in E' = P");
+        }
+        if (node.op != OP_RESULT) continue;
+        condition =
+            expr_binary(graph, OP_AND, expr_unary(graph, OP_EXISTS, nodes.ids[i]), condition);
+    }
+    arena_free(&scratch);
+    return condition;
+}
+
+static int event_for(Reader *reader, ExprId written, Span span) {
+    Lowerer *lowerer = &reader->lowerer;
+    Model *model = lowerer->model;
+    const char *key = arena_printf(lowerer->arena, "%d", written);
+    const int *known = names_find(&reader->conditions, key);
+    if (known) return *known;
+    check_trigger(lowerer, written, span);
+    const char *instance = span.source->instance_name;
+    const int event = lower_add_event(
+        lowerer,
+        (Event){.name = arena_printf(lowerer->arena, "(%s)%s%s", span_text(lowerer->arena, span),
+                                     instance ? " " : "", instance ? instance : ""),
+                .condition = once_known(reader, model_guard_tables(lowerer, written), span),
+                .period = EXPR_NONE,
+                .first = EXPR_NONE});
+    names_put(lowerer->arena, &reader->conditions, key,
+              arena_copy(lowerer->arena, &event, 1, sizeof event));
+    if (reader->linear_model) {
+        reader->linear_model->events = model->events;
+        reader->linear_model->event_count = model->event_count;
+    }
+    return event;
+}
+
+int find_event(Reader *reader, const Scope *scope, const Tree *tree) {
+    Lowerer *lowerer = &reader->lowerer;
+    if (tree->kind == TREE_NAME && names_find(&lowerer->events, tree->name))
+        return lower_need_event(lowerer, tree);
+    if (!may_be_condition(lowerer, tree)) return -1;
+    const Value value = reader_lower_signal(reader, scope, tree);
+    const bool moves = (expr_uses(lowerer->graph, value.id) & USES_MOTION) != 0;
+    return value.is_truth && moves && !lowerer->failed ? event_for(reader, value.id, tree->span)
+                                                       : -1;
+}
+
+int need_event(Reader *reader, const Scope *scope, const Tree *tree) {
+    Lowerer *lowerer = &reader->lowerer;
+    const int event = find_event(reader, scope, tree);
+    if (event >= 0) return event;
+    if (tree->kind == TREE_NAME && !names_find(&lowerer->values, tree->name))
+        return lower_need_event(lowerer, tree);
+    lower_error(
+        lowerer, tree->span,
+        "expected the name of an event from [events], or a condition on the motion, such as "
+        "x > 0");
+    return -1;
 }
 
 Moment event_moment(int event, ExprId nth) {
@@ -50,7 +132,8 @@ Moment event_moment(int event, ExprId nth) {
 
 Moment read_moment(Reader *reader, const Scope *scope, const Tree *tree) {
     Lowerer *lowerer = &reader->lowerer;
-    if (names_event(reader, tree)) return event_moment(lower_need_event(lowerer, tree), EXPR_ONE);
+    const int event = find_event(reader, scope, tree);
+    if (event >= 0) return event_moment(event, EXPR_ONE);
     if (tree_is_name(tree, "end")) return window_whole_run().until;
     if (tree_is_name(tree, "start") && !names_find(&lowerer->values, "start"))
         return window_whole_run().from;

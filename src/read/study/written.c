@@ -60,19 +60,22 @@ static void derive(Reader *reader, Lowerer *lowerer, WrittenModel *written) {
         Symbol *symbol = lowerer->symbols[i];
         if (symbol->kind == SYMBOL_INPUT) lower_symbol(lowerer, symbol, symbol->key.span);
     }
-    const Entries forces = reader_entries(reader, "forces");
-    ModelTrees trees = {.entries.energy = reader_entries(reader, "energy")};
-    trees.coordinates = lower_parse_list(
-        lowerer, entries_find(trees.entries.energy, "coordinates")->value, UNITS_BRACKETED);
+    const ModelTrees *own = reader->trees;
+    NameMap forces = {0};
+    for (int i = 0; i < own->entries.forces.count; i++) {
+        names_put(lowerer->arena, &forces, own->entries.forces.items[i].name, &own->forces[i]);
+    }
+    const ModelTrees trees = {.entries.energy = own->entries.energy,
+                              .coordinates = own->coordinates};
     build_lagrange(lowerer, &trees);
     written->coordinates = ARENA_NEW(lowerer->arena, Coordinate, model->equation_count);
     for (int i = 0; i < model->equation_count && !lowerer->failed; i++) {
         Coordinate *coordinate = &written->coordinates[written->coordinate_count++];
         coordinate->velocity = model->equations[i].definite_in;
         coordinate->unforced = model->equations[i].residual;
-        const Entry *force = entries_find(forces, trees.coordinates->items[i]->name);
+        const Tree *const *force = names_find(&forces, trees.coordinates->items[i]->name);
         if (!force) continue;
-        coordinate->force_tree = lower_parse(lowerer, force->value, UNITS_BRACKETED);
+        coordinate->force_tree = *force;
         coordinate->force = lower_in(lowerer, REALM_MOTION, coordinate->force_tree).id;
     }
     for (int i = 0; i < lowerer->symbol_count; i++) {

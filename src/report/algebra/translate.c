@@ -128,6 +128,22 @@ static const char *function_name(Op op) {
     return op == OP_NOT ? "not" : NULL;
 }
 
+// What the graph makes of its arguments would mean nothing to a reader.
+static Polynomial translate_as_written(Translator *translator, const Node *node) {
+    const Model *model = translator->model;
+    Arena *arena = translator->algebra->arena;
+    Diagnostics unheard = {0};
+    const Tree *tree = NULL;
+    for (int i = 0; !tree && i < model->origin_count; i++) {
+        if (&model->graph->nodes[model->origins[i].node] == node)
+            tree = parse_formula(arena, model->origins[i].span, UNITS_BRACKETED, &unheard);
+    }
+    diag_free(&unheard);
+    return tidy_opaque(translator->algebra,
+                       tree ? notation_of_tree(arena, tree) : notation_name(arena, "noise"),
+                       node->uses);
+}
+
 static Polynomial translate_call(Translator *translator, const Node *node, unsigned style) {
     Algebra *algebra = translator->algebra;
     const char *name = function_name(node->op);
@@ -179,6 +195,7 @@ static Polynomial translate_node(Translator *translator, const Node *node, unsig
                                        : as_one_term(algebra, translate(translator, b, style), -1));
     }
     case OP_POW: return translate_power(translator, node, style);
+    case OP_NOISE: return translate_as_written(translator, node);
     case OP_SIN:
     case OP_COS:
         return polynomial_of_term(
