@@ -1,5 +1,6 @@
 // The sections that a file may have, and the order in which they are read.
 #include "base/hash.h"
+#include "model/late_clock.h"
 #include "read/model/build.h"
 #include "read/study/linear_functions.h"
 #include "read/study/plot_section.h"
@@ -109,6 +110,7 @@ static void read_design_and_model(Reader *reader) {
     const ModelEntries entries = model_entries(reader);
     const ModelTrees trees = model_declare_states(lowerer, &entries);
     if (lowerer->failed) return;
+    reader->trees = arena_copy(lowerer->arena, &trees, 1, sizeof trees);
     const bool as_declared = reader->overrides.as_declared;
     const bool has_sweep = !as_declared && !reader->overrides.cases;
     const Entries sweep = has_sweep ? reader_entries(reader, "sweep") : (Entries){0};
@@ -118,6 +120,9 @@ static void read_design_and_model(Reader *reader) {
     if (cases && !lowerer->failed) read_cases(reader, cases);
     if (!lowerer->failed) read_axes(reader, sweep);
     if (!lowerer->failed) read_settings(reader);
+    const SolverSettings *solver = &reader->study->solver;
+    if (!lowerer->failed)
+        reader->study->origin = clock_origin(lowerer->graph, solver->start, solver->stop);
     if (!lowerer->failed) model_build(lowerer, &trees, reader->study->solver.rtol);
     if (!lowerer->failed) start_clocks(reader, &trees);
     if (!lowerer->failed) adopt_study_units(reader);
@@ -154,6 +159,7 @@ void read_sections(Reader *reader) {
     for (int i = 0; i < reader->document.count && !lowerer->failed; i++) {
         declare_section(lowerer, &reader->document.sections[i]);
     }
+    if (!lowerer->failed) split_vector_values(lowerer);
     if (!lowerer->failed) declare_overrides(reader);
     if (!lowerer->failed) read_design_and_model(reader);
     for (int i = 0; i < SECTION_COUNT && !lowerer->failed; i++) {
@@ -170,5 +176,6 @@ void read_sections(Reader *reader) {
             lower_error(lowerer, symbol->key.span, "'%s' shapes the model, so it cannot vary",
                         symbol->name);
     }
+    if (!lowerer->failed) shift_results(reader);
     model_check_unused(lowerer);
 }
