@@ -83,7 +83,9 @@ static void print_answer(void *context, const Row *row) {
         const bool noted = row->status == STATUS_PASS && *row->note;
         print_line("found", noted ? arena_printf(&job->arena, "%s (%s)", place, row->note) : place);
     }
-    if (job->rows.count > 1 || !row->solved || study->measure_count > ANSWERS_SHOWN) return;
+    if (job->rows.count > 1 || !row->solved ||
+        study->measure_count - job->design->searched_count > ANSWERS_SHOWN)
+        return;
     for (int i = 0; i < study->measure_count; i++) {
         const Measure *measure = &study->measures[i];
         print_line(i == 0 ? "measures" : "",

@@ -11,7 +11,11 @@ bool axis_is_sampled(const Axis *axis) {
 
 bool axis_is_searched(const Axis *axis) {
     return axis->kind == AXIS_BOUNDARY || axis->kind == AXIS_MAXIMIZE ||
-           axis->kind == AXIS_MINIMIZE;
+           axis->kind == AXIS_MINIMIZE || axis->kind == AXIS_FIT;
+}
+
+bool design_is_fit(const Design *design) {
+    return design->searched_count > 0 && design->study->axes[design->searched[0]].kind == AXIS_FIT;
 }
 
 uint64_t design_place(const Design *design, uint64_t run, int extent) {

@@ -30,7 +30,7 @@ typedef struct Design {
     int *extent_of; // by axis; -1 for an axis that is searched
     int *sampled;   // the sampled axes, in order
     int sampled_count;
-    int *searched; // the boundary, maximize and minimize axes, in order
+    int *searched; // the boundary, maximize, minimize and fit axes, in order
     int searched_count;
     // Runs for each sample: 1, or sampled_count + 2 under `sensitivity = yes`. See SampleRole.
     int runs_per_sample;
@@ -42,6 +42,8 @@ Design *design_new(const Study *study, Arena *arena, Diagnostics *diag);
 
 bool axis_is_sampled(const Axis *axis);
 bool axis_is_searched(const Axis *axis);
+// Then all its searched axes are fitted.
+bool design_is_fit(const Design *design);
 
 // A run's values by axis, each in its axis's unit. A searched axis is missing: see Row.
 void design_values(const Design *design, uint64_t run, double *values);

@@ -76,5 +76,8 @@ Design *design_new(const Study *study, Arena *arena, Diagnostics *diag) {
         design->sampler =
             sampler_new(study->sampling, study->seed, (uint32_t)study->samples, coordinates, arena);
     }
-    return check_valid_ranges(design, diag) ? design : NULL;
+    bool valid = check_valid_ranges(design, diag);
+    for (int e = 1; valid && study->fit && e < study->fit->experiment_count; e++)
+        valid = design_new(study->fit->experiments[e], arena, diag) != NULL;
+    return valid ? design : NULL;
 }

@@ -122,9 +122,9 @@ bool check_search_depth(const Design *design, Diagnostics *diag) {
     int depth = 0;
     for (int i = 0; i < design->searched_count; i++) {
         const Axis *axis = &axes[design->searched[i]];
-        if (i == SEARCH_AXIS_LIMIT) {
-            return diag_error(diag, axis->span, "at most %d parameters can be searched at once",
-                              SEARCH_AXIS_LIMIT);
+        if (i == (axis->kind == AXIS_FIT ? FIT_AXIS_LIMIT : SEARCH_AXIS_LIMIT)) {
+            return diag_error(diag, axis->span, "at most %d parameters can be %s at once", i,
+                              axis->kind == AXIS_FIT ? "fitted" : "searched");
         }
         int first = 0;
         while (!axes_share_search(&axes[design->searched[first]], axis))

@@ -4,7 +4,7 @@
 
 #include "design/design.h"
 
-enum { SEARCH_DEPTH_LIMIT = 3, SEARCH_AXIS_LIMIT = 16 };
+enum { SEARCH_DEPTH_LIMIT = 3, SEARCH_AXIS_LIMIT = 16, FIT_AXIS_LIMIT = 30 };
 
 // Reports each [valid] condition that some run breaks. A searched range is judged by its corners.
 bool check_valid_ranges(const Design *design, Diagnostics *diag);

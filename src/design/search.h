@@ -8,12 +8,14 @@
 
 typedef enum SearchVerdict {
     SEARCH_FOUND,
-    SEARCH_AT_END,    // the best value lies at an end of the range
-    SEARCH_FLAT,      // no value: the formula is the same all over the scan
-    SEARCH_ALWAYS,    // no value: the condition holds all along the scan
-    SEARCH_NEVER,     // no value: it holds nowhere
-    SEARCH_BLOCKED,   // no value: runs that could not be solved are in the way
-    SEARCH_UNSETTLED, // no value: still improving when the allowance of runs was spent
+    SEARCH_AT_END,       // the best value lies at an end of the range
+    SEARCH_FLAT,         // no value: the formula is the same all over the scan
+    SEARCH_ALWAYS,       // no value: the condition holds all along the scan
+    SEARCH_NEVER,        // no value: it holds nowhere
+    SEARCH_BLOCKED,      // no value: runs that could not be solved are in the way
+    SEARCH_UNSETTLED,    // no value: still improving when the allowance of runs was spent
+    SEARCH_UNDETERMINED, // a fitted value, but others are as good
+    SEARCH_VERDICT_COUNT,
 } SearchVerdict;
 
 // What was found for one axis. A boundary's value is the end of its bracket where the condition
@@ -38,7 +40,15 @@ typedef struct SearchEnd {
     const SearchResult *results; // one for each of Design.searched
     const Solution *solution;    // of the run at those values; NULL if one is missing
     const char *failure;         // why one of the unsolved trials failed, or NULL
+    double pattern;              // of a fit's residuals, if it is more than chance; else 0
 } SearchEnd;
+
+// What a search that is alone may use, and whom it asks whether to go on.
+typedef struct Pace {
+    int threads;
+    bool (*keep_going)(void *context); // may be NULL
+    void *context;
+} Pace;
 
 // The searches of one thread.
 typedef struct Searcher Searcher;

@@ -4,9 +4,9 @@
 // In the order of a reader's questions: did it pass, where does it break, what matters, what does
 // it look like, can it be believed, and what was solved.
 static void (*const PARTS[])(Draft *) = {
-    part_verdict,     part_checks,      part_failures, part_outcomes, part_searches,
-    part_sensitivity, part_convergence, part_plots,    part_measures, part_references,
-    part_motion,      part_audit,       part_explorer, part_model,    part_reproduce,
+    part_verdict,     part_checks,      part_failures, part_outcomes,  part_searches,   part_fit,
+    part_sensitivity, part_convergence, part_plots,    part_measures,  part_references, part_motion,
+    part_audit,       part_explorer,    part_model,    part_reproduce,
 };
 
 static bool write_page(const Draft *draft, const char *name, void (*render)(const Page *, Text *)) {

@@ -182,8 +182,12 @@ Row *judge_solution(Judge *judge, uint64_t run, const double *parameters,
 static void explain_verdict(Judge *judge, const Axis *axis, const SearchResult *result) {
     const char *space = *axis->unit.text ? " " : "";
     switch (result->verdict) {
-    case SEARCH_FOUND: break;
-    case SEARCH_AT_END: remark(judge, "the best %s is at an end of its range", axis->name); break;
+    case SEARCH_AT_END:
+        remark(judge,
+               axis->kind == AXIS_FIT ? "%s is on a bound, so it has no deviation"
+                                      : "the best %s is at an end of its range",
+               axis->name);
+        break;
     case SEARCH_FLAT:
         remark(judge, "no best %s: the formula has the same value at all %d points scanned",
                axis->name, result->scanned);
@@ -201,6 +205,28 @@ static void explain_verdict(Judge *judge, const Axis *axis, const SearchResult *
         remark(judge, "the search for %s did not settle; narrow the ranges or search fewer at once",
                axis->name);
         break;
+    default: break;
+    }
+}
+
+static void explain_fit(Judge *judge, const SearchEnd *end) {
+    const Study *study = judge->study;
+    const SearchResult *result = end->results;
+    Text names = {0};
+    int count = 0;
+    for (const Axis *axis = study->axes; axis < study->axes + study->axis_count; axis++) {
+        if (axis->kind != AXIS_FIT || (result++)->verdict != SEARCH_UNDETERMINED) continue;
+        text_printf(&names, "%s%s", count++ > 0 ? ", " : "", axis->name);
+    }
+    if (count > 0) {
+        remark(judge, "the data cannot determine %s: other values fit as well", names.data);
+    }
+    text_free(&names);
+    if (end->pattern > 0) {
+        remark(judge,
+               "the residuals are not noise (neighbours correlate by %.2f), so the model may miss "
+               "something, and the deviations are too small",
+               end->pattern);
     }
 }
 
@@ -211,10 +237,8 @@ static void explain_trials(Judge *judge, const Axis *axis, const SearchResult *r
         remark(judge, "%d changes seen in %s, of which this is the nearest to the start",
                result->seen, axis->name);
     } else if (result->tied > 0) {
-        remark(judge,
-               "%d optima seen that are equally good, so the formula does not determine the "
-               "parameters",
-               result->tied + 1);
+        remark(judge, "%d optima seen that are equally good, so %s not determine the parameters",
+               result->tied + 1, axis->kind == AXIS_FIT ? "the data do" : "the formula does");
     } else if (result->seen > 1) {
         remark(judge, "%d local optima seen, of which this is the best", result->seen);
     }
@@ -247,5 +271,6 @@ Row *judge_search(Judge *judge, const SearchEnd *end) {
         previous = axis;
         result++;
     }
+    explain_fit(judge, end);
     return &judge->row;
 }

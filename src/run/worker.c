@@ -1,6 +1,7 @@
 #include "run/worker.h"
 
 #include "run/execution.h"
+#include "run/single.h"
 
 #include <omp.h>
 #include <stdio.h>
@@ -152,13 +153,30 @@ static bool keep_going(void *context) {
     return worker->source->keep_going(worker->source->context);
 }
 
+// A fit fills the lanes by itself, and so must a search that has several threads.
+static void search_rows_in_turn(Worker *worker, Solver *solver, int threads) {
+    const WorkSource *source = worker->source;
+    LoneSearch search = {
+        worker->design, solver, {threads, source->keep_going, source->context}, NULL};
+    uint64_t tag = 0;
+    for (bool going = true; going && open_row(worker, &tag);) {
+        Arena arena = {0};
+        const Row *row = lone_search_row(&search, run_of(worker, tag), &arena);
+        if (row) close_row(worker, tag, row);
+        going = row && keep_going(worker);
+        arena_free(&arena);
+    }
+    lone_search_free(&search);
+}
+
 static void work(const Design *design, Solver *solver, const WorkSource *source,
-                 uint64_t rows_at_once) {
+                 uint64_t rows_at_once, int threads) {
+    const bool in_turn = design_is_fit(design) || threads > 1;
     Worker worker = {
         .design = design,
         .source = source,
         .layout = row_layout(design),
-        .searcher = design->searched_count > 0 ? searcher_new(design) : NULL,
+        .searcher = design->searched_count > 0 && !in_turn ? searcher_new(design) : NULL,
         .room = rows_at_once,
         .delivered_at = clock_seconds(),
     };
@@ -172,7 +190,11 @@ static void work(const Design *design, Solver *solver, const WorkSource *source,
         .keep_going = keep_going,
         .context = &worker,
     };
-    solver_run(solver, &feed);
+    if (in_turn) {
+        search_rows_in_turn(&worker, solver, threads);
+    } else {
+        solver_run(solver, &feed);
+    }
     deliver_all_finished(&worker);
     for (int i = 0; i < worker.chunk_count; i++) {
         free(worker.chunks[i].rows);
@@ -185,9 +207,20 @@ static void work(const Design *design, Solver *solver, const WorkSource *source,
 }
 
 void workers_run(const Design *design, Solver *solver, const WorkSource *source, int threads,
-                 uint64_t rows_at_once) {
-#pragma omp parallel num_threads(threads) default(none) shared(design, solver, source, rows_at_once)
-    work(design, solver, source, rows_at_once);
+                 uint64_t rows, uint64_t rows_at_once) {
+    const int workers = (uint64_t)threads > rows ? (int)rows : threads;
+    const int each = design->searched_count > 0 ? threads / workers : 1;
+    if (workers == 1) {
+        // Outside a parallel region, the threads of a search last from one round to the next.
+        work(design, solver, source, rows_at_once, each);
+        return;
+    }
+    const int levels = omp_get_max_active_levels();
+    if (each > 1) omp_set_max_active_levels(2);
+#pragma omp parallel num_threads(workers) default(none)                                            \
+    shared(design, solver, source, rows_at_once, each)
+    work(design, solver, source, rows_at_once, each);
+    omp_set_max_active_levels(levels);
 }
 
 // A container often sees all the processors of its host, but may use the time of only a few.

@@ -18,9 +18,10 @@ typedef struct WorkSource {
 } WorkSource;
 
 // Returns when the source has no more runs, or says to stop; all finished rows are then delivered.
-// No thread works on more than `rows_at_once`.
+// It has at most `rows`, and threads beyond those help with searches. No thread works on more than
+// `rows_at_once`.
 void workers_run(const Design *design, Solver *solver, const WorkSource *source, int threads,
-                 uint64_t rows_at_once);
+                 uint64_t rows, uint64_t rows_at_once);
 
 // The processors that this process may use, unless OMP_NUM_THREADS says otherwise.
 int default_thread_count(void);

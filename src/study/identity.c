@@ -156,6 +156,8 @@ FormulaHasher *formula_hasher_new(const Study *study, uint64_t wording, Arena *a
         if (node->op == OP_RESULT) hasher->results[node->index] = mix_int(wording, node->index);
     }
     hasher->results[RESULT_OUTCOME] = mix_text(0, "outcome");
+    for (int i = 0; study->fit && i <= study->axis_count; i++)
+        hasher->results[study->fit->rss + i] = mix_int(mix_text(0, "fit"), i);
     hash_linear_results(hasher);
     for (int i = 0; i < study->reducer_count; i++)
         hash_reducer(hasher, &study->reducers[i]);
@@ -172,6 +174,8 @@ static uint64_t mix_design(FormulaHasher *hasher, uint64_t hash) {
         hash = mix_unit(mix_int(mix_text(hash, axis->name), (int)axis->kind), &axis->unit);
         hash = mix_number(mix_number(mix(hash, axis->count), axis->a), axis->b);
         hash = mix_formula(hasher, hash, axis->objective);
+        if (axis->where != EXPR_ONE) hash = mix_formula(hasher, hash, axis->where);
+        if (axis->kind == AXIS_FIT) hash = mix_number(hash, axis->declared);
     }
     return hash;
 }
@@ -198,6 +202,21 @@ static uint64_t mix_model(FormulaHasher *hasher, uint64_t hash) {
     return hash;
 }
 
+static uint64_t mix_experiment(uint64_t hash, const Study *experiment) {
+    Arena arena = {0};
+    FormulaHasher *hasher = formula_hasher_new(experiment, 0, &arena);
+    const DataSet *data = experiment->data;
+    hash = mix(hash, hash_of_motion(hasher));
+    hash = hash_bytes(data->times, data->time_count * sizeof *data->times, hash);
+    for (int c = 0; c < data->column_count; c++) {
+        const DataColumn *column = &data->columns[c];
+        hash = mix_formula(hasher, mix_number(hash, column->sigma), data->signals[c].value);
+        hash = hash_bytes(column->observations, column->count * sizeof(Observation), hash);
+    }
+    arena_free(&arena);
+    return hash;
+}
+
 uint64_t hash_of_motion(FormulaHasher *hasher) {
     const SolverSettings *solver = &hasher->study->solver;
     const ExprId settings[] = {solver->start, solver->stop,     solver->rtol,
@@ -205,6 +224,9 @@ uint64_t hash_of_motion(FormulaHasher *hasher) {
     uint64_t hash = mix_model(hasher, mix_design(hasher, 0));
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
         hash = mix_formula(hasher, hash, settings[i]);
+    const FitPlan *fit = hasher->study->fit;
+    for (int e = 0; fit && e < fit->experiment_count; e++)
+        hash = mix_experiment(hash, fit->experiments[e]);
     return hash;
 }
 

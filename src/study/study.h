@@ -4,6 +4,7 @@
 
 #include "model/linearization.h"
 #include "model/model.h"
+#include "study/fit.h"
 #include "study/reducer.h"
 #include "study/verification.h"
 
@@ -27,6 +28,7 @@ typedef enum AxisKind {
     AXIS_BOUNDARY,
     AXIS_MAXIMIZE,
     AXIS_MINIMIZE,
+    AXIS_FIT,
 } AxisKind;
 
 // Value i is v = (first + i*step)/divisor, or base*10^v if there is a base. The last is `last`.
@@ -45,6 +47,9 @@ typedef struct Axis {
     bool logarithmic;
     double a, b;      // the ends, or the mean and the deviation
     ExprId objective; // a search's condition or formula, of parameters and results
+    // Of an optimum: its `where`, or EXPR_ONE, and the margin of that, as in Check.
+    ExprId where, margin;
+    double declared;  // the parameter's own value; NaN if that varies
     const char *text; // as written
     Span span;
 } Axis;
@@ -123,6 +128,8 @@ typedef struct Study {
     int check_count;
     Linearization *linearization;
     Verification verification;
+    FitPlan *fit;  // NULL without [data]
+    DataSet *data; // only in the study of one experiment
 
     struct Reader *reader; // to lower more formulas; see reader.h
     struct Plot *plots;    // see plot.h

@@ -381,6 +381,14 @@ Tree *parse_formula(Arena *arena, Span text, UnitStyle style, Diagnostics *diag)
     return finish(&parser) ? tree : NULL;
 }
 
+Tree *parse_axis(Arena *arena, Span text, Tree **where, Diagnostics *diag) {
+    Parser parser = parser_start(arena, text, UNITS_LOOSE, diag);
+    Tree *tree = new_tree(&parser, TREE_LIST, parser.token.span);
+    parse_items(&parser, tree);
+    *where = accept_word(&parser, "where") ? parse_or(&parser) : NULL;
+    return finish(&parser) ? tree : NULL;
+}
+
 Tree *parse_list(Arena *arena, Span text, UnitStyle style, Diagnostics *diag) {
     Parser parser = parser_start(arena, text, style, diag);
     Tree *tree = new_tree(&parser, TREE_LIST, parser.token.span);

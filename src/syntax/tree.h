@@ -81,6 +81,8 @@ typedef struct Key {
 
 bool parse_key(Arena *arena, Span text, Key *key, Diagnostics *diag);
 
+// LIST [where CONDITION]; `where` is NULL if there is none.
+Tree *parse_axis(Arena *arena, Span text, Tree **where, Diagnostics *diag);
 // CONDITION [where CONDITION]; `where` is NULL if there is none.
 bool parse_check(Arena *arena, Span text, Tree **condition, Tree **where, Diagnostics *diag);
 

@@ -44,7 +44,7 @@ typedef struct NoteStatistics {
 
 // The searches along one axis.
 typedef struct SearchStatistics {
-    uint64_t by_verdict[SEARCH_UNSETTLED + 1];
+    uint64_t by_verdict[SEARCH_VERDICT_COUNT];
     uint64_t several; // searches whose scan saw more than one change or optimum
     int scanned;      // points of a scan
     uint64_t runs;

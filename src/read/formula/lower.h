@@ -52,6 +52,7 @@ typedef struct Symbol {
     Value value;
     int index;              // of a state, an input, or a parameter's axis (-1 if it has none)
     const Unit *given_unit; // of a parameter's latest value; `value` has the first declaration's
+    double declared;        // SI, of a parameter that is an axis; NaN if it is a formula of others
     int order;              // a state's highest derivative; its lower ones follow it in the model
     bool used;
     bool from_sheet;

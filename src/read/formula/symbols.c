@@ -116,6 +116,7 @@ static Value lower_parameter(Lowerer *lowerer, Symbol *symbol) {
     if (first != symbol) value.unit = overridden_value(lowerer, first).unit;
     const Node node = lowerer->graph->nodes[value.id];
     if (symbol->index >= 0) {
+        symbol->declared = node.op == OP_CONST ? node.value : NAN;
         value.id = expr_leaf(lowerer->graph, OP_PARAMETER, symbol->index);
     } else if (node.op == OP_CONST && isnan(node.value)) {
         lower_warning(lowerer, symbol->tree->span, "'%s' is not a number (NaN)", symbol->name);

@@ -34,6 +34,7 @@ static const AxisFunction AXIS_FUNCTIONS[] = {
     {"boundary", AXIS_BOUNDARY, 3, "boundary(a, b, CONDITION)"},
     {"maximize", AXIS_MAXIMIZE, 3, "maximize(a, b, FORMULA)"},
     {"minimize", AXIS_MINIMIZE, 3, "minimize(a, b, FORMULA)"},
+    {"fit", AXIS_FIT, 2, "fit(a, b)"},
 };
 enum { AXIS_FUNCTION_COUNT = sizeof AXIS_FUNCTIONS / sizeof *AXIS_FUNCTIONS };
 
@@ -52,6 +53,8 @@ Axis *reader_add_axis(Reader *reader, Symbol *parameter, AxisKind kind, Span spa
                    .kind = kind,
                    .unit = UNIT_NONE,
                    .objective = EXPR_NONE,
+                   .where = EXPR_ONE,
+                   .margin = EXPR_NONE,
                    .text = "",
                    .span = span};
     return axis;
@@ -78,6 +81,7 @@ void declare_axes(Reader *reader, Entries sweep) {
         reader_add_axis(reader, parameter, AXIS_VALUES, sweep.items[i].value);
     }
     reader->objectives = ARENA_NEW(lowerer->arena, const Tree *, reader->study->axis_count);
+    reader->wheres = ARENA_NEW(lowerer->arena, const Tree *, reader->study->axis_count);
 }
 
 // Counts the values that have a unit, and finds the first such and the last value of all.
@@ -326,7 +330,12 @@ void read_axes(Reader *reader, Entries sweep) {
         Symbol *parameter = names_find(&lowerer->values, key.name);
         if (parameter->index < 0) continue;
         Axis *axis = &reader->study->axes[parameter->index];
-        const Tree *list = lower_parse_list(lowerer, entry->value, UNITS_LOOSE);
+        Tree *where = NULL;
+        Tree *parsed = parse_axis(lowerer->arena, entry->value, &where, lowerer->diag);
+        lowerer->failed |= !parsed;
+        lower_expand(lowerer, parsed);
+        lower_expand(lowerer, where);
+        const Tree *list = parsed;
         AxisReader axis_reader = {lowerer, axis, parameter_as_given(reader, parameter), NULL};
         if (lowerer->failed) return;
         if (list->count == 1 && list->items[0]->kind == TREE_LIST) list = list->items[0];
@@ -339,7 +348,11 @@ void read_axes(Reader *reader, Entries sweep) {
         choose_unit(&axis_reader, list, key.unit);
         read_list(&axis_reader, list);
 
-        if (!lowerer->failed && axis->kind >= AXIS_BOUNDARY)
+        axis->declared = unit_from_si(&axis->unit, parameter->declared);
+        if (where && axis->kind != AXIS_MAXIMIZE && axis->kind != AXIS_MINIMIZE)
+            lower_error(lowerer, where->span, "only maximize and minimize can have a 'where'");
+        reader->wheres[parameter->index] = where;
+        if (!lowerer->failed && axis->kind >= AXIS_BOUNDARY && axis->kind <= AXIS_MINIMIZE)
             reader->objectives[parameter->index] = list->items[0]->items[2];
     }
 }
@@ -355,5 +368,8 @@ void read_objectives(Reader *reader, Entries sweep) {
         reader->owner = arena_printf(lowerer->arena, "the search for '%s'", axis->name);
         axis->objective = axis->kind == AXIS_BOUNDARY ? lower_condition(lowerer, &scope, tree)
                                                       : lower(lowerer, &scope, tree).id;
+        if (!reader->wheres[i]) continue;
+        axis->where = lower_condition(lowerer, &scope, reader->wheres[i]);
+        axis->margin = margin_of_condition(reader, reader->wheres[i]);
     }
 }

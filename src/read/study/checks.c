@@ -238,6 +238,10 @@ static Check describe(Reader *reader, const Tree *tree) {
     return check;
 }
 
+ExprId margin_of_condition(Reader *reader, const Tree *condition) {
+    return describe(reader, condition).margin;
+}
+
 void read_checks(Reader *reader, Entries entries) {
     Lowerer *lowerer = &reader->lowerer;
     Study *study = reader->study;

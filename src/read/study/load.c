@@ -1,5 +1,6 @@
 // A study's files, from their paths to a Study.
 #include "base/hash.h"
+#include "read/study/data.h"
 #include "read/study/linear_functions.h"
 #include "read/study/stages.h"
 #include "syntax/source.h"
@@ -70,12 +71,50 @@ static Study *study_new(const char *path, const Overrides *overrides, Diagnostic
     return study;
 }
 
+static Study *study_read(Study *study, const Source *source);
+
+// An experiment repeats the study's warnings, so only what it says of its own is passed on.
+static void pass_on(Diagnostics *diag, const Diagnostics *own) {
+    static const char MARK[] = "warning: ";
+    const char *text = own->text.length > 0 ? own->text.data : "";
+    for (size_t length = 0; *text; text += length) {
+        length = 0;
+        // A message is a line, and the indented ones after it.
+        do {
+            length += strcspn(text + length, "\n");
+            length += text[length] != '\0';
+        } while (text[length] == ' ');
+        if (memmem(text_string(&diag->text), diag->text.length, text, length)) continue;
+        text_add_bytes(&diag->text, text, length);
+        diag->warnings += memmem(text, length, MARK, strlen(MARK)) != NULL;
+    }
+    diag->errors += own->errors;
+    diag->system_fault |= own->system_fault;
+}
+
+static void read_experiments(Study *study, const Source *source) {
+    Reader *reader = study->reader;
+    for (int e = 0; e < study->fit->experiment_count && !reader->lowerer.failed; e++) {
+        Diagnostics own = {0};
+        Study *experiment = study_new(study->path, &reader->overrides, &own);
+        experiment->reader->experiment_number = e + 1;
+        experiment = study->fit->experiments[e] = study_read(experiment, source);
+        pass_on(reader->lowerer.diag, &own);
+        diag_free(&own);
+        reader->lowerer.failed = !experiment;
+        if (experiment && e > 0)
+            reader_add_file(reader, experiment->data->path, experiment->data->hash);
+    }
+    if (!reader->lowerer.failed) require_sigmas(reader);
+}
+
 static Study *study_read(Study *study, const Source *source) {
     Reader *reader = study->reader;
     reader->document =
         files_gather(&reader->lowerer, &reader->files, source, setting_override(reader, "model"));
     if (!reader->lowerer.failed) read_sections(reader);
     if (!reader->lowerer.failed) finish_linearization(reader);
+    if (!reader->lowerer.failed && study->fit) read_experiments(study, source);
     if (reader->lowerer.failed) {
         study_free(study);
         return NULL;
@@ -102,6 +141,8 @@ Study *study_parse(const char *path, const char *text, size_t length, const Over
 
 void study_free(Study *study) {
     if (!study) return;
+    for (int e = 0; study->fit && e < study->fit->experiment_count; e++)
+        study_free(study->fit->experiments[e]);
     graph_free(study->model->graph);
     arena_free(&study->arena);
     free(study);

@@ -2,6 +2,7 @@
 #include "expr/evaluate.h"
 #include "model/late_clock.h"
 #include "read/formula/quantity.h"
+#include "read/study/data.h"
 #include "read/study/linear_functions.h"
 #include "read/study/stages.h"
 
@@ -272,6 +273,8 @@ static const MeasureFunction MEASURE_FUNCTIONS[] = {
     {"exists", 1, 1, NULL, "exists(MEASURE)", lower_exists},
     {"close", 2, 2, CLOSE, "close(a, b, rtol = , atol = )", lower_close},
     {"conserved", 1, 1, CONSERVED, "conserved(x, rtol = , atol = , scale = )", lower_conserved},
+    {"deviation", 1, 1, NULL, "deviation(PARAMETER)", lower_deviation_of_fit},
+    {"rss", 0, 0, NULL, "rss()", lower_rss},
     {"mode", 1, 1, NULL, "mode(k)", lower_mode},
     {"damping", 1, 1, NULL, "damping(k)", lower_damping},
     {"pole", 1, 1, NULL, "pole(k)", lower_pole},

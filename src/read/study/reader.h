@@ -36,7 +36,11 @@ typedef struct Reader {
     NameMap conditions;       // the events that stand for them, by node
     Window *integral_windows; // beside lowerer.integrands
     int integral_count;
-    const Tree **objectives; // by axis, until the measures are known
+    const Tree **objectives, **wheres; // by axis, until the measures are known
+
+    int experiment_number; // from 1, if the study is read for one entry of [data] alone
+    struct ExperimentText *experiment;
+    ExprId end_of_data;
 } Reader;
 
 // A row of the table in sections.c. Handlers run in its order, after the model has been built, and

@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "model/late_clock.h"
 #include "read/model/build.h"
+#include "read/study/data.h"
 #include "read/study/linear_functions.h"
 #include "read/study/plot_section.h"
 #include "read/study/stages.h"
@@ -28,6 +29,7 @@ static const SectionKind SECTIONS[] = {
     {"measure", read_measures},
     {"check", read_checks},
     {"sweep", read_objectives},
+    {"data", read_data},
     {"baseline", read_baseline},
     {"trajectory", read_trajectories},
     {"convergence", read_convergence},
@@ -150,6 +152,11 @@ static void expand_files(Reader *reader) {
     note_files(reader, own_files);
 }
 
+// An experiment has nothing to measure, check or draw.
+static bool is_wanted(const Reader *reader, const SectionKind *section) {
+    return !reader->experiment_number || section->read == read_valid || section->read == read_data;
+}
+
 void read_sections(Reader *reader) {
     Lowerer *lowerer = &reader->lowerer;
     for (int i = 0; i < reader->document.count; i++) {
@@ -161,9 +168,10 @@ void read_sections(Reader *reader) {
     }
     if (!lowerer->failed) split_vector_values(lowerer);
     if (!lowerer->failed) declare_overrides(reader);
+    if (!lowerer->failed) declare_experiment(reader);
     if (!lowerer->failed) read_design_and_model(reader);
     for (int i = 0; i < SECTION_COUNT && !lowerer->failed; i++) {
-        if (!SECTIONS[i].read) continue;
+        if (!SECTIONS[i].read || !is_wanted(reader, &SECTIONS[i])) continue;
         const Entries entries = reader_entries(reader, SECTIONS[i].name);
         reader->owner = arena_printf(lowerer->arena, "[%s]", SECTIONS[i].name);
         if (!lowerer->failed) SECTIONS[i].read(reader, entries);
@@ -177,5 +185,5 @@ void read_sections(Reader *reader) {
                         symbol->name);
     }
     if (!lowerer->failed) shift_results(reader);
-    model_check_unused(lowerer);
+    if (!reader->experiment_number) model_check_unused(lowerer);
 }

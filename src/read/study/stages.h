@@ -38,6 +38,8 @@ void read_objectives(Reader *reader, Entries sweep);
 void read_valid(Reader *reader, Entries entries);
 void read_measures(Reader *reader, Entries entries);
 void read_checks(Reader *reader, Entries entries);
+// As Check.margin.
+ExprId margin_of_condition(Reader *reader, const Tree *condition);
 Value lower_close(Reader *reader, const Scope *scope, const Tree *call);
 Value lower_conserved(Reader *reader, const Scope *scope, const Tree *call);
 

@@ -11,8 +11,7 @@
 static const Allowance DEFAULT_ALLOWANCE = {.rtol = 1e-6};
 enum { MAX_LEVELS = 100 };
 
-// A tolerance, in which degC is a difference. `subject` is the unit of what it is for, or NULL.
-static double read_tolerance(Reader *reader, const Tree *tree, const Unit *subject) {
+double read_tolerance(Reader *reader, const Tree *tree, const Unit *subject) {
     Lowerer *lowerer = &reader->lowerer;
     const Value value = lower_deviation(lowerer, &(Scope){.realm = REALM_PARAMETERS}, tree);
     const double number = lowerer->graph->nodes[value.id].value;

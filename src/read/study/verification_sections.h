@@ -8,4 +8,7 @@ void read_baseline(Reader *reader, Entries entries);
 void read_trajectories(Reader *reader, Entries entries);
 void read_convergence(Reader *reader, Entries entries);
 
+// A tolerance, in which degC is a difference. `subject` is the unit of what it is for, or NULL.
+double read_tolerance(Reader *reader, const Tree *tree, const Unit *subject);
+
 #endif

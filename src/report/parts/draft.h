@@ -51,6 +51,7 @@ void part_checks(Draft *draft);
 void part_failures(Draft *draft);
 void part_outcomes(Draft *draft);
 void part_searches(Draft *draft);
+void part_fit(Draft *draft);
 void part_plots(Draft *draft);
 void part_measures(Draft *draft);
 void part_sensitivity(Draft *draft);

@@ -1,4 +1,4 @@
-// What boundary, maximize and minimize found, and how far it can be trusted.
+// What boundary, maximize, minimize and many fits found, and how far it can be trusted.
 #include "report/parts/draft.h"
 
 enum { LISTED_SEARCHES = 24 };
@@ -11,6 +11,7 @@ static const char *const VERDICTS[] = {
     [SEARCH_NEVER] = "no change: the condition holds nowhere in the scan",
     [SEARCH_BLOCKED] = "blocked by runs that could not be solved",
     [SEARCH_UNSETTLED] = "not settled",
+    [SEARCH_UNDETERMINED] = "not determined by the data",
 };
 
 static const char *accuracy_text(const Draft *draft, int axis) {
@@ -20,7 +21,7 @@ static const char *accuracy_text(const Draft *draft, int axis) {
         const AuditedSearch *seen = &audit->searches[s];
         if (seen->axis != axis || seen->compared == 0) continue;
         return arena_printf(draft->arena, "%s %s %s (seen in %zu of %s searches).",
-                            searched->kind == AXIS_BOUNDARY
+                            searched->kind == AXIS_BOUNDARY || searched->kind == AXIS_FIT
                                 ? "In the audit, at a tighter tolerance, it moved by"
                                 : "In the audit, the solver's error left it uncertain by",
                             seen->at_least ? "more than" : "up to",
@@ -35,12 +36,13 @@ static void describe_search(Draft *draft, int axis_index, const SearchStatistics
     Page *page = draft->page;
     Block *line = page_paragraph(page,
                                  "Each search began with a scan of %d points; what lies "
-                                 "between two of them can be missed.",
-                                 search->scanned);
+                                 "between two of them can be missed. It took %s%s.",
+                                 search->scanned, draft->statistics->runs > 1 ? "on average " : "",
+                                 figure_runs(draft->arena, search->runs / draft->statistics->runs));
     page_phrase(page, line, STYLE_CODE,
                 arena_printf(draft->arena, "%s = %s", axis->name, axis->text));
     Block *list = page_add(page, BLOCK_LIST, NULL);
-    for (int v = 0; v <= SEARCH_UNSETTLED; v++) {
+    for (int v = 0; v < SEARCH_VERDICT_COUNT; v++) {
         if (search->by_verdict[v] == 0) continue;
         page_phrase(page, list, STYLE_PLAIN,
                     arena_printf(draft->arena, "%s of %s: %s.",
@@ -84,6 +86,7 @@ static void list_searches(Draft *draft) {
         page_phrase(page, table, STYLE_PLAIN, variable_label(&draft->survey, a));
     }
     page_phrase(page, table, STYLE_PLAIN, "Search");
+    page_phrase(page, table, STYLE_PLAIN, "Runs it took");
     table->columns = table->phrase_count;
     for (size_t r = 0; r < draft->survey.row_count; r++) {
         const Row *row = &draft->survey.rows[r];
@@ -93,12 +96,13 @@ static void list_searches(Draft *draft) {
             page_phrase(page, table, STYLE_NUMBER, figure(draft->arena, row->parameters[a], 6));
         }
         page_phrase(page, table, STYLE_PLAIN, result_remark(draft, row));
+        page_phrase(page, table, STYLE_NUMBER, count_text(draft->arena, row->searches->runs));
     }
 }
 
 void part_searches(Draft *draft) {
     const Design *design = draft->statistics->design;
-    if (design->searched_count == 0) return;
+    if (design->searched_count == 0 || (design_is_fit(design) && design->run_count == 1)) return;
     page_add(draft->page, BLOCK_HEADING, "Searches");
     if (draft->statistics->runs <= LISTED_SEARCHES) list_searches(draft);
     draw_responses(draft, true);

@@ -189,14 +189,14 @@ bool ranks_lead(const Ranks *ranks, const Assignment *assignment, Ledger *ledger
     const uint64_t rows_at_once = workers > 0 ? ledger_share(ledger, workers) : 0;
     post_to_all(ranks, ORDER, &rows_at_once, sizeof rows_at_once);
     if (workers == 0) return false;
-    int threads = assignment->threads;
-    if ((uint64_t)threads > ledger->unclaimed) threads = (int)ledger->unclaimed;
+    const uint64_t rows = ledger->unclaimed;
     Server server = {ranks, ledger};
     pthread_t thread;
     const bool serving = ranks->size > 1 && pthread_create(&thread, NULL, serve, &server) == 0;
     const WorkSource source = ledger_source(ledger);
-    if (threads > 0) {
-        workers_run(assignment->design, assignment->solver, &source, threads, rows_at_once);
+    if (rows > 0) {
+        workers_run(assignment->design, assignment->solver, &source, assignment->threads, rows,
+                    rows_at_once);
     }
     if (serving) {
         pthread_join(thread, NULL);
@@ -250,6 +250,7 @@ void ranks_follow(const Ranks *ranks, const Assignment *assignment, const Watche
     if (rows_at_once == 0) return;
     Follower follower = {ranks, watcher, PTHREAD_MUTEX_INITIALIZER};
     const WorkSource source = {claim, deliver, keep_going, &follower};
-    workers_run(assignment->design, assignment->solver, &source, assignment->threads, rows_at_once);
+    workers_run(assignment->design, assignment->solver, &source, assignment->threads,
+                assignment->design->run_count, rows_at_once);
     post(ranks, 0, DONE, NULL, 0);
 }

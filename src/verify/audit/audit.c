@@ -24,12 +24,18 @@ typedef struct AuditedRun {
     Arena arena;
     Rerun again;
     AuditedSearch *searches;
+    bool is_exact_fit;
 } AuditedRun;
 
 static void solve_again(ReferenceSolver *opinion, AuditedRun *audited) {
     const Design *design = opinion->design;
     const Row *row = audited->row;
     audited->searches = ARENA_NEW(&audited->arena, AuditedSearch, design->searched_count);
+    if (design_is_fit(design)) {
+        audited->again =
+            refit(opinion, row, audited->searches, &audited->is_exact_fit, &audited->arena);
+        return;
+    }
     if (design->searched_count == 0) {
         audited->again = reference_solver_solve(opinion, row, row->parameters, &audited->arena);
     }
@@ -165,6 +171,11 @@ static void doubt_search(Verifier *verifier, const Row *row, const Axis *axis,
                       "audit: the boundary in '%s' of %s moves by %s%s at a tighter tolerance; "
                       "tighten rtol and atol",
                       axis->name, run, found->at_least ? "more than " : "", shift);
+    } else if (axis->kind == AXIS_FIT) {
+        verifier_warn(verifier,
+                      "audit: the fitted '%s' of %s moves by %s at a tighter tolerance; tighten "
+                      "rtol and atol",
+                      axis->name, run, shift);
     } else if (found->no_digits) {
         verifier_warn(
             verifier,
@@ -226,8 +237,14 @@ static void compare_run(Auditor *auditor, const AuditedRun *audited) {
                       row_outcome_name(study, again->row), again->method,
                       advise(auditor, again, EXPR_NONE));
     }
-    for (int m = 0; m < study->measure_count; m++)
-        compare_measure(auditor, row, again, m);
+    for (int m = 0; m < study->measure_count; m++) {
+        if (audited->is_exact_fit && m >= study->fit->first_measure) {
+            audit->measures[m].compared++;
+            audit->measures[m].negligible = !auditor->has_digits[m];
+        } else {
+            compare_measure(auditor, row, again, m);
+        }
+    }
     compare_verdicts(auditor, row, again);
 }
 

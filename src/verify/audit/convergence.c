@@ -89,7 +89,7 @@ static bool solve_level(const Ladder *ladder, ConvergenceLevel *level) {
     for (size_t r = 0; r < ladder->rows.count; r++) {
         const Row *row = &ladder->rows.rows[r];
         Arena scratch = {0};
-        const Rerun again = rerun(verifier->design, solver, row->run, row->parameters, &scratch);
+        const Rerun again = rerun(verifier->design, solver, row, row->parameters, &scratch);
         level->steps += (double)again.row->steps / (double)ladder->rows.count;
         level->evaluations += (double)again.evaluations / (double)ladder->rows.count;
         add_errors(ladder, r, again.row, level);

@@ -1,5 +1,6 @@
 #include "verify/audit/reference_solver.h"
 
+#include "design/fit/fit.h"
 #include "expr/evaluate.h"
 
 #include <math.h>
@@ -20,12 +21,14 @@ static const double SPARE_STEPS = 50000;
 // GSL's matrices are dense. With more states than this, one stiff run takes it many seconds.
 enum { MOST_STATES_FOR_GSL_STIFF = 48 };
 
-Rerun rerun(const Design *design, Solver *solver, uint64_t run, const double *values,
+Rerun rerun(const Design *design, Solver *solver, const Row *like, const double *values,
             Arena *arena) {
     double *parameters = ARENA_NEW(arena, double, design->study->axis_count);
     design_to_si(design, values, parameters);
-    const Solution *solution = solver_solve(solver, parameters, 1, arena);
-    const Row *row = judge_solution(judge_new(design->study, arena), run, values, solution);
+    Solution *solution = solver_solve(solver, parameters, 1, arena);
+    if (design_is_fit(design))
+        solution->results = results_with_fit(design, solution->results, like->measures, arena);
+    const Row *row = judge_solution(judge_new(design->study, arena), like->run, values, solution);
     return (Rerun){.row = row_copy(design->study, row, arena),
                    .parameters = parameters,
                    .results = solution->results,
@@ -130,7 +133,7 @@ Rerun reference_solver_solve(ReferenceSolver *opinion, const Row *like, const do
         Solver *solver = solver_for(opinion, *method);
         if (!solver) continue;
         const double spent = again.effort;
-        again = rerun(opinion->design, solver, like->run, values, arena);
+        again = rerun(opinion->design, solver, like, values, arena);
         again.effort = spent + (double)again.evaluations * effort_of_evaluation(*method, model);
         again.method = METHODS[*method];
         again.solver = solver;

@@ -15,8 +15,10 @@ typedef struct Rerun {
     Solver *solver; // of that method
 } Rerun;
 
-// `values` are by axis, in the axes' units. Threads may call it at once, each with its own arena.
-Rerun rerun(const Design *design, Solver *solver, uint64_t run, const double *values, Arena *arena);
+// `values` are by axis, in the axes' units. A fit's own measures are taken from `like`. Threads may
+// call it at once, each with its own arena.
+Rerun rerun(const Design *design, Solver *solver, const Row *like, const double *values,
+            Arena *arena);
 
 // A formula of parameters, such as the study's rtol, for one row.
 double setting_for(const Design *design, ExprId formula, const Row *row);

@@ -1,5 +1,6 @@
 #include "verify/audit/search_accuracy.h"
 
+#include "design/fit/fit.h"
 #include "design/ranges.h"
 #include "expr/evaluate.h"
 #include "verify/audit/magnitude.h"
@@ -144,4 +145,34 @@ Rerun refind(ReferenceSolver *opinion, const Row *row, int search, AuditedSearch
     }
     trials.kept.effort = trials.effort;
     return trials.kept;
+}
+
+Rerun refit(ReferenceSolver *opinion, const Row *row, AuditedSearch *found, bool *is_exact,
+            Arena *arena) {
+    static const double RUNS_FOR_THE_COST_OF_ONE = 8; // as they share a vector
+    const Design *design = opinion->design;
+    Fitter *fitter = fitter_new(design, "auto", opinion->settings.tolerance_scale);
+    Estimate *estimate = ARENA_NEW(arena, Estimate, 1);
+    fit_locally(fitter, row->parameters, estimate);
+    Row *moved = row_copy(design->study, row, arena);
+    if (isnan(estimate->rss)) {
+        moved->solved = false;
+        moved->note = arena_printf(
+            arena, "%s", estimate->failure ? estimate->failure : "the fit did not settle");
+    }
+    fitter_free(fitter);
+    if (!moved->solved) return (Rerun){.row = moved};
+    *is_exact = estimate->is_exact;
+    estimate_fill_measures(design, estimate, moved->measures);
+    for (int k = 0; k < design->searched_count; k++) {
+        double *value = &moved->parameters[design->searched[k]];
+        found[k].compared = row->searches[k].verdict != SEARCH_UNDETERMINED;
+        found[k].shift = found[k].compared ? fabs(estimate->point.at[k] - *value) : 0;
+        found[k].no_digits = found[k].shift > TWO_DIGITS * fabs(*value) && !estimate->is_exact &&
+                             !(found[k].shift < estimate->deviations.at[k] / 10);
+        *value = estimate->point.at[k];
+    }
+    Rerun again = reference_solver_solve(opinion, moved, moved->parameters, arena);
+    again.effort *= 1 + (double)estimate->runs / RUNS_FOR_THE_COST_OF_ONE;
+    return again;
 }

@@ -11,4 +11,9 @@ bool can_refind(const Design *design, int search);
 Rerun refind(ReferenceSolver *opinion, const Row *row, int search, AuditedSearch *found,
              Arena *arena);
 
+// Fits again from the row's values, at the tighter tolerance, and solves the run that this finds.
+// `found` is as Design.searched. `is_exact` is set if the residuals are only a solver's error.
+Rerun refit(ReferenceSolver *opinion, const Row *row, AuditedSearch *found, bool *is_exact,
+            Arena *arena);
+
 #endif
