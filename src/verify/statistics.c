@@ -317,7 +317,9 @@ void statistics_finish(Statistics *statistics, int threads) {
     const Design *design = statistics->design;
     const Study *study = design->study;
     const Accumulator *accumulator = statistics->accumulator;
-#pragma omp parallel for schedule(dynamic) num_threads(threads > 1 ? threads : 1) default(none)    \
+    // For a few runs, starting a thread takes longer than the whole study.
+    if (threads < 1 || statistics->sample.count < 1000) threads = 1;
+#pragma omp parallel for schedule(dynamic) num_threads(threads) default(none)                      \
     shared(statistics, study, accumulator)
     for (int v = 0; v < study->axis_count + study->measure_count; v++) {
         const bool axis = v < study->axis_count;
