@@ -23,7 +23,7 @@ class Results(Scratch):
         self.assertEqual(result.to_pandas().attrs["units"]["h"], "cm")
         self.assertRaisesRegex(KeyError, "did you mean 'root'", lambda: result["roof"])
         self.assertRaises(TypeError, bool, result)
-        self.assertIn("❌ FAIL Drop &lt;1&gt;: 2 of 3 runs passed", result._repr_html_())
+        self.assertIn("<b>FAIL Drop &lt;1&gt;: 2 of 3 runs passed", result._repr_html_())
         self.assertIn('src="data:image/svg+xml', result._repr_html_())
 
     def test_the_archive_and_the_table_agree(self) -> None:

@@ -92,7 +92,7 @@ class Table:
         if folded:
             shown += [f"<details><summary>{len(folded)} more</summary>", *folded, "</details>"]
         return (
-            f"<div><p><b>{'✅' if self.passed else '❌'} {headline}</b></p>"
+            f"<div><p><b>{headline}</b></p>"
             f'<pre style="white-space: pre-wrap">{details}</pre>{"".join(shown)}</div>'
         )
 
