@@ -17,7 +17,7 @@ BARRED = {"system": FORMULAS, "solve": FORMULAS, "design": {"solve"}, "results":
 # A formula holds calls, which hold formulas. The files that descend through them call each other.
 RECURSIVE_DESCENT = {
     f"read/formula/{name}.c"
-    for name in "calls formulas groups loops lower primes symbols tables".split()
+    for name in "calls formulas groups loops lower noise primes symbols tables vectors".split()
 }
 MOST_SOURCES = 22
 

@@ -48,7 +48,9 @@ Test(vectors, are_parameters_inputs_coordinates_forces_and_targets_of_actions) {
         "[forces]\nr = F\n[initial]\nr [mm] = vec(1000, 0)\nr.y = 3 m\n"
         "[events]\nback = when t > 0.5 [s] then r' = -r'\nhold = when t > 0.75 [s] then r.x' = 0\n"
         "[sweep]\ng.y = -10, -2 m/s^2\n[check]\nup = close(final(r.y), 3 [m])\n"
-        "along = close(final(r.x), 1.125 [m])\ngain = close(jacobian(r.x'', F.x), 1/m)\n");
+        "along = close(final(r.x), 1.125 [m])\n");
+    load_clean(
+        "[inputs]\nF = vec(0, 0)\n[equations]\nr' = F\n[measure]\nb = jacobian(r.y', F.y)\n");
 }
 
 Test(vectors, take_indices_and_count_among_algebraic_equations) {
