@@ -53,7 +53,8 @@ static bool advance(Trial *probe) {
         return false;
     }
     const double width = bracket->high - bracket->low;
-    const double wanted = fmin(BRACKET, OWN_BRACKET * fabs(bracket->low - probe->zero));
+    const double zero = probe->ranges[0].a / (probe->ranges[0].a - probe->ranges[0].b);
+    const double wanted = fmin(BRACKET, OWN_BRACKET * fabs(bracket->low - zero));
     if (width <= wanted || bracket->rounds > ROUND_LIMIT) {
         probe->verdict = width <= BRACKET ? SEARCH_FOUND : SEARCH_BLOCKED;
         probe->found[0] = bracket->truth_at_low != 0 ? bracket->low : bracket->high;
@@ -68,4 +69,17 @@ static bool advance(Trial *probe) {
     return true;
 }
 
-const Strategy BOUNDARY_STRATEGY = {line_scan_size, sizeof(Bracket), line_scan, advance};
+static int scan_size(const Trial *probe) {
+    (void)probe;
+    return LINE_SCAN_SIZE;
+}
+
+static void scan(Trial *probe) {
+    scan_evenly(probe, LINE_SCAN_SIZE);
+}
+
+static double value_of(const Trial *probe, int axis, double share) {
+    return spacing_value(probe->ranges[axis], share);
+}
+
+const Strategy BOUNDARY_STRATEGY = {scan_size, sizeof(Bracket), scan, advance, value_of};

@@ -10,13 +10,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double NEAR_END = 1e-7;
-
 // The axes that are searched together.
 typedef struct SearchLevel {
     const Strategy *strategy;
     AxisKind kind;
-    Evaluator *objective;
+    Evaluator *formulas;            // the objective, and then each member's `where` and its margin
     int members[SEARCH_AXIS_LIMIT]; // positions in Design.searched
     int member_count;
 } SearchLevel;
@@ -70,13 +68,22 @@ Searcher *searcher_new(const Design *design) {
         }
         level->members[level->member_count++] = i;
         if (level->member_count > 1) {
-            level->strategy = &SIMPLEX_STRATEGY;
+            level->strategy = &OPTIMUM_STRATEGY;
             continue;
         }
         level->kind = axis->kind;
         level->strategy = axis->kind == AXIS_BOUNDARY ? &BOUNDARY_STRATEGY : &LINE_STRATEGY;
-        level->objective = evaluator_new(study->model->graph, arena, &axis->objective, 1);
         searcher->level_count++;
+    }
+    for (SearchLevel *level = searcher->levels; level < searcher->levels + searcher->level_count;
+         level++) {
+        ExprId roots[1 + 2 * SEARCH_AXIS_LIMIT] = {member_axis(searcher, level, 0)->objective};
+        for (int k = 0; k < level->member_count; k++) {
+            roots[1 + 2 * k] = member_axis(searcher, level, k)->where;
+            roots[2 + 2 * k] = member_axis(searcher, level, k)->margin;
+        }
+        level->formulas =
+            evaluator_new(study->model->graph, arena, roots, 1 + 2 * level->member_count);
     }
     return searcher;
 }
@@ -98,14 +105,17 @@ static Task *take_spare_task(Searcher *searcher, int depth) {
     }
     Arena *arena = &searcher->arena;
     const SearchLevel *level = &searcher->levels[depth];
-    const int size = level->strategy->scan_size(level->member_count);
     task = ARENA_NEW(arena, Task, 1);
     task->id = searcher->task_count;
     task->depth = depth;
     task->values = ARENA_NEW(arena, double, searcher->design->study->axis_count);
-    const Axis *first = member_axis(searcher, level, 0);
     task->probe.dimension = level->member_count;
-    task->probe.zero = first->a / (first->a - first->b);
+    for (int k = 0; k < level->member_count; k++) {
+        const Axis *axis = member_axis(searcher, level, k);
+        task->probe.ranges[k] = (Spacing){axis->a, axis->b, INFINITY};
+        task->probe.has_limit |= axis->where != EXPR_ONE;
+    }
+    const int size = level->strategy->room(&task->probe);
     task->probe.points = ARENA_NEW(arena, double, (size_t)size *(size_t)level->member_count);
     task->probe.scores = ARENA_NEW(arena, double, size);
     task->probe.state = arena_alloc(arena, 1, level->strategy->state_size);
@@ -126,10 +136,9 @@ static Task *begin_task(Searcher *searcher, int depth, Task *parent) {
     task->parent = parent;
     task->confirming = false;
     task->probe.seen = task->probe.tied = 0;
-    task->probe.count = strategy->scan_size(task->probe.dimension);
-    task->result = (SearchResult){.scanned = task->probe.count, .objective = NAN};
     memset(task->probe.state, 0, strategy->state_size);
     strategy->scan(&task->probe);
+    task->result = (SearchResult){.scanned = task->probe.count, .objective = NAN};
     begin_round(searcher, task);
     return task;
 }
@@ -141,17 +150,14 @@ void searcher_start(Searcher *searcher, uint64_t run, uint64_t tag) {
     design_values(searcher->design, run, task->values);
 }
 
-static double along(const Axis *axis, double share) {
-    return share == 1 ? axis->b : axis->a + (axis->b - axis->a) * share;
-}
-
 static void point_values(const Searcher *searcher, const Task *task, int point, double *values) {
     const Design *design = searcher->design;
     const SearchLevel *level = &searcher->levels[task->depth];
     memcpy(values, task->values, (size_t)design->study->axis_count * sizeof *values);
     for (int k = 0; k < level->member_count; k++) {
-        const double share = task->probe.points[point * level->member_count + k];
-        values[design->searched[level->members[k]]] = along(member_axis(searcher, level, k), share);
+        const double coordinate = task->probe.points[point * level->member_count + k];
+        values[design->searched[level->members[k]]] =
+            level->strategy->value(&task->probe, k, coordinate);
     }
 }
 
@@ -176,9 +182,18 @@ bool searcher_next(Searcher *searcher, double *parameters, uint64_t *tag) {
 // A condition on a missing measure does not hold, as in a check.
 static double score(const SearchLevel *level, const Solution *solution) {
     if (!solution || solution->failure) return NAN;
-    double value = 0;
+    double values[1 + 2 * SEARCH_AXIS_LIMIT];
     const Leaves leaves = {.parameter = solution->parameters, .result = solution->results};
-    evaluator_run(level->objective, &leaves, &value);
+    evaluator_run(level->formulas, &leaves, values);
+    double shortfall = -1;
+    for (int k = 0; k < level->member_count; k++) {
+        const double holds = values[1 + 2 * k];
+        const double margin = values[2 + 2 * k];
+        if (holds != 0 && !isnan(holds)) continue;
+        shortfall = fmax(shortfall, 0) + (margin <= 0 ? -margin : (double)INFINITY);
+    }
+    if (shortfall >= 0) return score_beyond_limit(shortfall);
+    const double value = values[0];
     if (level->kind == AXIS_BOUNDARY && is_missing(value)) return 0;
     if (!isfinite(value)) return NAN;
     if (level->kind == AXIS_BOUNDARY) return value != 0;
@@ -196,7 +211,6 @@ static void write_results(Searcher *searcher, const Task *task) {
     const SearchLevel *level = &searcher->levels[task->depth];
     const Trial *probe = &task->probe;
     for (int k = 0; k < level->member_count; k++) {
-        const Axis *axis = member_axis(searcher, level, k);
         SearchResult *result = &searcher->results[level->members[k]];
         *result = task->result;
         result->verdict = probe->verdict;
@@ -204,11 +218,13 @@ static void write_results(Searcher *searcher, const Task *task) {
         result->tied = probe->tied;
         result->low = result->high = NAN;
         if (!task->confirming) continue;
-        result->low = fmin(along(axis, probe->low[k]), along(axis, probe->high[k]));
-        result->high = fmax(along(axis, probe->low[k]), along(axis, probe->high[k]));
+        const double low = level->strategy->value(probe, k, probe->low[k]);
+        const double high = level->strategy->value(probe, k, probe->high[k]);
+        result->low = fmin(low, high);
+        result->high = fmax(low, high);
         if (level->kind == AXIS_BOUNDARY) continue;
         result->objective = level->kind == AXIS_MAXIMIZE ? -probe->scores[0] : probe->scores[0];
-        if (fmin(probe->found[k], 1 - probe->found[k]) < NEAR_END) result->verdict = SEARCH_AT_END;
+        if (probe->at_end[k]) result->verdict = SEARCH_AT_END;
     }
 }
 
@@ -246,7 +262,7 @@ static bool take_score(Searcher *searcher, Task *task, int point, const Solution
     if (--task->pending > 0) return false;
     if (task->confirming) return true;
     if (!level->strategy->advance(probe)) {
-        if (probe->verdict != SEARCH_FOUND && probe->verdict != SEARCH_AT_END) return true;
+        if (probe->verdict != SEARCH_FOUND) return true;
         task->confirming = true;
         probe->count = 1;
         memcpy(probe->points, probe->found, (size_t)probe->dimension * sizeof(double));

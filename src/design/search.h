@@ -11,7 +11,7 @@ typedef enum SearchVerdict {
     SEARCH_AT_END,       // the best value lies at an end of the range
     SEARCH_FLAT,         // no value: the formula is the same all over the scan
     SEARCH_ALWAYS,       // no value: the condition holds all along the scan
-    SEARCH_NEVER,        // no value: it holds nowhere
+    SEARCH_NEVER,        // no value: it, or an optimum's `where`, holds nowhere
     SEARCH_BLOCKED,      // no value: runs that could not be solved are in the way
     SEARCH_UNSETTLED,    // no value: still improving when the allowance of runs was spent
     SEARCH_UNDETERMINED, // a fitted value, but others are as good

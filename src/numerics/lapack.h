@@ -27,6 +27,8 @@ void dgels_(const char *trans, const int *m, const int *n, const int *nrhs, doub
 void dgesvd_(const char *jobu, const char *jobvt, const int *m, const int *n, double *a,
              const int *lda, double *s, double *u, const int *ldu, double *vt, const int *ldvt,
              double *work, const int *lwork, int *info, size_t jobu_length, size_t jobvt_length);
+void dpotf2_(const char *uplo, const int *n, double *a, const int *lda, int *info,
+             size_t uplo_length);
 void dgesv_(const int *n, const int *nrhs, double *a, const int *lda, int *ipiv, double *b,
             const int *ldb, int *info);
 void dgemm_(const char *transa, const char *transb, const int *m, const int *n, const int *k,

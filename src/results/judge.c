@@ -194,6 +194,10 @@ static void explain_verdict(Judge *judge, const Axis *axis, const SearchResult *
         break;
     case SEARCH_ALWAYS:
     case SEARCH_NEVER:
+        if (axis->kind != AXIS_BOUNDARY) {
+            remark(judge, "no best %s: no point was found at which the 'where' holds", axis->name);
+            break;
+        }
         remark(judge,
                "no boundary in %s: no change from %g to %g%s%s, where the condition is %s "
                "throughout a scan of %d points",
@@ -242,7 +246,10 @@ static void explain_trials(Judge *judge, const Axis *axis, const SearchResult *r
     } else if (result->seen > 1) {
         remark(judge, "%d local optima seen, of which this is the best", result->seen);
     }
-    if (result->unsolved > 0) {
+    // A fit's wide bounds often have corners that cannot be solved.
+    const bool is_usual = axis->kind == AXIS_FIT && result->verdict != SEARCH_BLOCKED &&
+                          result->unsolved < result->scanned / 2;
+    if (result->unsolved > 0 && !is_usual) {
         remark(judge, "%d of the trials in the search for %s gave no value (%s)", result->unsolved,
                axis->name, failure ? failure : "a measure is missing or NaN, or a search failed");
     }

@@ -39,6 +39,8 @@ void shift_results(Reader *reader) {
     }
     for (int i = 0; i < study->axis_count; i++) {
         shift(study, &study->axes[i].objective);
+        shift(study, &study->axes[i].where);
+        shift(study, &study->axes[i].margin);
     }
 }
 

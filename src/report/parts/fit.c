@@ -63,6 +63,11 @@ static void describe_fit(Draft *draft, const Row *row, const Estimate *estimate)
                 arena_printf(arena, "The fit started from points of a scan of %s, and took %s.",
                              count_text(arena, (uint64_t)search->scanned),
                              figure_runs(arena, search->runs)));
+    if (search->unsolved > 0) {
+        page_phrase(draft->page, list, STYLE_PLAIN,
+                    arena_printf(arena, "%s that it tried could not be solved.",
+                                 counted(arena, (uint64_t)search->unsolved, "point")));
+    }
     if (row->status == STATUS_PASS && *row->note)
         page_phrase(draft->page, list, STYLE_PLAIN, arena_printf(arena, "Note: %s.", row->note));
 }

@@ -42,8 +42,9 @@ static void solve_again(ReferenceSolver *opinion, AuditedRun *audited) {
     for (int s = 0; s < design->searched_count; s++) {
         if (!can_refind(design, s)) continue;
         const double spent = audited->again.effort;
-        audited->again = refind(opinion, row, s, &audited->searches[s], &audited->arena);
-        audited->again.effort += spent;
+        const Rerun again = refind(opinion, row, s, &audited->searches[s], &audited->arena);
+        if (!audited->again.row || !again.breaks_limit) audited->again = again;
+        audited->again.effort = spent + again.effort;
     }
 }
 

@@ -12,7 +12,8 @@ typedef struct Rerun {
     uint64_t evaluations;
     double effort; // in explicit evaluations, with those of methods that failed
     const char *method;
-    Solver *solver; // of that method
+    Solver *solver;    // of that method
+    bool breaks_limit; // of a search's `where`
 } Rerun;
 
 // `values` are by axis, in the axes' units. A fit's own measures are taken from `like`. Threads may

@@ -8,9 +8,10 @@
 #include <float.h>
 #include <math.h>
 
-// The distances at which an optimum is tried, as shares of its range: 4e-6 to 0.07.
+// The distances at which an optimum is tried, as shares of its range.
 static const double NEAREST_TRIAL = 4e-6;
-enum { QUADRUPLINGS = 7 };
+static const double FARTHEST_TRIAL = 0.02;
+static const double WIDE = 32; // a range, in its values
 
 typedef struct Trials {
     ReferenceSolver *opinion;
@@ -21,6 +22,7 @@ typedef struct Trials {
     Arena *arena;
     Rerun last, kept;
     double effort;
+    bool is_allowed, kept_is_allowed; // by the `where` of every axis
 } Trials;
 
 static int first_of_search(const Design *design, int search) {
@@ -42,17 +44,27 @@ static double within_range(const Trials *trials, double value) {
     return fmin(fmax(value, trials->least), trials->most);
 }
 
-// The search's formula at `value`; NaN if the run cannot be solved. The first run is kept.
+// The search's formula at `value`; NaN if the run cannot be solved. The first run is kept or,
+// if that has slipped over the limit of a `where`, a neighbour that has not.
 static double formula_at(Trials *trials, double value) {
     *trials->varied = value;
     const Rerun again =
         reference_solver_solve(trials->opinion, trials->row, trials->values, trials->arena);
     trials->effort += again.effort;
     trials->last = again;
-    if (!trials->kept.row) trials->kept = again;
-    if (!again.row->solved) return NAN;
-    return expr_evaluate(trials->opinion->design->study->model->graph, trials->axis->objective,
-                         &(Leaves){.parameter = again.parameters, .result = again.results});
+    const Study *study = trials->opinion->design->study;
+    const Leaves leaves = {.parameter = again.parameters, .result = again.results};
+    const bool is_near = fabs(value - trials->row->parameters[trials->axis - study->axes]) <=
+                         4 * NEAREST_TRIAL * (trials->most - trials->least);
+    trials->is_allowed = again.row->solved;
+    for (int a = 0; a < study->axis_count && trials->is_allowed; a++)
+        trials->is_allowed = expr_evaluate(study->model->graph, study->axes[a].where, &leaves) > 0;
+    if (!trials->kept.row || (trials->is_allowed && !trials->kept_is_allowed && is_near)) {
+        trials->kept = again;
+        trials->kept_is_allowed = trials->is_allowed;
+    }
+    return again.row->solved ? expr_evaluate(study->model->graph, trials->axis->objective, &leaves)
+                             : NAN;
 }
 
 // Whether a boundary's condition holds at `value`: 1, 0, or -1 if that could not be found.
@@ -112,13 +124,18 @@ static void refind_optimum(Trials *trials, const SearchResult *search, AuditedSe
     double side = 1;
     found->compared = 1;
     found->at_least = true;
-    for (int k = 0; k <= QUADRUPLINGS && found->at_least; k++) {
-        found->shift = ldexp(NEAREST_TRIAL * (trials->most - trials->least), 2 * k);
+    const double range = trials->most - trials->least;
+    // In a wide range, a small value was found far more finely than to a share of the range.
+    const double nearest =
+        NEAREST_TRIAL * fmin(range, fmax(WIDE * fabs(value), NEAREST_TRIAL * range));
+    for (int k = 0; found->at_least && found->shift < FARTHEST_TRIAL * range; k++) {
+        found->shift = ldexp(nearest, 2 * k);
         found->at_least = false;
         for (int sides = 0; sides < 2 && !found->at_least; sides++) {
             const double trial = value + side * found->shift;
             found->at_least = trial == within_range(trials, trial) &&
-                              sign * (formula_at(trials, trial) - best) <= error;
+                              sign * (formula_at(trials, trial) - best) <= error &&
+                              trials->is_allowed;
             if (!found->at_least) side = -side;
         }
     }
@@ -144,6 +161,7 @@ Rerun refind(ReferenceSolver *opinion, const Row *row, int search, AuditedSearch
         refind_optimum(&trials, &row->searches[search], found);
     }
     trials.kept.effort = trials.effort;
+    trials.kept.breaks_limit = trials.kept.row->solved && !trials.kept_is_allowed;
     return trials.kept;
 }
 
