@@ -129,7 +129,7 @@ static int take_option(ArgumentParser *parser, const char *word, const char *fol
         return diag_error(parser->diag, (Span){0}, "%s needs a value: %s %s", option->name,
                           option->name, option->value);
     }
-    if (!take_value(parser, option, value)) return 0;
+    if (!take_value(parser, option, value ? value : "")) return 0;
     return option->value && !attached ? 2 : 1;
 }
 

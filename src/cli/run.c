@@ -67,7 +67,7 @@ static bool check_usage(const Arguments *arguments, Arena *arena, Diagnostics *d
         }
         names_put(arena, &paths, name, arena_printf(arena, "%s", path));
     }
-    return check_first_word(arguments, arena, diag);
+    return arguments->from_stdin || check_first_word(arguments, arena, diag);
 }
 
 static void tell_how_to_resume(Job *job, bool all_saved) {

@@ -151,7 +151,7 @@ def read_fresh(folder: Path, archive: bytes) -> Columns:
 
 def read(folder: str | os.PathLike[str]) -> Result:
     """The result that a study left in its output folder."""
-    path = Path(folder)
+    path = Path(folder).expanduser()
     try:
         result = Result(path, read_table(path / "results.csv"), read_pictures(path))
     except (OSError, ValueError, KeyError, Error) as error:

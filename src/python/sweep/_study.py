@@ -62,7 +62,7 @@ class LinearModel:
 @contextmanager
 def _workplace(out: PathLike | None = None) -> Iterator[Path]:
     if out is not None:
-        yield Path(out)
+        yield Path(out).expanduser()
         return
     with tempfile.TemporaryDirectory(prefix="sweep-") as scratch:
         yield Path(scratch)
