@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Iterator
 
 # A folder includes only those before it.
-ORDER = """base syntax sheet expr kernel numerics system model study read solve linear
+ORDER = """base syntax sheet expr kernel numerics mass system model study read solve linear
     compile design results run verify report cli python""".split()
 FORMULAS = {"expr", "model", "study", "read"}
 BARRED = {"system": FORMULAS, "solve": FORMULAS, "design": {"solve"}, "results": {"solve"}}

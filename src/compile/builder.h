@@ -6,9 +6,9 @@
 #define SWEEP_COMPILE_BUILDER_H
 
 #include "compile/discontinuities/switches.h"
-#include "compile/mass/mass.h"
 #include "expr/evaluate.h"
 #include "kernel/tape_build.h"
+#include "mass/mass.h"
 #include "study/study.h"
 #include "system/system.h"
 

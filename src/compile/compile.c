@@ -1,7 +1,7 @@
 #include "compile/compile.h"
 
-#include "compile/mass/mass.h"
 #include "compile/rosenbrock_kernel.h"
+#include "mass/mass.h"
 #include "model/dependent_rates.h"
 #include "model/late_clock.h"
 #include "model/structure.h"

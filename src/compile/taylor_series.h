@@ -3,7 +3,7 @@
 #ifndef SWEEP_COMPILE_TAYLOR_SERIES_H
 #define SWEEP_COMPILE_TAYLOR_SERIES_H
 
-#include "compile/mass/mass.h"
+#include "mass/mass.h"
 
 // Laid out as a SeriesPlan's output. A square root must not touch zero within a step, and an
 // exponential must not leap, so those bound it.

@@ -1,4 +1,4 @@
-#include "compile/mass/mass.h"
+#include "mass/mass.h"
 #include "support/files.h"
 
 #include <criterion/criterion.h>

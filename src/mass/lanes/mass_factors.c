@@ -1,6 +1,6 @@
 // The loop of mass_loop.h.
-#include "compile/mass/mass_loop.h"
 #include "kernel/lanes/vector.h"
+#include "mass/mass_loop.h"
 
 // Each lane exchanges the pivot's row with that of the entry `below`, if that entry is the larger.
 // Gives 1 where it did.

@@ -3,9 +3,9 @@
 #ifndef SWEEP_COMPILE_MASS_MASS_LOOP_H
 #define SWEEP_COMPILE_MASS_MASS_LOOP_H
 
-#include "compile/mass/row_operations.h"
 #include "expr/derivative.h"
 #include "kernel/target.h"
+#include "mass/row_operations.h"
 #include "numerics/sparse.h"
 
 typedef struct MassBlock {

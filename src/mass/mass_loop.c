@@ -1,4 +1,4 @@
-#include "compile/mass/mass_loop.h"
+#include "mass/mass_loop.h"
 
 #include "expr/evaluate.h"
 #include "expr/routine.h"

@@ -1,4 +1,4 @@
-#include "compile/mass/mass.h"
+#include "mass/mass.h"
 
 #include "expr/evaluate.h"
 #include "expr/walk.h"

@@ -1,8 +1,8 @@
-#include "compile/mass/mass.h"
+#include "mass/mass.h"
 
 #include "base/partition.h"
-#include "compile/mass/mass_loop.h"
 #include "expr/walk.h"
+#include "mass/mass_loop.h"
 
 // Coupled equations, solved together. Small ones can afford to exchange rows; for a larger one,
 // symmetry is taken to mean a mechanical mass matrix, which does not need it.

@@ -1,4 +1,4 @@
-#include "compile/mass/row_operations.h"
+#include "mass/row_operations.h"
 
 void row_operations_add(RowOperations *list, RowOperationKind kind, int row, int from,
                         ExprId value) {
