@@ -110,6 +110,12 @@ static void print_findings(Job *job, const Findings *findings) {
         const CheckTally *tally = &findings->checks[i];
         print_graded(job->study->checks[i].name, tally->grade, tally->message, arena);
     }
+    for (int i = 0; i < findings->overall_count; i++) {
+        const OverallTally *tally = &findings->overall[i];
+        print_graded(tally->check->check.name, tally->grade, tally->message, arena);
+        for (int a = 0; a < tally->check->aggregate_count; a++)
+            print_line("", tally->aggregates[a].message);
+    }
     for (int i = 0; i < findings->comparison_count; i++) {
         const Comparison *comparison = &findings->comparisons[i];
         print_graded(comparison->name, comparison->grade, comparison->message, arena);
@@ -130,7 +136,7 @@ StudyResult summarise_study(Job *job, const Findings *findings, bool quiet) {
         .status = findings->passed ? EXIT_PASSED : EXIT_FAILED,
         .runs = findings->runs,
         .troubled_runs = findings->runs - findings->passed_runs,
-        .checks = job->study->check_count + findings->comparison_count,
+        .checks = job->study->check_count + findings->overall_count + findings->comparison_count,
         .warnings = findings->warning_count,
     };
     for (int i = 0; i < job->study->check_count; i++) {
@@ -139,6 +145,8 @@ StudyResult summarise_study(Job *job, const Findings *findings, bool quiet) {
     for (int i = 0; i < findings->comparison_count; i++) {
         result.failed_checks += findings->comparisons[i].grade == GRADE_FAIL;
     }
+    for (int i = 0; i < findings->overall_count; i++)
+        result.failed_checks += findings->overall[i].grade == GRADE_FAIL;
     if (!quiet || !findings->passed) print_findings(job, findings);
     Diagnostics diag = {0};
     for (int i = 0; i < findings->warning_count; i++) {
@@ -205,9 +213,11 @@ void summarise_dry_run(Job *job) {
     print_line("model", arena_printf(arena, "%s, %s",
                                      counted(arena, (uint64_t)study->model->state_count, "state"),
                                      counted(arena, (uint64_t)study->model->event_count, "event")));
-    print_line("results", arena_printf(arena, "%s, %s",
-                                       counted(arena, (uint64_t)study->measure_count, "measure"),
-                                       counted(arena, (uint64_t)study->check_count, "check")));
+    print_line(
+        "results",
+        arena_printf(
+            arena, "%s, %s", counted(arena, (uint64_t)study->measure_count, "measure"),
+            counted(arena, (uint64_t)(study->check_count + study->overall->check_count), "check")));
     print_line("method", job->execution.solver.method);
 }
 

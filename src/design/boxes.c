@@ -6,8 +6,6 @@
 
 // A box of so few runs is cheaper to try run by run than to split.
 enum { SMALLEST_BOX = 64 };
-// No draw is further than this from a normal axis's mean, in deviations.
-static const double FARTHEST_DRAW = 8.3;
 
 typedef struct BoxSearch {
     const Design *design;
@@ -25,9 +23,12 @@ static Enclosure between(double a, double b) {
 // In the axis's unit.
 static Enclosure axis_within_box(const BoxSearch *search, int index) {
     const Axis *axis = &search->design->study->axes[index];
-    if (axis->kind == AXIS_NORMAL)
-        return between(axis->a - FARTHEST_DRAW * axis->b, axis->a + FARTHEST_DRAW * axis->b);
-    if (axis_is_sampled(axis) || axis_is_searched(axis)) return between(axis->a, axis->b);
+    if (axis_is_sampled(axis)) {
+        Enclosure reach;
+        axis_reach(axis, &reach.low, &reach.high);
+        return reach;
+    }
+    if (axis_is_searched(axis)) return between(axis->a, axis->b);
     const uint64_t first = search->first[search->design->extent_of[index]];
     const uint64_t last = search->last[search->design->extent_of[index]];
     Enclosure all = between(axis_value(axis, first), axis_value(axis, last));

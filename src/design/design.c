@@ -2,13 +2,6 @@
 
 #include "base/missing.h"
 
-#include <gsl/gsl_cdf.h>
-#include <math.h>
-
-bool axis_is_sampled(const Axis *axis) {
-    return axis->kind == AXIS_UNIFORM || axis->kind == AXIS_LOGUNIFORM || axis->kind == AXIS_NORMAL;
-}
-
 bool axis_is_searched(const Axis *axis) {
     return axis->kind == AXIS_BOUNDARY || axis->kind == AXIS_MAXIMIZE ||
            axis->kind == AXIS_MINIMIZE || axis->kind == AXIS_FIT;
@@ -31,12 +24,6 @@ uint64_t design_run_at(const Design *design, const uint64_t *places) {
     return run;
 }
 
-static double quantile(const Axis *axis, double share) {
-    if (axis->kind == AXIS_NORMAL) return axis->a + axis->b * gsl_cdf_ugaussian_Pinv(share);
-    if (axis->kind == AXIS_LOGUNIFORM) return axis->a * pow(axis->b / axis->a, share);
-    return axis->a + (axis->b - axis->a) * share;
-}
-
 static void draw_samples(const Design *design, uint64_t run, double *values) {
     const uint64_t place = design_place(design, run, design->extent_of[design->sampled[0]]);
     const uint32_t sample = (uint32_t)place / (uint32_t)design->runs_per_sample;
@@ -44,9 +31,12 @@ static void draw_samples(const Design *design, uint64_t run, double *values) {
     for (int i = 0; i < design->sampled_count; i++) {
         const bool from_b = role == SAMPLE_B || role == SAMPLE_AB + i;
         const int coordinate = from_b ? design->sampled_count + i : i;
+        values[design->sampled[i]] = sampler_draw(&design->sampler, sample, coordinate);
+    }
+    copula_tie(&design->copula, values);
+    for (int i = 0; i < design->sampled_count; i++) {
         const int axis = design->sampled[i];
-        values[axis] = quantile(&design->study->axes[axis],
-                                sampler_draw(&design->sampler, sample, coordinate));
+        values[axis] = axis_quantile(&design->study->axes[axis], values[axis]);
     }
 }
 

@@ -2,6 +2,7 @@
 #ifndef SWEEP_DESIGN_DESIGN_H
 #define SWEEP_DESIGN_DESIGN_H
 
+#include "design/distributions.h"
 #include "design/sampler.h"
 #include "study/study.h"
 
@@ -35,12 +36,12 @@ typedef struct Design {
     // Runs for each sample: 1, or sampled_count + 2 under `sensitivity = yes`. See SampleRole.
     int runs_per_sample;
     Sampler sampler;
+    Copula copula;
 } Design;
 
 // NULL after an error: too many runs, or a run outside the model's valid ranges.
 Design *design_new(const Study *study, Arena *arena, Diagnostics *diag);
 
-bool axis_is_sampled(const Axis *axis);
 bool axis_is_searched(const Axis *axis);
 // Then all its searched axes are fitted.
 bool design_is_fit(const Design *design);

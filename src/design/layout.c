@@ -71,6 +71,7 @@ Design *design_new(const Study *study, Arena *arena, Diagnostics *diag) {
     design->searched = ARENA_NEW(arena, int, study->axis_count);
     lay_out_extents(design);
     if (!count_runs(design, diag) || !check_search_depth(design, diag)) return NULL;
+    if (!copula_make(&design->copula, study, arena, diag)) return NULL;
     if (design->sampled_count > 0) {
         const int coordinates = design->sampled_count * (study->sensitivity ? 2 : 1);
         design->sampler =

@@ -1,7 +1,5 @@
 #include "results/row.h"
 
-#include "study/identity.h"
-
 #include <string.h>
 
 const char *status_name(Status status) {

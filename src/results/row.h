@@ -4,6 +4,7 @@
 
 #include "design/design.h"
 #include "design/search.h"
+#include "study/identity.h"
 #include "system/feed.h"
 
 typedef enum Status { STATUS_PASS, STATUS_FAIL, STATUS_ERROR } Status;
@@ -31,8 +32,6 @@ typedef struct Row {
     const double *results;        // those of kept_results(), so that it can be judged again
     int result_count;             // 0 if it has none
 } Row;
-
-enum { KEPT_RESULT_LIMIT = 255 };
 
 // The results that the measures and checks are made of. None if they are too many to keep.
 const int *kept_results(const Study *study, Arena *arena, int *count);

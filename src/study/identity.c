@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "expr/walk.h"
+#include "study/overall.h"
 
 #include <string.h>
 
@@ -261,6 +262,8 @@ int *judged_results(const Study *study, Arena *arena, int *count) {
         const Node *node = &graph->nodes[nodes.ids[i]];
         if (node->op == OP_RESULT) used[node->index] = true;
     }
+    for (int i = 0; study->overall && i < study->overall->result_count; i++)
+        used[study->overall->results[i]] = true;
     int *results = NULL;
     *count = 0;
     for (int r = RESULT_FIRST_FREE; r < study->result_count; r++) {

@@ -17,6 +17,9 @@ uint64_t hash_of_result(const FormulaHasher *hasher, int result);
 uint64_t hash_of_measure(FormulaHasher *hasher, const Measure *measure);
 uint64_t hash_of_check(FormulaHasher *hasher, const Check *check);
 
+// A row keeps its results if they are no more than this.
+enum { KEPT_RESULT_LIMIT = 255 };
+
 // The results that the measures and checks are made of, in increasing order.
 int *judged_results(const Study *study, Arena *arena, int *count);
 

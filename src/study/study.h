@@ -25,6 +25,8 @@ typedef enum AxisKind {
     AXIS_UNIFORM,
     AXIS_LOGUNIFORM,
     AXIS_NORMAL,
+    AXIS_LOGNORMAL,
+    AXIS_TRIANGULAR,
     AXIS_BOUNDARY,
     AXIS_MAXIMIZE,
     AXIS_MINIMIZE,
@@ -45,7 +47,9 @@ typedef struct Axis {
     Progression progression; // of a range, whose `values` are NULL if it is long
     size_t count;
     bool logarithmic;
-    double a, b;      // the ends, or the mean and the deviation
+    double a, b;      // the ends, or the middle and the deviation
+    double min, max;  // where a normal or lognormal axis is cut off; infinite if it is not
+    double peak;      // of a triangular one
     ExprId objective; // a search's condition or formula, of parameters and results
     // Of an optimum: its `where`, or EXPR_ONE, and the margin of that, as in Check.
     ExprId where, margin;
@@ -55,6 +59,16 @@ typedef struct Axis {
 } Axis;
 
 double axis_value(const Axis *axis, size_t index);
+bool axis_is_sampled(const Axis *axis);
+// By how many deviations a value lies above the middle of a normal or lognormal axis.
+double axis_score(const Axis *axis, double value);
+
+// Of the normal scores of two drawn axes.
+typedef struct Correlation {
+    int first, second; // in the order of the axes
+    double value;
+    Span span;
+} Correlation;
 
 typedef enum Sampling { SAMPLING_SOBOL, SAMPLING_LHS, SAMPLING_RANDOM } Sampling;
 
@@ -108,6 +122,8 @@ typedef struct Study {
     int axis_count;
     size_t case_count;       // 0 without a cases table
     const char **case_names; // NULL without a `case` column
+    Correlation *correlations;
+    int correlation_count;
     size_t samples;
     Sampling sampling;
     uint64_t seed;
@@ -126,6 +142,7 @@ typedef struct Study {
     int measure_count;
     Check *checks;
     int check_count;
+    struct Overall *overall; // see overall.h
     Linearization *linearization;
     Verification verification;
     FitPlan *fit;  // NULL without [data]

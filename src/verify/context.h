@@ -24,6 +24,7 @@ const char *cite_run(const Study *study, const Row *row, Arena *arena);
 const char *describe_value(double value, int digits, const Unit *unit, Arena *arena);
 
 // The stages. Those that give a truth value give false after a fault.
+bool judge_overall(Verifier *verifier);
 bool audit_study(Verifier *verifier);
 void warn_of_start_events(Verifier *verifier);
 bool study_convergence(Verifier *verifier);

@@ -175,6 +175,8 @@ static bool all_passed(const Study *study, const Findings *findings) {
     bool passed = findings->passed_runs == findings->runs;
     for (int c = 0; c < study->check_count; c++)
         passed &= findings->checks[c].grade != GRADE_FAIL;
+    for (int c = 0; c < findings->overall_count; c++)
+        passed &= findings->overall[c].grade != GRADE_FAIL;
     for (int i = 0; i < findings->comparison_count; i++) {
         passed &= findings->comparisons[i].grade != GRADE_FAIL;
     }
@@ -190,7 +192,7 @@ Findings *findings_gather(const FindingsRequest *request, Arena *arena, Diagnost
     if (!rows_visit(request->rows, read_row, &readers, diag)) return NULL;
     statistics_finish(findings->statistics, request->threads);
 
-    if (!tally(&verifier)) return NULL;
+    if (!tally(&verifier) || !judge_overall(&verifier)) return NULL;
     note_releases(&verifier);
     check_operating_point(&verifier);
     warn_of_start_events(&verifier);

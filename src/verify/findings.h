@@ -5,6 +5,7 @@
 
 #include "compile/solver.h"
 #include "results/row.h"
+#include "study/overall.h"
 
 typedef struct Statistics Statistics;
 
@@ -18,6 +19,21 @@ typedef struct CheckTally {
     const Row *worst;
     const char *message; // one sentence: "failed in 3 of 300 runs; worst is run 17 (...)"
 } CheckTally;
+
+typedef struct AggregateValue {
+    double value;  // SI. Unless it is a share, it is missing if any run is undecided
+    uint64_t runs; // that the check applies to
+    uint64_t undecided, first_undecided; // of those, the ones that lack a value
+    const char *message;                 // "mean(m) is 1.2 kg"
+} AggregateValue;
+
+typedef struct OverallTally {
+    const OverallCheck *check;
+    Grade grade;
+    double margin, value, reference; // as in CheckResult
+    AggregateValue *aggregates;      // as the check's
+    const char *message;             // one sentence
+} OverallTally;
 
 typedef struct OutcomeTally {
     const char *name;
@@ -120,6 +136,8 @@ typedef struct Findings {
     int release_count;
     const Row *first_error; // NULL if every run was solved
     CheckTally *checks;     // by check
+    OverallTally *overall;
+    int overall_count;
     OutcomeTally *outcomes; // of solved runs, most frequent first
     int outcome_count;
     Statistics *statistics;

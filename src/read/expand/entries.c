@@ -155,12 +155,30 @@ static void declare_group(NameExpander *expander, const Namespace *space, int in
             true);
 }
 
+// correlation(a, b) and correlation(b, a) are one entry, and another than correlation(a, c).
+static bool name_correlation(NameExpander *expander, Key key, Entry *entry, bool needed) {
+    const char *names[2] = {"", ""};
+    for (int i = 0; i < key.path->count && i < 2; i++) {
+        Key axis = read_key(expander->arena, key.path->items[i]->span);
+        axis.span.source = entry->key.source;
+        if (axis.path && !expand_key(expander, &axis, false, needed)) return false;
+        if (axis.path) names[i] = axis.name;
+    }
+    const bool swap = strcmp(names[0], names[1]) > 0;
+    entry->name = arena_printf(expander->arena, "correlation(%s, %s)", names[swap], names[!swap]);
+    return true;
+}
+
 // Gives a copy its full name, and declares it. False if an index is not known.
 static bool name_copy(NameExpander *expander, const Namespace *space, int index, Key key,
                       Entry *entry, bool needed) {
     const Section *section = &space->document.sections[index];
     if (!key.path || section_is(section, "energy")) return true;
     key.span.source = entry->key.source;
+    if (section_is(section, "sweep") && key.path->kind == TREE_CALL && !key.path->owner &&
+        strcmp(key.path->name, "correlation") == 0 &&
+        !family_of(expander, context_of(entry->key), key.path))
+        return name_correlation(expander, key, entry, needed);
     if (!expand_key(expander, &key, section_is(section, "define"), needed)) return false;
     if (key.name != key.path->name)
         entry->name = arena_printf(expander->arena, "%s%.*s", key.name, key.primes, "''''''''");

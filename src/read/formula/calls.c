@@ -146,6 +146,9 @@ static Value refuse_call(Lowerer *lowerer, const Tree *call) {
         {"arctan", "atan(x)"},
         {"sgn", "sign(x)"},
         {"fabs", "abs(x)"},
+        {"share", "it in [overall]"},
+        {"sd", "it in [overall]"},
+        {"quantile", "it in [overall]"},
         {"der", "x'"},
         {"diff", "x'"},
         {"sum", "sum(FORMULA for i in A:B), or sum(FORMULA for (X, Y) in rows(TABLE))"}};
@@ -172,8 +175,9 @@ static Value refuse_call(Lowerer *lowerer, const Tree *call) {
                            "'%s' is a value, not a function; for a product write %s*(...)",
                            call->name, call->name);
     }
-    static const char *const AXES[] = {"linspace", "geomspace", "uniform",  "loguniform", "normal",
-                                       "boundary", "maximize",  "minimize", NULL};
+    static const char *const AXES[] = {"linspace", "geomspace", "uniform",    "loguniform",
+                                       "normal",   "lognormal", "triangular", "boundary",
+                                       "maximize", "minimize",  NULL};
     if (names_index(AXES, call->name) >= 0) {
         return lower_error(lowerer, call->span,
                            "%s(...) is an axis: it belongs in [sweep], and is no part of a formula",

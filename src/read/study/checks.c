@@ -211,7 +211,7 @@ static void add_parts(Arena *arena, Check *check, const Check *part) {
 }
 
 // Lowers the parts again, which adds nothing: equal nodes and equal reducers are shared.
-static Check describe(Reader *reader, const Tree *tree) {
+Check describe_condition(Reader *reader, const Tree *tree) {
     Lowerer *lowerer = &reader->lowerer;
     if (tree->kind == TREE_COMPARE) return describe_inequality(reader, tree);
     if (tree->kind == TREE_CALL &&
@@ -224,7 +224,7 @@ static Check describe(Reader *reader, const Tree *tree) {
     if (tree->kind != TREE_AND && tree->kind != TREE_OR) return check;
     bool has_margin = true;
     for (int i = 0; i < tree->count; i++) {
-        const Check part = describe(reader, tree->items[i]);
+        const Check part = describe_condition(reader, tree->items[i]);
         add_parts(lowerer->arena, &check, &part);
         const ExprId margin = part.margin;
         has_margin &= margin != EXPR_NONE || tree->kind == TREE_AND;
@@ -239,7 +239,7 @@ static Check describe(Reader *reader, const Tree *tree) {
 }
 
 ExprId margin_of_condition(Reader *reader, const Tree *condition) {
-    return describe(reader, condition).margin;
+    return describe_condition(reader, condition).margin;
 }
 
 void read_checks(Reader *reader, Entries entries) {
@@ -258,7 +258,7 @@ void read_checks(Reader *reader, Entries entries) {
         if (lowerer->failed) return;
         reader->owner = arena_printf(lowerer->arena, "check '%s'", key.name);
         const ExprId holds = lower_condition(lowerer, &scope, condition);
-        Check check = describe(reader, condition);
+        Check check = describe_condition(reader, condition);
         check.name = key.name;
         check.text = span_text(lowerer->arena, entry->value);
         check.condition = holds;

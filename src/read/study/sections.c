@@ -30,6 +30,7 @@ static const SectionKind SECTIONS[] = {
     {"check", read_checks},
     {"sweep", read_objectives},
     {"data", read_data},
+    {"overall", read_overall},
     {"baseline", read_baseline},
     {"trajectory", read_trajectories},
     {"convergence", read_convergence},
@@ -115,12 +116,14 @@ static void read_design_and_model(Reader *reader) {
     reader->trees = arena_copy(lowerer->arena, &trees, 1, sizeof trees);
     const bool as_declared = reader->overrides.as_declared;
     const bool has_sweep = !as_declared && !reader->overrides.cases;
-    const Entries sweep = has_sweep ? reader_entries(reader, "sweep") : (Entries){0};
+    const Entries written = has_sweep ? reader_entries(reader, "sweep") : (Entries){0};
+    const Entries sweep = sweep_entries(reader, written, false);
     const Sheet *cases = as_declared ? NULL : declare_cases(reader);
     reader->study->design_changed |= as_declared;
     declare_axes(reader, sweep);
     if (cases && !lowerer->failed) read_cases(reader, cases);
     if (!lowerer->failed) read_axes(reader, sweep);
+    read_correlations(reader, sweep_entries(reader, written, true));
     if (!lowerer->failed) read_settings(reader);
     const SolverSettings *solver = &reader->study->solver;
     if (!lowerer->failed)

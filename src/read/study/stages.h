@@ -32,16 +32,25 @@ void read_cases(Reader *reader, const Sheet *sheet);
 void read_axes(Reader *reader, Entries sweep);
 Axis *reader_add_axis(Reader *reader, Symbol *parameter, AxisKind kind, Span span);
 
+// correlations.c: those of the entries of [sweep] that are correlations, or the others
+Entries sweep_entries(Reader *reader, Entries sweep, bool correlations);
+void read_correlations(Reader *reader, Entries entries);
+
 void read_objectives(Reader *reader, Entries sweep);
 
 // checks.c
 void read_valid(Reader *reader, Entries entries);
 void read_measures(Reader *reader, Entries entries);
 void read_checks(Reader *reader, Entries entries);
+// Its sides, parts and margin.
+Check describe_condition(Reader *reader, const Tree *tree);
 // As Check.margin.
 ExprId margin_of_condition(Reader *reader, const Tree *condition);
 Value lower_close(Reader *reader, const Scope *scope, const Tree *call);
 Value lower_conserved(Reader *reader, const Scope *scope, const Tree *call);
+
+// overall.c
+void read_overall(Reader *reader, Entries entries);
 
 // windows.c
 Value time_value(const Reader *reader, ExprId id);

@@ -60,6 +60,19 @@ static const char *comparison_name(const Study *study, const Comparison *compari
     return comparison->name;
 }
 
+static void add_overall_case(Suite *suite, const Study *study, const OverallTally *tally,
+                             Arena *arena) {
+    const Check *check = &tally->check->check;
+    bool taken = strcmp(check->name, "baseline") == 0;
+    for (int c = 0; c < study->check_count; c++)
+        taken |= strcmp(study->checks[c].name, check->name) == 0;
+    const char *details = arena_printf(arena, "\n%s = %s", check->name, check->text);
+    for (int a = 0; a < tally->check->aggregate_count; a++)
+        details = arena_printf(arena, "%s\n%s", details, tally->aggregates[a].message);
+    add_graded(suite, arena_printf(arena, "%s%s", taken ? "overall " : "", check->name),
+               tally->grade, tally->message, details);
+}
+
 static void add_counts(Text *out, const Suite *suite, double seconds) {
     text_add(out, " name=\"");
     escape_xml(out, suite->name);
@@ -75,6 +88,8 @@ void junit_render(const Study *study, const Findings *findings, const RunFacts *
         add_graded(&suite, check->name, findings->checks[c].grade, findings->checks[c].message,
                    arena_printf(&arena, "\n%s = %s", check->name, check->text));
     }
+    for (int c = 0; c < findings->overall_count; c++)
+        add_overall_case(&suite, study, &findings->overall[c], &arena);
     for (int i = 0; i < findings->comparison_count; i++) {
         const Comparison *comparison = &findings->comparisons[i];
         const char *details = "";

@@ -59,6 +59,35 @@ static void add_checks(Json *json, const Study *study, const Findings *findings)
     json_close(json, ']');
 }
 
+static void add_aggregate(Json *json, const Aggregate *aggregate, const AggregateValue *found) {
+    json_open(json, NULL, '{');
+    json_text(json, "formula", aggregate->text);
+    json_number(json, "value", unit_from_si(&aggregate->unit, found->value));
+    json_text(json, "unit", aggregate->unit.text);
+    json_count(json, "runs", found->runs);
+    json_count(json, "missing", found->undecided);
+    json_close(json, '}');
+}
+
+static void add_overall(Json *json, const Findings *findings) {
+    json_open(json, "overall", '[');
+    for (int c = 0; c < findings->overall_count; c++) {
+        const OverallTally *tally = &findings->overall[c];
+        json_open(json, NULL, '{');
+        json_text(json, "name", tally->check->check.name);
+        json_text(json, "condition", tally->check->check.text);
+        json_text(json, "verdict", GRADES[tally->grade]);
+        json_number(json, "margin", tally->margin);
+        json_text(json, "message", tally->message);
+        json_open(json, "statistics", '[');
+        for (int a = 0; a < tally->check->aggregate_count; a++)
+            add_aggregate(json, &tally->check->aggregates[a], &tally->aggregates[a]);
+        json_close(json, ']');
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
 static void add_comparisons(Json *json, const Findings *findings) {
     json_open(json, "comparisons", '[');
     for (int i = 0; i < findings->comparison_count; i++) {
@@ -213,6 +242,7 @@ void summary_render(const Study *study, const Findings *findings, const RunFacts
     json_text(&json, "verdict", GRADES[findings->passed ? GRADE_PASS : GRADE_FAIL]);
     add_counts(&json, findings);
     add_checks(&json, study, findings);
+    add_overall(&json, findings);
     add_comparisons(&json, findings);
     json_texts(&json, "warnings", findings->warnings, findings->warning_count);
     add_measures(&json, study, findings);

@@ -79,10 +79,14 @@ static void add_ranges(Draft *draft) {
         if (ranks) page_phrase(draft->page, table, STYLE_PLAIN, influence_text(survey, variable));
     }
     if (!ranks) return;
-    page_paragraph(draft->page,
-                   "\"Depends on\" is the share of a measure's variance over the design that each "
-                   "axis explains alone%s.",
-                   survey->is_grid ? "" : ", roughly estimated from bins");
+    page_paragraph(
+        draft->page,
+        "\"Depends on\" is the share of a measure's variance over the design that each "
+        "axis explains alone%s.%s",
+        survey->is_grid ? "" : ", roughly estimated from bins",
+        draft->study->correlation_count == 0
+            ? ""
+            : " Of correlated axes, the strongest is also credited with what they share.");
 }
 
 static void add_extreme_runs(Draft *draft) {

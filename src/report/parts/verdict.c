@@ -21,6 +21,13 @@ static void add_reasons(Draft *draft) {
                     arena_printf(draft->arena, "Check %s: %s", draft->study->checks[c].name,
                                  findings->checks[c].message));
     }
+    for (int c = 0; c < findings->overall_count; c++) {
+        const OverallTally *tally = &findings->overall[c];
+        if (tally->grade == GRADE_PASS) continue;
+        page_phrase(page, list, STYLE_PLAIN,
+                    arena_printf(draft->arena, "Overall check %s: %s", tally->check->check.name,
+                                 tally->message));
+    }
     for (int c = 0; c < findings->comparison_count; c++) {
         const Comparison *comparison = &findings->comparisons[c];
         if (comparison->grade == GRADE_PASS) continue;
@@ -120,17 +127,24 @@ static void add_partial_shares(Draft *draft) {
     }
 }
 
+static bool has_checks(const Draft *draft) {
+    const Findings *findings = draft->findings;
+    return draft->study->check_count + findings->overall_count + findings->comparison_count > 0;
+}
+
 void part_verdict(Draft *draft) {
     const Findings *findings = draft->findings;
     const Statistics *statistics = draft->statistics;
-    const bool compares = draft->study->check_count + findings->comparison_count > 0;
-    Block *verdict = page_paragraph(draft->page, "%s%s", count_runs(draft),
-                                    compares ? "" : " The study has no check and no baseline.");
+    Block *verdict =
+        page_paragraph(draft->page, "%s%s", count_runs(draft),
+                       has_checks(draft) ? "" : " The study has no check and no baseline.");
     page_phrase(draft->page, verdict, findings->passed ? STYLE_GOOD : STYLE_BAD,
                 findings->passed ? "Passed." : "Failed.");
     add_reasons(draft);
     add_gist(draft);
     if (statistics->draws == 0 || draft->study->check_count == 0) return;
+    // Beside a stated yield, a share of 100 % would be taken for that.
+    if (findings->overall_count > 0 && findings->passed_runs == findings->runs) return;
     page_paragraph(draft->page,
                    "The share of runs that pass is %s, with a 95 %% interval of %s to %s "
                    "(Wilson's, for %s independent draws).",
@@ -200,6 +214,25 @@ static void add_check_table(Draft *draft) {
     page_add(page, BLOCK_UNFOLD, NULL);
 }
 
+static void add_overall_table(Draft *draft) {
+    Page *page = draft->page;
+    Block *table = page_table(page, "Overall check|Verdict|Margin|Condition|Found");
+    for (int c = 0; c < draft->findings->overall_count; c++) {
+        const OverallTally *tally = &draft->findings->overall[c];
+        const Phrase grade = grade_phrase(tally->grade);
+        Text found = {0};
+        text_printf(&found, "Over %s:", figure_runs(draft->arena, tally->aggregates[0].runs));
+        for (int a = 0; a < tally->check->aggregate_count; a++)
+            text_printf(&found, " %s.", tally->aggregates[a].message);
+        page_phrase(page, table, STYLE_PLAIN, tally->check->check.name);
+        page_phrase(page, table, grade.style, grade.text);
+        page_phrase(page, table, STYLE_NUMBER, margin_text(draft, tally->margin));
+        page_phrase(page, table, STYLE_CODE, tally->check->check.text);
+        page_phrase(page, table, STYLE_PLAIN, arena_string(draft->arena, found.data, found.length));
+        text_free(&found);
+    }
+}
+
 static void add_comparison(Draft *draft, const Comparison *comparison) {
     Block *line = page_paragraph(draft->page, "The %s (%s): %s", comparison->name, comparison->path,
                                  comparison->message);
@@ -213,8 +246,9 @@ static void add_comparison(Draft *draft, const Comparison *comparison) {
 }
 
 void part_checks(Draft *draft) {
-    if (draft->study->check_count + draft->findings->comparison_count == 0) return;
+    if (!has_checks(draft)) return;
     page_add(draft->page, BLOCK_HEADING, "Checks");
+    if (draft->findings->overall_count > 0) add_overall_table(draft);
     if (draft->study->check_count > 0) add_check_table(draft);
     for (int c = 0; c < draft->findings->comparison_count; c++) {
         add_comparison(draft, &draft->findings->comparisons[c]);

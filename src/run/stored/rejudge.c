@@ -4,6 +4,7 @@
 
 #include "expr/evaluate.h"
 #include "expr/walk.h"
+#include "study/overall.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -21,6 +22,9 @@ typedef struct Rejudging {
     int node_count;
     Judge *judge;
     double *results, *parameters;
+    const int *kept; // the results that go into the new rows, for [overall]
+    int kept_count;
+    double *kept_values;
     Text note;
 } Rejudging;
 
@@ -138,6 +142,20 @@ static bool restate_check(Rejudging *judging, int index, Diagnostics *diag) {
     return true;
 }
 
+static bool keep_for_overall(Rejudging *judging, Diagnostics *diag) {
+    Job *job = judging->job;
+    const Overall *overall = job->study->overall;
+    if (overall->result_count == 0) return true;
+    for (int i = 0; i < overall->result_count; i++) {
+        if (judging->stored->result_places[overall->results[i]] >= 0) continue;
+        return refuse_stored_runs(job, diag,
+                                  "[overall] needs a value of the motion that was not stored");
+    }
+    judging->kept = kept_results(job->study, &job->arena, &judging->kept_count);
+    judging->kept_values = ARENA_NEW(&job->arena, double, judging->kept_count);
+    return true;
+}
+
 static bool prepare(Rejudging *judging, Diagnostics *diag) {
     const Study *study = judging->job->study;
     Arena *arena = &judging->job->arena;
@@ -157,7 +175,7 @@ static bool prepare(Rejudging *judging, Diagnostics *diag) {
         if (!restate_check(judging, c, diag)) return false;
     }
     judging->judge = judge_new(copy, arena);
-    return true;
+    return keep_for_overall(judging, diag);
 }
 
 // A table has an empty cell for all three. Only the note tells them apart.
@@ -247,6 +265,9 @@ static Row judge_run(Rejudging *judging, const StoredRun *run) {
     row.searches = old->searches;
     row.result_count = 0;
     if (!old->solved) return row;
+    row.results = judging->kept_values;
+    for (; row.result_count < judging->kept_count; row.result_count++)
+        judging->kept_values[row.result_count] = judging->results[judging->kept[row.result_count]];
     // To SI and back might change a last digit.
     for (int m = 0; m < judging->study.measure_count; m++) {
         if (judging->copied_measures[m])

@@ -1,5 +1,6 @@
 // [sweep]: one axis an entry.
 #include "read/formula/quantity.h"
+#include "read/study/design/values.h"
 #include "read/study/stages.h"
 #include "study/progression.h"
 #include "syntax/characters.h"
@@ -11,36 +12,35 @@ static const double MAX_AXIS_VALUES = 1e10;
 // A longer range is not stored, and cannot be one item among others.
 enum { MAX_STORED_VALUES = 100000 };
 
-typedef struct AxisReader {
-    Lowerer *lowerer;
-    Axis *axis;
-    Value declared;
-    const Unit *shared; // the unit of bare numbers, or NULL
-} AxisReader;
-
 typedef struct AxisFunction {
     const char *name;
     AxisKind kind;
     int arguments;
     const char *usage;
+    bool gives_way; // to a function of the file that has its name
 } AxisFunction;
 
 static const AxisFunction AXIS_FUNCTIONS[] = {
-    {"linspace", AXIS_VALUES, 3, "linspace(a, b, n)"},
-    {"geomspace", AXIS_VALUES, 3, "geomspace(a, b, n)"},
-    {"uniform", AXIS_UNIFORM, 2, "uniform(a, b)"},
-    {"loguniform", AXIS_LOGUNIFORM, 2, "loguniform(a, b)"},
-    {"normal", AXIS_NORMAL, 2, "normal(mean, sd)"},
-    {"boundary", AXIS_BOUNDARY, 3, "boundary(a, b, CONDITION)"},
-    {"maximize", AXIS_MAXIMIZE, 3, "maximize(a, b, FORMULA)"},
-    {"minimize", AXIS_MINIMIZE, 3, "minimize(a, b, FORMULA)"},
-    {"fit", AXIS_FIT, 2, "fit(a, b)"},
+    {"linspace", AXIS_VALUES, 3, .usage = "linspace(a, b, n)"},
+    {"geomspace", AXIS_VALUES, 3, .usage = "geomspace(a, b, n)"},
+    {"uniform", AXIS_UNIFORM, 2, .usage = "uniform(a, b)"},
+    {"loguniform", AXIS_LOGUNIFORM, 2, .usage = "loguniform(a, b)"},
+    {"normal", AXIS_NORMAL, 2, .usage = "normal(mean, sd, min = , max = )"},
+    {"lognormal", AXIS_LOGNORMAL, 2, .usage = "lognormal(median, sigma, min = , max = )",
+     .gives_way = true},
+    {"triangular", AXIS_TRIANGULAR, 3, .usage = "triangular(low, peak, high)", .gives_way = true},
+    {"boundary", AXIS_BOUNDARY, 3, .usage = "boundary(a, b, CONDITION)"},
+    {"maximize", AXIS_MAXIMIZE, 3, .usage = "maximize(a, b, FORMULA)"},
+    {"minimize", AXIS_MINIMIZE, 3, .usage = "minimize(a, b, FORMULA)"},
+    {"fit", AXIS_FIT, 2, .usage = "fit(a, b)"},
 };
 enum { AXIS_FUNCTION_COUNT = sizeof AXIS_FUNCTIONS / sizeof *AXIS_FUNCTIONS };
 
-static const AxisFunction *axis_function(const Tree *tree) {
+static const AxisFunction *axis_function(const Lowerer *lowerer, const Tree *tree) {
     for (int i = 0; tree->kind == TREE_CALL && i < AXIS_FUNCTION_COUNT; i++) {
-        if (strcmp(tree->name, AXIS_FUNCTIONS[i].name) == 0) return &AXIS_FUNCTIONS[i];
+        const AxisFunction *function = &AXIS_FUNCTIONS[i];
+        if (strcmp(tree->name, function->name) != 0) continue;
+        return function->gives_way && names_find(&lowerer->functions, tree->name) ? NULL : function;
     }
     return NULL;
 }
@@ -91,11 +91,18 @@ typedef struct UnitSurvey {
     const Tree *last;
 } UnitSurvey;
 
-static void survey_units(const Tree *tree, UnitSurvey *survey) {
-    const bool is_function = axis_function(tree) != NULL;
-    if (is_function || tree->kind == TREE_LIST || tree->kind == TREE_RANGE) {
-        for (int i = 0; i < tree->count && (!is_function || i < 2); i++) {
-            survey_units(tree->items[i], survey);
+// Whether an argument is a value of the parameter.
+static bool is_value(const AxisFunction *function, const Tree *argument, int place) {
+    if (function->kind == AXIS_LOGNORMAL) return place == 0 || argument->keyword;
+    return place < 2 || function->kind == AXIS_TRIANGULAR || function->kind == AXIS_NORMAL;
+}
+
+static void survey_units(const Lowerer *lowerer, const Tree *tree, UnitSurvey *survey) {
+    const AxisFunction *function = axis_function(lowerer, tree);
+    if (function || tree->kind == TREE_LIST || tree->kind == TREE_RANGE) {
+        for (int i = 0; i < tree->count; i++) {
+            if (!function || is_value(function, tree->items[i], i))
+                survey_units(lowerer, tree->items[i], survey);
         }
         return;
     }
@@ -106,61 +113,11 @@ static void survey_units(const Tree *tree, UnitSurvey *survey) {
 
 static void choose_unit(AxisReader *reader, const Tree *list, const Unit *label) {
     UnitSurvey survey = {0};
-    survey_units(list, &survey);
+    survey_units(reader->lowerer, list, &survey);
     const bool only_last = survey.with_unit == 1 && survey.last->unit;
     reader->shared = label ? label : only_last ? survey.first : NULL;
     const Unit *unit = label ? label : survey.first ? survey.first : reader->declared.unit;
     if (unit) reader->axis->unit = *unit;
-}
-
-// In "low, 30 deg" the unit cannot reach a parameter that has none.
-static void refuse_lost_unit(const AxisReader *reader, const Tree *tree) {
-    Lowerer *lowerer = reader->lowerer;
-    const Unit *unit = reader->shared;
-    if (!unit || !unit_is_scaled(unit) || tree->kind != TREE_NAME) return;
-    const Value value = lower_in(lowerer, REALM_PARAMETERS, tree);
-    if (value.unit || value.dimension.known || value.id == EXPR_ZERO ||
-        value.literal == LITERAL_IN_SI)
-        return;
-    lower_error(lowerer, tree->span,
-                "'%s' has no unit, so it could be in %s or in %s; give it one where it is defined",
-                tree->name, unit->text, unit_coherent(lowerer->arena, unit).text);
-}
-
-// One value, in the axis's unit. A step or a deviation is a difference.
-static double read_value(const AxisReader *reader, const Tree *given, bool is_difference) {
-    Lowerer *lowerer = reader->lowerer;
-    Tree tree = *given;
-    if (tree.keyword)
-        lower_error(lowerer, tree.span,
-                    "unexpected '%s ='; is a bracket or a comma misplaced before it?",
-                    tree.keyword);
-    refuse_lost_unit(reader, given);
-    if (tree.kind == TREE_NUMBER && !tree.unit) tree.unit = reader->shared;
-    Unit unit = reader->axis->unit;
-    Value declared = reader->declared;
-    if (is_difference) {
-        Unit *units = ARENA_NEW(lowerer->arena, Unit, 2);
-        if (tree.unit) units[0] = *tree.unit;
-        if (declared.unit) units[1] = *declared.unit;
-        unit.offset = units[0].offset = units[1].offset = 0;
-        tree.unit = tree.unit ? &units[0] : NULL;
-        declared.unit = declared.unit ? &units[1] : NULL;
-    }
-    const Value value = lower_given(lowerer, &(Scope){.realm = REALM_PARAMETERS}, &tree, declared,
-                                    reader->axis->name);
-    if (unit.text[0] != '\0' && (tree.unit || value.literal == LITERAL_BARE)) {
-        Value own = value;
-        own.unit = tree.unit;
-        quantity_give(lowerer, value_in_unit(EXPR_ZERO, &unit), reader->axis->name,
-                      (Operand){own, tree.span});
-    }
-    const Node node = lowerer->graph->nodes[value.id];
-    if (node.op != OP_CONST || !isfinite(node.value)) lower_constant(lowerer, &tree);
-    if (tree.unit && tree.unit->factor == unit.factor && tree.unit->offset == unit.offset)
-        return tree.number;
-    return unit_is_scaled(&unit) || tree.unit ? tidy_number(unit_from_si(&unit, node.value))
-                                              : node.value;
 }
 
 static void read_spacing(const AxisReader *reader, Axis *axis, const Tree *call, double a,
@@ -189,20 +146,21 @@ static void read_spacing(const AxisReader *reader, Axis *axis, const Tree *call,
 static void read_function(const AxisReader *reader, Axis *axis, const Tree *call,
                           const AxisFunction *function) {
     Lowerer *lowerer = reader->lowerer;
-    if (!lower_check_call(lowerer, call, function->arguments, function->arguments, NULL,
-                          function->usage))
+    static const char *const LIMITS[] = {"min", "max", NULL};
+    const bool is_bell = function->kind == AXIS_NORMAL || function->kind == AXIS_LOGNORMAL;
+    if (!lower_check_call(lowerer, call, function->arguments, function->arguments,
+                          is_bell ? LIMITS : NULL, function->usage))
         return;
-    const double a = read_value(reader, call->items[0], false);
-    const double b = read_value(reader, call->items[1], function->kind == AXIS_NORMAL);
+    const double a = axis->a = read_axis_value(reader, call->items[0], false);
     axis->kind = function->kind;
-    axis->a = a;
-    axis->b = b;
+    if (is_bell || axis->kind == AXIS_TRIANGULAR) {
+        (is_bell ? read_bell : read_triangle)(reader, axis, call);
+        return;
+    }
+    const double b = axis->b = read_axis_value(reader, call->items[1], false);
     axis->logarithmic = axis->kind == AXIS_LOGUNIFORM;
     if (axis->kind == AXIS_VALUES) {
         read_spacing(reader, axis, call, a, b);
-    } else if (axis->kind == AXIS_NORMAL) {
-        if (b < 0)
-            lower_error(lowerer, call->items[1]->span, "a standard deviation cannot be negative");
     } else if (axis->kind == AXIS_LOGUNIFORM && !(a > 0)) {
         lower_error(lowerer, call->span, "the ends of loguniform must be above zero");
     } else if (axis->kind <= AXIS_LOGUNIFORM ? a > b : a == b) {
@@ -214,9 +172,9 @@ static void read_function(const AxisReader *reader, Axis *axis, const Tree *call
 static void read_range(const AxisReader *reader, Axis *axis, const Tree *range) {
     Lowerer *lowerer = reader->lowerer;
     if (range->count > 3) lower_error(lowerer, range->span, "a range is start:step:end");
-    const double start = read_value(reader, range->items[0], false);
-    const double step = range->count == 3 ? read_value(reader, range->items[1], true) : 1;
-    const double end = read_value(reader, range->items[range->count - 1], false);
+    const double start = read_axis_value(reader, range->items[0], false);
+    const double step = range->count == 3 ? read_axis_value(reader, range->items[1], true) : 1;
+    const double end = read_axis_value(reader, range->items[range->count - 1], false);
     if (step == 0) lower_error(lowerer, range->span, "a range's step cannot be zero");
     if (lowerer->failed) return;
     const double count = axis_set_range(axis, start, step, end);
@@ -264,7 +222,7 @@ static void refuse_sum_of_numbers(Lowerer *lowerer, const Tree *sum) {
 // A single value, a range or an axis function.
 static Axis read_item(const AxisReader *reader, const Tree *item) {
     Axis part = *reader->axis;
-    const AxisFunction *function = axis_function(item);
+    const AxisFunction *function = axis_function(reader->lowerer, item);
     if (function) {
         read_function(reader, &part, item, function);
     } else if (item->kind == TREE_RANGE) {
@@ -272,7 +230,7 @@ static Axis read_item(const AxisReader *reader, const Tree *item) {
     } else {
         if (item->kind == TREE_CALL) refuse_unknown_axis(reader->lowerer, item);
         if (item->kind == TREE_SUM) refuse_sum_of_numbers(reader->lowerer, item);
-        part.progression.last = read_value(reader, item, false);
+        part.progression.last = read_axis_value(reader, item, false);
         part.count = 1;
     }
     return part;
