@@ -4,6 +4,7 @@
 #include "solve/events/fire.h"
 #include "solve/events/locate.h"
 #include "solve/failure.h"
+#include "solve/hidden_state.h"
 #include "solve/lane_ops.h"
 #include "solve/measures/moments.h"
 #include "solve/measures/reducers.h"
@@ -185,6 +186,10 @@ Departures pool_step(Pool *pool) {
         } else if (!events_at_step_end(&lane)) {
             departures.ended |= lane_bit(lane.index);
         }
+    }
+    if (pool->system->hidden.accept) {
+        const LaneSet stopped = departures.ended & ~pool->step.finished;
+        departures.ended |= accept_hidden_steps(pool, pool->step.accepted & ~stopped);
     }
     departures.changing &= ~departures.ended;
     return departures;

@@ -10,6 +10,7 @@
 #include "numerics/methods/method.h"
 #include "numerics/sparse.h"
 #include "numerics/underflow.h"
+#include "system/hidden_state.h"
 #include "system/observer.h"
 #include "system/record.h"
 
@@ -101,6 +102,7 @@ typedef struct System {
     Observer *observers;
     int observer_count, integral_count;
     SamplePlan samples;
+    HiddenState hidden;
 
     void (*explain)(const void *context, const Failure *failure, Text *note);
     const void *context;

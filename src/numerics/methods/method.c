@@ -42,6 +42,8 @@ const Method METHODS[] = {
 
 const int METHOD_COUNT = (int)(sizeof METHODS / sizeof *METHODS);
 
+const Method COSIMULATION = {"co-simulation", FAMILY_COSIMULATION, 1, 5, .fixed_step = true};
+
 const Method *method_named(const char *name) {
     for (int i = 0; i < METHOD_COUNT; i++) {
         if (strcasecmp(METHODS[i].name, name) == 0) return &METHODS[i];

@@ -12,6 +12,7 @@ typedef enum Family {
     FAMILY_ROSENBROCK,
     FAMILY_COLLOCATION,
     FAMILY_GSL,
+    FAMILY_COSIMULATION,
     FAMILY_COUNT
 } Family;
 
@@ -43,6 +44,8 @@ typedef enum MethodRole { METHOD_PLAIN, METHOD_STIFF, METHOD_SERIES, METHOD_ROLE
 
 extern const Method METHODS[];
 extern const int METHOD_COUNT;
+// For a model that takes its own steps. No study can name it.
+extern const Method COSIMULATION;
 
 // NULL if there is none.
 const Method *method_named(const char *name);

@@ -84,6 +84,7 @@ void plan_end(Pool *pool) {
         const Mask reaches =
             (Mask)(lanes_fma(end - begin, lanes_of(SLIVER), end) >= record[RUN_STOP]);
         end = lanes_choose(reaches, record[RUN_STOP], end);
+        if (pool->system->hidden.accept) end = lanes_lower(end, record[HIDDEN_HALT]);
         as_lanes(pool->step.end)[v] = end;
         as_lanes(pool->step.span)[v] = end - begin;
         if (!pool->stepper->holds_clock) continue;

@@ -1,0 +1,43 @@
+#include "solve/hidden_state.h"
+
+#include "solve/events/fire.h"
+#include "solve/failure.h"
+
+enum { MOST_EXCHANGES = 100 }; // between the model and the study's events, at one instant
+
+static void take_changes(const Lane *lane, const Present *present) {
+    for (int i = RUN_SLOTS; i < lane->pool->system->record.first_mode; i++) {
+        *lane_slot(lane, i) = present->record[i];
+    }
+    for (int i = 0; i < lane->pool->size; i++) {
+        *lane_state(lane, 0, i) = present->states[i];
+    }
+}
+
+// Gives whether the run goes on.
+static bool accept_step(const Lane *lane) {
+    const HiddenState *hidden = &lane->pool->system->hidden;
+    const Scratch *scratch = lane->pool->scratch;
+    bool at_event = lane->pool->step.at_event & lane_bit(lane->index);
+    for (int exchange = 0; exchange < MOST_EXCHANGES; exchange++) {
+        const Present present = {lane_point(lane), scratch->record, scratch->states, at_event};
+        if (!hidden->accept(hidden->context, &present)) return true;
+        take_changes(lane, &present);
+        const bool goes_on = events_at_step_end(lane);
+        lane->run->history.changed = true;
+        if (!goes_on) return false;
+        at_event = false;
+    }
+    fail_run(lane, "the FMU and the study's events set each other off without end at t = %.9g",
+             *lane_slot(lane, RUN_TIME));
+    return false;
+}
+
+LaneSet accept_hidden_steps(Pool *pool, LaneSet lanes) {
+    LaneSet ended = 0;
+    while (lanes) {
+        const Lane lane = pool_lane(pool, take_lane(&lanes));
+        if (!has_failed(lane.run) && !accept_step(&lane)) ended |= lane_bit(lane.index);
+    }
+    return ended;
+}
