@@ -1,17 +1,15 @@
 // The integrator core alone: runs go from memory into solver_run(), on one thread, and nothing is
 // formatted or written while the clock runs.
 //
-//     bench_core STUDY PARAMETERS MEASURES [NAME=VALUE]...
+//     bench_core STUDY PARAMETERS [NAME=VALUE]...
 //
-// PARAMETERS holds a row of raw doubles for each run. They are solved twice: first for their
-// measures, which go to MEASURES, then against the clock. The totals are printed as JSON.
+// PARAMETERS holds a row of raw doubles for each run. They are solved twice: first to warm up,
+// then against the clock. The totals are printed as JSON.
 #include "base/file.h"
 #include "compile/solver.h"
-#include "results/row.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 typedef struct Batch {
@@ -19,8 +17,6 @@ typedef struct Batch {
     const double *points; // in the axes' units
     uint64_t count, started;
     uint64_t steps, evaluations, failures;
-    Judge *judge; // NULL when the measures are not wanted
-    double *measures;
 } Batch;
 
 static bool next_run(void *context, double *parameters, uint64_t *tag) {
@@ -39,11 +35,6 @@ static void run_done(void *context, const Solution *solution) {
     batch->steps += solution->steps;
     batch->evaluations += solution->evaluations;
     batch->failures += solution->failure != NULL;
-    if (!batch->judge) return;
-    const size_t width = (size_t)batch->study->measure_count;
-    const double *point = batch->points + solution->tag * (size_t)batch->study->axis_count;
-    const Row *row = judge_solution(batch->judge, solution->tag + 1, point, solution);
-    memcpy(batch->measures + solution->tag * width, row->measures, width * sizeof(double));
 }
 
 static Batch solve(Solver *solver, Batch batch) {
@@ -72,8 +63,7 @@ static void print_timed(Solver *solver, Batch batch) {
            (double)(after.operations - before.operations));
 }
 
-static bool measure(Study *study, Solver *solver, const char *input, const char *output,
-                    Diagnostics *diag) {
+static bool measure(Study *study, Solver *solver, const char *input, Diagnostics *diag) {
     size_t length = 0;
     const void *points = file_read(&study->arena, input, SIZE_MAX / 2, &length, (Span){0}, diag);
     if (!points) return false;
@@ -81,25 +71,21 @@ static bool measure(Study *study, Solver *solver, const char *input, const char 
     const Batch batch = {.study = study,
                          .points = points,
                          .count = length / sizeof(double) / (size_t)study->axis_count};
-    const size_t size = batch.count * (size_t)study->measure_count * sizeof(double);
-    Batch judged = batch;
-    judged.judge = judge_new(study, &study->arena);
-    judged.measures = arena_alloc(&study->arena, size, 1);
-    solve(solver, judged);
+    solve(solver, batch);
     print_timed(solver, batch);
-    return file_write(output, judged.measures, size, diag);
+    return true;
 }
 
 int main(int argc, char **argv) {
-    if (argc < 4) {
-        fputs("usage: bench_core STUDY PARAMETERS MEASURES [NAME=VALUE]...\n", stderr);
+    if (argc < 3) {
+        fputs("usage: bench_core STUDY PARAMETERS [NAME=VALUE]...\n", stderr);
         return EXIT_FAILURE;
     }
-    const Overrides overrides = {.sets = (const char *const *)argv + 4, .set_count = argc - 4};
+    const Overrides overrides = {.sets = (const char *const *)argv + 3, .set_count = argc - 3};
     Diagnostics diag = {0};
     Study *study = study_load(argv[1], &overrides, &diag);
     Solver *solver = study ? solver_new(study, NULL, &diag) : NULL;
-    const bool measured = solver && measure(study, solver, argv[2], argv[3], &diag);
+    const bool measured = solver && measure(study, solver, argv[2], &diag);
     if (!measured) fputs(text_string(&diag.text), stderr);
     if (solver) solver_free(solver);
     if (study) study_free(study);

@@ -14,9 +14,9 @@ from .figures import MEASUREMENTS, Rig
 from .guard import guard
 from .options import parse_options
 from .programs import BenchError, Peer, Sweep, build, build_peers, call, say, start_peer
-from .race import run_race
+from .race import measure_overheads, run_race
 from .results import Results
-from .workloads import ROOT, STANDARD_ERRORS, Workload
+from .workloads import ROOT, Workload
 
 Problems = Callable[[Workload], Problem]
 
@@ -32,7 +32,7 @@ def attempt(results: Results, what: str) -> Iterator[None]:
 
 
 def targets(workload: Workload, asked: list[float | str] | None) -> list[float | None]:
-    errors: list[float | str] = asked or [*STANDARD_ERRORS, "goal"]
+    errors: list[float | str] = asked or [*workload.other_errors, "goal"]
     chosen = {workload.goal_error if isinstance(error, str) else error for error in errors}
     return sorted(chosen, key=lambda target: -(target or 1))
 
@@ -47,6 +47,8 @@ def measure(
                 race = run_race(problem, target, rig.sweep, peers, options.threads, rig.rounds)
                 results.races.append(race)
                 say(tables.race_lines(race))
+                if "first" in options.parts and race.ran and target == workload.goal_error:
+                    race.overheads = measure_overheads(race, problem, rig.sweep, rig.rounds)
     for name, measurement in MEASUREMENTS.items():
         if name in options.parts:
             say(f"measuring: {name}")
@@ -70,7 +72,8 @@ def conclude(options: Namespace, results: Results) -> None:
         print(f"\n{tables.figure_table(results)}", end="")
     if results.core:
         print(f"\n{tables.core_table(results)}", end="")
-    print(f"\n{tables.goal_table(results)}", end="", flush=True)
+    if results.races:
+        print(f"\n{tables.headline_table(results)}", end="", flush=True)
 
 
 def run(options: Namespace, cleanup: ExitStack) -> bool:
@@ -94,7 +97,7 @@ def run(options: Namespace, cleanup: ExitStack) -> bool:
         return guard(problem_of, sweep, started["gsl"])
 
     peers = [started[name] for name in options.peers if name in started]
-    results = Results(options.threads, options.partial)
+    results = Results(options.threads)
     results.skipped = [name for name in options.peers if name not in started]
     for name in results.skipped:
         say(f"{name}: skipped, not installed")

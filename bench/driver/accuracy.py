@@ -4,6 +4,7 @@ import csv
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from .programs import Peer, Rows, Sweep, digest, pack, tolerances, unpack
 from .workloads import Workload
@@ -81,10 +82,11 @@ class Problem:
         self.sample = spread_evenly(self.points, SAMPLE_SIZE)
         self.outputs = workload.outputs or header[1 + workload.axis_count : header.index("outcome")]
 
-        cases = sweep.scratch / f"{workload.name}-sample.csv"
-        with open(cases, "w", newline="") as file:
-            csv.writer(file).writerows([header[1 : 1 + workload.axis_count], *self.sample])
-        self.only_sample = ["--cases", str(cases)]
+        axes = header[1 : 1 + workload.axis_count]
+        self.only_sample = _cases(sweep.scratch / f"{workload.name}-sample.csv", axes, self.sample)
+        self.only_one_run = _cases(
+            sweep.scratch / f"{workload.name}-one.csv", axes, self.sample[:1]
+        )
 
         self._reference = gsl.solve(workload, "rk8pd", REFERENCE_RTOL, self.sample)
         self.uncertainty = self.peer_error(gsl, "rk8pd", 10 * REFERENCE_RTOL)
@@ -102,6 +104,13 @@ class Problem:
             self._sweep.time(self.workload.study, *arguments)
             self._sweep_errors[rtol] = self.error_of(self._sweep.results().numbers(self.outputs))
         return self._sweep_errors[rtol]
+
+
+def _cases(path: Path, axes: list[str], points: Rows) -> list[str]:
+    """The arguments that make sweep solve just these points."""
+    with open(path, "w", newline="") as file:
+        csv.writer(file).writerows([axes, *points])
+    return ["--cases", str(path)]
 
 
 def _design(workload: Workload, sweep: Sweep) -> tuple[list[str], Rows]:

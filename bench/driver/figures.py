@@ -1,4 +1,4 @@
-"""Figures of the whole process other than races: start-up, audit, threads, memory."""
+"""Figures of the whole process other than races: start-up, threads, memory."""
 
 import os
 import re
@@ -15,8 +15,7 @@ from .race import interleave, interleave_for
 from .workloads import STUDIES, WORKLOADS, Workload
 
 JUMP = WORKLOADS["jump_ramp"]
-# For each round asked for. The share is a ratio of four noisy times, so it needs many of each.
-THREAD_SECONDS = 15
+THREAD_SECONDS = 3  # for each round asked for
 
 
 @dataclass(frozen=True)
@@ -44,37 +43,22 @@ class Rig:
         return float(call(self.arithmetic, str(threads)))
 
 
-def start_and_audit(rig: Rig) -> Iterator[Figure]:
-    """What an empty kernel cache and the default audit each add to a workload's time."""
-    for workload in rig.workloads:
-        rig.sweep.warm(workload.study)
-        timer = partial(rig.sweep.time, workload.study)
-        timers = [timer, partial(timer, cold=True), partial(timer, audit=True)]
-        cached, cold, audited = interleave(timers, rig.rounds)
-        name, title = workload.name, workload.title
-        yield Figure(f"cached:{name}", f"{title}: cached, no audit", "s", cached)
-        for key, what, times in (("cold", "a cold start", cold), ("audit", "the audit", audited)):
-            added = [a - b for a, b in zip(times, cached)]
-            yield Figure(f"{key}:{name}", f"{title}: added by {what}", "s", added)
-
-
 def two_threads(rig: Rig) -> Iterator[Figure]:
     if len(os.sched_getaffinity(0)) < 2:
         return
-    for workload in rig.workloads:
-        if workload.name not in ("cart", "jump_ramp"):
-            continue
-        rig.sweep.warm(workload.study)
-        timers: list[Callable[[], float]] = []
-        for threads in (1, 2):
-            timers.append(partial(rig.sweep.time, workload.study, threads=threads))
-            timers.append(partial(_seconds_per_operation, rig, threads))
-        one, loop_one, two, loop_two = interleave_for(timers, THREAD_SECONDS * rig.rounds)
-        gains = [a / b for a, b in zip(loop_one, loop_two)]
-        shares = [100 * a / b / median(gains) for a, b in zip(one, two)]
-        name, title = workload.name, workload.title
-        yield Figure(f"loop:{name}", f"{title}: the loop's gain from two threads", "x", gains)
-        yield Figure(f"threads:{name}", f"{title}: two threads, share of that gain", "%", shares)
+    study = WORKLOADS["cart"].study
+    rig.sweep.warm(study)
+    timers: list[Callable[[], float]] = []
+    for threads in (1, 2):
+        timers.append(partial(rig.sweep.time, study, threads=threads))
+        timers.append(partial(_seconds_per_operation, rig, threads))
+    one, loop_one, two, loop_two = interleave_for(timers, THREAD_SECONDS * rig.rounds)
+    for key, what, first, second in (
+        ("threads", "Cart-pendulum", one, two),
+        ("loop", "A loop of pure arithmetic", loop_one, loop_two),
+    ):
+        gains = [a / b for a, b in zip(first, second)]
+        yield Figure(key, f"{what}: the gain from two threads", "x", gains)
 
 
 def _seconds_per_operation(rig: Rig, threads: int) -> float:
@@ -93,19 +77,14 @@ def _peak_megabytes(sweep: Sweep, study: Path, audit: bool = True) -> float:
     return peak * 1024 / 1e6
 
 
-def memory(rig: Rig) -> Iterator[Figure]:
-    yield Figure("memory", "jump_ramp: peak memory", "MB", [_peak_megabytes(rig.sweep, JUMP.study)])
-
-
-def _share_after_results(sweep: Sweep) -> float:
-    seconds = sweep.time(JUMP.study, threads=None)
-    return 100 * (time.time() - (sweep.out / "results.csv").stat().st_mtime) / seconds
-
-
-def report_share(rig: Rig) -> Iterator[Figure]:
+def car(rig: Rig) -> Iterator[Figure]:
     rig.sweep.warm(JUMP.study)
-    (shares,) = interleave([partial(_share_after_results, rig.sweep)], min(rig.rounds, 3))
-    yield Figure("report", "jump_ramp: the report's share of the time, all cores", "%", shares)
+    began = time.time()
+    peak = _peak_megabytes(rig.sweep, JUMP.study)
+    ended, solved = time.time(), (rig.sweep.out / "results.csv").stat().st_mtime
+    share = 100 * (ended - solved) / (ended - began)
+    yield Figure("memory", "jump_ramp: peak memory", "MB", [peak])
+    yield Figure("report", "jump_ramp: the report's share of the time", "%", [share])
 
 
 def start_up(rig: Rig) -> Iterator[Figure]:
@@ -157,16 +136,14 @@ def track(rig: Rig) -> Iterator[Figure]:
         rig.sweep.require_solved()
         simulated.append(sum(row[0] for row in rig.sweep.results().numbers(["t_stop"])))
         timers.append(partial(rig.sweep.time, study))
-    long, short = interleave(timers, rig.rounds)
+    long, short = interleave(timers, min(rig.rounds, 3))
     ratios = [a / simulated[0] / (b / simulated[1]) for a, b in zip(long, short)]
     yield Figure("track", "A track of 200 points against 5, per simulated second", "x", ratios)
 
 
 MEASUREMENTS: dict[str, Callable[[Rig], Iterator[Figure]]] = {
-    "cold": start_and_audit,
     "threads": two_threads,
-    "memory": memory,
-    "report": report_share,
+    "car": car,
     "start": start_up,
     "growth": growth,
     "endurance": endurance,

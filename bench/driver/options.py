@@ -8,7 +8,7 @@ from pathlib import Path
 from .figures import MEASUREMENTS
 from .workloads import PEER_TITLES, ROOT, WORKLOADS
 
-PARTS = ("races", *MEASUREMENTS, "core")
+PARTS = ("races", "first", *MEASUREMENTS, "core")
 
 EXAMPLES = """examples:
   bench/run                            everything
@@ -53,7 +53,7 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("-w", "--workloads", type=_names(WORKLOADS), help=", ".join(WORKLOADS))
     add("-p", "--peers", type=_names(PEER_TITLES), help=f"{', '.join(PEER_TITLES)}, or none")
-    add("-e", "--errors", type=errors, help="to compare at; 'goal' is each workload's own")
+    add("-e", "--errors", type=errors, help="to compare at; 'goal' is the one in the README")
     add("--parts", type=_names(PARTS), help=f"{', '.join(PARTS)} (races alone after -w, -p or -e)")
     add("-r", "--rounds", type=count, default=5, help="timings of each (5; 3 of slow ones)")
     add("-t", "--threads", type=count, default=1, help="for the races (1)")
@@ -65,15 +65,15 @@ def parse_options() -> argparse.Namespace:
     )
     add("--build", type=Path, default=ROOT / "build", help="sweep's build folder (build)")
     add("--out", type=Path, default=ROOT / "report" / "bench", help="for results (report/bench)")
-    add("--write-docs", action="store_true", help="put the results into docs/performance.md")
+    add("--write-docs", action="store_true", help="put the results into the manual and the README")
     add(
         "--guard", action="store_true", help="only check, against GSL, that speed has not been lost"
     )
     options = parser.parse_args()
 
     narrowed = any(x is not None for x in (options.workloads, options.peers, options.errors))
-    options.partial = narrowed or options.parts is not None or options.threads > 1
-    if options.partial and (options.write_docs or options.guard):
+    partial = narrowed or options.parts is not None or options.threads > 1
+    if partial and (options.write_docs or options.guard):
         parser.error("--write-docs and --guard make their own choice of what to measure")
     if options.prefix and not options.prefix.is_dir():
         parser.error(f"there is no folder {options.prefix}")

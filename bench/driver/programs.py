@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+import json
 import math
 import os
 import shutil
@@ -126,9 +127,13 @@ class Sweep:
     ) -> float:
         return self.finish(*self.start(study, *arguments, threads=threads, audit=audit, cold=cold))
 
-    def warm(self, study: Path, *arguments: str) -> None:
+    def warm(self, study: Path, *arguments: str, cold: bool = False) -> float:
         """Runs the study so that its kernel is in the cache afterwards."""
-        self.finish(*self.start(study, *arguments, environment={"SWEEP_KERNEL": "compile"}))
+        variables = {"SWEEP_KERNEL": "compile"}
+        return self.finish(*self.start(study, *arguments, cold=cold, environment=variables))
+
+    def audit_seconds(self) -> float:
+        return float(json.loads((self.out / "summary.json").read_text())["timing"]["audit_seconds"])
 
     def results(self) -> Table:
         with open(self.out / "results.csv", newline="") as file:

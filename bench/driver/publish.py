@@ -34,15 +34,24 @@ def write_report(results: Results, folder: Path) -> None:
     (folder / tables.PICTURE).unlink(missing_ok=True)
     picture = tables.PICTURE if draw(results.races, folder / tables.PICTURE) else None
     tables.write_csv_files(results, folder)
-    (folder / "results.md").write_text(f"## Results\n\n{tables.markdown(results, picture)}")
+    (folder / "results.md").write_text(
+        f"## Results\n\n{tables.readme_part(results)}\n{tables.markdown(results, picture)}"
+    )
+
+
+def _replace_results(page: Path, text: str) -> None:
+    found = re.fullmatch(f"(.*{BEGIN}).*({END}.*)", page.read_text(), re.DOTALL)
+    if not found:
+        raise BenchError(f"{page} has lost the comments that mark its results")
+    page.write_text(f"{found[1]}\n{text}\n{found[2]}")
 
 
 def write_docs(results: Results, folder: Path) -> None:
     """After write_report()."""
-    found = re.fullmatch(f"(.*{BEGIN}).*({END}.*)", MANUAL_PAGE.read_text(), re.DOTALL)
-    if not found:
-        raise BenchError(f"{MANUAL_PAGE} has lost the comments that mark its results")
+    if results.skipped:
+        raise BenchError(f"without {', '.join(results.skipped)} the figures would flatter sweep")
     picture = tables.PICTURE if (folder / tables.PICTURE).exists() else None
     if picture:
         shutil.copy(folder / picture, MANUAL_PAGE.parent)
-    MANUAL_PAGE.write_text(f"{found[1]}\n{tables.markdown(results, picture)}\n{found[2]}")
+    _replace_results(MANUAL_PAGE, tables.markdown(results, picture))
+    _replace_results(ROOT / "README.md", tables.readme_part(results))

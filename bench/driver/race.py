@@ -36,21 +36,37 @@ class Entry:
         return PEER_TITLES.get(self.solver, self.solver)
 
 
+@dataclass(frozen=True)
+class Overheads:
+    """What a race leaves out of sweep's time, in seconds."""
+
+    compiling: float
+    audit: float
+    first_run: float  # the whole process, with an empty kernel cache and the audit
+
+
 @dataclass
 class Race:
     workload: Workload
     target: float | None  # None: at the study's own tolerance
     entries: dict[str, Entry] = field(default_factory=dict)
     absent: dict[str, str] = field(default_factory=dict)  # why a solver has no entry
+    overheads: Overheads | None = None
 
     @property
     def condition(self) -> str:
         return "as shipped" if self.target is None else f"{self.target:.0e}".replace("e-0", "e-")
 
-    def speedup(self, *peers: str) -> float | None:
-        """How many times faster sweep is than the best of those of `peers` that ran."""
-        times = [self.entries[peer].median for peer in peers if peer in self.entries]
-        return min(times) / self.entries["sweep"].median if times and self.ran else None
+    def speedups(self, peer: str) -> list[float]:
+        """How many times faster sweep is than the peer in each round. Empty unless both ran."""
+        if not self.ran or peer == "sweep" or peer not in self.entries:
+            return []
+        return [a / b for a, b in zip(self.entries[peer].seconds, self.entries["sweep"].seconds)]
+
+    @property
+    def fastest_peer(self) -> Entry | None:
+        peers = [entry for solver, entry in self.entries.items() if solver != "sweep"]
+        return min(peers, key=lambda entry: entry.median) if peers else None
 
     @property
     def ran(self) -> bool:
@@ -148,7 +164,7 @@ def run_race(
     race.absent["sweep"] = "not reached"
     for peer in peers:
         if peer.name not in race.workload.steppers or (peer.name == "scipy" and threads > 1):
-            race.absent[peer.name] = "not suited"
+            race.absent[peer.name] = "not tried"
         else:
             race.absent[peer.name] = "not reached"
             timed += _peer_entries(race, problem, peer, threads)
@@ -161,3 +177,15 @@ def run_race(
     if race.ran:
         sweep.require_solved()
     return race
+
+
+def measure_overheads(race: Race, problem: Problem, sweep: Sweep, rounds: int) -> Overheads:
+    """Neither is the difference of two long timings, whose noise would be larger than it."""
+    entry = race.entries["sweep"]
+    study, arguments = race.workload.study, sweep_arguments(race, entry.setting)
+    compiling, audit, first_run = [], [], []
+    for _ in range(1 if entry.median * entry.runs > LONG_ROUND else min(rounds, 3)):
+        first_run.append(sweep.time(study, *arguments, audit=True, cold=True))
+        audit.append(sweep.audit_seconds())
+        compiling.append(sweep.warm(study, *problem.only_one_run, *arguments, cold=True))
+    return Overheads(median(compiling), median(audit), median(first_run))

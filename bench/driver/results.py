@@ -10,7 +10,6 @@ from .race import Race
 @dataclass
 class Results:
     threads: int
-    partial: bool  # only some of the benchmark was asked for
     conditions: dict[str, str] = field(default_factory=dict)  # hardware, versions, command
     skipped: list[str] = field(default_factory=list)  # peers that are not installed
     races: list[Race] = field(default_factory=list)

@@ -1,12 +1,12 @@
 """The results as Markdown and CSV."""
 
 import csv
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, fields
 from pathlib import Path
+from statistics import median
 
 from .core import CoreRow
-from .goals import goals
 from .race import Entry, Race
 from .results import Results
 from .workloads import PEER_TITLES
@@ -29,6 +29,17 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *rows))
 
 
+def _range(values: Sequence[float], unit: str) -> str:
+    ends = dict.fromkeys(number(round(end(values), 3)) for end in (min, max))
+    return f"{' to '.join(ends)} {unit}".strip() if len(values) > 1 else ""
+
+
+def _times(ratio: float) -> str:
+    """Two digits, which are all that another run of the benchmark confirms."""
+    text = f"{number(float(f'{ratio:.2g}'))}x"
+    return text if ratio >= 1 else f"**{text}, a loss**"
+
+
 def _microseconds(entry: Entry) -> str:
     half_range = (max(entry.seconds) - min(entry.seconds)) / 2 / entry.median
     return f"{number(1e6 * entry.median)} µs ±{100 * half_range:.0f} %"
@@ -38,18 +49,15 @@ def _cell(race: Race, solver: str) -> str:
     entry = race.entries.get(solver)
     if not entry:
         return race.absent.get(solver, "")
-    speedup = race.speedup(solver)
-    if solver == "sweep" or speedup is None:
-        return _microseconds(entry)
-    ratio = quantity(speedup, "x") if speedup >= 1 else f"**{quantity(speedup, 'x')}, a loss**"
-    return f"{ratio} ({entry.stepper}, {_microseconds(entry)})"
+    speedups = race.speedups(solver)
+    return f"{_times(median(speedups))} ({entry.stepper})" if speedups else _microseconds(entry)
 
 
 def race_lines(race: Race) -> str:
     """For the terminal."""
     lines = [f"{race.workload.title}, {race.condition}"]
     for solver, entry in race.entries.items():
-        speedup = None if solver == "sweep" else race.speedup(solver)
+        speedup = median(race.speedups(solver) or [0]) or None
         lines.append(
             f"  {entry.title:7}{entry.stepper:15}rtol {entry.setting.rtol:<9.1e}"
             f"error {entry.setting.error:<9.1e}{_microseconds(entry):>18}  {quantity(speedup, 'x')}"
@@ -58,17 +66,57 @@ def race_lines(race: Race) -> str:
     return "\n".join(lines)
 
 
-def goal_table(results: Results) -> str:
-    rows = [
-        [
-            goal.title,
-            *(quantity(value, goal.unit) for value in (goal.required, goal.aim, goal.measured)),
-            goal.verdict,
-        ]
-        for goal in goals(results)
-        if goal.measured is not None or not results.partial
-    ]
-    return _table(["Goal", "Required", "Aim", "Measured", "Verdict"], rows) if rows else ""
+def _quoted(results: Results) -> Iterator[tuple[Race, Entry]]:
+    """Each workload at its own error, with its fastest peer."""
+    for race in results.races:
+        if race.target == race.workload.goal_error and (peer := race.fastest_peer):
+            yield race, peer
+
+
+def _with_first_run(race: Race, peer: Entry) -> str:
+    if not race.overheads:
+        return ""
+    entry = race.entries["sweep"]
+    share = entry.median * entry.runs / race.overheads.first_run
+    return _times(median(race.speedups(peer.solver)) * min(share, 1))
+
+
+def headline_table(results: Results) -> str:
+    rows = []
+    for race, peer in _quoted(results):
+        speedups = race.speedups(peer.solver)
+        ratio = _times(median(speedups)) if speedups else "**not reached, a loss**"
+        spread = _range([float(f"{speedup:.2g}") for speedup in speedups or [0]], "")
+        rows.append([race.workload.title, race.condition, peer.title, ratio, spread])
+    return _table(["Workload", "Error", "Fastest peer", "`sweep` is faster by", "Range"], rows)
+
+
+def readme_part(results: Results) -> str:
+    text = headline_table(results)
+    left_out = [race.overheads for race in results.races if race.overheads]
+    if left_out:
+        compiling = _range([round(each.compiling, 1) for each in left_out], "s")
+        audit = _range([round(each.audit, 2) for each in left_out], "s")
+        text += (
+            "\nCompiling is left out for all solvers, and so is `sweep`'s audit. On these studies, "
+            f"compiling takes\n{compiling} the first time that a model is run, and the audit "
+            f"adds {audit} each time.\n"
+        )
+    return text
+
+
+def _overhead_table(results: Results) -> str:
+    rows = []
+    for race, peer in _quoted(results):
+        if race.overheads:
+            entry = race.entries["sweep"]
+            seconds = (entry.median * entry.runs, *astuple(race.overheads))
+            rows.append(
+                [race.workload.title, f"{entry.runs:,}", *(f"{each:.2f} s" for each in seconds)]
+                + [_with_first_run(race, peer)]
+            )
+    header = ["Workload", "Runs", "As raced", "Compiling", "Audit", "First run", "Its ratio"]
+    return _table(header, rows) if rows else ""
 
 
 def _race_table(races: Sequence[Race]) -> str:
@@ -83,10 +131,10 @@ def _race_table(races: Sequence[Race]) -> str:
 
 def figure_table(results: Results) -> str:
     rows = [
-        [f.title, *(quantity(x, f.unit) for x in (f.median, min(f.samples), max(f.samples)))]
+        [f.title, quantity(f.median, f.unit), _range(f.samples, f.unit.replace("x", ""))]
         for f in results.figures
     ]
-    return _table(["Figure", "Median", "Least", "Most"], rows)
+    return _table(["Figure", "Median", "Range"], rows)
 
 
 def core_table(results: Results) -> str:
@@ -96,13 +144,12 @@ def core_table(results: Results) -> str:
             row.method,
             number(row.ns_per_step),
             number(row.ns_per_evaluation),
-            "" if row.observed_order is None else f"{row.observed_order:.1f}",
             f"{100 * row.useful_lanes:.0f} %",
             f"{100 * row.share_of_peak:.0f} %",
         ]
         for row in results.core
     ]
-    header = ["Workload", "Method", "ns a step", "ns an evaluation", "Observed order"]
+    header = ["Workload", "Method", "ns a step", "ns an evaluation"]
     return _table([*header, "Useful lanes", "Share of peak"], rows)
 
 
@@ -112,18 +159,23 @@ def markdown(results: Results, picture: str | None) -> str:
     parts += [f"- Not measured: {fault.splitlines()[0]}\n" for fault in results.faults]
     if results.races:
         parts.append(
-            "\n### Against the peers\n\nThe median time of one run, with half the range of the "
-            "rounds. A peer's cell begins with how many times faster `sweep` is.\n\n"
+            "\n### Against the peers\n\nThe median time of one of `sweep`'s runs, with half the "
+            "range of the rounds, and how many times as fast\nit is as each peer's best "
+            "stepper.\n\n"
         )
         parts.append(_race_table(results.races))
     if picture:
         parts.append(f"\n![Time of a run against its achieved error]({picture})\n")
+    if table := _overhead_table(results):
+        parts.append(
+            "\n### What compiling and the audit add\n\nA first run has both, and an empty kernel "
+            "cache. Its ratio is against the fastest peer, whose own\ncompiling is still left out."
+            f"\n\n{table}"
+        )
     if results.figures:
         parts.append(f"\n### The whole process\n\n{figure_table(results)}")
     if results.core:
         parts.append(f"\n### The integrator core\n\n{core_table(results)}")
-    if table := goal_table(results):
-        parts.append(f"\n### Goals\n\n{table}")
     return "".join(parts)
 
 

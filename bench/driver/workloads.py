@@ -14,7 +14,6 @@ PEER_TITLES = {
     "heyoka": "heyoka",
     "scipy": "SciPy",
 }
-STANDARD_ERRORS = (1e-5, 1e-8, 1e-11)
 
 Steppers = dict[str, tuple[str, ...]]
 
@@ -51,12 +50,13 @@ class Workload:
     study: Path
     axis_count: int
     steppers: Steppers
-    # The error of its speed goal. None: the goal is for the study's own tolerance.
+    # The error at which its speed is quoted. None: at the study's own tolerance.
     goal_error: float | None
     # Below this size a value's error counts absolutely. atol is rtol times this.
     scale: float = 1.0
     # The measures that are compared, in the order of the peers' outputs. Empty for all.
     outputs: tuple[str, ...] = ()
+    other_errors: tuple[float, ...] = (1e-5, 1e-11)
     same_as: str = ""  # the workload whose model the peers solve, if it has none of its own
 
     @property
@@ -68,6 +68,11 @@ def _own(name: str, title: str) -> tuple[str, str, Path]:
     return name, title, WORKLOAD_FOLDER / f"{name}.ini"
 
 
+def _switching(name: str, title: str, same_as: str = "") -> Workload:
+    """One step from each tick to the next is already better than any looser error."""
+    return Workload(*_own(name, title), 2, SWITCHING, 1e-8, other_errors=(1e-11,), same_as=same_as)
+
+
 WORKLOADS = {
     workload.name: workload
     for workload in (
@@ -76,19 +81,20 @@ WORKLOADS = {
         Workload(*_own("links", "5-link pendulum"), 2, SMOOTH, 1e-8),
         Workload(*_own("hires", "HIRES"), 2, MILDLY_STIFF, 1e-6, scale=1e-4),
         Workload(*_own("van_der_pol", "Van der Pol"), 1, STIFF, 1e-6),
-        Workload(*_own("rod", "Rod of 200 cells"), 2, BANDED, 1e-6),
-        Workload(*_own("sampled", "Sampled controller"), 2, SWITCHING, 1e-8),
-        Workload(*_own("sampled_when", "The same by `when`"), 2, SWITCHING, 1e-8, same_as="sampled"),
-        Workload(*_own("pwm", "PWM converter"), 2, SWITCHING, 1e-8),
+        Workload(*_own("rod", "Rod of 200 cells"), 2, BANDED, 1e-8, other_errors=(1e-5, 1e-10)),
+        _switching("sampled", "Sampled controller"),
+        _switching("sampled_when", "Sampled controller, by a counter", same_as="sampled"),
+        _switching("pwm", "PWM converter"),
         Workload(*_own("impact", "Impact oscillator"), 2, SWITCHING, 1e-8),
         Workload(
             "jump_ramp",
-            "jump_ramp",
+            "RC car's jumps",
             STUDIES / "jump_ramp.ini",
             3,
             CONTACT,
             None,
             outputs=("t_stop", "distance", "charge_used"),
+            other_errors=(1e-8,),
         ),
     )
 }

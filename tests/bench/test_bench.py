@@ -6,11 +6,10 @@ import unittest
 from contextlib import closing
 
 from driver.accuracy import Setting, achieved_error, calibrate, spread_evenly
-from driver.goals import Goal, goals
 from driver.programs import Peer, Table, build_peers
-from driver.race import Entry, Race
+from driver.race import Entry, Overheads, Race
 from driver.results import Results
-from driver.tables import markdown
+from driver.tables import markdown, readme_part
 from driver.workloads import ROOT, WORKLOADS
 
 
@@ -42,22 +41,32 @@ class Accuracy(unittest.TestCase):
             self.assertEqual({value // 8 for value in values}, set(range(8)))
 
 
-class Verdicts(unittest.TestCase):
-    def test_a_limit_is_met_from_below_and_a_ratio_from_above(self) -> None:
-        ratios = [Goal("", 7, 12, x).verdict for x in (None, 6.9, 7, 12)]
-        limits = [Goal("", 0.3, 0.05, x, at_most=True).verdict for x in (None, 0.4, 0.3, 0.05)]
-        self.assertEqual(ratios, ["not measured", "**missed**", "met", "aim met"])
-        self.assertEqual(limits, ratios)
+class Tables(unittest.TestCase):
+    def setUp(self) -> None:
+        race = Race(WORKLOADS["cart"], 1e-8, overheads=Overheads(0.5, 0.1, first_run=4))
+        rounds = {"sweep": [2.0] * 3, "gsl": [20.0] * 3, "heyoka": [1.0, 0.8, 3.0]}
+        for solver, seconds in rounds.items():
+            race.entries[solver] = Entry(solver, "", Setting(1e-8, 1e-8), 1, seconds)
+        self.results = Results(threads=1, skipped=["cvode"], races=[race])
 
-    def test_losses_and_absent_peers_are_published(self) -> None:
-        race = Race(WORKLOADS["cart"], 1e-8)
-        for solver, seconds in (("sweep", 2e-5), ("gsl", 2e-4), ("heyoka", 1e-5)):
-            race.entries[solver] = Entry(solver, "", Setting(1e-8, 1e-8), 1, [seconds])
-        results = Results(threads=1, partial=False, skipped=["cvode"], races=[race])
-        text = markdown(results, None)
-        self.assertIn("0.5x, a loss", text)
+    def test_the_readme_has_the_middle_ratio_against_the_fastest_peer(self) -> None:
+        self.assertIn("| heyoka | **0.5x, a loss** | 0.4 to 1.5 |", readme_part(self.results))
+
+    def test_a_first_run_and_absent_peers_are_published(self) -> None:
+        text = markdown(self.results, None)
+        self.assertIn("| 4.00 s | **0.25x, a loss** |", text)
         self.assertIn("CVODE: skipped", text)
-        self.assertEqual([goal.measured for goal in goals(results)][-1], 0.5)
+
+
+class HandWrittenSwitching(unittest.TestCase):
+    def test_the_converter_settles_where_its_mean_voltage_balances(self) -> None:
+        scratch = ROOT / "build" / "bench"
+        program = build_peers(scratch, None, ["gsl"]) / "peer_gsl"
+        with closing(Peer("gsl", program, scratch)) as gsl:
+            ((current, voltage),) = gsl.solve(WORKLOADS["pwm"], "rkck", 1e-9, [[0.5, 2]])
+        mean, ripple = 6 / 2.05, 6 / 220e-6 * 1e-5
+        self.assertAlmostEqual(voltage, 2 * mean, delta=2e-3)
+        self.assertAlmostEqual(current, mean - ripple / 2, delta=2e-3)
 
 
 class HandWrittenCar(unittest.TestCase):
