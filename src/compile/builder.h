@@ -62,6 +62,8 @@ void build_event_rules(SystemBuilder *builder);
 void build_switches(SystemBuilder *builder);
 void build_jacobian(SystemBuilder *builder, const ExprId *residuals);
 void build_observers(SystemBuilder *builder, int pass, const Reducer *extra, int extra_count);
+// For the `outputs` of each level. `observer_of` is by the index of an INTEGRAL leaf.
+void build_excerpts(SystemBuilder *builder, const Bindings *outputs, const int *observer_of);
 // Adds a trace's observers on a level of their own, and keeps the kernels that there are, which may
 // be compiled. False, with nothing changed, if the observers have to be built anew.
 bool extend_observers(SystemBuilder *builder, int pass, const Reducer *extra, int extra_count);

@@ -163,6 +163,7 @@ static void add_observer(ObserverLayout *layout, const Reducer *reducer) {
                    .event = reducer->event,
                    .channel = {-1, layout->first_level, builder_function(builder, &signal, 1)},
                    .running = -1,
+                   .timed = reducer->timed,
                    .has_integrals = expr_uses(builder->graph, signal) & USES_INTEGRAL};
     observer->from = (WindowEdge){reducer->from.kind, reducer->from.event};
     observer->until = (WindowEdge){reducer->until.kind, reducer->until.event};
@@ -187,21 +188,30 @@ static bool may_want_last_firing(const Graph *graph, const Moment *moment) {
            !(expr_is_const(graph, moment->nth) && graph->nodes[moment->nth].value > 0);
 }
 
+static int accumulator_size(const Observer *observer) {
+    switch (observer->kind) {
+    case REDUCE_SETTLE: return ACC_SETTLE_SLOTS;
+    case REDUCE_PERIOD: return ACC_PERIOD_SLOTS;
+    case REDUCE_TURNS: return ACC_TURN_SLOTS;
+    default: return observer->timed ? ACC_TIMED_SLOTS : ACC_SLOTS + observer->read_count;
+    }
+}
+
 static void reserve_accumulator(ObserverLayout *layout, Observer *observer, AddedObserver added) {
     SystemBuilder *builder = layout->builder;
     const Reducer *reducer = added.reducer;
     if (reducer->kind == REDUCE_AT && may_want_last_firing(builder->graph, &reducer->from))
         find_reads(layout, observer, added.signal);
-    const bool crossings = reducer->kind == REDUCE_PERIOD || reducer->kind == REDUCE_SETTLE;
-    observer->accumulator = frame_reserve(
-        &builder->frame, crossings ? ACC_CROSSING_SLOTS : ACC_SLOTS + observer->read_count);
+    observer->accumulator = frame_reserve(&builder->frame, accumulator_size(observer));
     ExprId *slots = &builder->frame.contents[observer->accumulator];
     slots[ACC_FROM] = edge_of_window(builder, &reducer->from);
     slots[ACC_UNTIL] =
         reducer->kind == REDUCE_AT ? slots[ACC_FROM] : edge_of_window(builder, &reducer->until);
     if (reducer->kind == REDUCE_AT && reducer->from.kind == MOMENT_EVENT)
         slots[ACC_VALUE] = reducer->from.nth;
-    if (reducer->kind == REDUCE_MAX) slots[ACC_VALUE] = expr_const(builder->graph, -INFINITY);
+    if (reducer->kind == REDUCE_MAX || reducer->kind == REDUCE_TURNS)
+        slots[ACC_VALUE] = expr_const(builder->graph, -INFINITY);
+    if (observer->timed) slots[ACC_FIRST_PEAK] = slots[ACC_VALUE];
     if (reducer->kind != REDUCE_INTEGRAL) slots[ACC_OTHER] = expr_const(builder->graph, NAN);
 }
 
@@ -233,6 +243,24 @@ static void sample_guards(ObserverLayout *layout) {
     }
 }
 
+static void build_wanted(SystemBuilder *builder) {
+    Graph *graph = builder->graph;
+    System *system = &builder->system;
+    system->wanted = (RunFunction){0};
+    ExprId any = EXPR_ZERO;
+    for (int i = 0; i < system->observer_count; i++) {
+        const Observer *observer = &system->observers[i];
+        if (observer->need_count == 0) return;
+        ExprId all = EXPR_ONE;
+        for (int k = 0; k < observer->need_count; k++) {
+            const ExprId need = builder->frame.contents[observer->needs[k]];
+            all = expr_mul(graph, all, expr_unary(graph, OP_EXISTS, need));
+        }
+        any = expr_add(graph, any, all);
+    }
+    system->wanted = builder_function(builder, &any, 1);
+}
+
 void build_observers(SystemBuilder *builder, int pass, const Reducer *extra, int extra_count) {
     const Study *study = builder->study;
     Arena *arena = builder->frame.arena;
@@ -262,12 +290,14 @@ void build_observers(SystemBuilder *builder, int pass, const Reducer *extra, int
         builder->system.samples.kernels[level] = builder_kernel(
             builder, layout.outputs[level], level > 0 ? layout.given : (Bindings){0});
     }
+    build_excerpts(builder, layout.outputs, layout.observer_of);
     builder->system.record.kernel_slots = builder->frame.size;
     for (int i = 0; i < builder->guards.count; i++) {
         builder->guards.items[i].own.bounds = frame_reserve(&builder->frame, BOUND_SLOTS);
     }
     reserve_accumulators(&layout);
     build_switches(builder);
+    build_wanted(builder);
 }
 
 // Whether it needs neither a guard nor a running integral, which only the first levels have.

@@ -146,3 +146,50 @@ void climb(const Sampled *signal, double sign, double from, double until, Peak *
     climb_piece(&state, from, until, 0);
     if (best->value > before && is_pole(&state, from, until)) best->value = SAMPLE_LIMIT;
 }
+
+typedef struct Tour {
+    const Sampled *signal;
+    PointVisitor visit;
+    const void *context;
+    double allowed; // error of a piece
+    Rounding rounding;
+} Tour;
+
+static void visit_polynomial(const Tour *tour, const Piece *piece, bool trusted) {
+    const ChebyshevSeries slope = series_derivative(&piece->series);
+    double ends[2] = {0, series_value(&slope, piece->time[0])};
+    tour->visit(tour->context, piece->time[0], piece->value[0]);
+    for (int gap = 0; gap < PIECE_GAPS; gap++) {
+        ends[0] = ends[1];
+        ends[1] = series_value(&slope, piece->time[gap + 1]);
+        if (trusted && piece->time[gap] < piece->time[gap + 1] && ends[0] * ends[1] < 0) {
+            const double time = series_root(&slope, 0, &piece->time[gap], ends);
+            tour->visit(tour->context, time, series_value(&piece->series, time));
+        }
+        tour->visit(tour->context, piece->time[gap + 1], piece->value[gap + 1]);
+    }
+}
+
+static void tour_piece(Tour *tour, double from, double until, int depth) {
+    const Sampled *signal = tour->signal;
+    Piece piece;
+    sample_piece(signal, from, until, &piece);
+    if (depth == 0) tour->allowed = signal->rtol * (piece.high - piece.low);
+    if (depth == 0 && piece.tail > tour->allowed)
+        tour->allowed += signal->noise(signal->context, piece.time[PIECE_POINTS / 2]);
+    const bool resolved = piece.tail <= tour->allowed + tour->rounding.size;
+    if (resolved || isnan(piece.tail) || depth == DEEPEST_ZOOM || piece.time[1] <= from ||
+        tour->rounding.pieces > MOST_PIECES) {
+        visit_polynomial(tour, &piece, resolved);
+        return;
+    }
+    rounding_count_piece(&tour->rounding, signal);
+    const double middle = from + (until - from) / 2;
+    tour_piece(tour, from, middle, depth + 1);
+    tour_piece(tour, middle, until, depth + 1);
+}
+
+void each_turning_point(const Sampled *signal, double from, double until, PointVisitor visit,
+                        const void *context) {
+    tour_piece(&(Tour){.signal = signal, .visit = visit, .context = context}, from, until, 0);
+}

@@ -51,13 +51,22 @@ static bool is_resolved(Quadrature *integral, const Piece *piece, int depth) {
             piece->tail > RAGGED_SHARE * (piece->high - piece->low));
 }
 
-static void add_piece(Quadrature *integral, double from, double until, int depth) {
+// The tails of a pulse may be a staircase of roundings, though the signal is exact elsewhere
+// (hard/measures/rounded_tails). Narrower pieces could be that beside a pole, so they inherit it.
+static double local_rounding(const Sampled *signal, const Piece *piece, int depth) {
+    enum { EVERY = 4, SHALLOWEST = 8, DEEPEST = 20 };
+    if (depth % EVERY != 0 || depth < SHALLOWEST || depth > DEEPEST) return 0;
+    return fmax(signal->rounding(signal->context, piece->time[5], (unsigned)depth),
+                signal->rounding(signal->context, piece->time[10], (unsigned)depth + 1));
+}
+
+static void add_piece(Quadrature *integral, double from, double until, int depth, double rounding) {
     if (!(from < until) || isnan(integral->sum)) return;
     Piece piece;
     sample_piece(integral->signal, from, until, &piece);
     if (fmax(-piece.low, piece.high) >= SAMPLE_LIMIT) {
         integral->sum = NAN;
-    } else if (is_resolved(integral, &piece, depth)) {
+    } else if (piece.tail <= rounding || is_resolved(integral, &piece, depth)) {
         const ChebyshevSeries rise = series_integral(&piece.series);
         const double whole = series_value(&rise, until);
         fill_until(integral, until, &rise);
@@ -66,9 +75,10 @@ static void add_piece(Quadrature *integral, double from, double until, int depth
     } else if (depth < DEEPEST_HALVING && piece.time[1] > from &&
                integral->rounding.pieces < MOST_PIECES) {
         rounding_count_piece(&integral->rounding, integral->signal);
+        rounding = fmax(rounding, local_rounding(integral->signal, &piece, depth));
         const double middle = from + (until - from) / 2;
-        add_piece(integral, from, middle, depth + 1);
-        add_piece(integral, middle, until, depth + 1);
+        add_piece(integral, from, middle, depth + 1, rounding);
+        add_piece(integral, middle, until, depth + 1, rounding);
     } else {
         integral->unsettled_at = from;
         integral->sum = NAN;
@@ -77,7 +87,7 @@ static void add_piece(Quadrature *integral, double from, double until, int depth
 
 void quadrature_add(Quadrature *integral, double from, double until) {
     fill_until(integral, from, NULL);
-    add_piece(integral, from, until, 0);
+    add_piece(integral, from, until, 0, 0);
 }
 
 void quadrature_finish(Quadrature *integral) {

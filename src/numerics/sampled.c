@@ -17,7 +17,8 @@ void sample_piece(const Sampled *signal, double from, double until, Piece *piece
 void rounding_count_piece(Rounding *rounding, const Sampled *signal) {
     const unsigned number = (unsigned)++rounding->pieces;
     if (number < FIRST_ESTIMATE || (number & (number - 1)) != 0) return;
-    const double first = signal->rounding(signal->context, number);
+    // Not where the search is, which may be closing in on a jump or a pole.
+    const double first = signal->rounding(signal->context, NAN, number);
     rounding->size =
-        fmax(rounding->size, fmin(first, signal->rounding(signal->context, number + 1)));
+        fmax(rounding->size, fmin(first, signal->rounding(signal->context, NAN, number + 1)));
 }

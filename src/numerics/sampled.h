@@ -15,8 +15,9 @@ typedef struct Sampled {
                    double values[PIECE_POINTS]);
     // How uncertain its arguments leave it at `time`.
     double (*noise)(const void *context, double time);
-    // An estimate of its rounding error; each `draw` gives another.
-    double (*rounding)(const void *context, unsigned draw);
+    // An estimate of its rounding error at `time`, or anywhere if that is NaN. Each `draw` gives
+    // another.
+    double (*rounding)(const void *context, double time, unsigned draw);
     const void *context;
     const Chebyshev *chebyshev;
     double rtol;

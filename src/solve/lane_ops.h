@@ -44,7 +44,8 @@ struct LaneOps {
     // Runs the sample kernel of a level at the nodes, in the vectors that hold `lanes`.
     void (*sample)(Pool *pool, int level, LaneSet lanes);
     LaneSet (*screen_guard)(Pool *pool, const Switch *guard, LaneSet lanes);
-    LaneSet (*screen_observer)(Pool *pool, const Observer *observer, LaneSet lanes);
+    // Adds the step to the observers of a level. Gives the lanes that it examined one by one.
+    LaneSet (*observe)(Pool *pool, int level);
     // Tells the observers that an event fires at these lanes' present times, before its actions.
     void (*note_firing)(Pool *pool, int event, LaneSet lanes);
     void (*load_probe)(const Lane *lane);

@@ -137,7 +137,7 @@ static void set_count(Pool *pool, int count) {
 void lane_disturb(const Lane *lane) {
     lane->pool->batch.stale_slopes |= lane_bit(lane->index);
     lane->pool->batch.stale_samples |= lane_bit(lane->index);
-    lane->pool->probe.lane = -1;
+    lane->pool->probe.lane = lane->pool->probe.level = -1;
 }
 
 static Lane load(Pool *pool, int index, RunState *run, const double *record_and_states) {

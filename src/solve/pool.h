@@ -58,8 +58,10 @@ typedef struct Step {
 
 // Looks at one lane's step at many times at once, a time to each lane of its own.
 typedef struct Probe {
-    int lane;  // whose frame is loaded; -1 for none
-    int level; // whose samples at `times` are at hand; -1 for none
+    int lane;                // whose frame is loaded; -1 for none
+    int level, sampled_lane; // whose samples at `times` are at hand; level -1 for none
+    const Excerpt *excerpt;  // if set, only its states are interpolated, and its sample is at hand
+    const Excerpt *vector_excerpt; // the same while a vector is interpolated
     int vectors;
     double *frame, *times, *states, *samples;
     double *running; // integrals, by level and observer
@@ -138,6 +140,13 @@ POOL_INLINE double *lane_sample(const Lane *lane, int node, int sample) {
 // Of a switch.
 POOL_INLINE double *lane_mode(const Lane *lane, int index) {
     return lane_slot(lane, lane->pool->system->record.first_mode + index);
+}
+
+// NULL if the sample has none.
+POOL_INLINE const Excerpt *pool_excerpt(const Pool *pool, int sample) {
+    const SamplePlan *plan = &pool->system->samples;
+    return sample < plan->excerpt_count && plan->excerpts[sample].kernel ? &plan->excerpts[sample]
+                                                                         : NULL;
 }
 
 POOL_INLINE LaneSet lane_bit(int index) {

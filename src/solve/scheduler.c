@@ -152,12 +152,25 @@ static void leave(Queue *queue, const Lane *lane) {
     queue->runs--;
 }
 
+// Gives whether there is one.
+static bool go_to_next_pass(const Scheduler *scheduler, RunState *run) {
+    const Point point = {.parameter = run->parameters, .result = run->results};
+    while (++run->pass < scheduler->plan->pass_count) {
+        const Queue *queue = entrance_of(scheduler, run->pass);
+        double wanted = 1;
+        if (queue->system->wanted.evaluate && !run->recorder)
+            evaluate(queue->scratch, &queue->system->wanted, &point, &wanted);
+        if (wanted != 0) return true;
+    }
+    return false;
+}
+
 static void end_pass(Scheduler *scheduler, Queue *queue, const Lane *lane) {
     RunState *run = lane->run;
     if (!has_failed(run)) reducers_finish(lane);
     leave(queue, lane);
     run->started = false;
-    if (has_failed(run) || ++run->pass == scheduler->plan->pass_count) {
+    if (has_failed(run) || !go_to_next_pass(scheduler, run)) {
         deliver(scheduler, run);
     } else {
         enqueue(&entrance_of(scheduler, run->pass)->waiting, run);

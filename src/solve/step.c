@@ -102,16 +102,7 @@ static LaneSet observe(Pool *pool) {
     LaneSet examined = 0;
     for (int level = 0; level < system->samples.level_count; level++) {
         if (level > 0) pool->ops->sample(pool, level, pool->step.accepted);
-        const ObserverList *followers = &pool->scratch->roster.by_level[level];
-        for (int i = 0; i < followers->count; i++) {
-            const Observer *observer = followers->items[i];
-            LaneSet lanes = pool->ops->screen_observer(pool, observer, pool->step.accepted);
-            examined |= lanes;
-            while (lanes) {
-                const Lane lane = pool_lane(pool, take_lane(&lanes));
-                reducer_examine(&lane, observer);
-            }
-        }
+        examined |= pool->ops->observe(pool, level);
     }
     if (broken) renew_guards_of_measures(pool);
     return examined;

@@ -24,6 +24,7 @@ typedef struct Reducer {
     Moment from, until;
     int pass;
     int result;
+    bool timed;           // the time of its maximum is wanted
     bool only_for_traces; // a plot needs it, and no measure or check does
     const char *owner;    // for notes: "measure 'apex'"
 } Reducer;

@@ -25,6 +25,7 @@ typedef struct Observer {
     int *guards;        // the jumps in its signal
     int guard_count;
     bool of_size; // the maximum of abs(x), taken as those of x and -x, which have no kink
+    bool timed;   // the time of its maximum is wanted
     bool sharp;   // its signal has kinks that matter
     int sides;    // the sample that changes at each of them; -1 if there is none
     int *needs;   // slots of the record that must not be missing
@@ -35,6 +36,14 @@ typedef struct Observer {
     int read_count;
 } Observer;
 
+// The part of a level's kernel that gives one sample, with all that it reads.
+typedef struct Excerpt {
+    struct Kernel *kernel; // NULL if it would save little
+    int *states, *slots;   // the latter of the record
+    int *integrals;        // the observers that keep them
+    int state_count, slot_count, integral_count;
+} Excerpt;
+
 // A signal that contains running integrals can be sampled only after them, so kernels come in
 // levels. Level 0 also hands on the parts of later signals that need no integral.
 typedef struct SamplePlan {
@@ -42,6 +51,8 @@ typedef struct SamplePlan {
     int level_count;
     int trace_level; // if not 0, a level that needs nothing from those below it
     int count;
+    Excerpt *excerpts; // by sample
+    int excerpt_count;
 } SamplePlan;
 
 #endif

@@ -35,12 +35,44 @@ enum {
     ACC_NOISE, // how far the tolerances of the states leave the signal uncertain
     ACC_SLOTS,
     ACC_KEPT = ACC_SLOTS, // the first of an observer's `reads`
-    // Only for those that look for crossings.
+};
+
+// A timed maximum also keeps the value and the time of the first peak that is as high.
+enum { ACC_FIRST_PEAK = ACC_SLOTS, ACC_TIMED_SLOTS = ACC_FIRST_PEAK + 2 };
+
+// Those that look for crossings.
+enum { MOST_CYCLES = 4, KEPT_CROSSINGS = 2 * MOST_CYCLES + 1 };
+enum {
     ACC_BOUNDS = ACC_SLOTS,
-    ACC_FIRST = ACC_BOUNDS + BOUND_SLOTS,
+    ACC_SETTLE_SLOTS = ACC_BOUNDS + BOUND_SLOTS,
+    ACC_FIRST = ACC_SETTLE_SLOTS, // upward crossing, and the intervals between those
     ACC_SHORTEST,
     ACC_LONGEST,
-    ACC_CROSSING_SLOTS
+    ACC_CROSSINGS, // in both directions, and their times from the latest back
+    ACC_LATEST,
+    ACC_CHANGES = ACC_LATEST + KEPT_CROSSINGS, // of the half cycles, over 1 to MOST_CYCLES cycles
+    ACC_PERIOD_SLOTS = ACC_CHANGES + MOST_CYCLES
+};
+
+// Those that look for turns have a side for the peaks, and one for the troughs upside down.
+enum {
+    SIDE_COUNT,
+    SIDE_FIRST, // time
+    SIDE_TIME,  // and height of the last
+    SIDE_HEIGHT,
+    SIDE_SHORTEST, // interval
+    SIDE_LONGEST,
+    SIDE_RISES, // of the height, added up
+    SIDE_FALLS,
+    SIDE_SLOTS
+};
+enum {
+    TURN_DEPTH = ACC_NOISE,
+    TURN_DIRECTION = ACC_SLOTS, // 0 before the first value
+    TURN_SWINGS,                // added up
+    TURN_WIDEST,
+    TURN_SIDES,
+    ACC_TURN_SLOTS = TURN_SIDES + 2 * SIDE_SLOTS
 };
 
 #endif

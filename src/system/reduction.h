@@ -14,9 +14,11 @@ typedef enum ReducerKind {
     REDUCE_MAX,      // the greatest value; when it is first reached. A minimum is -max(-x)
     REDUCE_DRIFT,    // the greatest distance from the value at the window's start; that value
     REDUCE_INTEGRAL, // over the window; the window's length
-    REDUCE_PERIOD,   // the time between upward crossings of zero; unused
-    REDUCE_SETTLE,   // when the signal falls to zero or below for good; unused
-    REDUCE_RECORD,   // nothing: made by the solver to trace a signal
+    // A period, and by what share its cycles change from one to the next: 0 if they are steady.
+    REDUCE_PERIOD, // from the crossings of zero
+    REDUCE_TURNS,  // from the peaks or the troughs
+    REDUCE_SETTLE, // when the signal falls to zero or below for good; unused
+    REDUCE_RECORD, // nothing: made by the solver to trace a signal
     REDUCER_KIND_COUNT
 } ReducerKind;
 

@@ -103,6 +103,7 @@ typedef struct System {
     int observer_count, integral_count;
     SamplePlan samples;
     HiddenState hidden;
+    RunFunction wanted; // optional: 0 if every observer lacks a result of an earlier pass
 
     void (*explain)(const void *context, const Failure *failure, Text *note);
     const void *context;

@@ -24,8 +24,8 @@ static double no_noise(const void *context, double time) {
     return 0;
 }
 
-static double no_rounding(const void *context, unsigned draw) {
-    return no_noise(context, draw);
+static double no_rounding(const void *context, double time, unsigned draw) {
+    return no_noise(context, time + draw);
 }
 
 static const Sampled *signal_of(double (*at)(double)) {

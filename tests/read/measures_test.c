@@ -94,7 +94,7 @@ Test(measures, share_reducers_and_take_as_few_passes_as_they_can) {
         SINE "a = max(x)\nb = argmax(x)\nc = max(x) - min(x)\n[check]\nd = max(x) < 2\n");
     cr_expect(study->reducer_count == 2 && study->pass_count == 1);
     study = load_clean(SINE "a = period(x)\nb = frequency(x)\nc = max(x - min(x))\n");
-    cr_expect(study->reducer_count == 4 && study->pass_count == 2);
+    cr_expect(study->reducer_count == 5 && study->pass_count == 3);
 }
 
 Test(checks, compare_as_documented) {

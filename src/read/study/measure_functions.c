@@ -233,8 +233,18 @@ static Value lower_period(Reader *reader, const Scope *scope, const Tree *call) 
     const ExprId greatest = reader_reduce(reader, REDUCE_MAX, s.x.id, s.window, 0);
     const ExprId middle =
         expr_mul(s.graph, expr_const(s.graph, 0.5), expr_add(s.graph, greatest, least(reader, s)));
-    return time_value(reader, reader_reduce(reader, REDUCE_PERIOD,
-                                            expr_sub(s.graph, s.x.id, middle), s.window, 0));
+    const ExprId about_middle = expr_sub(s.graph, s.x.id, middle);
+    const ExprId by_crossings = reader_reduce(reader, REDUCE_PERIOD, about_middle, s.window, 0);
+    const ExprId change = reader_reduce(reader, REDUCE_PERIOD, about_middle, s.window, 1);
+    // A steady swing leaves this missing, and so takes no further pass.
+    const ExprId unsteady = expr_binary(s.graph, OP_LESS, EXPR_ZERO, change);
+    const ExprId swing = expr_sub(s.graph, s.x.id, missing_unless(s.graph, unsteady, middle));
+    const ExprId by_turns = reader_reduce(reader, REDUCE_TURNS, swing, s.window, 0);
+    const ExprId steadier = expr_binary(
+        s.graph, OP_LESS, reader_reduce(reader, REDUCE_TURNS, swing, s.window, 1), change);
+    return time_value(reader, expr_select(s.graph, unsteady,
+                                          expr_select(s.graph, steadier, by_turns, by_crossings),
+                                          by_crossings));
 }
 
 static Value lower_frequency(Reader *reader, const Scope *scope, const Tree *call) {

@@ -160,8 +160,8 @@ static int place_signal(Reader *reader, ExprId *signal, int event, Window window
     return pass;
 }
 
-int reader_add_reducer(Reader *reader, ReducerKind kind, ExprId signal, int event, Window window) {
-    if (reader->lowerer.failed) return RESULT_OUTCOME;
+static Reducer *add_reducer(Reader *reader, ReducerKind kind, ExprId signal, int event,
+                            Window window) {
     const int pass = place_signal(reader, &signal, event, window);
     const int index = share_reducer(reader, (Reducer){.kind = kind,
                                                       .signal = signal,
@@ -169,13 +169,19 @@ int reader_add_reducer(Reader *reader, ReducerKind kind, ExprId signal, int even
                                                       .from = window.from,
                                                       .until = window.until,
                                                       .pass = pass});
-    return reader->study->reducers[index].result;
+    return &reader->study->reducers[index];
+}
+
+int reader_add_reducer(Reader *reader, ReducerKind kind, ExprId signal, int event, Window window) {
+    if (reader->lowerer.failed) return RESULT_OUTCOME;
+    return add_reducer(reader, kind, signal, event, window)->result;
 }
 
 ExprId reader_reduce(Reader *reader, ReducerKind kind, ExprId signal, Window window, int which) {
-    const int result = reader_add_reducer(reader, kind, signal, -1, window);
-    return reader->lowerer.failed ? EXPR_ZERO
-                                  : expr_leaf(reader->lowerer.graph, OP_RESULT, result + which);
+    if (reader->lowerer.failed) return EXPR_ZERO;
+    Reducer *reducer = add_reducer(reader, kind, signal, -1, window);
+    reducer->timed |= kind == REDUCE_MAX && which == 1;
+    return expr_leaf(reader->lowerer.graph, OP_RESULT, reducer->result + which);
 }
 
 Scope scope_of_results(const Scope *scope) {

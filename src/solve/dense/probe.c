@@ -20,24 +20,32 @@ double probe_sample(const Pool *pool, int point, int sample) {
     return fabs(value) > SAMPLE_LIMIT ? copysign(SAMPLE_LIMIT, value) : value;
 }
 
-static void run_kernel(const Lane *lane, int level, int vectors) {
+static void run_kernel(const Lane *lane, Kernel *kernel, int vectors) {
     Pool *pool = lane->pool;
     Probe *probe = &pool->probe;
-    if (probe->lane != lane->index) pool->ops->load_probe(lane);
-    probe->lane = lane->index;
+    if (probe->lane != lane->index) {
+        pool->ops->load_probe(lane);
+        probe->lane = probe->excerpt ? -1 : lane->index;
+    }
     const KernelCall call = {vectors,        0,
                              pool->size,     pool->sample_count,
                              probe->frame,   probe->times,
                              probe->states,  probe->samples,
                              pool->registers};
-    kernel_call(pool->system->samples.kernels[level], &call);
+    kernel_call(kernel, &call);
 }
 
-void probe_states(const Lane *lane, const double times[PIECE_POINTS]) {
+static void interpolate(const Lane *lane, const Excerpt *excerpt,
+                        const double times[PIECE_POINTS]) {
     Probe *probe = &lane->pool->probe;
     memcpy(probe->times, times, PIECE_POINTS * sizeof(double));
     probe->level = -1;
+    probe->excerpt = excerpt;
     lane->pool->stepper->interpolate_lane(lane);
+}
+
+void probe_states(const Lane *lane, const double times[PIECE_POINTS]) {
+    interpolate(lane, NULL, times);
 }
 
 Point probe_point(const Lane *lane, double time) {
@@ -57,7 +65,9 @@ Point probe_point(const Lane *lane, double time) {
 // Signs that differ from point to point and from state to state.
 static void shake_states(const Lane *lane) {
     Pool *pool = lane->pool;
-    for (int i = 0; i < pool->size; i++) {
+    const Excerpt *only = pool->probe.excerpt;
+    for (int k = 0; k < (only ? only->state_count : pool->size); k++) {
+        const int i = only ? only->states[k] : k;
         const unsigned signs = (unsigned)(i + 1) * 2654435761U >> 9U;
         const double tolerance =
             *lane_slot(lane, pool->system->record.atol + i) +
@@ -69,33 +79,40 @@ static void shake_states(const Lane *lane) {
     }
 }
 
+static const Observer *needed_integral(const Pool *pool, const Excerpt *excerpt, int i) {
+    return excerpt ? &pool->system->observers[excerpt->integrals[i]]
+                   : pool->scratch->roster.running.items[i];
+}
+
 // Integrating uses the probe too, so all running integrals are found before any is put in place.
-static void sample_at(const Lane *lane, int level, const double times[PIECE_POINTS], bool shaken) {
+static void sample_at(const Lane *lane, int level, const Excerpt *excerpt,
+                      const double times[PIECE_POINTS], bool shaken) {
     Pool *pool = lane->pool;
-    const System *system = pool->system;
-    if (level > 0 && level == system->samples.trace_level) {
-        probe_states(lane, times);
-        run_kernel(lane, level, pool->probe.vectors);
-        return;
-    }
-    const ObserverList *integrals = &pool->scratch->roster.running;
-    double *running = pool->probe.running + level * integrals->count * PIECE_POINTS;
-    for (int i = 0; level > 0 && i < integrals->count; i++) {
-        const Observer *observer = integrals->items[i];
+    const SamplePlan *plan = &pool->system->samples;
+    const bool builds_on_others = level > 0 && level != plan->trace_level;
+    const int kept = pool->scratch->roster.running.count;
+    const int needed = !builds_on_others ? 0 : excerpt ? excerpt->integral_count : kept;
+    double *running = pool->probe.running + level * kept * PIECE_POINTS;
+    for (int i = 0; i < needed; i++) {
+        const Observer *observer = needed_integral(pool, excerpt, i);
         if (observer->channel.level < level)
             pool->probe.running_integral(lane, observer, times, running + i * PIECE_POINTS);
     }
-    probe_states(lane, times);
+    interpolate(lane, excerpt, times);
     if (shaken) shake_states(lane);
-    for (int i = 0; level > 0 && i < integrals->count; i++) {
-        const Observer *observer = integrals->items[i];
+    for (int i = 0; i < needed; i++) {
+        const int sample = needed_integral(pool, excerpt, i)->running;
         for (int point = 0; point < PIECE_POINTS; point++) {
-            *entry(pool, pool->probe.samples, pool->sample_count, point, observer->running) =
+            *entry(pool, pool->probe.samples, pool->sample_count, point, sample) =
                 running[i * PIECE_POINTS + point];
         }
     }
-    run_kernel(lane, 0, pool->probe.vectors);
-    if (level > 0) run_kernel(lane, level, pool->probe.vectors);
+    if (builds_on_others && !excerpt) run_kernel(lane, plan->kernels[0], pool->probe.vectors);
+    run_kernel(lane, excerpt ? excerpt->kernel : plan->kernels[level], pool->probe.vectors);
+}
+
+void probe_level(const Lane *lane, int level, const double times[PIECE_POINTS]) {
+    sample_at(lane, level, NULL, times, false);
 }
 
 static void read_channel(const Pool *pool, const Channel *channel, double values[PIECE_POINTS]) {
@@ -108,11 +125,14 @@ static void read_channel(const Pool *pool, const Channel *channel, double values
 void probe_values(const Lane *lane, const Channel *channel, const double times[PIECE_POINTS],
                   double values[PIECE_POINTS]) {
     Probe *probe = &lane->pool->probe;
-    bool at_hand = probe->lane == lane->index && probe->level == channel->level;
+    const Excerpt *excerpt = pool_excerpt(lane->pool, channel->sample);
+    bool at_hand = probe->level == channel->level && probe->sampled_lane == lane->index &&
+                   (!probe->excerpt || probe->excerpt == excerpt);
     for (int point = PIECE_GAPS; at_hand && point >= 0; point--) {
         at_hand = probe->times[point] == times[point];
     }
-    if (!at_hand) sample_at(lane, channel->level, times, false);
+    if (!at_hand) sample_at(lane, channel->level, excerpt, times, false);
+    probe->sampled_lane = lane->index;
     probe->level = channel->level;
     read_channel(lane->pool, channel, values);
 }
@@ -124,7 +144,7 @@ double probe_noise(const Lane *lane, const Channel *channel, double time) {
     for (int point = 0; point < PIECE_POINTS; point++) {
         times[point] = time;
     }
-    sample_at(lane, channel->level, times, true);
+    sample_at(lane, channel->level, pool_excerpt(lane->pool, channel->sample), times, true);
     read_channel(lane->pool, channel, values);
     double smallest[PIECE_POINTS / 4] = {INFINITY, INFINITY, INFINITY, INFINITY};
     for (int point = 1; point < PIECE_POINTS; point++) {
@@ -150,13 +170,13 @@ static double signal_noise(const void *context, double time) {
     return probe_noise(signal->lane, signal->channel, time);
 }
 
-// At a time that has nothing to do with the search, which may be closing in on a jump or a pole.
-static double signal_rounding(const void *context, unsigned draw) {
+static double signal_rounding(const void *context, double time, unsigned draw) {
     const LaneSignal *signal = context;
     const Lane *lane = signal->lane;
     const Step *step = &lane->pool->step;
     const double share = fmod(draw * M_SQRT1_2, 1);
-    Point point = probe_point(lane, step->begin[lane->index] + share * step->span[lane->index]);
+    if (isnan(time)) time = step->begin[lane->index] + share * step->span[lane->index];
+    Point point = probe_point(lane, time);
     const double plain = lane_value(lane, &signal->channel->formula, &point);
     point.shake = draw;
     const double change = lane_value(lane, &signal->channel->formula, &point) - plain;
@@ -194,5 +214,6 @@ void probe_present(const Lane *lane) {
     }
     probe->lane = -1;
     probe->level = -1;
-    run_kernel(lane, 0, 1);
+    probe->excerpt = NULL;
+    run_kernel(lane, pool->system->samples.kernels[0], 1);
 }

@@ -23,6 +23,8 @@ void probe_piece(const Lane *lane, const Channel *channel, double from, double u
 // How much the signal changes at `time` when the states move by their tolerances.
 double probe_noise(const Lane *lane, const Channel *channel, double time);
 
+// Leaves all samples of a level in the probe, for probe_sample.
+void probe_level(const Lane *lane, int level, const double times[PIECE_POINTS]);
 // Leaves the states at `times` in the probe, for probe_state.
 void probe_states(const Lane *lane, const double times[PIECE_POINTS]);
 // Valid until a point of the lane is next asked for.

@@ -13,7 +13,7 @@ const LaneOps LANE_OPS = {
     .advance = advance_lanes,
     .sample = sample_nodes,
     .screen_guard = screen_guard,
-    .screen_observer = screen_observer,
+    .observe = observe_level,
     .note_firing = note_firing,
     .load_probe = load_probe,
 };

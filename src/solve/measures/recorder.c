@@ -34,11 +34,10 @@ static Track *track_of(const TrackGroup *group, const Observer *observer) {
 
 static void add_points(const TrackGroup *group, double times[PIECE_POINTS], int count) {
     const Lane *lane = group->lane;
-    double unused[PIECE_POINTS];
     for (int k = count; k < PIECE_POINTS; k++) {
         times[k] = times[count - 1];
     }
-    probe_values(lane, &group->last->channel, times, unused);
+    probe_level(lane, group->last->channel.level, times);
     for (const Observer *observer = group->first; observer <= group->last; observer++) {
         for (int k = 0; k < count; k++) {
             add_point(lane->run->recorder, track_of(group, observer), on_clock(lane, times[k]),

@@ -1,4 +1,4 @@
-// Reducers, one lane at a time: all that the screens in lanes/screen.c leave undone.
+// Reducers, one lane at a time: all that the screens in lanes/observe.c leave undone.
 #ifndef SWEEP_SOLVE_MEASURES_REDUCERS_H
 #define SWEEP_SOLVE_MEASURES_REDUCERS_H
 
@@ -7,8 +7,6 @@
 void reducers_begin(const Lane *lane);
 // Takes in the lane's step.
 void reducer_examine(const Lane *lane, const Observer *observer);
-// The signal changes its sign at `time`, to that of `value`, and only then in the lane's step.
-void reducer_take_crossing(const Lane *lane, const Observer *observer, double time, double value);
 // An event fires at the lane's present time; its actions are still to come.
 void reducers_note_event(const Lane *lane, int event);
 // The run has ended, at the lane's present time.

@@ -21,6 +21,13 @@ void sample_nodes(Pool *pool, int level, LaneSet lanes) {
 void load_probe(const Lane *lane) {
     Lanes *frame = as_lanes(lane->pool->probe.frame);
     const double *record = lane->record;
+    const Excerpt *excerpt = lane->pool->probe.excerpt;
+    if (excerpt) {
+        for (int i = 0; i < excerpt->slot_count; i++) {
+            frame[excerpt->slots[i]] = lanes_of(record[excerpt->slots[i] * LANE_WIDTH]);
+        }
+        return;
+    }
     for (int slot = RUN_SLOTS, end = lane->pool->system->record.kernel_slots; slot < end; slot++) {
         frame[slot] = lanes_of(record[slot * LANE_WIDTH]);
     }
@@ -50,10 +57,12 @@ LANES_INLINE Lanes at_node(const Pool *pool, int node, int entry, int place) {
 }
 
 LANES_INLINE void interpolate_nodes(const Pool *pool, int v, int place, Lanes share, Mask at_end,
-                                    Lanes *states, const int count) {
+                                    const Excerpt *only, Lanes *states, const int count) {
     Lanes basis[MOST_NODES];
     find_basis(&pool->step.nodes, share, basis, count);
-    for (int state = 0, i = v * pool->size; state < pool->size; state++, i++) {
+    for (int k = 0, wanted = only ? only->state_count : pool->size; k < wanted; k++) {
+        const int state = only ? only->states[k] : k;
+        const int i = v * pool->size + state;
         const Lanes from = at_node(pool, 0, i, place);
         Lanes rise = lanes_of(0);
 #pragma GCC unroll 9
@@ -65,12 +74,14 @@ LANES_INLINE void interpolate_nodes(const Pool *pool, int v, int place, Lanes sh
 }
 
 void interpolate_vector(const Pool *pool, int v, const double *share, double *states) {
-    BY_NODES(pool, interpolate_nodes, v, -1, *(const Lanes *)share, (Mask){0}, as_lanes(states));
+    BY_NODES(pool, interpolate_nodes, v, -1, *(const Lanes *)share, (Mask){0},
+             pool->probe.vector_excerpt, as_lanes(states));
 }
 
 void sample_within_step(Pool *pool, int v, int sample, int count, const Lanes *places,
                         Lanes *values) {
     Probe *probe = &pool->probe;
+    const Excerpt *excerpt = probe->vector_excerpt = pool_excerpt(pool, sample);
     probe->level = -1;
     for (int k = 0; k < count; k++) {
         const Lanes share = lanes_horner(places[k], lanes_of(0.5), 0.5);
@@ -79,7 +90,8 @@ void sample_within_step(Pool *pool, int v, int sample, int count, const Lanes *p
         as_lanes(probe->times)[k] = as_lanes(pool->step.begin)[v] + elapsed;
         pool->stepper->interpolate_vector(pool, v, (const double *)&share, (double *)states);
     }
-    kernel_call(pool->system->samples.kernels[0],
+    probe->vector_excerpt = NULL;
+    kernel_call(excerpt ? excerpt->kernel : pool->system->samples.kernels[0],
                 &(KernelCall){count, 0, pool->size, pool->sample_count,
                               (double *)record_of(pool, v), probe->times, probe->states,
                               probe->samples, pool->registers});
@@ -95,7 +107,7 @@ void interpolate_lane(const Lane *lane) {
         const Lanes time = as_lanes(pool->probe.times)[v];
         BY_NODES(pool, interpolate_nodes, lane->vector, lane->index & (LANE_WIDTH - 1),
                  (time - step->begin[lane->index]) / step->span[lane->index],
-                 (Mask)(time >= step->end[lane->index]),
+                 (Mask)(time >= step->end[lane->index]), pool->probe.excerpt,
                  as_lanes(pool->probe.states) + v * pool->size);
     }
 }

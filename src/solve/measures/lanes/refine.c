@@ -2,7 +2,6 @@
 // roughly on the polynomial through its samples, and then exactly on the dense output. Whatever is
 // not plainly of that shape is left to be examined alone.
 #include "solve/measures/lanes/screen.h"
-#include "solve/measures/reducers.h"
 
 // The step runs from u = -1 to 1. A peak is taken from three points, this far apart.
 static const double APART = 1.0 / 2048;
@@ -151,8 +150,7 @@ LANES_INLINE Mask take_peak_of(Pool *pool, int v, const Observer *observer, doub
         inner, time_at(pool, v, top.u),
         lanes_choose(first, as_lanes(pool->step.begin)[v], as_lanes(pool->step.end)[v]));
     const Mask better = (found | (wanted & at_end)) & (Mask)(value > accumulator[ACC_VALUE]);
-    accumulator[ACC_VALUE] = lanes_choose(better, value, accumulator[ACC_VALUE]);
-    accumulator[ACC_OTHER] = lanes_choose(better, time, accumulator[ACC_OTHER]);
+    raise_peak(pool, v, observer, better, value, time);
     return found | (wanted & (at_end | too_low));
 }
 
@@ -207,7 +205,7 @@ LANES_INLINE Mask take_root_of(Pool *pool, int v, const Observer *observer, cons
     const Lanes time = time_at(pool, v, u);
     for (LaneSet lanes = set_of(found, v); lanes;) {
         const Lane lane = pool_lane(pool, take_lane(&lanes));
-        reducer_take_crossing(&lane, observer, time[lane.place], samples[count - 1][lane.place]);
+        take_one_crossing(&lane, observer, time[lane.place], samples[count - 1][lane.place]);
     }
     return found;
 }
