@@ -3,6 +3,7 @@
 #include "report/export/model_json.h"
 #include "run/selection.h"
 #include "run/single.h"
+#include "study/shapes.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -73,9 +74,11 @@ ExitStatus command_show(const Arguments *arguments) {
     if (parameters) {
         Text text = {0};
         if (arguments->json) {
-            model_json_render(study, parameters, !arguments->dry_run, &text, &diag);
+            model_json_render(study_of_run(study, parameters), parameters, !arguments->dry_run,
+                              &text, &diag);
         } else {
-            overview_render(study, parameters, arguments->latex, &text, &diag);
+            overview_render(study_of_run(study, parameters), parameters, arguments->latex, &text,
+                            &diag);
         }
         if ((fputs(text_string(&text), stdout) == EOF || fflush(stdout) != 0) && errno != EPIPE) {
             diag_fault(&diag, "cannot write to standard output");

@@ -1,12 +1,22 @@
 #include "compile/solver.h"
 
 #include "compile/compile.h"
+#include "compile/dispatch.h"
 #include "linear/analysis.h"
 #include "solve/measures/recorder.h"
 #include "solve/scheduler.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
+
+// Made when the first run needs it.
+typedef struct ShapeSolver {
+    pthread_mutex_t lock;
+    Solver *solver;
+    Diagnostics diag;
+} ShapeSolver;
 
 struct Solver {
     Arena arena;
@@ -15,6 +25,7 @@ struct Solver {
     Graph *graph;
     SystemBuilder **passes;
     const char *method;
+    ShapeSolver *shapes; // if the study has several; the first is this solver
     atomic_uint_fast64_t lane_steps, offered_steps, evaluations, operations;
 };
 
@@ -46,6 +57,11 @@ Solver *solver_new(const Study *study, const SolverSettings *settings, Diagnosti
         solver_free(solver);
         return NULL;
     }
+    if (study->shapes)
+        solver->shapes = ARENA_NEW(&solver->arena, ShapeSolver, study->shapes->count);
+    for (int s = 0; study->shapes && s < study->shapes->count; s++) {
+        pthread_mutex_init(&solver->shapes[s].lock, NULL);
+    }
     if (!settings && study->solver.step != EXPR_NONE && !solver_facts(solver).fixed_step) {
         diag_warning(diag, study->solver.method_span,
                      "'step' is not used, as the method chooses its own steps; limit them with "
@@ -58,6 +74,11 @@ void solver_free(Solver *solver) {
     if (!solver) return;
     for (int pass = 0; pass < solver->study->pass_count && solver->passes[pass]; pass++) {
         close_kernels(&solver->passes[pass]->system);
+    }
+    for (int s = 0; solver->shapes && s < solver->study->shapes->count; s++) {
+        solver_free(solver->shapes[s].solver);
+        diag_free(&solver->shapes[s].diag);
+        pthread_mutex_destroy(&solver->shapes[s].lock);
     }
     graph_free(solver->graph);
     arena_free(&solver->arena);
@@ -108,12 +129,45 @@ static SolverCounters solve_passes(const Study *study, SystemBuilder *const *pas
     return counted;
 }
 
-void solver_run(Solver *solver, const Feed *feed) {
-    const SolverCounters counted = solve_passes(solver->study, solver->passes, feed, NULL);
+// NULL if this shape cannot be compiled. What is changed in the whole study's settings is in its
+// too.
+static Solver *solver_of_shape(Solver *solver, int shape) {
+    if (shape == 0) return solver;
+    ShapeSolver *own = &solver->shapes[shape];
+    pthread_mutex_lock(&own->lock);
+    if (!own->solver && own->diag.errors == 0) {
+        const Study *study = solver->study->shapes->items[shape].study;
+        SolverSettings settings = study->solver;
+        settings.method = solver->settings.method;
+        settings.max_steps = solver->settings.max_steps;
+        settings.tolerance_scale = solver->settings.tolerance_scale;
+        settings.step_scale = solver->settings.step_scale;
+        if (solver->settings.step == EXPR_NONE) settings.step = EXPR_NONE;
+        own->solver = solver_new(study, &settings, &own->diag);
+        if (!own->solver) own->diag.text.data[strcspn(own->diag.text.data, "\n")] = '\0';
+    }
+    pthread_mutex_unlock(&own->lock);
+    return own->solver;
+}
+
+static const char *run_shape(void *context, int shape, const Feed *feed) {
+    Solver *solver = context;
+    const Solver *own = solver_of_shape(solver, shape);
+    if (!own) return solver->shapes[shape].diag.text.data;
+    const SolverCounters counted = solve_passes(own->study, own->passes, feed, NULL);
     solver->lane_steps += counted.lane_steps;
     solver->offered_steps += counted.offered_steps;
     solver->evaluations += counted.evaluations;
     solver->operations += counted.operations;
+    return NULL;
+}
+
+void solver_run(Solver *solver, const Feed *feed) {
+    if (solver->shapes) {
+        dispatch_runs(solver->study, &(ShapeSolvers){.run = run_shape, .context = solver}, feed);
+    } else {
+        run_shape(solver, 0, feed);
+    }
 }
 
 static RunList list_of(const Study *study, const double *parameters, int run_count, Arena *arena) {
@@ -170,7 +224,8 @@ static void gather_trace(Trace *trace, const Recorder *recorder, const TraceRequ
     trace->events = arena_copy(arena, recorder->events, recorder->event_count, sizeof(TracedEvent));
 }
 
-Trace *solver_trace_runs(Solver *solver, const TraceRequest *request, int run_count, Arena *arena) {
+static Trace *trace_runs(const Solver *solver, const TraceRequest *request, int run_count,
+                         Arena *arena) {
     const Study *study = solver->study;
     Arena scratch = {0};
     SystemBuilder **passes = ARENA_NEW(&scratch, SystemBuilder *, study->pass_count);
@@ -200,6 +255,27 @@ Trace *solver_trace_runs(Solver *solver, const TraceRequest *request, int run_co
     }
     arena_free(&scratch);
     return traces;
+}
+
+static const char *trace_shape(void *context, int shape, const TraceRequest *request, int run_count,
+                               Arena *arena, Trace **traces) {
+    Solver *solver = context;
+    const Solver *own = solver_of_shape(solver, shape);
+    if (!own) return solver->shapes[shape].diag.text.data;
+    *traces = trace_runs(own, request, run_count, arena);
+    return NULL;
+}
+
+Trace *solver_trace_runs(Solver *solver, const TraceRequest *request, int run_count, Arena *arena) {
+    if (!solver->shapes) return trace_runs(solver, request, run_count, arena);
+    const ShapeSolvers solvers = {.trace = trace_shape, .context = solver};
+    return dispatch_traces(solver->study, &solvers, request, run_count, arena);
+}
+
+Trace solver_trace_own(Solver *solver, const TraceRequest *request, Arena *arena) {
+    const int shape = solver->shapes ? shape_of_run(solver->study->shapes, request->parameters) : 0;
+    const Solver *own = shape >= 0 ? solver_of_shape(solver, shape) : NULL;
+    return own ? *trace_runs(own, request, 1, arena) : (Trace){0};
 }
 
 Trace solver_trace(Solver *solver, const TraceRequest *request, Arena *arena) {

@@ -49,6 +49,8 @@ typedef struct TraceRequest {
 
 // One run's motion, in `arena`. It takes the same steps as the run does in the study.
 Trace solver_trace(Solver *solver, const TraceRequest *request, Arena *arena);
+// The same for formulas in the graph of the run's own shape; see study/shapes.h.
+Trace solver_trace_own(Solver *solver, const TraceRequest *request, Arena *arena);
 // The same for runs whose parameters follow one another in the request. Side by side in one vector,
 // a few cost little more than one.
 Trace *solver_trace_runs(Solver *solver, const TraceRequest *request, int run_count, Arena *arena);

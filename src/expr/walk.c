@@ -203,3 +203,31 @@ void expr_fix_row(Graph *graph, ExprId *body, ExprId row) {
     Substitution substitution = {OP_ROW, &row};
     expr_rewrite(graph, body, 1, USES_ROW, substitute_leaf, &substitution);
 }
+
+static int import_column(Graph *graph, const Graph *other, int index, Arena *scratch) {
+    const Column *column = &other->columns[index];
+    ExprId *cells = ARENA_NEW(scratch, ExprId, column->count);
+    for (int i = 0; i < column->count; i++) {
+        cells[i] = expr_import(graph, other, column->cells[i]);
+    }
+    return graph_add_column(graph, cells, column->count);
+}
+
+ExprId expr_import(Graph *graph, const Graph *other, ExprId root) {
+    if (expr_is_const(other, root)) return expr_const(graph, other->nodes[root].value);
+    Arena scratch = {0};
+    const ExprList nodes = expr_reachable(other, &scratch, &root, 1, 0);
+    ExprId *made = ARENA_NEW(&scratch, ExprId, nodes.count);
+    for (int i = 0; i < nodes.count; i++) {
+        Node node = other->nodes[nodes.ids[i]];
+        for (int k = 0; k < 3 && node.operand[k] != EXPR_NONE; k++) {
+            node.operand[k] = made[expr_position(nodes, node.operand[k])];
+        }
+        if (node.op == OP_FIND || node.op == OP_CELL)
+            node.index = import_column(graph, other, node.index, &scratch);
+        made[i] = expr_rebuild(graph, node, node.operand);
+    }
+    const ExprId imported = made[nodes.count - 1];
+    arena_free(&scratch);
+    return imported;
+}

@@ -34,6 +34,9 @@ void expr_rewrite(Graph *graph, ExprId *roots, int count, unsigned uses, Rewrite
 // Replaces each leaf of kind `leaf` by values[its index], unless that is EXPR_NONE.
 void expr_substitute(Graph *graph, ExprId *roots, int count, Op leaf, const ExprId *values);
 
+// The formula `root` of another graph, in this one. It may not run a routine.
+ExprId expr_import(Graph *graph, const Graph *other, ExprId root);
+
 // Takes the body of a loop at the given row.
 void expr_fix_row(Graph *graph, ExprId *body, ExprId row);
 

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "expr/walk.h"
 #include "study/overall.h"
+#include "study/shapes.h"
 
 #include <string.h>
 
@@ -13,6 +14,7 @@ struct FormulaHasher {
     uint64_t *nodes, *columns, *results;
     ExprId *stack;
     int depth;
+    uint64_t shapes; // of the motion of the study's other shapes
 };
 
 static uint64_t mix(uint64_t hash, uint64_t more) {
@@ -133,6 +135,19 @@ static void hash_linear_results(FormulaHasher *hasher) {
         hash_query(hasher, &plan->queries[i]);
 }
 
+// A result is the same only if it is in every shape.
+static void mix_shapes(FormulaHasher *hasher, uint64_t wording) {
+    const Study *study = hasher->study;
+    for (int s = 1; study->shapes && s < study->shapes->count; s++) {
+        Arena scratch = {0};
+        FormulaHasher *own = formula_hasher_new(study->shapes->items[s].study, wording, &scratch);
+        for (int r = RESULT_FIRST_FREE; r < study->result_count; r++)
+            hasher->results[r] = mix(hasher->results[r], own->results[r]);
+        hasher->shapes = mix(hasher->shapes, hash_of_motion(own));
+        arena_free(&scratch);
+    }
+}
+
 FormulaHasher *formula_hasher_new(const Study *study, uint64_t wording, Arena *arena) {
     const Graph *graph = study->model->graph;
     FormulaHasher *hasher = ARENA_NEW(arena, FormulaHasher, 1);
@@ -162,6 +177,9 @@ FormulaHasher *formula_hasher_new(const Study *study, uint64_t wording, Arena *a
     hash_linear_results(hasher);
     for (int i = 0; i < study->reducer_count; i++)
         hash_reducer(hasher, &study->reducers[i]);
+    mix_shapes(hasher, wording);
+    // Formulas of results that were hashed on the way are so again when asked for.
+    if (study->shapes) memset(hasher->nodes, 0, (size_t)graph->count * sizeof *hasher->nodes);
     return hasher;
 }
 
@@ -222,11 +240,11 @@ uint64_t hash_of_motion(FormulaHasher *hasher) {
     const SolverSettings *solver = &hasher->study->solver;
     const ExprId settings[] = {solver->start, solver->stop,     solver->rtol,
                                solver->atol,  solver->max_step, solver->step};
-    uint64_t hash = mix_model(hasher, mix_design(hasher, 0));
+    uint64_t hash = mix_model(hasher, mix_design(hasher, hasher->shapes));
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
         hash = mix_formula(hasher, hash, settings[i]);
     const FitPlan *fit = hasher->study->fit;
-    for (int e = 0; fit && e < fit->experiment_count; e++)
+    for (int e = 0; fit && e < fit->experiment_count && fit->experiments[e]; e++)
         hash = mix_experiment(hash, fit->experiments[e]);
     return hash;
 }

@@ -145,8 +145,9 @@ typedef struct Study {
     struct Overall *overall; // see overall.h
     Linearization *linearization;
     Verification verification;
-    FitPlan *fit;  // NULL without [data]
-    DataSet *data; // only in the study of one experiment
+    FitPlan *fit;                     // NULL without [data]
+    const struct ModelShapes *shapes; // NULL unless a count is swept; see shapes.h
+    DataSet *data;                    // only in the study of one experiment
 
     struct Reader *reader; // to lower more formulas; see reader.h
     struct Plot *plots;    // see plot.h

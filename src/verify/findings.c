@@ -4,6 +4,7 @@
 #include "base/names.h"
 #include "linear/state_space.h"
 #include "results/store.h"
+#include "study/shapes.h"
 #include "verify/compare/baseline.h"
 #include "verify/sensitivity.h"
 
@@ -123,17 +124,18 @@ static void check_operating_point(Verifier *verifier) {
     const size_t wanted = study->model->state_count > 50 ? 3 : 101;
     const size_t count = sample->count < wanted ? sample->count : wanted;
     double *parameters = ARENA_NEW(verifier->arena, double, study->axis_count);
-    StateSpace *space = state_space_new(study);
     for (size_t i = 0; i < count; i++) {
         const Row *row = &sample->rows[i == 0 ? 0 : i * (sample->count - 1) / (count - 1)];
         design_to_si(verifier->design, row->parameters, parameters);
-        if (!row->solved || state_space_find(space, parameters)) continue;
-        const char *caveat = state_space_caveat(space, verifier->arena);
+        if (!row->solved) continue;
+        StateSpace *space = state_space_new(study_of_run(study, parameters));
+        const char *caveat =
+            state_space_find(space, parameters) ? NULL : state_space_caveat(space, verifier->arena);
+        state_space_free(space);
         if (!caveat) continue;
         verifier_warn(verifier, "in %s, %s", cite_run(study, row, verifier->arena), caveat);
         break;
     }
-    state_space_free(space);
 }
 
 static bool compare(Verifier *verifier, Baseline *baseline) {

@@ -22,6 +22,8 @@ typedef struct Counts {
     NameMap varied;     // of Varied
     NameMap read;       // the names whose values went into the shape
     const char *needed; // a varied one without whose value reading had to stop
+    const char *wanted; // the first that could have settled an `if` on the indices
+    bool is_stale;      // one that was read as declared has turned out to vary
 } Counts;
 
 // The sections of the files that `source` builds on, and then its own. `model` replaces its entry

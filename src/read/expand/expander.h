@@ -83,6 +83,7 @@ struct NameExpander {
     Specialized *waiting;
     int waiting_count, declared_count;
     bool declaring;
+    bool is_choosing; // the side of an `if`, where there are indices
     Counts *counts;
     Files *files;
     void (*check_section)(Lowerer *lowerer, const Section *section);

@@ -62,6 +62,7 @@ static bool evaluate_name(NameExpander *expander, const char *name, const Tree *
     if (!declaration || declaration->kind == SYMBOL_INPUT) return not_known(expander, tree);
     const Varied *varied = names_find(&counts->varied, name);
     if (varied && !varied->is_pinned) {
+        if (!counts->wanted && expander->is_choosing) counts->wanted = name;
         if (needed && !expander->lowerer->failed) {
             counts->needed = name;
             expander->lowerer->failed = true;
@@ -234,7 +235,9 @@ static bool evaluate(NameExpander *expander, NameContext context, const Tree *tr
 
 bool condition_value(NameExpander *expander, NameContext context, const Tree *tree, bool *holds) {
     double value = 0;
+    expander->is_choosing = context_has_index(context);
     const bool known = evaluate(expander, context, tree, false, &value) && !isnan(value);
+    expander->is_choosing = false;
     *holds = value != 0;
     return known;
 }

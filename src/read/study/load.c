@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "read/study/data.h"
 #include "read/study/linear_functions.h"
+#include "read/study/shapes.h"
 #include "read/study/stages.h"
 #include "syntax/source.h"
 
@@ -71,7 +72,36 @@ static Study *study_new(const char *path, const Overrides *overrides, Diagnostic
     return study;
 }
 
-static Study *study_read(Study *study, const Source *source);
+typedef struct Reading {
+    const Source *source;
+    const Overrides *overrides;
+    int experiment_number;
+} Reading;
+
+static Study *read_once(void *context, NameMap varied, Diagnostics *diag) {
+    const Reading *reading = context;
+    Study *study = study_new(reading->source->path, reading->overrides, diag);
+    Arena *arena = &study->arena;
+    Reader *reader = study->reader;
+    reader->experiment_number = reading->experiment_number;
+    for (size_t i = 0; i < varied.capacity; i++) {
+        const NameSlot slot = varied.slots[i];
+        if (!slot.name) continue;
+        names_put(arena, &reader->counts.varied, arena_printf(arena, "%s", slot.name),
+                  arena_copy(arena, slot.item, 1, sizeof(Varied)));
+    }
+    Source *source = arena_copy(arena, reading->source, 1, sizeof(Source));
+    source->path = study->path;
+    source->text = arena_string(arena, source->text, source->length);
+    reader->document =
+        files_gather(&reader->lowerer, &reader->files, source, setting_override(reader, "model"));
+    if (!reader->lowerer.failed) read_sections(reader);
+    if (!reader->lowerer.failed) finish_linearization(reader);
+    for (int i = 0; i < reader->lowerer.sheet_count; i++) {
+        reader_add_file(reader, reader->lowerer.sheets[i]->path, reader->lowerer.sheets[i]->hash);
+    }
+    return study;
+}
 
 // An experiment repeats the study's warnings, so only what it says of its own is passed on.
 static void pass_on(Diagnostics *diag, const Diagnostics *own) {
@@ -96,9 +126,8 @@ static void read_experiments(Study *study, const Source *source) {
     Reader *reader = study->reader;
     for (int e = 0; e < study->fit->experiment_count && !reader->lowerer.failed; e++) {
         Diagnostics own = {0};
-        Study *experiment = study_new(study->path, &reader->overrides, &own);
-        experiment->reader->experiment_number = e + 1;
-        experiment = study->fit->experiments[e] = study_read(experiment, source);
+        const Study *experiment = study->fit->experiments[e] =
+            read_shapes(read_once, &(Reading){source, &reader->overrides, e + 1}, &own);
         pass_on(reader->lowerer.diag, &own);
         diag_free(&own);
         reader->lowerer.failed = !experiment;
@@ -108,61 +137,84 @@ static void read_experiments(Study *study, const Source *source) {
     if (!reader->lowerer.failed) require_sigmas(reader);
 }
 
-static Study *study_read(Study *study, const Source *source) {
-    Reader *reader = study->reader;
-    reader->document =
-        files_gather(&reader->lowerer, &reader->files, source, setting_override(reader, "model"));
-    if (!reader->lowerer.failed) read_sections(reader);
-    if (!reader->lowerer.failed) finish_linearization(reader);
-    if (!reader->lowerer.failed && study->fit) read_experiments(study, source);
-    if (reader->lowerer.failed) {
-        study_free(study);
-        return NULL;
+// Frees `scratch`, which holds the source.
+static Study *study_read(const Source *source, const Overrides *overrides, Arena *scratch,
+                         Diagnostics *diag) {
+    Study *study = source ? read_shapes(read_once, &(Reading){source, overrides, 0}, diag) : NULL;
+    if (study && study->fit) read_experiments(study, source);
+    arena_free(scratch);
+    if (study && !study->reader->lowerer.failed) {
+        study->fingerprint = fingerprint(study->reader);
+        return study;
     }
-    for (int i = 0; i < reader->lowerer.sheet_count; i++) {
-        reader_add_file(reader, reader->lowerer.sheets[i]->path, reader->lowerer.sheets[i]->hash);
-    }
-    study->fingerprint = fingerprint(reader);
-    return study;
+    study_free(study);
+    return NULL;
 }
 
 Study *study_load(const char *path, const Overrides *overrides, Diagnostics *diag) {
     if (overrides && overrides->text)
         return study_parse(path, overrides->text, overrides->text_length, overrides, diag);
-    Study *study = study_new(path, overrides, diag);
-    return study_read(study, source_read(&study->arena, study->path, (Span){0}, diag));
+    Arena scratch = {0};
+    return study_read(source_read(&scratch, path, (Span){0}, diag), overrides, &scratch, diag);
 }
 
 Study *study_parse(const char *path, const char *text, size_t length, const Overrides *overrides,
                    Diagnostics *diag) {
-    Study *study = study_new(path, overrides, diag);
-    return study_read(study, source_decode(&study->arena, study->path, text, length, diag));
+    Arena scratch = {0};
+    return study_read(source_decode(&scratch, path, text, length, diag), overrides, &scratch, diag);
 }
 
 void study_free(Study *study) {
     if (!study) return;
     for (int e = 0; study->fit && e < study->fit->experiment_count; e++)
         study_free(study->fit->experiments[e]);
+    for (int s = 1; study->shapes && s < study->shapes->count; s++)
+        study_free(study->shapes->items[s].study);
     graph_free(study->model->graph);
     arena_free(&study->arena);
     free(study);
 }
 
-Signal *study_add_signals(Study *study, const char *origin, const char *list, int *count,
-                          Diagnostics *diag) {
+// A shape may lack what the whole study has, and then leaves out those signals.
+static Signal *add_signals(Study *study, Span list, bool leaves_out, int *count,
+                           Diagnostics *diag) {
     Reader *reader = study->reader;
     Lowerer *lowerer = &reader->lowerer;
     lowerer->diag = diag;
     lowerer->failed = false;
     reader->for_traces = true;
     reader->owner = "a traced signal";
-    const Tree *trees =
-        lower_parse_list(lowerer, span_of_text(&study->arena, origin, list), UNITS_BRACKETED);
+    const Tree *trees = lower_parse_list(lowerer, list, UNITS_BRACKETED);
     Signal *signals = ARENA_NEW(&study->arena, Signal, trees->count);
+    *count = 0;
     for (int i = 0; i < trees->count; i++) {
-        signals[i] = reader_signal(reader, trees->items[i]);
+        signals[*count] = reader_signal(reader, trees->items[i]);
+        *count += !lowerer->failed;
+        if (leaves_out) lowerer->failed = false;
     }
     if (!lowerer->failed) finish_linearization(reader);
-    *count = lowerer->failed ? 0 : trees->count;
+    if (lowerer->failed && !lowerer->diag->errors) {
+        diag_error(diag, list, "this uses '%s' as an index, but that varies from run to run",
+                   reader->counts.needed);
+    }
+    if (lowerer->failed) *count = 0;
     return lowerer->failed ? NULL : signals;
+}
+
+Signal *study_add_signals(Study *study, const char *origin, const char *list, int *count,
+                          Diagnostics *diag) {
+    const Span text = span_of_text(&study->arena, origin, list);
+    Signal *signals = add_signals(study, text, false, count, diag);
+    if (!signals || !study->shapes) return signals;
+    shape_add_signals(&study->shapes->items[0], signals, *count);
+    for (int s = 1; s < study->shapes->count; s++) {
+        ModelShape *shape = &study->shapes->items[s];
+        Diagnostics unheard = {0};
+        int own_count = 0;
+        const Signal *own = add_signals(shape->study, text, true, &own_count, &unheard);
+        shape_add_signals(shape, own, own_count);
+        diag_free(&unheard);
+    }
+    level_results(study->shapes, 0);
+    return signals;
 }

@@ -155,17 +155,36 @@ static ExprId as_column(Graph *graph, ExprId original, ExprId rebuilt, void *con
     return rebuilt;
 }
 
-// Rows always hold their measures, and the solver's results only if those are few.
-static void take_from_rows(Study *study, ExprId *formula) {
+static void note_results(Study *study, const ExprId *formula) {
     Overall *overall = study->overall;
     Graph *graph = study->model->graph;
-    expr_rewrite(graph, formula, 1, USES_RESULT, as_column, study);
     const ExprList nodes = expr_reachable(graph, &study->arena, formula, 1, USES_RESULT);
     for (int i = 0; i < nodes.count; i++) {
         const Node *node = &graph->nodes[nodes.ids[i]];
         if (node->op == OP_RESULT && node->index != RESULT_OUTCOME &&
             node->index < overall->first_measure)
             *ARENA_PUSH(&study->arena, overall->results, overall->result_count) = node->index;
+    }
+}
+
+// Rows always hold their measures, and the solver's results only if those are few.
+void overall_find_results(Reader *reader, Span span) {
+    Study *study = reader->study;
+    Overall *overall = study->overall;
+    overall->results = NULL;
+    overall->result_count = 0;
+    for (int c = 0; c < overall->check_count; c++) {
+        note_results(study, &overall->checks[c].check.where);
+        for (int a = 0; a < overall->checks[c].aggregate_count; a++)
+            note_results(study, &overall->checks[c].aggregates[a].argument);
+    }
+    int kept = 0;
+    judged_results(study, &study->arena, &kept);
+    if (overall->result_count > 0 && kept > KEPT_RESULT_LIMIT) {
+        lower_error(&reader->lowerer, span,
+                    "this study takes more than %d values from each run, so [overall] can only use "
+                    "those that have a name in [measure]",
+                    KEPT_RESULT_LIMIT);
     }
 }
 
@@ -178,17 +197,11 @@ void read_overall(Reader *reader, Entries entries) {
     }
     if (entries.count == 0 || reader->lowerer.failed) return;
     overall->first_measure = reader_new_results(reader, study->measure_count);
+    Graph *graph = study->model->graph;
     for (OverallCheck *check = overall->checks; check < overall->checks + entries.count; check++) {
-        take_from_rows(study, &check->check.where);
+        expr_rewrite(graph, &check->check.where, 1, USES_RESULT, as_column, study);
         for (int a = 0; a < check->aggregate_count; a++)
-            take_from_rows(study, &check->aggregates[a].argument);
+            expr_rewrite(graph, &check->aggregates[a].argument, 1, USES_RESULT, as_column, study);
     }
-    int kept = 0;
-    judged_results(study, &study->arena, &kept);
-    if (overall->result_count > 0 && kept > KEPT_RESULT_LIMIT) {
-        lower_error(&reader->lowerer, entries.items[0].key,
-                    "this study takes more than %d values from each run, so [overall] can only use "
-                    "those that have a name in [measure]",
-                    KEPT_RESULT_LIMIT);
-    }
+    overall_find_results(reader, entries.items[0].key);
 }

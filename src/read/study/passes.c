@@ -196,11 +196,21 @@ Value reader_lower_signal(Reader *reader, const Scope *scope, const Tree *tree) 
     return lower(&reader->lowerer, &signal, tree);
 }
 
+// The signals that a loop makes have one text, and are told apart by their indices.
+static const char *signal_name(Arena *arena, const Tree *tree) {
+    const char *instance = tree->span.source ? tree->span.source->instance_name : NULL;
+    int primes = 0;
+    const Tree *bare = tree_unprimed(tree, &primes);
+    if (!instance) return span_text(arena, tree->span);
+    if (bare->kind == TREE_NAME)
+        return arena_printf(arena, "%s%.*s", bare->name, primes, "''''''''");
+    return arena_printf(arena, "%s %s", span_text(arena, tree->span), instance);
+}
+
 Signal reader_signal(Reader *reader, const Tree *tree) {
     Lowerer *lowerer = &reader->lowerer;
     const Value value = lower_in(lowerer, REALM_SIGNAL, tree);
-    Signal signal = {span_text(lowerer->arena, tree->span), value_unit(lowerer, value), value.id,
-                     0};
+    Signal signal = {signal_name(lowerer->arena, tree), value_unit(lowerer, value), value.id, 0};
     if (!lowerer->failed) signal.pass = place_signal(reader, &signal.value, -1, window_whole_run());
     return signal;
 }

@@ -5,6 +5,7 @@
 #include "read/study/data.h"
 #include "read/study/linear_functions.h"
 #include "read/study/plot_section.h"
+#include "read/study/shapes.h"
 #include "read/study/stages.h"
 #include "read/study/verification_sections.h"
 
@@ -124,6 +125,7 @@ static void read_design_and_model(Reader *reader) {
     if (cases && !lowerer->failed) read_cases(reader, cases);
     if (!lowerer->failed) read_axes(reader, sweep);
     read_correlations(reader, sweep_entries(reader, written, true));
+    if (!lowerer->failed) note_varied(reader);
     if (!lowerer->failed) read_settings(reader);
     const SolverSettings *solver = &reader->study->solver;
     if (!lowerer->failed)
@@ -181,11 +183,7 @@ void read_sections(Reader *reader) {
     }
     for (int i = 0; i < lowerer->symbol_count; i++) {
         Symbol *symbol = lowerer->symbols[i];
-        if (!names_find(&reader->counts.read, symbol->name)) continue;
-        symbol->used = true;
-        if (symbol->kind == SYMBOL_PARAMETER && symbol->index >= 0)
-            lower_error(lowerer, symbol->key.span, "'%s' shapes the model, so it cannot vary",
-                        symbol->name);
+        symbol->used |= names_find(&reader->counts.read, symbol->name) != NULL;
     }
     if (!lowerer->failed) shift_results(reader);
     if (!reader->experiment_number) model_check_unused(lowerer);

@@ -50,6 +50,8 @@ Value lower_close(Reader *reader, const Scope *scope, const Tree *call);
 Value lower_conserved(Reader *reader, const Scope *scope, const Tree *call);
 
 // overall.c
+// Lists the solver's results that [overall] needs of each row.
+void overall_find_results(Reader *reader, Span span);
 void read_overall(Reader *reader, Entries entries);
 
 // windows.c

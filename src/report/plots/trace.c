@@ -3,6 +3,7 @@
 #include "report/plots/names.h"
 #include "report/plots/traced_plot.h"
 #include "results/csv.h"
+#include "study/shapes.h"
 
 #include <math.h>
 
@@ -94,11 +95,16 @@ static bool write_pictures(const TraceOrder *order, const FileSink *sink, const 
 
 bool trace_write(const TraceOrder *order, const FileSink *sink, Trace *trace, Arena *arena) {
     const Study *study = order->study;
-    const int count = order->signal_count + study->model->state_count;
+    double *parameters = ARENA_NEW(arena, double, study->axis_count);
+    for (int a = 0; a < study->axis_count; a++) {
+        parameters[a] = unit_to_si(&study->axes[a].unit, order->row->parameters[a]);
+    }
+    const Study *own = study_of_run(study, parameters);
+    const int count = order->signal_count + own->model->state_count;
     Signal *signals = ARENA_NEW(arena, Signal, count);
     for (int s = 0; s < count; s++) {
         signals[s] = s < order->signal_count ? order->signals[s]
-                                             : study->state_signals[s - order->signal_count];
+                                             : own->state_signals[s - order->signal_count];
     }
     Motion motion = {.row = order->row};
     motions_trace(study, order->solver, &motion, 1,

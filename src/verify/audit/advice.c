@@ -1,6 +1,7 @@
 #include "verify/audit/advice.h"
 
 #include "expr/walk.h"
+#include "study/shapes.h"
 #include "verify/audit/magnitude.h"
 
 #include <math.h>
@@ -126,7 +127,7 @@ static const char *explain_states(const Solutions *both) {
 }
 
 Divergence find_divergence(const Verifier *verifier, const Rerun *again) {
-    const Study *study = verifier->study;
+    const Study *study = study_of_run(verifier->study, again->parameters);
     const int states = study->model->state_count;
     if (states == 0) return (Divergence){0};
     Arena arena = {0};
@@ -146,9 +147,9 @@ Divergence find_divergence(const Verifier *verifier, const Rerun *again) {
 }
 
 // Whether the formula takes the time of an extreme whose value both solutions agree on.
-static bool hangs_on_a_tie(const Study *study, const double *own, const double *other,
-                           ExprId formula) {
-    const Graph *graph = study->model->graph;
+static bool hangs_on_a_tie(const Study *whole, const Study *study, const double *own,
+                           const double *other, ExprId formula) {
+    const Graph *graph = whole->model->graph;
     Arena arena = {0};
     bool *used = ARENA_NEW(&arena, bool, study->result_count);
     const ExprList nodes = expr_reachable(graph, &arena, &formula, 1, USES_RESULT);
@@ -171,7 +172,8 @@ const char *advice_for(const Verifier *verifier, const Rerun *again, Divergence 
                        ExprId formula) {
     if (divergence.advice) return divergence.advice;
     if (divergence.results &&
-        hangs_on_a_tie(verifier->study, divergence.results, again->results, formula)) {
+        hangs_on_a_tie(verifier->study, study_of_run(verifier->study, again->parameters),
+                       divergence.results, again->results, formula)) {
         return "the motions agree, but the extreme is reached at more than one time, within the "
                "solver's error; choose one with 'from =' and 'until ='";
     }

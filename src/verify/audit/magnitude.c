@@ -2,13 +2,14 @@
 
 #include "expr/evaluate.h"
 #include "expr/walk.h"
+#include "study/shapes.h"
 
 #include <math.h>
 
 enum { TRACE_POINTS = 64 };
 
 typedef struct Gauge {
-    const Study *study;
+    const Study *study; // of the run's shape
     Solver *solver;
     const Rerun *run;
     Arena arena;
@@ -24,9 +25,7 @@ static bool is_traced_leaf(Op op) {
 }
 
 // The largest absolute value of each node over the run.
-static double *find_peaks(Gauge *gauge, ExprList nodes, int pass) {
-    const Study *study = gauge->study;
-    const Graph *graph = study->model->graph;
+static double *find_peaks(Gauge *gauge, const Graph *graph, ExprList nodes, int pass) {
     Arena *arena = &gauge->arena;
     ExprId *roots = ARENA_NEW(arena, ExprId, nodes.count);
     Signal *signals = ARENA_NEW(arena, Signal, nodes.count);
@@ -43,7 +42,7 @@ static double *find_peaks(Gauge *gauge, ExprList nodes, int pass) {
     if (expr_uses(graph, nodes.ids[nodes.count - 1]) & USES_MOTION) {
         const TraceRequest request = {gauge->run->parameters, signals, signal_count, NULL,
                                       TRACE_POINTS};
-        trace = solver_trace(gauge->solver, &request, arena);
+        trace = solver_trace_own(gauge->solver, &request, arena);
     }
     double *slots[OP_MODE] = {0};
     for (int op = OP_STATE; op < OP_MODE; op++)
@@ -70,7 +69,7 @@ static double *find_peaks(Gauge *gauge, ExprList nodes, int pass) {
     return peaks;
 }
 
-static double formula_magnitude(Gauge *gauge, ExprId formula, int pass);
+static double formula_magnitude(Gauge *gauge, const Graph *graph, ExprId formula, int pass);
 
 static double result_magnitude(Gauge *gauge, int result) {
     if (!isnan(gauge->results[result])) return gauge->results[result];
@@ -83,7 +82,8 @@ static double result_magnitude(Gauge *gauge, int result) {
         if (kind == REDUCE_AT && reducer->result + 1 == result)
             magnitude = fabs(gauge->run->results[result]); // its time
         if (reducer->result != result || !is_signal_value) continue;
-        magnitude = formula_magnitude(gauge, reducer->signal, reducer->pass);
+        magnitude =
+            formula_magnitude(gauge, gauge->study->model->graph, reducer->signal, reducer->pass);
         if (kind == REDUCE_INTEGRAL) magnitude *= fabs(gauge->run->results[result + 1]);
     }
     gauge->results[result] = magnitude > 0 ? magnitude : 0;
@@ -91,8 +91,8 @@ static double result_magnitude(Gauge *gauge, int result) {
 }
 
 // What a node would come to if nothing in it cancelled. 0 where only its own peak tells.
-static double uncancelled(Gauge *gauge, const Node *node, const double of[3], double second_peak) {
-    const Graph *graph = gauge->study->model->graph;
+static double uncancelled(Gauge *gauge, const Graph *graph, const Node *node, const double of[3],
+                          double second_peak) {
     const bool second_moves = expr_uses(graph, node->operand[1]) & USES_MOTION;
     switch (node->op) {
     case OP_RESULT: return result_magnitude(gauge, node->index);
@@ -114,11 +114,10 @@ static double uncancelled(Gauge *gauge, const Node *node, const double of[3], do
     }
 }
 
-static double formula_magnitude(Gauge *gauge, ExprId formula, int pass) {
-    const Graph *graph = gauge->study->model->graph;
+static double formula_magnitude(Gauge *gauge, const Graph *graph, ExprId formula, int pass) {
     const ExprList nodes = expr_reachable(graph, &gauge->arena, &formula, 1, 0);
     if (nodes.count == 0) return 0;
-    const double *peaks = find_peaks(gauge, nodes, pass);
+    const double *peaks = find_peaks(gauge, graph, nodes, pass);
     double *magnitudes = ARENA_NEW(&gauge->arena, double, nodes.count);
     for (int i = 0; i < nodes.count; i++) {
         const Node *node = &graph->nodes[nodes.ids[i]];
@@ -129,18 +128,21 @@ static double formula_magnitude(Gauge *gauge, ExprId formula, int pass) {
             of[k] = magnitudes[at];
             if (k == 1) second_peak = peaks[at];
         }
-        const double magnitude = uncancelled(gauge, node, of, second_peak);
+        // Where the parameters choose a side, the other has no say.
+        if (node->op == OP_SELECT && expr_uses(graph, node->operand[0]) == USES_PARAMETER)
+            of[1] = of[2] = of[peaks[expr_position(nodes, node->operand[0])] != 0 ? 1 : 2];
+        const double magnitude = uncancelled(gauge, graph, node, of, second_peak);
         magnitudes[i] = isfinite(magnitude) ? fmax(magnitude, peaks[i]) : peaks[i];
     }
     return magnitudes[nodes.count - 1];
 }
 
 double terms_magnitude(const Study *study, Solver *solver, const Rerun *run, ExprId formula) {
-    Gauge gauge = {.study = study, .solver = solver, .run = run};
+    Gauge gauge = {.study = study_of_run(study, run->parameters), .solver = solver, .run = run};
     gauge.results = ARENA_NEW(&gauge.arena, double, study->result_count);
     for (int i = 0; i < study->result_count; i++)
         gauge.results[i] = NAN;
-    const double magnitude = formula_magnitude(&gauge, formula, 0);
+    const double magnitude = formula_magnitude(&gauge, study->model->graph, formula, 0);
     arena_free(&gauge.arena);
     return magnitude;
 }

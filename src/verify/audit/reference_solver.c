@@ -2,6 +2,7 @@
 
 #include "design/fit/fit.h"
 #include "expr/evaluate.h"
+#include "study/shapes.h"
 
 #include <math.h>
 
@@ -122,7 +123,10 @@ static const int *methods_to_try(const Model *model, const Row *like) {
 
 Rerun reference_solver_solve(ReferenceSolver *opinion, const Row *like, const double *values,
                              Arena *arena) {
-    const Model *model = opinion->design->study->model;
+    const Study *study = opinion->design->study;
+    double *parameters = ARENA_NEW(arena, double, study->axis_count);
+    design_to_si(opinion->design, values, parameters);
+    const Model *model = study_of_run(study, parameters)->model;
     const int *method = methods_to_try(model, like);
     Rerun again = {0};
     for (; *method >= 0 && !(again.row && again.row->solved); method++) {
