@@ -82,5 +82,18 @@ RunFunction builder_function(SystemBuilder *builder, const ExprId *formulas, int
     FormulaPlan *plan = ARENA_NEW(builder->arena, FormulaPlan, 1);
     *plan = (FormulaPlan){
         builder->graph, arena_copy(builder->arena, formulas, (size_t)count, sizeof(ExprId)), count};
-    return (RunFunction){evaluate_formulas, plan, builder->system.function_count++};
+    return (RunFunction){evaluate_formulas, plan, builder->system.function_count++, NULL};
+}
+
+void builder_add_kernel(SystemBuilder *builder, RunFunction *function) {
+    const FormulaPlan *plan = function->plan;
+    Arena scratch = {0};
+    ExprId *cheap = arena_copy(&scratch, plan->roots, (size_t)plan->count, sizeof(ExprId));
+    cheapen(builder->graph, cheap, plan->count, CHEAPEN_EXACTLY);
+    Bindings outputs = {ARENA_NEW(&scratch, Binding, plan->count), plan->count};
+    for (int i = 0; i < plan->count; i++) {
+        outputs.items[i] = (Binding){cheap[i], i};
+    }
+    function->kernel = builder_kernel(builder, outputs, (Bindings){0});
+    arena_free(&scratch);
 }

@@ -51,6 +51,8 @@ Kernel *builder_kernel(SystemBuilder *builder, Bindings outputs, Bindings given)
 // Writes each formula that is not EXPR_NONE to the slot of its place.
 Kernel *builder_kernel_of(SystemBuilder *builder, const ExprId *formulas, int count);
 RunFunction builder_function(SystemBuilder *builder, const ExprId *formulas, int count);
+// Gives such a function its kernel, once the record has its modes.
+void builder_add_kernel(SystemBuilder *builder, RunFunction *function);
 Leaves leaves_at(const Point *point);
 
 // The stages of building, each in a file of its name.
@@ -58,6 +60,8 @@ bool choose_methods(SystemBuilder *builder, const Setup *setup, Diagnostics *dia
 // Adds the series, if the study names it or it is likely to be the faster.
 bool choose_series(SystemBuilder *builder, const Setup *setup, Diagnostics *diag);
 void build_event_rules(SystemBuilder *builder);
+// Once the record has its modes: the clocks' slots, and the kernels for instants.
+void build_instants(SystemBuilder *builder);
 // Once the guards have their samples and slots.
 void build_switches(SystemBuilder *builder);
 void build_jacobian(SystemBuilder *builder, const ExprId *residuals);

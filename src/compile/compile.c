@@ -270,6 +270,7 @@ SystemBuilder *compile_pass(const Setup *setup, int pass, Diagnostics *diag) {
         builder->system.methods[METHOD_STIFF])
         build_jacobian(builder, residuals);
     if (!choose_series(builder, setup, diag)) return NULL;
+    build_instants(builder);
     build_observers(builder, pass, NULL, 0);
     build_stiff_step(builder, arena);
     build_run_functions(builder, setup->study->passes[pass].model);
@@ -314,6 +315,14 @@ void close_kernels(const System *system) {
     kernel_close(system->jacobian.solve_kernel);
     kernel_close(system->jacobian.step_kernel);
     kernel_close(system->series.kernel);
+    kernel_close(system->timing);
+    kernel_close(system->conditions.kernel);
+    for (int i = 0; i < system->event_count; i++) {
+        kernel_close(system->events[i].values.kernel);
+    }
+    for (int i = 0; i < system->switch_count; i++) {
+        kernel_close(system->switches[i].rate.kernel);
+    }
     for (int level = 0; level < system->samples.level_count; level++) {
         kernel_close(system->samples.kernels[level]);
     }

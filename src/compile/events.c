@@ -1,5 +1,10 @@
 // A model's events and switches, as the solver gets them.
 #include "compile/builder.h"
+#include "compile/timing.h"
+#include "model/late_clock.h"
+
+// Any further ones act one run at a time: each kernel may come to be compiled.
+enum { MOST_EVENTS_WITH_KERNELS = 64 };
 
 // Gives its condition, in terms of modes.
 static ExprId build_rule(SystemBuilder *builder, EventRule *rule, const Event *event) {
@@ -22,10 +27,26 @@ static ExprId build_rule(SystemBuilder *builder, EventRule *rule, const Event *e
     for (int i = 0; i < nodes.count; i++) {
         const Node *node = &builder->graph->nodes[nodes.ids[i]];
         if (node->op != OP_MODE || node->index < builder->guards.first_mode) continue;
-        *ARENA_PUSH(arena, rule->switches, rule->switch_count) =
-            node->index - builder->guards.first_mode;
+        const int index = node->index - builder->guards.first_mode;
+        const Switch *own = &builder->guards.items[index].own;
+        if (own->role == ROLE_JUMP && own->kind == SWITCH_SIGN)
+            *ARENA_PUSH(arena, rule->switches, rule->switch_count) = index;
     }
     return condition;
+}
+
+static bool uses_searched_mode(const SystemBuilder *builder, const ExprId *signals, int count) {
+    Arena arena = {0};
+    const ExprList nodes = expr_reachable(builder->graph, &arena, signals, count, USES_MODE);
+    bool uses = false;
+    for (int i = 0; i < nodes.count; i++) {
+        const Node *node = &builder->graph->nodes[nodes.ids[i]];
+        const int index = node->index - builder->guards.first_mode;
+        uses = uses || (node->op == OP_MODE && index >= 0 &&
+                        builder->guards.items[index].own.role == ROLE_JUMP);
+    }
+    arena_free(&arena);
+    return uses;
 }
 
 void build_event_rules(SystemBuilder *builder) {
@@ -55,12 +76,35 @@ void build_event_rules(SystemBuilder *builder) {
     ExprId *rates = ARENA_NEW(arena, ExprId, system->switch_count);
     for (int i = 0; i < system->switch_count; i++) {
         rates[i] = builder->guards.items[i].signal;
-        if (expr_uses(builder->graph, rates[i]) & USES_MODE) system->has_nested_switches = true;
     }
+    system->has_nested_switches = uses_searched_mode(builder, rates, system->switch_count);
     differentiate_along(builder->graph, rates, system->switch_count,
                         system->algebraic.count > 0 ? builder->plain_rates : builder->rates);
     for (int i = 0; i < system->switch_count; i++) {
         builder->guards.items[i].own.rate = builder_function(builder, &rates[i], 1);
+    }
+}
+
+void build_instants(SystemBuilder *builder) {
+    System *system = &builder->system;
+    build_timing(builder);
+    if (system->event_count + system->requirement_count > 0)
+        builder_add_kernel(builder, &system->conditions);
+    for (int i = 0, acting = 0; i < system->event_count; i++) {
+        const Event *event = &builder->model->events[i];
+        EventRule *rule = &system->events[i];
+        if (event->period != EXPR_NONE) {
+            rule->clock = frame_reserve(&builder->frame, CLOCK_SLOTS);
+            builder->frame.contents[rule->clock + CLOCK_FIRST] =
+                clock_since(builder->graph, builder->origin, event->first);
+            builder->frame.contents[rule->clock + CLOCK_PERIOD] = event->period;
+        }
+        if (rule->action_count == 0 || ++acting > MOST_EVENTS_WITH_KERNELS) continue;
+        builder_add_kernel(builder, &rule->values);
+        for (int k = 0; k < rule->switch_count; k++) {
+            RunFunction *rate = &builder->guards.items[rule->switches[k]].own.rate;
+            if (!rate->kernel) builder_add_kernel(builder, rate);
+        }
     }
 }
 

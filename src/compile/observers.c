@@ -227,6 +227,7 @@ static void sample_guards(ObserverLayout *layout) {
     SystemBuilder *builder = layout->builder;
     for (int i = 0; i < builder->guards.count; i++) {
         Discontinuity *guard = &builder->guards.items[i];
+        if (guard->own.role == ROLE_TIMED) continue;
         ExprId signal = guard->signal;
         guard->own.sharp = has_sharp_turns(builder->graph, signal, false);
         // A quotient at the top decides the mode, so it must round as written.

@@ -27,6 +27,7 @@ static void add_weights(Nodes *nodes) {
         }
         for (int gap = 0; gap < j; gap++) {
             nodes->tail[gap] += last * weight * p[j][last];
+            nodes->subtail[gap] += (2 * last - 1) * weight * p[j][last - 1];
         }
     }
 }
@@ -39,6 +40,22 @@ static void add_powers(Nodes *nodes) {
             for (int m = nodes->count - 1; k != j && m >= 0; m--) {
                 const double lower = m > 0 ? nodes->power[m - 1][j] : 0;
                 nodes->power[m][j] = 0.5 * lower + (0.5 - nodes->at[k]) * nodes->power[m][j];
+            }
+        }
+    }
+}
+
+// Each factor share - at[k] raises the degree by one.
+static void add_bernstein(Nodes *nodes) {
+    for (int j = 0; j < nodes->count; j++) {
+        nodes->bernstein[0][j] = nodes->lagrange[j];
+        for (int k = 0, degree = 0; k < nodes->count; k++) {
+            if (k == j) continue;
+            for (int m = ++degree; m >= 0; m--) {
+                const double lower = m > 0 ? nodes->bernstein[m - 1][j] : 0;
+                nodes->bernstein[m][j] = (m * (1 - nodes->at[k]) * lower -
+                                          (degree - m) * nodes->at[k] * nodes->bernstein[m][j]) /
+                                         degree;
             }
         }
     }
@@ -63,5 +80,6 @@ Nodes nodes_make(int count) {
     }
     add_weights(&nodes);
     add_powers(&nodes);
+    add_bernstein(&nodes);
     return nodes;
 }

@@ -14,7 +14,9 @@ typedef struct Nodes {
     double lagrange[MOST_NODES];             // 1/prod(at[j] - at[k])
     double integral[MOST_NODES][MOST_NODES]; // weights for the integral up to each node
     double power[MOST_NODES][MOST_NODES];    // weights for each power of 2*share - 1
-    double tail[MOST_NODES]; // the highest Legendre coefficient, from the rise over each gap
+    double tail[MOST_NODES];    // the highest Legendre coefficient, from the rise over each gap
+    double subtail[MOST_NODES]; // likewise the one below it
+    double bernstein[MOST_NODES][MOST_NODES]; // weights for each coefficient in Bernstein's basis
 } Nodes;
 
 // `count` is 5 or 9.

@@ -1,5 +1,7 @@
 #include "solve/failure.h"
 
+#include <math.h>
+
 #include <stdio.h>
 
 bool has_failed(const RunState *run) {
@@ -86,4 +88,39 @@ void explain_pile_up(const Lane *lane) {
              "the firings of event '%s' pile up at t = %s. End them with another event, such as "
              "one that stops the run when the motion has died down",
              events[history->last_event].name, lane_now_text(lane).text);
+}
+
+void explain_conditions(const Lane *lane) {
+    const System *system = lane->pool->system;
+    const int count = system->event_count + system->requirement_count;
+    for (int i = 0; i < system->requirement_count; i++) {
+        if (lane_result(lane, count, system->event_count + i) == 0)
+            fail_run(lane, "at t = %s, %s", lane_now_text(lane).text, system->requirements[i]);
+    }
+    for (int i = 0; i < system->event_count; i++) {
+        if (isnan(lane_result(lane, count, i))) {
+            fail_run(lane,
+                     "the condition of event '%s' is not a number (NaN) at t = %s. Keep its "
+                     "arguments in range with max() or if()",
+                     system->events[i].name, lane_now_text(lane).text);
+        }
+    }
+}
+
+bool states_are_finite(const Lane *lane, const char *event) {
+    const System *system = lane->pool->system;
+    for (int i = 0; i < system->place_count; i++) {
+        const double value = *lane_place(lane, system->places[i]);
+        if (isfinite(value)) continue;
+        const char *fault = isnan(value) ? "not a number (NaN)" : "infinite";
+        const char *name = system->places[i].name;
+        if (event)
+            fail_run(lane, "event '%s' makes %s %s at t = %s. Check its actions", event, name,
+                     fault, lane_now_text(lane).text);
+        fail_run(lane,
+                 "the initial value of %s is %s, at t = %s. Check its formula for these parameters",
+                 name, fault, lane_now_text(lane).text);
+        return false;
+    }
+    return true;
 }

@@ -22,5 +22,10 @@ void explain_too_many_steps(const Lane *lane);
 void explain_chatter(const Lane *lane, int switch_index);
 void explain_pole(const Lane *lane, int switch_index, int state, double time);
 void explain_pile_up(const Lane *lane);
+// Of the conditions just evaluated in lanes: the requirement that is broken, or the one that is
+// NaN.
+void explain_conditions(const Lane *lane);
+// Fails the run if they are not, after this event or, if that is NULL, at the start.
+bool states_are_finite(const Lane *lane, const char *event);
 
 #endif

@@ -1,7 +1,7 @@
 #include "solve/hidden_state.h"
 
-#include "solve/events/fire.h"
 #include "solve/failure.h"
+#include "solve/lane_ops.h"
 
 enum { MOST_EXCHANGES = 100 }; // between the model and the study's events, at one instant
 
@@ -18,13 +18,15 @@ static void take_changes(const Lane *lane, const Present *present) {
 static bool accept_step(const Lane *lane) {
     const HiddenState *hidden = &lane->pool->system->hidden;
     const Scratch *scratch = lane->pool->scratch;
-    bool at_event = lane->pool->step.at_event & lane_bit(lane->index);
+    bool at_event =
+        (lane->pool->step.at_event | lane->pool->step.at_instant) & lane_bit(lane->index);
     for (int exchange = 0; exchange < MOST_EXCHANGES; exchange++) {
         const Present present = {lane_point(lane), scratch->record, scratch->states, at_event};
         if (!hidden->accept(hidden->context, &present)) return true;
         take_changes(lane, &present);
-        const bool goes_on = events_at_step_end(lane);
-        lane->run->history.changed = true;
+        lane_disturb(lane);
+        const bool goes_on = !lane->pool->ops->next_instant(lane->pool, lane_bit(lane->index));
+        *lane_slot(lane, RUN_CHANGED_AT) = *lane_slot(lane, RUN_TIME);
         if (!goes_on) return false;
         at_event = false;
     }

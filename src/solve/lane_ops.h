@@ -46,9 +46,18 @@ struct LaneOps {
     LaneSet (*screen_guard)(Pool *pool, const Switch *guard, LaneSet lanes);
     // Adds the step to the observers of a level. Gives the lanes that it examined one by one.
     LaneSet (*observe)(Pool *pool, int level);
+    // Cuts the steps of `lanes` at their first plain crossing, or has them repeated. Gives the
+    // lanes whose crossings are not plain, and sets those that it has shortened.
+    LaneSet (*locate)(Pool *pool, LaneSet lanes, LaneSet *shortened);
     // Tells the observers that an event fires at these lanes' present times, before its actions.
     void (*note_firing)(Pool *pool, int event, LaneSet lanes);
     void (*load_probe)(const Lane *lane);
+    // Evaluates a function of `count` values at the present instant, for lane_result.
+    void (*evaluate)(Pool *pool, const RunFunction *function, int count, LaneSet lanes);
+    // Switches take their modes, and events fire. Each gives the lanes whose runs end there, having
+    // failed or met their outcome.
+    LaneSet (*first_instant)(Pool *pool, LaneSet lanes);
+    LaneSet (*next_instant)(Pool *pool, LaneSet lanes);
 };
 
 const LaneOps *lane_ops_for(const Target *target);

@@ -12,11 +12,15 @@ static int larger(int a, int b) {
     return a > b ? a : b;
 }
 
-Scratch *scratch_new(const System *system, Arena *arena) {
-    int most_values = system->event_count + system->requirement_count + system->place_count + 1;
+static int most_values(const System *system) {
+    int most = system->event_count + system->requirement_count + system->place_count + 1;
     for (int i = 0; i < system->event_count; i++) {
-        most_values = larger(most_values, system->events[i].action_count);
+        most = larger(most, system->events[i].action_count);
     }
+    return most;
+}
+
+Scratch *scratch_new(const System *system, Arena *arena) {
     Scratch *scratch = ARENA_NEW(arena, Scratch, 1);
     *scratch = (Scratch){
         .arena = arena,
@@ -25,9 +29,7 @@ Scratch *scratch_new(const System *system, Arena *arena) {
         .record = ARENA_NEW(arena, double, system->record.size + system->size),
         .states = ARENA_NEW(arena, double, system->size),
         .integrals = ARENA_NEW(arena, double, system->integral_count),
-        .values = ARENA_NEW(arena, double, most_values),
-        .modes_before = ARENA_NEW(arena, double, system->switch_count),
-        .pending = ARENA_NEW(arena, bool, system->event_count),
+        .values = ARENA_NEW(arena, double, most_values(system)),
     };
     return scratch;
 }
@@ -88,6 +90,35 @@ static void make_probe(Pool *pool) {
     if (pool->sample_count > 0) probe->chebyshev = chebyshev_new(pool->scratch->arena);
 }
 
+static Needs needs_of(const System *system) {
+    Needs needs = {.conditions = system->requirement_count > 0};
+    for (int i = 0; i < system->switch_count; i++) {
+        needs.search = needs.search || system->switches[i].role != ROLE_TIMED;
+    }
+    for (int i = 0; i < system->event_count; i++) {
+        *(system->events[i].clock ? &needs.clocks : &needs.conditions) = true;
+    }
+    for (int i = 0; i < system->observer_count; i++) {
+        const Observer *observer = &system->observers[i];
+        needs.nodes = needs.nodes || observer->channel.sample >= 0;
+    }
+    return needs;
+}
+
+static void make_room_for_events(Pool *pool) {
+    const System *system = pool->system;
+    Arena *arena = pool->scratch->arena;
+    pool->needs = needs_of(system);
+    pool->batch.holds = ARENA_NEW(arena, LaneSet, system->event_count);
+    pool->instant = (Instant){pool_array(pool, 1), pool_array(pool, most_values(system)),
+                              ARENA_NEW(arena, LaneSet, system->switch_count),
+                              ARENA_NEW(arena, LaneSet, system->switch_count),
+                              .pending = ARENA_NEW(arena, LaneSet, system->event_count)};
+    if (pool->needs.search)
+        pool->search_space =
+            vectors(pool, larger(CROSSING_VECTORS * system->switch_count, MOST_NODES * pool->size));
+}
+
 Pool *pool_new(const System *system, MethodRole role, const LaneOps *ops, Scratch *scratch,
                int most_runs) {
     const Method *method = system->methods[role];
@@ -123,6 +154,7 @@ Pool *pool_new(const System *system, MethodRole role, const LaneOps *ops, Scratc
     step->broken = ARENA_NEW(scratch->arena, LaneSet, system->guard_count);
     pool->stepper->create(pool);
     make_probe(pool);
+    make_room_for_events(pool);
     pool->registers = vectors(pool, larger(pool->capacity / pool->width, probe_room(pool)) *
                                         system->most_registers);
     return pool;
@@ -151,6 +183,10 @@ static Lane load(Pool *pool, int index, RunState *run, const double *record_and_
     for (int i = 0; i < pool->size; i++) {
         states[i * width] = record_and_states[pool->record_size + i];
     }
+    for (int i = 0; i < pool->system->event_count; i++) {
+        pool->batch.holds[i] =
+            (pool->batch.holds[i] & ~lane_bit(index)) | (run->holds[i] ? lane_bit(index) : 0);
+    }
     lane_disturb(&lane);
     return lane;
 }
@@ -174,7 +210,7 @@ void pool_pack(Pool *pool) {
              (LaneSet)((uint64_t)pool->batch.active >> (unsigned)count << (unsigned)count);
          stragglers;) {
         const Lane lane = pool_lane(pool, take_lane(&stragglers));
-        lane_save(&lane, pool->scratch->record);
+        lane_suspend(&lane, pool->scratch->record);
         pool_add(pool, lane.run, pool->scratch->record);
     }
     set_count(pool, count);
@@ -187,6 +223,13 @@ void lane_save(const Lane *lane, double *record_and_states) {
     }
     for (int i = 0; i < pool->size; i++) {
         record_and_states[pool->record_size + i] = *lane_state(lane, 0, i);
+    }
+}
+
+void lane_suspend(const Lane *lane, double *record_and_states) {
+    lane_save(lane, record_and_states);
+    for (int i = 0; i < lane->pool->system->event_count; i++) {
+        lane->run->holds[i] = lane->pool->batch.holds[i] & lane_bit(lane->index);
     }
 }
 

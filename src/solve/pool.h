@@ -9,10 +9,17 @@
 #include "solve/run_state.h"
 #include "system/system.h"
 
+#include <float.h>
+
 enum {
-    MOST_LANES = 32,  // more or fewer are up to a fifth slower
-    VECTOR_GROUP = 4, // arrays are padded, so that loops can take this many vectors at once
+    MOST_LANES = 32,      // more or fewer are up to a fifth slower
+    CROSSING_VECTORS = 4, // of the search space, for each switch
+    VECTOR_GROUP = 4,     // arrays are padded, so that loops can take this many vectors at once
 };
+
+// Crossings this close happen at the same instant: a share of the time, and near 0 of the run.
+#define SAME_INSTANT (16 * DBL_EPSILON)
+#define LEAST_INSTANT 1e-22
 
 typedef uint32_t LaneSet;
 typedef struct LaneOps LaneOps;
@@ -24,8 +31,7 @@ typedef struct Scratch {
     Arena *arena;
     void **workspaces; // of the system's functions
     double *record, *states, *integrals, *values;
-    double *modes_before; // by switch: before the present instant
-    bool *pending;        // by event
+
     Roster roster;
     SparseSystem *newton;
     double *newton_work;
@@ -38,6 +44,7 @@ typedef struct Batch {
     double *record;
     LaneSet active;
     LaneSet stale_slopes, stale_samples; // where those of the last step's end cannot be used
+    LaneSet *holds;                      // by event: where its condition does
 } Batch;
 
 // The step that each lane is taking.
@@ -52,9 +59,29 @@ typedef struct Step {
 
     LaneSet abandoned; // where the method itself has failed, whatever the error
     LaneSet accepted, stuck, finished, due, leaving; // what the step control found
-    LaneSet at_event;                                // where it ends on a switch
-    LaneSet *broken; // by switch or guard: where its signal may leave its bounds
+    LaneSet at_instant; // where it is planned to end on an instant that was known
+    LaneSet at_event;   // where it ends on a switch that was searched for
+    LaneSet *broken;    // by switch or guard: where its signal may leave its bounds
 } Step;
+
+// What happens between two steps.
+typedef struct Instant {
+    double *time;
+    double *values;   // of the function that was last evaluated in lanes
+    LaneSet *crossed; // by switch: where it has another mode than before
+    LaneSet *turning; // likewise: where an action has sent its signal back
+    LaneSet *pending; // by event
+    LaneSet acted, ended, any_turning;
+    LaneSet doubtful; // where events may be piling up
+} Instant;
+
+// What the system has, found once.
+typedef struct Needs {
+    bool search;     // switches that are sampled
+    bool conditions; // events that are no clocks, or requirements
+    bool clocks;
+    bool nodes; // measures that follow a signal
+} Needs;
 
 // Looks at one lane's step at many times at once, a time to each lane of its own.
 typedef struct Probe {
@@ -83,9 +110,12 @@ typedef struct Pool {
 
     Batch batch;
     Step step;
+    Instant instant;
+    Needs needs;
     Probe probe;
-    void *workspace;   // the stepper's own
-    double *registers; // for kernels
+    double *search_space; // for locating crossings in lanes
+    void *workspace;      // the stepper's own
+    double *registers;    // for kernels
     Scratch *scratch;
     uint64_t lane_steps, offered_steps;
 } Pool;
@@ -149,6 +179,11 @@ POOL_INLINE const Excerpt *pool_excerpt(const Pool *pool, int sample) {
                                                                          : NULL;
 }
 
+// Of the function that was last evaluated in lanes, which has `count` values.
+POOL_INLINE double lane_result(const Lane *lane, int count, int index) {
+    return *lane_entry(lane, lane->pool->instant.values, count, index);
+}
+
 POOL_INLINE LaneSet lane_bit(int index) {
     return (LaneSet)1 << (unsigned)index;
 }
@@ -177,6 +212,8 @@ void pool_remove(Pool *pool, int index);
 // Closes the gaps that remain. A pool must be packed to take a step.
 void pool_pack(Pool *pool);
 void lane_save(const Lane *lane, double *record_and_states);
+// Likewise for a run that will go on in another lane.
+void lane_suspend(const Lane *lane, double *record_and_states);
 // After a change of a lane's time, states or modes from outside the step.
 void lane_disturb(const Lane *lane);
 

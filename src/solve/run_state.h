@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// Left on a switch whose event has just turned the motion back, as a bounce does. If the signal
+// Left on a switch whose event has just halted the motion, as a plastic impact does. If the signal
 // then goes deeper without having come back out, the event fires again: nothing falls through.
 typedef struct Rearming {
     int event;    // -1 if there is none
@@ -29,7 +29,6 @@ typedef struct EventHistory {
     int faint;                    // evidence that the motion between them is lost in rounding
     int last_event, event_before; // to act
     int last_switch;
-    bool changed;         // the last instant changed what formulas give
     double doubled_at[2]; // the last two times at which `total` doubled
 } EventHistory;
 
@@ -50,8 +49,9 @@ typedef struct RunState {
     int pass;
     bool started; // in the present pass
 
-    bool *holds;         // by event: its condition
+    bool *holds;         // by event: its condition, while the run is in no lane
     Rearming *rearmings; // by switch
+    bool armed;          // any of them
     EventHistory history;
     MethodRole next_method; // when it changes over
     bool series_failed;

@@ -1,7 +1,6 @@
 #include "solve/step.h"
 
 #include "solve/dense/bounds.h"
-#include "solve/events/fire.h"
 #include "solve/events/locate.h"
 #include "solve/failure.h"
 #include "solve/hidden_state.h"
@@ -53,14 +52,15 @@ bool begin_run(Pool *pool, RunState *run, Lane *lane) {
     run->stuck_at = NAN;
     run->series_failed = false;
     if (run->pass == 0) run->results[RESULT_OUTCOME] = -1;
-    return has_sound_settings(lane) && events_at_start(lane) && can_reach_stop(lane) &&
-           *lane_slot(lane, RUN_STOP) > *lane_slot(lane, RUN_START);
+    return has_sound_settings(lane) && !pool->ops->first_instant(pool, lane_bit(lane->index)) &&
+           can_reach_stop(lane) && *lane_slot(lane, RUN_STOP) > *lane_slot(lane, RUN_START);
 }
 
 static LaneSet screen_guards(Pool *pool, int first, int end) {
     LaneSet any = 0;
     for (int i = first; i < end; i++) {
         const Switch *guard = &pool->system->switches[i];
+        if (guard->role == ROLE_TIMED) continue;
         pool->step.broken[i] = pool->ops->screen_guard(pool, guard, pool->step.accepted);
         any |= pool->step.broken[i];
     }
@@ -69,11 +69,14 @@ static LaneSet screen_guards(Pool *pool, int first, int end) {
 
 static void locate_events(Pool *pool) {
     LaneSet shortened = 0;
-    for (LaneSet lanes = screen_guards(pool, 0, pool->system->switch_count); lanes;) {
+    const LaneSet flagged = screen_guards(pool, 0, pool->system->switch_count);
+    if (!flagged) return;
+    for (LaneSet lanes = pool->ops->locate(pool, flagged, &shortened); lanes;) {
         const Lane lane = pool_lane(pool, take_lane(&lanes));
         if (locate_first_event(&lane)) shortened |= lane_bit(lane.index);
     }
-    if (shortened) pool->ops->sample(pool, 0, shortened);
+    if (shortened && pool->needs.nodes) pool->ops->sample(pool, 0, shortened);
+    pool->step.at_instant &= ~shortened;
     pool->step.finished &= pool->step.accepted & ~shortened;
     pool->step.due &= pool->step.accepted;
     pool->step.leaving &= pool->step.accepted;
@@ -163,19 +166,20 @@ Departures pool_step(Pool *pool) {
 
     Departures departures = {pool->step.finished, pool->step.leaving};
     choose_next_methods(pool);
+    LaneSet failed = 0;
     for (examined |= pool->step.at_event; examined;) {
-        const Lane lane = pool_lane(pool, take_lane(&examined));
-        const bool goes_on =
-            !has_failed(lane.run) &&
-            (!(pool->step.at_event & lane_bit(lane.index)) || events_at_step_end(&lane));
-        if (!goes_on) departures.ended |= lane_bit(lane.index);
+        const int index = take_lane(&examined);
+        if (has_failed(pool->batch.runs[index])) failed |= lane_bit(index);
     }
+    pool->step.at_instant &= pool->step.accepted;
+    const LaneSet at_instant = (pool->step.at_event | pool->step.at_instant) & ~failed;
+    departures.ended |= failed | (at_instant ? pool->ops->next_instant(pool, at_instant) : 0);
     for (LaneSet lanes = pool->step.stuck & ~departures.ended; lanes;) {
         const Lane lane = pool_lane(pool, take_lane(&lanes));
         if (!slide_onto_event(&lane)) {
             handle_stuck(&lane, &departures);
-        } else if (!events_at_step_end(&lane)) {
-            departures.ended |= lane_bit(lane.index);
+        } else {
+            departures.ended |= pool->ops->next_instant(pool, lane_bit(lane.index));
         }
     }
     if (pool->system->hidden.accept) {

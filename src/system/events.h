@@ -15,10 +15,13 @@ typedef enum SwitchKind {
     SWITCH_FIND,  // its place in a column
 } SwitchKind;
 
-// All but a jump have no mode and end no step, but have one repeated if its stages may have missed
-// something.
 typedef enum SwitchRole {
     ROLE_JUMP,
+    // A jump whose signal is linear in time and uses no state. It is never sampled or searched for:
+    // the system's `timing` gives its mode, and its next change.
+    ROLE_TIMED,
+    // The others have no mode and end no step, but have one repeated if its stages may have missed
+    // something.
     ROLE_PULSE, // the signal is the distance from its centre
     ROLE_KINK,
     // The signal counts the turns of a sine in a measure. A step that spans much of a turn is taken
@@ -69,6 +72,7 @@ typedef struct EventRule {
     bool stops;
     int *switches; // in its condition
     int switch_count;
+    int clock; // its slots in a run's record; 0 if it has a condition instead
 } EventRule;
 
 #endif

@@ -19,7 +19,8 @@ typedef struct RunFunction {
     void (*evaluate)(const void *plan, void **workspace, Arena *arena, const Point *point,
                      double *values);
     const void *plan;
-    int index; // of its workspace; below the system's `function_count`
+    int index;             // of its workspace; below the system's `function_count`
+    struct Kernel *kernel; // the same for many runs at once; may be NULL
 } RunFunction;
 
 #endif

@@ -16,6 +16,9 @@ enum {
     RUN_STIFFNESS_LIMIT, // how much of that it takes to change
     RUN_RADIUS,          // the last estimate of the Jacobian's spectral radius
     RUN_NEXT_MOMENT,     // the earliest time at which a value is still wanted
+    RUN_NEXT_INSTANT,    // the next that is known beforehand; a step ends there
+    RUN_LEAD,            // how far ahead of the present the switches of time are read
+    RUN_CHANGED_AT,      // the last instant that changed what formulas give
     RUN_STILL,           // how long steps have been too short for the clock
     RUN_RTOL,
     RUN_SHIFT,  // 1/(gamma h), for the matrix of a Rosenbrock step
@@ -25,6 +28,9 @@ enum {
 
 // Each guard has two slots. It is undefined, with a NaN signal, while the first is NaN.
 enum { BOUND_LOWER, BOUND_UPPER, BOUND_SLOTS };
+
+// Each clock has these. It next ticks at first + count*period.
+enum { CLOCK_FIRST, CLOCK_PERIOD, CLOCK_COUNT, CLOCK_SLOTS };
 
 // Each reducer has these. An edge of the window is infinite until its event fires.
 enum {

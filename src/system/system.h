@@ -92,7 +92,10 @@ typedef struct System {
 
     Switch *switches; // the model's, then the guards of measures
     int switch_count, guard_count;
-    bool has_nested_switches; // some signal depends on a mode
+    bool has_nested_switches; // some signal depends on the mode of a switch that is searched for
+    // Gives the modes of the switches of time, and then when the next of them changes. May be NULL.
+    Kernel *timing;
+    int *timed_modes, timed_count; // their slots
     EventRule *events;
     int event_count;
     const char **requirements; // the note for each, should it not hold

@@ -20,7 +20,7 @@ static bool *find_measured_events(const Study *study, Arena *arena) {
 }
 
 static bool is_suspect(const Event *event, bool measured) {
-    return measured && (event->stops || event->action_count > 0);
+    return measured && event->period == EXPR_NONE && (event->stops || event->action_count > 0);
 }
 
 // Formulas at the start of a run, without solving it. What only the solver knows is NaN.

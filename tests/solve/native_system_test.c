@@ -66,7 +66,7 @@ static void evaluate_ball(const void *plan, void **workspace, Arena *arena, cons
 }
 
 static RunFunction function(int which) {
-    return (RunFunction){evaluate_ball, &WHICH[which], which};
+    return (RunFunction){evaluate_ball, &WHICH[which], which, NULL};
 }
 
 Test(native_system, bounces_to_the_height_and_at_the_time_of_the_closed_form) {
@@ -77,7 +77,7 @@ Test(native_system, bounces_to_the_height_and_at_the_time_of_the_closed_form) {
                     {DEPTH_SAMPLE, 0, function(SIGNAL)},
                     function(SIGNAL_RATE),
                     .bounds = BOUNDS};
-    EventRule bounce = {"bounce", function(ACTION), &places[SPEED], 1, false, (int[]){0}, 1};
+    EventRule bounce = {"bounce", function(ACTION), &places[SPEED], 1, false, (int[]){0}, 1, 0};
     Observer apex = {.kind = REDUCE_MAX,
                      .result = RESULT_FIRST_FREE,
                      .from = {.kind = MOMENT_EVENT},

@@ -24,6 +24,22 @@ static bool follows_the_clock(const Node *node) {
     return !(node->uses & USES_STATE);
 }
 
+static bool is_linear_in_time(const Graph *graph, ExprId signal) {
+    if (expr_uses(graph, signal) & USES_STATE) return false;
+    Arena arena = {0};
+    const ExprList nodes = expr_reachable(graph, &arena, &signal, 1, USES_TIME);
+    bool linear = true;
+    for (int i = 0; i < nodes.count && linear; i++) {
+        const Node *node = &graph->nodes[nodes.ids[i]];
+        const bool first = expr_uses(graph, node->operand[0]) & USES_TIME;
+        const bool second = expr_uses(graph, node->operand[1]) & USES_TIME;
+        linear = node->op <= OP_SUB || (node->op == OP_MUL && first != second) ||
+                 (node->op == OP_DIV && !second) || (node->op == OP_SELECT && !first);
+    }
+    arena_free(&arena);
+    return linear;
+}
+
 // The switch behind a node, with no signal if there is none.
 static Discontinuity switch_of(Graph *graph, ExprId id) {
     const Node node = graph->nodes[id];
@@ -139,13 +155,15 @@ static ExprId watch_node(const Locker *locker, Graph *graph, ExprId original, Ex
     Discontinuity wanted = switch_of(graph, id);
     if (wanted.signal == EXPR_NONE) return id;
     if (is_kink(node.op) && !follows_the_clock(&node)) wanted.own.role = ROLE_KINK;
+    if (wanted.own.role == ROLE_JUMP && is_linear_in_time(graph, wanted.signal))
+        wanted.own.role = ROLE_TIMED;
     wanted.origin = original;
     wanted.own.bounds_a_loop = node.op == OP_FIND && expr_position(locker->values, original) < 0;
     wanted.own.in_equations = locker->how == LOCK_EQUATIONS;
     wanted.own.zero_at_rest = !follows_the_clock(&node) && is_zero_at_rest(graph, wanted.signal);
     const int index = index_of(locker->switches, wanted, locker->how != LOCK_KNOWN);
     if (locker->how != LOCK_KNOWN) add_cuts_at_poles(locker->switches, graph, wanted);
-    if (index < 0 || wanted.own.role != ROLE_JUMP) return id;
+    if (index < 0 || wanted.own.role > ROLE_TIMED) return id;
     return in_terms_of_mode(graph, id,
                             expr_leaf(graph, OP_MODE, locker->switches->first_mode + index));
 }

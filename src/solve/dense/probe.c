@@ -62,16 +62,20 @@ Point probe_point(const Lane *lane, double time) {
     return point;
 }
 
+typedef enum Shake { SHAKE_NOT, SHAKE_BY_TOLERANCE, SHAKE_BY_ROUNDING } Shake;
+
 // Signs that differ from point to point and from state to state.
-static void shake_states(const Lane *lane) {
+static void shake_states(const Lane *lane, Shake shake) {
     Pool *pool = lane->pool;
     const Excerpt *only = pool->probe.excerpt;
     for (int k = 0; k < (only ? only->state_count : pool->size); k++) {
         const int i = only ? only->states[k] : k;
         const unsigned signs = (unsigned)(i + 1) * 2654435761U >> 9U;
-        const double tolerance =
-            *lane_slot(lane, pool->system->record.atol + i) +
-            *lane_slot(lane, pool->system->record.rtol + i) * fabs(probe_state(pool, 0, i));
+        const double size = fabs(probe_state(pool, 0, i));
+        const double tolerance = shake == SHAKE_BY_ROUNDING
+                                     ? DBL_EPSILON * size
+                                     : *lane_slot(lane, pool->system->record.atol + i) +
+                                           *lane_slot(lane, pool->system->record.rtol + i) * size;
         for (int point = 1; point < PIECE_POINTS; point++) {
             *entry(pool, pool->probe.states, pool->size, point, i) +=
                 signs >> (unsigned)point & 1U ? tolerance : -tolerance;
@@ -86,7 +90,7 @@ static const Observer *needed_integral(const Pool *pool, const Excerpt *excerpt,
 
 // Integrating uses the probe too, so all running integrals are found before any is put in place.
 static void sample_at(const Lane *lane, int level, const Excerpt *excerpt,
-                      const double times[PIECE_POINTS], bool shaken) {
+                      const double times[PIECE_POINTS], Shake shake) {
     Pool *pool = lane->pool;
     const SamplePlan *plan = &pool->system->samples;
     const bool builds_on_others = level > 0 && level != plan->trace_level;
@@ -99,7 +103,7 @@ static void sample_at(const Lane *lane, int level, const Excerpt *excerpt,
             pool->probe.running_integral(lane, observer, times, running + i * PIECE_POINTS);
     }
     interpolate(lane, excerpt, times);
-    if (shaken) shake_states(lane);
+    if (shake != SHAKE_NOT) shake_states(lane, shake);
     for (int i = 0; i < needed; i++) {
         const int sample = needed_integral(pool, excerpt, i)->running;
         for (int point = 0; point < PIECE_POINTS; point++) {
@@ -112,7 +116,7 @@ static void sample_at(const Lane *lane, int level, const Excerpt *excerpt,
 }
 
 void probe_level(const Lane *lane, int level, const double times[PIECE_POINTS]) {
-    sample_at(lane, level, NULL, times, false);
+    sample_at(lane, level, NULL, times, SHAKE_NOT);
 }
 
 static void read_channel(const Pool *pool, const Channel *channel, double values[PIECE_POINTS]) {
@@ -131,20 +135,21 @@ void probe_values(const Lane *lane, const Channel *channel, const double times[P
     for (int point = PIECE_GAPS; at_hand && point >= 0; point--) {
         at_hand = probe->times[point] == times[point];
     }
-    if (!at_hand) sample_at(lane, channel->level, excerpt, times, false);
+    if (!at_hand) sample_at(lane, channel->level, excerpt, times, SHAKE_NOT);
     probe->sampled_lane = lane->index;
     probe->level = channel->level;
     read_channel(lane->pool, channel, values);
 }
 
 // The lower quartile of the changes, which a jump at this very place does not inflate.
-double probe_noise(const Lane *lane, const Channel *channel, double time) {
+static double change_when_shaken(const Lane *lane, const Channel *channel, double time,
+                                 Shake shake) {
     double times[PIECE_POINTS];
     double values[PIECE_POINTS];
     for (int point = 0; point < PIECE_POINTS; point++) {
         times[point] = time;
     }
-    sample_at(lane, channel->level, pool_excerpt(lane->pool, channel->sample), times, true);
+    sample_at(lane, channel->level, pool_excerpt(lane->pool, channel->sample), times, shake);
     read_channel(lane->pool, channel, values);
     double smallest[PIECE_POINTS / 4] = {INFINITY, INFINITY, INFINITY, INFINITY};
     for (int point = 1; point < PIECE_POINTS; point++) {
@@ -157,6 +162,14 @@ double probe_noise(const Lane *lane, const Channel *channel, double time) {
     }
     const double noise = smallest[PIECE_POINTS / 4 - 1] + 4 * DBL_EPSILON * fabs(values[0]);
     return noise < NEARLY_INFINITE ? noise : 0;
+}
+
+double probe_noise(const Lane *lane, const Channel *channel, double time) {
+    return change_when_shaken(lane, channel, time, SHAKE_BY_TOLERANCE);
+}
+
+double probe_rounding(const Lane *lane, const Channel *channel, double time) {
+    return change_when_shaken(lane, channel, time, SHAKE_BY_ROUNDING);
 }
 
 static void signal_values(const void *context, const double times[PIECE_POINTS],
@@ -198,22 +211,4 @@ const Sampled *lane_signal(LaneSignal *signal) {
 void probe_piece(const Lane *lane, const Channel *channel, double from, double until,
                  Piece *piece) {
     sample_piece(LANE_SIGNAL(lane, channel), from, until, piece);
-}
-
-void probe_present(const Lane *lane) {
-    Pool *pool = lane->pool;
-    Probe *probe = &pool->probe;
-    for (int place = 0; place < pool->width; place++) {
-        probe->times[place] = *lane_slot(lane, RUN_TIME);
-    }
-    for (int i = 0; i < pool->size; i++) {
-        const double value = *lane_state(lane, 0, i);
-        for (int place = 0; place < pool->width; place++) {
-            probe->states[i * pool->width + place] = value;
-        }
-    }
-    probe->lane = -1;
-    probe->level = -1;
-    probe->excerpt = NULL;
-    run_kernel(lane, pool->system->samples.kernels[0], 1);
 }

@@ -22,6 +22,8 @@ void probe_values(const Lane *lane, const Channel *channel, const double times[P
 void probe_piece(const Lane *lane, const Channel *channel, double from, double until, Piece *piece);
 // How much the signal changes at `time` when the states move by their tolerances.
 double probe_noise(const Lane *lane, const Channel *channel, double time);
+// And when they move by one rounding.
+double probe_rounding(const Lane *lane, const Channel *channel, double time);
 
 // Leaves all samples of a level in the probe, for probe_sample.
 void probe_level(const Lane *lane, int level, const double times[PIECE_POINTS]);
@@ -31,8 +33,6 @@ void probe_states(const Lane *lane, const double times[PIECE_POINTS]);
 Point probe_point(const Lane *lane, double time);
 double probe_state(const Pool *pool, int point, int state);
 
-// Samples level 0 at the lane's present time and states, between steps, for probe_sample.
-void probe_present(const Lane *lane);
 double probe_sample(const Pool *pool, int point, int sample);
 
 #endif

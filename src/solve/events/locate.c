@@ -9,8 +9,8 @@
 
 enum { MOST_RIPPLES = 16 };
 
-// Crossings this close, as a share of the time, happen at the same instant.
-static const double SAME_INSTANT = 16 * DBL_EPSILON;
+// A signal is only rounding within so many times what one rounding of the states does to it.
+static const double ROUNDINGS = 1024;
 // In widths from a pulse's centre: a step that starts this near has seen the pulse.
 static const double ON_THE_PULSE = 0.5;
 // Steps close in on a pulse by this share of the way: late stages are too rough to hit it.
@@ -40,6 +40,15 @@ static double last_sample(const Lane *lane, const Switch *own) {
     return *lane_sample(lane, lane->pool->step.nodes.count - 1, own->channel.sample);
 }
 
+static double farthest_sample(const Lane *lane, const Switch *own) {
+    double farthest = 0;
+    for (int node = 0; node < lane->pool->step.nodes.count; node++) {
+        const double size = fabs(*lane_sample(lane, node, own->channel.sample));
+        if (!(size <= farthest)) farthest = isnan(size) ? INFINITY : size;
+    }
+    return farthest;
+}
+
 static bool leaves(const Lane *lane, const Switch *own, Bounds bounds, double from,
                    Crossing *crossing) {
     return from <= end_of(lane) &&
@@ -65,10 +74,7 @@ static bool repeat_step(const Lane *lane, double time) {
 
 // A time just short of a pulse that the stages may all have missed, or NaN.
 static double unseen_pulse(const Lane *lane, const Switch *own) {
-    double farthest = 0;
-    for (int node = 0; node < lane->pool->step.nodes.count; node++) {
-        farthest = fmax(farthest, fabs(*lane_sample(lane, node, own->channel.sample)));
-    }
+    const double farthest = farthest_sample(lane, own);
     Crossing centre;
     Crossing next;
     if (farthest < 6 * ON_THE_PULSE ||
@@ -140,9 +146,10 @@ static bool follows_the_equations(const Lane *lane, int index, double time) {
 static bool may_be_ripple(const Lane *lane, int index, Bounds bounds, Crossing crossing) {
     const Switch *own = &lane->pool->system->switches[index];
     const bool starts_on_edge = first_sample(lane, own) == 0;
-    const EventHistory *history = &lane->run->history;
-    const bool just_acted = history->changed && history->last_time == begin_of(lane);
-    const double level = crossing.value < bounds.lower ? bounds.lower : bounds.upper;
+    const bool just_acted = *lane_slot(lane, RUN_CHANGED_AT) == begin_of(lane);
+    const double level = own->kind == SWITCH_SIGN        ? 0
+                         : crossing.value < bounds.lower ? bounds.lower
+                                                         : bounds.upper;
     if (just_acted || level != 0 || isnan(bounds.lower + crossing.value) ||
         lane->run->rearmings[index].event >= 0 ||
         !(own->zero_at_rest || (starts_on_edge && !own->in_equations)))
@@ -154,10 +161,46 @@ static bool may_be_ripple(const Lane *lane, int index, Bounds bounds, Crossing c
            !follows_the_equations(lane, index, crossing.outside);
 }
 
-static bool first_true_crossing(const Lane *lane, int index, Crossing *crossing) {
-    const Switch *own = &lane->pool->system->switches[index];
+// A sign switch then keeps its mode until its signal is this far on the other side.
+static void loosen_bounds(const Lane *lane, const Switch *own, double band) {
     const Bounds bounds = lane_bounds(lane, own->bounds);
-    if (!leaves(lane, own, bounds, begin_of(lane), crossing)) return false;
+    lane_set_bounds(lane, own->bounds,
+                    (Bounds){fmin(bounds.lower, -band), fmax(bounds.upper, band)});
+}
+
+static void tighten_bounds(const Lane *lane, const Switch *own) {
+    const Bounds bounds = lane_bounds(lane, own->bounds);
+    const double level = isinf(bounds.lower) ? bounds.upper : bounds.lower;
+    const double signal = first_sample(lane, own);
+    if (signal * level < -WELL_CLEAR * level * level)
+        lane_set_bounds(lane, own->bounds, bounds_of_sign(signal));
+}
+
+// The sign of a signal that is only rounding must throw no switch, now or in later steps.
+static bool is_only_rounding(const Lane *lane, int index) {
+    const Switch *own = &lane->pool->system->switches[index];
+    if (own->kind != SWITCH_SIGN || lane->run->rearmings[index].event >= 0 ||
+        isnan(lane_bounds(lane, own->bounds).lower))
+        return false;
+    // At both ends, since one may be beside a pole.
+    const double farthest = farthest_sample(lane, own);
+    double band = ROUNDINGS * probe_rounding(lane, &own->channel, begin_of(lane));
+    if (farthest < band)
+        band = fmin(band, ROUNDINGS * probe_rounding(lane, &own->channel, end_of(lane)));
+    if (!(farthest < band)) return false;
+    loosen_bounds(lane, own, band);
+    return true;
+}
+
+// One that happens after `until` may be left out.
+static bool first_true_crossing(const Lane *lane, int index, double until, Crossing *crossing) {
+    const Switch *own = &lane->pool->system->switches[index];
+    if (own->kind == SWITCH_SIGN) tighten_bounds(lane, own);
+    const Bounds bounds = lane_bounds(lane, own->bounds);
+    if (!first_crossing(LANE_SIGNAL(lane, &own->channel), bounds, begin_of(lane), until,
+                        crossing) ||
+        is_only_rounding(lane, index))
+        return false;
     if (!may_be_ripple(lane, index, bounds, *crossing)) return true;
     const double noise = probe_noise(lane, &own->channel, crossing->outside);
     Crossing beyond_doubt;
@@ -179,44 +222,65 @@ static bool first_true_crossing(const Lane *lane, int index, Crossing *crossing)
     return true;
 }
 
-typedef struct Instant {
-    double time; // of the last crossing in it; NaN if there is none
-    bool bounds_a_loop;
-} Instant;
+typedef struct FirstInstant {
+    double time;            // of the last crossing in it; NaN if there is none
+    const Switch *decisive; // for whether the step is repeated
+} FirstInstant;
 
-static Instant first_instant(const Lane *lane) {
+static FirstInstant find_first_instant(const Lane *lane) {
     const System *system = lane->pool->system;
     double earliest = INFINITY;
-    Instant first = {NAN, false};
+    double until = end_of(lane);
+    FirstInstant first = {NAN, NULL};
     for (int i = 0; i < system->switch_count; i++) {
         const Switch *own = &system->switches[i];
         Crossing crossing;
         if (own->role != ROLE_JUMP || !is_flagged(lane, i) ||
-            !first_true_crossing(lane, i, &crossing))
+            !first_true_crossing(lane, i, until, &crossing))
             continue;
         const double grain = SAME_INSTANT * fabs(crossing.outside);
         if (crossing.outside < earliest - grain) {
             earliest = crossing.outside;
-            first = (Instant){earliest, own->bounds_a_loop};
+            first = (FirstInstant){earliest, own};
+            until = fmin(until,
+                         earliest + NEAR_AN_END * lane->pool->step.span[lane->index] + 2 * grain);
         } else if (crossing.outside <= earliest + grain) {
-            first = (Instant){fmax(first.time, crossing.outside),
-                              first.bounds_a_loop || own->bounds_a_loop};
+            first = (FirstInstant){fmax(first.time, crossing.outside),
+                                   own->bounds_a_loop ? own : first.decisive};
         }
     }
     return first;
 }
 
+static bool repeat_to_pass(const Lane *lane, double time) {
+    return !lane->pool->method->fixed_step &&
+           repeat_step(lane, time + 0.1 * NEAR_AN_END * (time - begin_of(lane)));
+}
+
+bool may_need_repeating(const Pool *pool, const Switch *own) {
+    return pool->method->stiffly_accurate || own->bounds_a_loop;
+}
+
 // Only near the ends of a step do stiff states lie on their slow course. From anywhere else they
 // would spring back to it, and perhaps across the switch again. And a row that leaves a loop's
 // reach has been felt only by stages before then.
-static bool repeat_to_end_there(const Lane *lane, Instant instant) {
-    const Method *method = lane->pool->method;
-    const double reach = instant.time - begin_of(lane);
-    const double share = reach / lane->pool->step.span[lane->index];
+bool repeat_to_end_at(const Lane *lane, const Switch *own, double time) {
+    const double share = (time - begin_of(lane)) / lane->pool->step.span[lane->index];
     const bool too_stiff =
-        method->stiffly_accurate && share > NEAR_AN_END && share < 1 - NEAR_AN_END;
-    const bool too_long = instant.bounds_a_loop && !method->fixed_step && share < 0.5;
-    return (too_stiff || too_long) && repeat_step(lane, instant.time + 0.1 * NEAR_AN_END * reach);
+        lane->pool->method->stiffly_accurate && share > NEAR_AN_END && share < 1 - NEAR_AN_END;
+    return (too_stiff || (own->bounds_a_loop && share < 0.5)) && repeat_to_pass(lane, time);
+}
+
+static bool is_overgrown(const Lane *lane, double time) {
+    const Pool *pool = lane->pool;
+    const Point cut = probe_point(lane, time);
+    for (int i = 0; i < pool->size; i++) {
+        const double size = fmax(fabs(*lane_state(lane, 0, i)), fabs(cut.state[i])) +
+                            *lane_slot(lane, pool->system->record.atol + i) /
+                                *lane_slot(lane, pool->system->record.rtol + i);
+        if (fabs(*lane_state(lane, pool->step.nodes.count - 1, i)) > OVERGROWN * size) return true;
+    }
+    return false;
 }
 
 // The step's nodes move, and keep their polynomial.
@@ -240,7 +304,7 @@ static void shorten_step(const Lane *lane, double time) {
 
 bool locate_first_event(const Lane *lane) {
     if (repeat_for_lookouts(lane)) return false;
-    const Instant instant = first_instant(lane);
+    const FirstInstant instant = find_first_instant(lane);
     const double time = instant.time;
     if (!(lane->pool->step.accepted & lane_bit(lane->index))) return false;
     if (fails_at_a_pole(lane, fmin(time, end_of(lane)))) {
@@ -251,7 +315,9 @@ bool locate_first_event(const Lane *lane) {
         renew_lookouts(lane);
         return false;
     }
-    if (repeat_to_end_there(lane, instant)) return false;
+    if (repeat_to_end_at(lane, instant.decisive, time) ||
+        (is_overgrown(lane, time) && repeat_to_pass(lane, time)))
+        return false;
     lane->pool->step.at_event |= lane_bit(lane->index);
     if (time >= end_of(lane)) return false;
     shorten_step(lane, time);
@@ -260,13 +326,12 @@ bool locate_first_event(const Lane *lane) {
 
 static bool meets_an_event(const Lane *lane) {
     const System *system = lane->pool->system;
-    probe_present(lane);
+    const Point point = lane_point(lane);
     for (int i = 0; i < system->switch_count; i++) {
         const Switch *own = &system->switches[i];
-        const double signal = probe_sample(lane->pool, 0, own->channel.sample);
-        if (own->role == ROLE_JUMP && !own->in_equations && !isnan(signal) &&
-            !bounds_hold(lane_bounds(lane, own->bounds), signal))
-            return true;
+        if (own->role != ROLE_JUMP || own->in_equations) continue;
+        const double signal = lane_value(lane, &own->channel.formula, &point);
+        if (!isnan(signal) && !bounds_hold(lane_bounds(lane, own->bounds), signal)) return true;
     }
     return false;
 }

@@ -4,6 +4,16 @@
 
 #include "solve/pool.h"
 
+// A signal this many times as far inside as its bound was loosened is well clear of it.
+#define WELL_CLEAR 16.0
+// Past its switch a formula may run away, and the tolerance with it. A step in which a state has
+// grown so many times by its end is not cut, but repeated.
+#define OVERGROWN 100.0
+
+bool may_need_repeating(const Pool *pool, const Switch *own);
+// Has the step repeated to end just past a crossing at `time`, if it must not be cut there.
+bool repeat_to_end_at(const Lane *lane, const Switch *own, double time);
+
 // For a lane in which the screen has flagged a switch. Marks it as cut, or as no longer accepted.
 // Gives whether its step was shortened, and so must be sampled again.
 bool locate_first_event(const Lane *lane);

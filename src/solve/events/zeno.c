@@ -1,6 +1,6 @@
 #include "solve/events/zeno.h"
 
-#include "solve/dense/probe.h"
+#include "solve/dense/bounds.h"
 #include "solve/failure.h"
 
 #include <math.h>
@@ -59,6 +59,16 @@ static bool runs_away(const Lane *lane, double now) {
            to_come > lane->pool->system->max_steps / 4;
 }
 
+// Whether the signal heads back to the bound that it has just crossed.
+static bool heads_back(const Lane *lane, int index) {
+    const Switch *own = &lane->pool->system->switches[index];
+    const Bounds bounds = lane_bounds(lane, own->bounds);
+    const double signal = *lane_sample(lane, 0, own->channel.sample);
+    const Point point = lane_point(lane);
+    const double rate = lane_switch_rate(lane, index, &point);
+    return signal - bounds.lower < bounds.upper - signal ? rate < 0 : rate > 0;
+}
+
 bool keep_event_history(const Lane *lane, bool tripped, bool fired) {
     const System *system = lane->pool->system;
     EventHistory *history = &lane->run->history;
@@ -79,21 +89,18 @@ bool keep_event_history(const Lane *lane, bool tripped, bool fired) {
     history->total++;
     const bool test_chatter = history->in_a_row >= EVENTS_BETWEEN_CHATTER_TESTS &&
                               history->in_a_row % EVENTS_BETWEEN_CHATTER_TESTS < 3;
-    for (int i = 0; i < system->switch_count; i++) {
-        const Switch *own = &system->switches[i];
-        const double change = *lane_mode(lane, i) - lane->pool->scratch->modes_before[i];
-        if (change == 0) continue;
-        history->changed = history->changed || own->in_equations;
-        if (!test_chatter || fired || !own->in_equations || interval > LEISURELY * elapsed)
-            continue;
-        const Point point = lane_point(lane);
-        if (change * lane_switch_rate(lane, i, &point) < 0) explain_chatter(lane, i);
+    for (int i = 0;
+         test_chatter && !fired && interval <= LEISURELY * elapsed && i < system->switch_count;
+         i++) {
+        const bool crossed = lane->pool->instant.crossed[i] & lane_bit(lane->index);
+        if (crossed && system->switches[i].in_equations && heads_back(lane, i))
+            explain_chatter(lane, i);
     }
     count_faint_events(lane);
     const bool hopeless = runs_away(lane, now);
     if (hopeless || history->refired > MOST_REFIRINGS || history->rapid > MOST_RAPID_EVENTS ||
         history->faint > MOST_FAINTNESS) {
-        if (fired) explain_pile_up(lane);
+        if (fired && history->last_event >= 0) explain_pile_up(lane);
         if (hopeless || history->rapid > 2 * MOST_RAPID_EVENTS)
             explain_chatter(lane, history->last_switch < 0 ? 0 : history->last_switch);
     }

@@ -12,6 +12,11 @@
 // A step of this share of the time, or less, hardly moves the clock.
 #define SHORTEST_STEP (4 * DBL_EPSILON)
 
+// The vectors that hold any of a set of lanes.
+#define EACH_VECTOR(v, lanes)                                                                      \
+    for (int v = __builtin_ctzl((lanes) | 1UL << MOST_LANES) / LANE_WIDTH;                         \
+         (uint64_t)(lanes) >> (unsigned)(v * LANE_WIDTH); v++)
+
 LANES_INLINE Lanes *as_lanes(double *array) {
     return (Lanes *)array;
 }
@@ -33,6 +38,13 @@ LANES_INLINE Mask mask_of(LaneSet set, int vector) {
 
 LANES_INLINE LaneSet set_of(Mask mask, int vector) {
     return (LaneSet)mask_bits(mask) << (unsigned)(vector * LANE_WIDTH);
+}
+
+// Instants so close to the present are the present.
+LANES_INLINE Lanes lead_of(const Lanes *record) {
+    return lanes_fma(lanes_abs(record[RUN_TIME]) + lanes_abs(record[RUN_START]),
+                     lanes_of(SAME_INSTANT),
+                     LEAST_INSTANT * (record[RUN_STOP] - record[RUN_START]));
 }
 
 // Calls `function` with the number of the step's nodes as a constant, its last argument.

@@ -1,3 +1,4 @@
+#include "solve/events/lanes/events.h"
 #include "solve/measures/lanes/screen.h"
 #include "solve/steppers/lanes/control.h"
 
@@ -16,4 +17,8 @@ const LaneOps LANE_OPS = {
     .observe = observe_level,
     .note_firing = note_firing,
     .load_probe = load_probe,
+    .locate = locate_in_lanes,
+    .evaluate = evaluate_present,
+    .first_instant = first_instant,
+    .next_instant = next_instant,
 };

@@ -103,8 +103,7 @@ static void record_own_times(const TrackGroup *group) {
     const double begin = pool->step.begin[lane->index];
     const double end = pool->step.end[lane->index];
     const bool has_room = track->count < MOST_EXCESS * recorder->count;
-    const EventHistory *history = &lane->run->history;
-    if (track->count == 0 || (has_room && history->last_time == begin && history->changed)) {
+    if (track->count == 0 || (has_room && *lane_slot(lane, RUN_CHANGED_AT) == begin)) {
         add_node(group, 0, begin, false);
     }
     // A run that stops early must not be left with a few points, so they start closer together.

@@ -127,10 +127,6 @@ void reducers_begin(const Lane *lane) {
     moments_begin(lane);
 }
 
-void reducers_note_event(const Lane *lane, int event) {
-    lane->pool->ops->note_firing(lane->pool, event, lane_bit(lane->index));
-}
-
 void reducers_finish(const Lane *lane) {
     const System *system = lane->pool->system;
     const Point point = lane_point(lane);

@@ -7,8 +7,6 @@
 void reducers_begin(const Lane *lane);
 // Takes in the lane's step.
 void reducer_examine(const Lane *lane, const Observer *observer);
-// An event fires at the lane's present time; its actions are still to come.
-void reducers_note_event(const Lane *lane, int event);
 // The run has ended, at the lane's present time.
 void reducers_finish(const Lane *lane);
 

@@ -8,9 +8,8 @@ double ending_slot(const Ending *ending, int slot) {
 
 bool sees_last_moment(const Ending *ending) {
     const double now = *lane_slot(ending->lane, RUN_TIME);
-    return ending->from == now ||
-           (ending_slot(ending, ACC_UNTIL) > now && ending->lane->run->history.last_time == now &&
-            ending->lane->run->history.changed);
+    return ending->from == now || (ending_slot(ending, ACC_UNTIL) > now &&
+                                   *lane_slot(ending->lane, RUN_CHANGED_AT) == now);
 }
 
 double last_value(const Ending *ending) {

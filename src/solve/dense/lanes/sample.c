@@ -78,11 +78,49 @@ void interpolate_vector(const Pool *pool, int v, const double *share, double *st
              pool->probe.vector_excerpt, as_lanes(states));
 }
 
+static const Lanes *sample_probe(Pool *pool, int v, int count, const Excerpt *excerpt) {
+    Probe *probe = &pool->probe;
+    probe->level = -1;
+    kernel_call(excerpt ? excerpt->kernel : pool->system->samples.kernels[0],
+                &(KernelCall){count, 0, pool->size, pool->sample_count,
+                              (double *)record_of(pool, v), probe->times, probe->states,
+                              probe->samples, pool->registers});
+    return as_lanes(probe->samples);
+}
+
+const Lanes *sample_at_times(Pool *pool, int v, Lanes time) {
+    const Lanes share = (time - as_lanes(pool->step.begin)[v]) / as_lanes(pool->step.span)[v];
+    const Mask at_end = (Mask)(time >= as_lanes(pool->step.end)[v]);
+    Lanes *states = as_lanes(pool->probe.states);
+    *as_lanes(pool->probe.times) = time;
+    pool->stepper->interpolate_vector(pool, v, (const double *)&share, (double *)states);
+    for (int i = 0; i < pool->size; i++) {
+        states[i] = lanes_choose(at_end, last_node(pool)[v * pool->size + i], states[i]);
+    }
+    return sample_probe(pool, v, 1, NULL);
+}
+
+const Lanes *sample_shaken(Pool *pool, int v, double loosest) {
+    const RecordLayout *layout = &pool->system->record;
+    const Lanes *record = record_of(pool, v);
+    *as_lanes(pool->probe.times) = as_lanes(pool->step.end)[v];
+    for (int i = 0; i < pool->size; i++) {
+        // From -2 to -1 or from 1 to 2, so that no two states' changes cancel.
+        const unsigned scatter = (unsigned)(i + 1) * 2654435761U;
+        const double factor = (scatter & 0x10000U ? 1 : -1) * (1 + scatter * 0x1p-32);
+        const Lanes state = last_node(pool)[v * pool->size + i];
+        const Lanes tolerance =
+            lanes_fma(lanes_abs(state), lanes_lower(record[layout->rtol + i], lanes_of(loosest)),
+                      record[layout->atol + i]);
+        as_lanes(pool->probe.states)[i] = lanes_fma(tolerance, lanes_of(factor), state);
+    }
+    return sample_probe(pool, v, 1, NULL);
+}
+
 void sample_within_step(Pool *pool, int v, int sample, int count, const Lanes *places,
                         Lanes *values) {
     Probe *probe = &pool->probe;
     const Excerpt *excerpt = probe->vector_excerpt = pool_excerpt(pool, sample);
-    probe->level = -1;
     for (int k = 0; k < count; k++) {
         const Lanes share = lanes_horner(places[k], lanes_of(0.5), 0.5);
         const Lanes elapsed = share * as_lanes(pool->step.span)[v];
@@ -91,12 +129,9 @@ void sample_within_step(Pool *pool, int v, int sample, int count, const Lanes *p
         pool->stepper->interpolate_vector(pool, v, (const double *)&share, (double *)states);
     }
     probe->vector_excerpt = NULL;
-    kernel_call(excerpt ? excerpt->kernel : pool->system->samples.kernels[0],
-                &(KernelCall){count, 0, pool->size, pool->sample_count,
-                              (double *)record_of(pool, v), probe->times, probe->states,
-                              probe->samples, pool->registers});
+    const Lanes *samples = sample_probe(pool, v, count, excerpt);
     for (int k = 0; k < count; k++) {
-        values[k] = as_lanes(probe->samples)[k * pool->sample_count + sample];
+        values[k] = samples[k * pool->sample_count + sample];
     }
 }
 

@@ -5,7 +5,6 @@
 #include "solve/dense/lanes/sample.h"
 #include "solve/measures/rules.h"
 
-LaneSet screen_guard(Pool *pool, const Switch *guard, LaneSet lanes) PER_TARGET(screen_guard);
 LaneSet observe_level(Pool *pool, int level) PER_TARGET(observe_level);
 void note_firing(Pool *pool, int event, LaneSet lanes) PER_TARGET(note_firing);
 

@@ -71,6 +71,8 @@ LANES_INLINE Lanes longest_step(const Pool *pool, const Lanes *record) {
 }
 
 void plan_end(Pool *pool) {
+    const bool timed = pool->system->timing || pool->needs.clocks;
+    pool->step.at_instant = 0;
     for (int v = 0; v < pool->batch.vectors; v++) {
         Lanes *record = record_of(pool, v);
         const Lanes begin = record[RUN_TIME];
@@ -81,17 +83,20 @@ void plan_end(Pool *pool) {
             const Lanes step = lanes_lower(record[RUN_STEP], longest_step(pool, record));
             end = begin + lanes_higher(step, SHORTEST_STEP * lanes_abs(begin));
         }
-        const Mask reaches =
-            (Mask)(lanes_fma(end - begin, lanes_of(SLIVER), end) >= record[RUN_STOP]);
-        end = lanes_choose(reaches, record[RUN_STOP], end);
+        const Lanes goal =
+            timed ? lanes_lower(record[RUN_NEXT_INSTANT], record[RUN_STOP]) : record[RUN_STOP];
+        end =
+            lanes_choose((Mask)(lanes_fma(end - begin, lanes_of(SLIVER), end) >= goal), goal, end);
         if (pool->system->hidden.accept) end = lanes_lower(end, record[HIDDEN_HALT]);
         as_lanes(pool->step.end)[v] = end;
         as_lanes(pool->step.span)[v] = end - begin;
-        if (!pool->stepper->holds_clock) continue;
-        // A transient too fast for the clock is followed with the clock standing still.
-        const Mask still = (Mask)(record[RUN_STEP] < SHORTEST_STEP * lanes_abs(begin));
-        as_lanes(pool->step.end)[v] = lanes_choose(still, begin, end);
-        as_lanes(pool->step.span)[v] = lanes_choose(still, record[RUN_STEP], end - begin);
+        if (pool->stepper->holds_clock) {
+            // A transient too fast for the clock is followed with the clock standing still.
+            const Mask still = (Mask)(record[RUN_STEP] < SHORTEST_STEP * lanes_abs(begin));
+            as_lanes(pool->step.span)[v] = lanes_choose(still, record[RUN_STEP], end - begin);
+            end = as_lanes(pool->step.end)[v] = lanes_choose(still, begin, end);
+        }
+        if (timed) pool->step.at_instant |= set_of((Mask)(end >= record[RUN_NEXT_INSTANT]), v);
     }
 }
 
@@ -168,7 +173,11 @@ LANES_INLINE Mask resize_step(const Pool *pool, int v, Mask accepted, double log
     Lanes change = lanes_fma(memory, lanes_of(controller->before),
                              lanes_horner(error, lanes_of(-controller->now), log_safety));
     change = lanes_higher(lanes_lower(change, most_growth), lanes_of(MOST_SHRINKING));
-    record[RUN_STEP] = lanes_choose(keeps, record[RUN_STEP], span * rough_exp2(change));
+    const Lanes next = span * rough_exp2(change);
+    // A step that an instant has cut short says little of how long the next may be.
+    const Mask cut_short = accepted & mask_of(pool->step.at_instant, v) & (Mask)(next > span) &
+                           (Mask)(next < record[RUN_STEP]);
+    record[RUN_STEP] = lanes_choose(keeps | cut_short, record[RUN_STEP], next);
     record[RUN_LOG_ERROR] = lanes_choose(accepted, lanes_higher(error, lanes_of(LEAST_REMEMBERED)),
                                          record[RUN_LOG_ERROR]);
     if (pool->stepper->holds_clock) return stands_still_too_long(pool, v, accepted);
@@ -193,7 +202,7 @@ LANES_INLINE bool may_change_method(const Pool *pool) {
     for (int v = 0; v < pool->batch.vectors; v++) {
         crawling |= set_of(crawls(pool, v), v);
     }
-    return pool->role == METHOD_STIFF || (crawling & pool->batch.active);
+    return pool->role == METHOD_STIFF || (crawling & pool->batch.active & ~pool->step.at_instant);
 }
 
 // An explicit step near its limit of stability is strong evidence of stiffness. One at a fair
@@ -211,6 +220,7 @@ LANES_INLINE Mask turns_stiff(const Pool *pool, int v, Mask accepted) {
     stiffness = lanes_choose((Mask)(share > NEAR_STABILITY * NEAR_STABILITY),
                              record[RUN_STIFFNESS] + 1.0, stiffness);
     stiffness = lanes_choose(crawls(pool, v), stiffness, lanes_of(0));
+    accepted &= ~mask_of(pool->step.at_instant, v);
     record[RUN_STIFFNESS] = lanes_choose(accepted, stiffness, record[RUN_STIFFNESS]);
     return (Mask)(record[RUN_STIFFNESS] > record[RUN_STIFFNESS_LIMIT]);
 }

@@ -1,0 +1,10 @@
+// The switches of time: those whose instants can be worked out beforehand.
+#ifndef SWEEP_COMPILE_TIMING_H
+#define SWEEP_COMPILE_TIMING_H
+
+#include "compile/builder.h"
+
+// Once the record has its modes. Sets the system's `timing`, if it has such switches.
+void build_timing(SystemBuilder *builder);
+
+#endif
