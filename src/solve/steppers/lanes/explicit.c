@@ -5,9 +5,6 @@
 // The pool's combinations: one for each stage, then these.
 enum { RESULT_TERMS = MOST_STAGES, ERROR_TERMS, NODE_TERMS, ALL_TERMS = NODE_TERMS + MOST_NODES };
 
-// From this many states on, the stages do not stay in the first-level cache.
-enum { LEAST_PAIRED_SIZE = 32 };
-
 // In tolerances: the square of the twin points' distance may be so many times a state's size, plus
 // a floor (hard/stiff/kink_that_hides). A step that breaks this gets the last as its error.
 static const double TWINS_APART = 8;
@@ -46,7 +43,7 @@ static void create(Pool *pool) {
     for (int node = 1; node + 1 < pool->step.nodes.count; node++) {
         terms[NODE_TERMS + node] = combination_of(pool, tableau->dense[node - 1], tableau->stages);
     }
-    if (pool->size >= LEAST_PAIRED_SIZE) pair_sums(pool, terms);
+    pair_sums(pool, terms);
 }
 
 // Where a stage's point is kept. The last two stay apart, for the estimate of stiffness.

@@ -51,13 +51,14 @@ static void create(Pool *pool) {
     const Rosenbrock *method = pool->method->rosenbrock;
     const Nodes *nodes = &pool->step.nodes;
     const int count = method->stages;
-    Combination *sums =
-        stages_new(pool, sizeof(RosenbrockWorkspace), count + 1 + STIFF_STAGES, ALL_TERMS)->sums;
+    const int spare = count + 1 + STIFF_STAGES;
+    Combination *sums = stages_new(pool, sizeof(RosenbrockWorkspace), spare + 1, ALL_TERMS)->sums;
     own(pool)->matrix = step_matrix_new(pool);
     for (int i = 1; i <= count; i++) {
         own(pool)->rows[i] = rosenbrock_stage(method, i, nodes->at[CHECKED_NODE]);
         sums[POINT_TERMS + i] = terms_of(pool, own(pool)->rows[i].point, i);
         sums[COUPLING_TERMS + i] = terms_of(pool, own(pool)->rows[i].coupling, i);
+        share_loads(pool, &sums[POINT_TERMS + i], &sums[COUPLING_TERMS + i], spare);
     }
     for (int node = CHECKED_NODE + 1; node + 1 < nodes->count; node++) {
         const RosenbrockStage row = rosenbrock_stage(method, count, nodes->at[node]);

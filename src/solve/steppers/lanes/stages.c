@@ -35,9 +35,10 @@ Combination combination_of(const Pool *pool, const double *weights, int stages) 
 }
 
 bool share_loads(const Pool *pool, Combination *first, Combination *next, int spare) {
-    enum { FEWEST_SHARED = 4 };
+    // From so many states on, the stages do not stay in the first-level cache.
+    enum { LEAST_PAIRED_SIZE = 32, FEWEST_SHARED = 4 };
     const int shared = first->count;
-    if (shared < FEWEST_SHARED || shared > next->count ||
+    if (pool->size < LEAST_PAIRED_SIZE || shared < FEWEST_SHARED || shared > next->count ||
         memcmp(first->offset, next->offset, (size_t)shared * sizeof(int)) != 0)
         return false;
     first->ahead_offset = spare * pool->block;
@@ -101,7 +102,7 @@ LANES_INLINE void combine_ahead(Lanes *stages, const Combination *terms, const L
     }
     Lanes *kept = stages + terms->ahead_offset;
     EACH_SUM {
-        out[first + i] = lanes_fma(scale[first + i], sum[i], base[first + i]);
+        out[first + i] = lanes_fma(scale ? scale[first + i] : lanes_of(1), sum[i], base[first + i]);
         kept[first + i] = ahead[i];
     }
 }

@@ -41,7 +41,7 @@ int tableau_operations(const Tableau *tableau) PER_TARGET(tableau_operations);
 Combination combination_of(const Pool *pool, const double *weights, int stages)
     PER_TARGET(combination_of);
 // Has `first` begin the sum of `next`, in the stage `spare`, if that begins with the same stages.
-// No bit of either changes. Gives whether it does.
+// No bit of either changes. Gives whether it does, which is only for a large model.
 bool share_loads(const Pool *pool, Combination *first, Combination *next, int spare)
     PER_TARGET(share_loads);
 // out = base + scale*(the combination of the stages). Scale may be NULL, and then base too.
