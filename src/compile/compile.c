@@ -14,7 +14,10 @@
 // No step is longer than this share of the run, however still the solution seems.
 static const double LONGEST_STEP = 0.125;
 static const double DEFAULT_MAX_STEPS = 2e7;
+// Steps of evidence. A large model's are dear beside a change of method (bench/workloads/rod.ini).
 static const double FIRST_STIFFNESS_LIMIT = 16;
+static const double LARGE_STIFFNESS_LIMIT = 4;
+enum { LARGE_MODEL = 32 };
 static const double MOST_FIXED_STEPS = 1e10;
 // Subnormal numbers count as zero only if every atol is at least the first; none is below the
 // second.
@@ -158,7 +161,8 @@ static void describe_run(SystemBuilder *builder, const SolverSettings *settings)
     slots[RUN_ORIGIN] = builder->origin;
     slots[RUN_MAX_STEP] = fixed ? scaled(graph, settings->step, settings->step_scale) : longest;
     slots[RUN_GROWTH] = expr_const(graph, 5);
-    slots[RUN_STIFFNESS_LIMIT] = expr_const(graph, FIRST_STIFFNESS_LIMIT);
+    slots[RUN_STIFFNESS_LIMIT] = expr_const(
+        graph, builder->system.size < LARGE_MODEL ? FIRST_STIFFNESS_LIMIT : LARGE_STIFFNESS_LIMIT);
     slots[RUN_NEXT_MOMENT] = expr_const(graph, INFINITY);
     slots[RUN_RTOL] = scaled(graph, settings->rtol, settings->tolerance_scale);
     builder->system.max_steps = settings->max_steps > 0 ? settings->max_steps
