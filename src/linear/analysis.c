@@ -1,36 +1,57 @@
 #include "linear/analysis.h"
 
 #include "expr/walk.h"
-#include "linear/state_space.h"
+#include "linear/response.h"
 
 #include <math.h>
 #include <string.h>
 
+// What has been worked out for one output and one input, when first needed.
+typedef struct ChannelWork {
+    const Transfer *transfer;
+    const Response *response;
+} ChannelWork;
+
+typedef struct Answer {
+    bool known;
+    double argument, value;
+} Answer;
+
 struct LinearAnalysis {
     const Linearization *plan;
     StateSpace *space;
-    Evaluator *ranks; // each query's `nth`
-    double *nth;
+    Evaluator **arguments; // by query
     // Most sweeps vary something that the linearised model does not depend on, such as a starting
-    // angle, and so find the last run's model again.
+    // angle, and so find the last run's model again, with all that follows here.
     int *used;
     int used_count;
     double *last_parameters;
     bool has_last;
+    Arena found;
     const char *failure;
+    bool needs_dynamics;
+    Dynamics dynamics;
     const Spectrum *spectrum;
-    bool needs_spectrum;
+    ChannelWork *channels; // by output, then input
+    Answer *answers;       // by query
 };
 
 static void find_used_parameters(LinearAnalysis *analysis, const Study *study, Arena *arena) {
     const Model *model = study->model;
-    const int row_count = model->equation_count + analysis->plan->output_count;
-    const int columns = analysis->space->column_count;
-    ExprId *roots = ARENA_NEW(arena, ExprId, row_count + columns + 1);
-    memcpy(roots, analysis->plan->rows, (size_t)row_count * sizeof *roots);
-    memcpy(roots + row_count, analysis->plan->point, (size_t)columns * sizeof *roots);
-    roots[row_count + columns] = study->solver.start;
-    const ExprList nodes = expr_reachable(model->graph, arena, roots, row_count + columns + 1, 0);
+    const Linearization *plan = analysis->plan;
+    ExprId *roots = NULL;
+    int count = 0;
+    for (int i = 0; i < plan->row_count; i++)
+        *ARENA_PUSH(arena, roots, count) = plan->rows[i];
+    for (int i = 0; i < analysis->space->column_count; i++)
+        *ARENA_PUSH(arena, roots, count) = plan->point[i];
+    for (int i = 0; i < model->event_count; i++) {
+        if (model->events[i].period == EXPR_NONE) continue;
+        *ARENA_PUSH(arena, roots, count) = model->events[i].period;
+        *ARENA_PUSH(arena, roots, count) = model->events[i].first;
+    }
+    *ARENA_PUSH(arena, roots, count) = study->solver.start;
+    const ExprList nodes = expr_reachable(model->graph, arena, roots, count, 0);
     bool *used = ARENA_NEW(arena, bool, study->axis_count);
     bool reads_table = false; // whose cells may be formulas of any parameter
     for (int i = 0; i < nodes.count; i++) {
@@ -53,19 +74,20 @@ LinearAnalysis *linear_analysis_new(const Study *study) {
     LinearAnalysis *analysis = ARENA_NEW(arena, LinearAnalysis, 1);
     analysis->plan = plan;
     analysis->space = space;
-    ExprId *ranks = ARENA_NEW(arena, ExprId, plan->query_count);
+    analysis->arguments = ARENA_NEW(arena, Evaluator *, plan->query_count);
     for (int i = 0; i < plan->query_count; i++) {
-        ranks[i] = plan->queries[i].nth;
-        analysis->needs_spectrum |= plan->queries[i].kind != QUERY_JACOBIAN;
+        const LinearQuery *query = &plan->queries[i];
+        analysis->arguments[i] = evaluator_new(study->model->graph, arena, &query->argument, 1);
+        analysis->needs_dynamics |= query->kind != QUERY_JACOBIAN;
     }
-    analysis->ranks = evaluator_new(study->model->graph, arena, ranks, plan->query_count);
-    analysis->nth = ARENA_NEW(arena, double, plan->query_count);
     find_used_parameters(analysis, study, arena);
     return analysis;
 }
 
 void linear_analysis_free(LinearAnalysis *analysis) {
-    if (analysis) state_space_free(analysis->space);
+    if (!analysis) return;
+    arena_free(&analysis->found);
+    state_space_free(analysis->space);
 }
 
 static void update(LinearAnalysis *analysis, const double *parameters) {
@@ -78,36 +100,93 @@ static void update(LinearAnalysis *analysis, const double *parameters) {
     }
     if (same) return;
     analysis->has_last = true;
+    Arena *arena = &analysis->found;
+    arena_free(arena);
+    analysis->spectrum = NULL;
+    analysis->answers = ARENA_NEW(arena, Answer, analysis->plan->query_count);
     analysis->failure = state_space_find(analysis->space, parameters);
-    if (analysis->failure || !analysis->needs_spectrum) return;
-    analysis->spectrum = state_space_spectrum(analysis->space);
-    if (!analysis->spectrum) analysis->failure = "the eigenvalues of A could not be found";
+    if (analysis->failure || !analysis->needs_dynamics) return;
+    analysis->failure = dynamics_find(analysis->space, arena, &analysis->dynamics);
+    const DenseMatrix d = analysis->dynamics.d;
+    analysis->channels = ARENA_NEW(arena, ChannelWork, d.rows * d.columns);
 }
 
-static double answer(const LinearAnalysis *analysis, const LinearQuery *query, double nth) {
-    if (query->kind == QUERY_JACOBIAN) {
-        return state_space_output_slope(analysis->space, query->output, query->column);
+static double ask_spectrum(LinearAnalysis *analysis, QueryKind kind, double nth) {
+    if (!analysis->spectrum) {
+        analysis->spectrum =
+            spectrum_of(&analysis->found, analysis->dynamics.a, analysis->dynamics.period);
     }
     const Spectrum *spectrum = analysis->spectrum;
-    if (!(nth >= 1) || nth != floor(nth)) return NAN;
-    if (nth > (query->kind == QUERY_POLE ? spectrum->pole_count : spectrum->mode_count)) {
-        return missing_value();
-    }
+    if (!spectrum) analysis->failure = "the eigenvalues of A could not be found";
+    if (!spectrum || !(nth >= 1) || nth != floor(nth)) return NAN;
+    const int count = kind == QUERY_POLE     ? spectrum->pole_count
+                      : kind == QUERY_GROWTH ? spectrum->growth_count
+                                             : spectrum->mode_count;
+    if (nth > count) return missing_value();
     const int index = (int)nth - 1;
-    if (query->kind == QUERY_POLE) return spectrum->poles[index];
-    const Mode *mode = &spectrum->modes[index];
-    return query->kind == QUERY_MODE ? mode->frequency : mode->damping;
+    switch (kind) {
+    case QUERY_POLE: return spectrum->poles[index];
+    case QUERY_GROWTH: return spectrum->growths[index];
+    case QUERY_MODE: return spectrum->modes[index].frequency;
+    default: return spectrum->modes[index].damping;
+    }
+}
+
+static double at_frequency(const Transfer *transfer, QueryKind kind, double w) {
+    if (!isfinite(w)) return isnan(w) ? w : (double)NAN;
+    const double complex log = transfer_log(transfer, fabs(w));
+    if (kind == QUERY_GAIN) return exp(creal(log));
+    return transfer->is_zero ? missing_value() : w < 0 ? -cimag(log) : cimag(log);
+}
+
+static double ask_channel(LinearAnalysis *analysis, const LinearQuery *query, double w) {
+    const Dynamics *dynamics = &analysis->dynamics;
+    const int input = query->column - analysis->space->point.model->state_count;
+    ChannelWork *channel = &analysis->channels[query->output * dynamics->d.columns + input];
+    if (!channel->transfer)
+        channel->transfer = transfer_new(&analysis->found, dynamics, query->output, input);
+    if (!channel->transfer) {
+        analysis->failure = "the frequency response could not be found: its output may have no "
+                            "finite slope at the operating point";
+        return NAN;
+    }
+    if (query->kind == QUERY_GAIN || query->kind == QUERY_PHASE)
+        return at_frequency(channel->transfer, query->kind, w);
+    if (!channel->response) channel->response = response_new(&analysis->found, channel->transfer);
+    switch (query->kind) {
+    case QUERY_PEAK_GAIN: return response_peak_gain(channel->response);
+    case QUERY_BANDWIDTH: return response_bandwidth(channel->response);
+    case QUERY_GAIN_MARGIN: return response_gain_margin(channel->response).value;
+    default: return response_phase_margin(channel->response).value;
+    }
+}
+
+static double ask(LinearAnalysis *analysis, const LinearQuery *query, double argument) {
+    switch (query->kind) {
+    case QUERY_JACOBIAN:
+        return state_space_output_slope(analysis->space, query->output, query->column);
+    case QUERY_MODE:
+    case QUERY_DAMPING:
+    case QUERY_POLE:
+    case QUERY_GROWTH: return ask_spectrum(analysis, query->kind, argument);
+    default: return ask_channel(analysis, query, argument);
+    }
 }
 
 const char *linear_analysis_run(LinearAnalysis *analysis, const double *parameters,
                                 double *results) {
     update(analysis, parameters);
-    if (analysis->failure) return analysis->failure;
     const Linearization *plan = analysis->plan;
-    evaluator_run(analysis->ranks, &(Leaves){.parameter = parameters}, analysis->nth);
-    for (int i = 0; i < plan->query_count; i++) {
-        results[plan->queries[i].result] = answer(analysis, &plan->queries[i], analysis->nth[i]);
+    for (int i = 0; i < plan->query_count && !analysis->failure; i++) {
+        double argument = 0;
+        evaluator_run(analysis->arguments[i], &(Leaves){.parameter = parameters, .result = results},
+                      &argument);
+        Answer *answer = &analysis->answers[i];
+        if (!answer->known || answer->argument != argument)
+            *answer = (Answer){true, argument, ask(analysis, &plan->queries[i], argument)};
+        results[plan->queries[i].result] = answer->value;
     }
+    if (analysis->failure) return analysis->failure;
     if (plan->point_result >= 0) {
         const OperatingPoint *point = &analysis->space->point;
         const int count = 2 * point->model->state_count + point->model->input_count;

@@ -11,7 +11,7 @@ typedef struct LinearAnalysis LinearAnalysis;
 LinearAnalysis *linear_analysis_new(const Study *study);
 void linear_analysis_free(LinearAnalysis *analysis);
 
-// Fills in the results of mode, damping, pole and jacobian, and the operating point that linear(x)
+// Fills in the results of the plan's queries, and the operating point that linear(x)
 // needs. Gives NULL, or why it failed; that text lasts until the next call.
 const char *linear_analysis_run(LinearAnalysis *analysis, const double *parameters,
                                 double *results);

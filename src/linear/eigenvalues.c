@@ -77,7 +77,7 @@ static Components strong_components(Arena *arena, DenseMatrix matrix) {
 // Kublanovskaya's staircase reduction: projects onto the complement of the null space, for as long
 // as there is one.
 static Hessenberg without_zeros(Arena *arena, DenseMatrix block, double threshold) {
-    const Hessenberg whole = hessenberg_new(arena, block, NULL);
+    const Hessenberg whole = hessenberg_new(arena, block);
     if (hessenberg_distance(&whole, 0) > ESTIMATE_MARGIN * threshold) return whole;
     for (;;) {
         const DenseMatrix kept = matrix_subspaces(arena, block, threshold).row_space;
@@ -85,7 +85,7 @@ static Hessenberg without_zeros(Arena *arena, DenseMatrix block, double threshol
         block = matrix_product(arena, kept,
                                matrix_product(arena, block, matrix_transpose(arena, kept)));
     }
-    return block.rows == whole.form.rows ? whole : hessenberg_new(arena, block, NULL);
+    return block.rows == whole.form.rows ? whole : hessenberg_new(arena, block);
 }
 
 // Whether rounding could have moved an eigenvalue from one place to the other. Two points between

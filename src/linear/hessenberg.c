@@ -20,13 +20,12 @@ const double *matrix_balance(Arena *arena, DenseMatrix matrix) {
     return scales;
 }
 
-Hessenberg hessenberg_new(Arena *arena, DenseMatrix matrix, DenseMatrix *basis) {
+Hessenberg hessenberg_new(Arena *arena, DenseMatrix matrix) {
     const int n = matrix.rows;
     Hessenberg hessenberg = {matrix_zero(arena, n, n), ARENA_NEW(arena, double complex, 3 * n)};
-    if (basis) *basis = matrix;
     if (n == 0) return hessenberg;
     Arena scratch = {0};
-    const DenseMatrix by_columns = matrix_transpose(basis ? arena : &scratch, matrix);
+    const DenseMatrix by_columns = matrix_transpose(&scratch, matrix);
     const int work_size = n;
     double *work = ARENA_NEW(&scratch, double, work_size);
     double *tau = ARENA_NEW(&scratch, double, n);
@@ -35,10 +34,6 @@ Hessenberg hessenberg_new(Arena *arena, DenseMatrix matrix, DenseMatrix *basis) 
     for (int i = 0; i < n; i++) {
         for (int j = i > 0 ? i - 1 : 0; j < n; j++)
             matrix_row(hessenberg.form, i)[j] = matrix_row(by_columns, j)[i];
-    }
-    if (basis) {
-        dorghr_(&n, &(int){1}, &n, by_columns.entries, &n, tau, work, &work_size, &info);
-        *basis = by_columns;
     }
     arena_free(&scratch);
     return hessenberg;

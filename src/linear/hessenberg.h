@@ -15,8 +15,8 @@ typedef struct Hessenberg {
 // scales: the entry in row i and column j was multiplied by scales[j]/scales[i].
 const double *matrix_balance(Arena *arena, DenseMatrix matrix);
 
-// `basis`, unless it is NULL, gets the orthogonal Q for which H = Q A Q'.
-Hessenberg hessenberg_new(Arena *arena, DenseMatrix matrix, DenseMatrix *basis);
+// The first state stays as it is; the others are combined.
+Hessenberg hessenberg_new(Arena *arena, DenseMatrix matrix);
 
 // Replaces `x` by (z - H)^-1 x, which is not finite if z is exactly an eigenvalue.
 void hessenberg_solve(const Hessenberg *hessenberg, double complex z, double complex *x);

@@ -35,6 +35,20 @@ DenseMatrix matrix_product(Arena *arena, DenseMatrix left, DenseMatrix right) {
     return product;
 }
 
+DenseMatrix matrix_copy(Arena *arena, DenseMatrix matrix) {
+    return matrix_block(arena, matrix, 0, matrix.rows, 0, matrix.columns);
+}
+
+DenseMatrix matrix_block(Arena *arena, DenseMatrix matrix, int first_row, int rows,
+                         int first_column, int columns) {
+    const DenseMatrix block = matrix_zero(arena, rows, columns);
+    for (int i = 0; i < rows; i++) {
+        memcpy(matrix_row(block, i), matrix_row(matrix, first_row + i) + first_column,
+               (size_t)columns * sizeof(double));
+    }
+    return block;
+}
+
 DenseMatrix matrix_pick(Arena *arena, DenseMatrix matrix, const int *rows, int row_count,
                         const int *columns, int column_count) {
     const DenseMatrix picked = matrix_zero(arena, row_count, column_count);

@@ -19,6 +19,9 @@ DenseMatrix matrix_zero(Arena *arena, int rows, int columns);
 DenseMatrix matrix_identity(Arena *arena, int size);
 DenseMatrix matrix_transpose(Arena *arena, DenseMatrix matrix);
 DenseMatrix matrix_product(Arena *arena, DenseMatrix left, DenseMatrix right);
+DenseMatrix matrix_copy(Arena *arena, DenseMatrix matrix);
+DenseMatrix matrix_block(Arena *arena, DenseMatrix matrix, int first_row, int rows,
+                         int first_column, int columns);
 // The rows and the columns that are listed.
 DenseMatrix matrix_pick(Arena *arena, DenseMatrix matrix, const int *rows, int row_count,
                         const int *columns, int column_count);

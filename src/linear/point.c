@@ -18,7 +18,7 @@ OperatingPoint point_new(const Model *model, const Linearization *plan, Arena *a
         if (point.place[i] >= 0) point.moving[point.place[i]] = i;
     }
 
-    const int row_count = model->equation_count + plan->output_count;
+    const int row_count = plan->row_count;
     const Partials *sets[] = {&plan->by_state, &plan->by_rate, &plan->by_input};
     const int count = row_count + sets[0]->count + sets[1]->count + sets[2]->count;
     ExprId *roots = ARENA_NEW(arena, ExprId, count);

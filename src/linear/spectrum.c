@@ -9,6 +9,8 @@
 
 // Of the largest eigenvalue, the share that the others may be wrong by.
 static const double ROUNDING = 8 * DBL_EPSILON;
+// A motion that shrinks to this share in one period is gone at once, and is neither mode nor pole.
+static const double GONE = 1e-13;
 static const double NEARLY_UNDAMPED = 1e-6;
 
 static int compare_modes(const void *left, const void *right) {
@@ -36,6 +38,7 @@ static void drop_rounded_stiffness(Spectrum *spectrum) {
     const double least = sqrt(ROUNDING) * spectrum->modes[spectrum->mode_count - 1].frequency;
     while (spectrum->modes[0].frequency < least &&
            fabs(spectrum->modes[0].damping) < NEARLY_UNDAMPED) {
+        spectrum->zero_count += 2;
         memmove(spectrum->modes, spectrum->modes + 1,
                 (size_t)--spectrum->mode_count * sizeof(Mode));
     }
@@ -43,36 +46,74 @@ static void drop_rounded_stiffness(Spectrum *spectrum) {
     while (spectrum->pole_count >= 2 && fabs(poles[1]) < least &&
            fabs(poles[0] + poles[1]) < NEARLY_UNDAMPED * fabs(poles[1])) {
         spectrum->pole_count -= 2;
+        spectrum->zero_count += 2;
         memmove(poles, poles + 2, (size_t)spectrum->pole_count * sizeof(double));
     }
 }
 
-const Spectrum *spectrum_of(Arena *arena, DenseMatrix matrix) {
+static int compare_falling(const void *left, const void *right) {
+    const double a = *(const double *)left;
+    const double b = *(const double *)right;
+    return (a < b) - (a > b);
+}
+
+static void list_growths(Spectrum *spectrum) {
+    double *next = spectrum->growths + spectrum->zero_count;
+    for (int i = 0; i < spectrum->pole_count; i++)
+        *next++ = spectrum->poles[i];
+    for (int i = 0; i < spectrum->mode_count; i++) {
+        *next++ = spectrum->modes[i].real;
+        if (!spectrum->modes[i].alternates) *next++ = spectrum->modes[i].real;
+    }
+    spectrum->growth_count = (int)(next - spectrum->growths);
+    qsort(spectrum->growths, (size_t)spectrum->growth_count, sizeof(double), compare_falling);
+}
+
+// log(1 + change), without the loss of digits of a small change.
+static double complex log_of_one_plus(double complex change) {
+    const double x = creal(change);
+    const double y = fabs(cimag(change));
+    const double real = cabs(change) < 0.5 ? log1p(x * (2 + x) + y * y) / 2 : log(hypot(1 + x, y));
+    return real + I * atan2(y, 1 + x);
+}
+
+static void add_eigenvalue(Spectrum *spectrum, double complex value, double period,
+                           double rounding) {
+    if (cimag(value) < 0 || cabs(1 + period * value) <= GONE) return;
+    const double complex rate = period > 0 ? log_of_one_plus(period * value) / period : value;
+    if (cimag(rate) == 0) {
+        spectrum->poles[spectrum->pole_count++] = creal(rate);
+        return;
+    }
+    const double real = fabs(creal(rate)) <= rounding ? 0 : creal(rate);
+    spectrum->modes[spectrum->mode_count++] =
+        (Mode){real, cimag(rate), cabs(rate), 0 - real / cabs(rate), cimag(value) == 0};
+}
+
+const Spectrum *spectrum_of(Arena *arena, DenseMatrix matrix, double period) {
     const double complex *values = matrix_eigenvalues(arena, matrix);
     if (!values) return NULL;
     const int count = matrix.rows;
     Spectrum *spectrum = ARENA_NEW(arena, Spectrum, 1);
     spectrum->modes = ARENA_NEW(arena, Mode, count);
     spectrum->poles = ARENA_NEW(arena, double, count);
+    spectrum->growths = ARENA_NEW(arena, double, count);
     double largest = 0;
     for (int i = 0; i < count; i++)
         largest = fmax(largest, cabs(values[i]));
     for (int i = 0; i < count; i++) {
-        const double real = creal(values[i]);
-        const double imaginary = cimag(values[i]);
-        const double modulus = cabs(values[i]);
-        if (modulus <= DBL_EPSILON * largest) continue;
-        if (imaginary == 0) {
-            spectrum->poles[spectrum->pole_count++] = real;
-        } else if (imaginary > 0) {
-            const bool undamped = fabs(real) <= ROUNDING * sqrt(count) * largest;
-            spectrum->modes[spectrum->mode_count++] =
-                (Mode){undamped ? 0 : real, imaginary, modulus, undamped ? 0 : -real / modulus};
+        if (cabs(values[i]) <= DBL_EPSILON * largest) {
+            spectrum->zero_count++;
+        } else {
+            add_eigenvalue(spectrum, values[i], period, ROUNDING * sqrt(count) * largest);
         }
     }
     qsort(spectrum->modes, (size_t)spectrum->mode_count, sizeof(Mode), compare_modes);
     qsort(spectrum->poles, (size_t)spectrum->pole_count, sizeof(double), compare_poles);
     drop_rounded_stiffness(spectrum);
-    spectrum->zero_count = count - 2 * spectrum->mode_count - spectrum->pole_count;
+    list_growths(spectrum);
+    // A deadbeat loop is as stable as can be told.
+    if (spectrum->growth_count == 0 && count > 0)
+        spectrum->growths[spectrum->growth_count++] = log(GONE) / period;
     return spectrum;
 }

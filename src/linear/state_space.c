@@ -21,13 +21,17 @@ StateSpace *state_space_new(const Study *study) {
     const size_t n = (size_t)model->equation_count;
 
     space->point = point_new(model, plan, arena);
+    if (plan->averaged) {
+        space->averaged = ARENA_NEW(arena, OperatingPoint, 1);
+        *space->averaged = point_new(plan->averaged_model, plan->averaged, arena);
+    }
     space->states = ARENA_NEW(arena, int, n);
     for (int i = 0; i < model->state_count; i++) {
         if (model->states[i].kind == STATE_DIFFERENTIAL) space->states[space->order++] = i;
     }
     const int columns = model->state_count + model->input_count;
     space->column_count = columns;
-    space->slopes = ARENA_NEW(arena, double, (n + (size_t)plan->output_count) * (size_t)columns);
+    space->slopes = ARENA_NEW(arena, double, (size_t)plan->row_count *(size_t)columns);
     space->unknowns = ARENA_NEW(arena, double, (n * n));
     space->work = ARENA_NEW(arena, double, 3 * n + (size_t)columns + 1);
     space->pivots = ARENA_NEW(arena, int, n);
@@ -41,7 +45,6 @@ StateSpace *state_space_new(const Study *study) {
 
 void state_space_free(StateSpace *space) {
     if (!space) return;
-    arena_free(&space->results);
     text_free(&space->failure);
     Arena arena = space->arena;
     arena_free(&arena);
@@ -137,7 +140,9 @@ static void solve_negated(const StateSpace *space, double *right, size_t width) 
 }
 
 static const char *fail_at_equation(StateSpace *space, const char *problem, int equation) {
-    const Span span = space->point.model->equations[equation].span;
+    const Model *model = space->point.model;
+    const Span span =
+        equation < model->equation_count ? model->equations[equation].span : (Span){0};
     text_clear(&space->failure);
     text_add(&space->failure, problem);
     if (span.source) text_printf(&space->failure, " (the equation of line %zu)", span_line(span));
@@ -207,7 +212,7 @@ static void find_slopes(StateSpace *space) {
     const int n = point->model->equation_count;
     const size_t width = (size_t)space->column_count;
     double *slopes = space->slopes;
-    memset(slopes, 0, (size_t)(n + plan->output_count) * width * sizeof *slopes);
+    memset(slopes, 0, (size_t)plan->row_count * width * sizeof *slopes);
     for (int i = 0; i < plan->by_input.count; i++) {
         const Partial *entry = &plan->by_input.entries[i];
         const int column = point->model->state_count + entry->index;
@@ -232,8 +237,25 @@ static void find_slopes(StateSpace *space) {
     }
 }
 
+// The point, in the model whose equilibria count.
+static OperatingPoint *point_to_balance(StateSpace *space) {
+    OperatingPoint *averaged = space->averaged;
+    if (!averaged) return &space->point;
+    const size_t count = (size_t)space->column_count + (size_t)averaged->model->state_count;
+    memcpy(averaged->states, space->point.states, count * sizeof(double));
+    averaged->time = space->point.time;
+    averaged->parameters = space->point.parameters;
+    point_evaluate(averaged);
+    return averaged;
+}
+
 static const char *trim(StateSpace *space) {
-    const Trimmed trimmed = space->trimmed = point_trim(&space->point);
+    OperatingPoint *point = point_to_balance(space);
+    const Trimmed trimmed = space->trimmed = point_trim(point);
+    if (point != &space->point) {
+        memcpy(space->point.states, point->states, (size_t)space->column_count * sizeof(double));
+        point_evaluate(&space->point);
+    }
     if (trimmed.unbalanced >= 0) {
         return fail_at_equation(space, "trim found no equilibrium nearby", trimmed.unbalanced);
     }
@@ -249,7 +271,6 @@ static const char *trim(StateSpace *space) {
 const char *state_space_find(StateSpace *space, const double *parameters) {
     OperatingPoint *point = &space->point;
     const size_t columns = (size_t)space->column_count;
-    arena_free(&space->results);
     evaluator_run(space->given, &(Leaves){.parameter = parameters}, space->work);
     memcpy(point->states, space->work, columns * sizeof(double));
     memset(point->rates, 0, (size_t)point->model->state_count * sizeof(double));
@@ -279,22 +300,12 @@ double state_space_output_slope(const StateSpace *space, int output, int column)
     return space->slopes[row * space->column_count + column];
 }
 
-const Spectrum *state_space_spectrum(StateSpace *space) {
-    const int n = space->order;
-    const DenseMatrix a = matrix_zero(&space->results, n, n);
-    for (int i = 0; i < n; i++) {
-        for (int j = 0; j < n; j++)
-            matrix_row(a, i)[j] = state_space_rate_slope(space, space->states[i], space->states[j]);
-    }
-    return spectrum_of(&space->results, a);
-}
-
 static const char *describe_drift(StateSpace *space, Arena *arena) {
-    OperatingPoint *point = &space->point;
+    OperatingPoint *point = point_to_balance(space);
     const int unbalanced = point_unsteady_equation(point, EQUILIBRIUM_TOLERANCE);
     const Partials *by_rate = &point->plan->by_rate;
     int state = -1;
-    double largest = 0;
+    double largest = -1;
     for (int i = 0; i < by_rate->count; i++) {
         const Partial *entry = &by_rate->entries[i];
         const double term = fabs(point->by_rate[i] * point->rates[entry->index]);
@@ -302,7 +313,13 @@ static const char *describe_drift(StateSpace *space, Arena *arena) {
         state = entry->index;
         largest = term;
     }
-    if (state < 0) return NULL;
+    if (state >= 0 && space->averaged && largest == 0) {
+        return arena_printf(arena,
+                            "the operating point is no equilibrium: a clock changes %s there; give "
+                            "one in [linearize], or add trim = yes",
+                            point->model->states[state].name);
+    }
+    if (largest <= 0) return NULL;
     return arena_printf(arena,
                         "the operating point is no equilibrium: %s' = %.4g there; give one in "
                         "[linearize], or add trim = yes",

@@ -3,7 +3,6 @@
 #define SWEEP_LINEAR_STATE_SPACE_H
 
 #include "linear/point.h"
-#include "linear/spectrum.h"
 #include "linear/trim.h"
 #include "study/study.h"
 
@@ -11,14 +10,15 @@
 typedef struct StateSpace {
     Arena arena;
     OperatingPoint point;
-    int *states; // the differential ones, which A is about
+    OperatingPoint *averaged; // the same point in the plan's averaged model, if there is one
+    int *states;              // the differential ones, which A is about
     int order;
     // The derivative of each moving state's rate (of its value, if it is algebraic) and then of
-    // each output, by each state and then each input. Algebraic states' columns are not used.
+    // each of the plan's further rows, by each state and then each input. Algebraic states' columns
+    // are not used.
     double *slopes;
     int column_count;
     Trimmed trimmed;
-    Arena results; // what lasts until the next state_space_find
 
     Evaluator *given;
     double *unknowns; // the equations' derivatives by the rates and algebraic states, factorised
@@ -37,9 +37,6 @@ const char *state_space_find(StateSpace *space, const double *parameters);
 // Entries of A and B, and of C and D. A column is a state, or the number of states plus an input.
 double state_space_rate_slope(const StateSpace *space, int state, int column);
 double state_space_output_slope(const StateSpace *space, int output, int column);
-
-// Of A. NULL if it could not be found.
-const Spectrum *state_space_spectrum(StateSpace *space);
 
 // Why the linearised model may mislead: the point is no equilibrium, or one of many, or the
 // equations are not smooth there. NULL if none of these.

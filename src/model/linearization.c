@@ -1,6 +1,7 @@
 #include "model/linearization.h"
 
 #include "expr/walk.h"
+#include "model/clocks.h"
 
 #include <string.h>
 
@@ -11,16 +12,26 @@ bool linearization_is_used(const Linearization *plan) {
 }
 
 void linearization_differentiate(Linearization *plan, const Model *model, Arena *arena) {
-    const int count = model->equation_count + plan->output_count;
-    plan->rows = ARENA_NEW(arena, ExprId, count);
+    ExprId *rows = NULL;
+    int count = 0;
     for (int i = 0; i < model->equation_count; i++)
-        plan->rows[i] = model->equations[i].residual;
-    for (int i = 0; i < plan->output_count; i++) {
-        plan->rows[model->equation_count + i] = plan->outputs[i].value;
+        *ARENA_PUSH(arena, rows, count) = model->equations[i].residual;
+    for (int i = 0; i < plan->output_count; i++)
+        *ARENA_PUSH(arena, rows, count) = plan->outputs[i].value;
+    for (const Event *event = model->events; event < model->events + model->event_count; event++) {
+        for (int i = 0; event_samples(event) && i < event->action_count; i++)
+            *ARENA_PUSH(arena, rows, count) = event->actions[i].value;
     }
+    plan->rows = arena_copy(arena, rows, (size_t)count, sizeof *rows);
+    plan->row_count = count;
     plan->by_state = expr_partials(model->graph, arena, plan->rows, count, OP_STATE);
     plan->by_rate = expr_partials(model->graph, arena, plan->rows, count, OP_RATE);
     plan->by_input = expr_partials(model->graph, arena, plan->rows, count, OP_INPUT);
+    plan->averaged_model = model_average_clocks(model, arena);
+    if (!plan->averaged_model) return;
+    Linearization *averaged = ARENA_NEW(arena, Linearization, 1);
+    linearization_differentiate(averaged, plan->averaged_model, arena);
+    plan->averaged = averaged;
 }
 
 static bool reads_any(const Model *model, ExprId formula, const bool *states) {
@@ -48,7 +59,7 @@ static void mark_followers(const Model *model, bool *follows, const Event **sett
                 if (follows[action->state]) continue;
                 if (!is_triggered && !reads_any(model, action->value, follows)) continue;
                 changed = follows[action->state] = true;
-                setters[action->state] = event;
+                if (event->period == EXPR_NONE) setters[action->state] = event;
             }
         }
     }
@@ -62,7 +73,7 @@ int linearization_find_open_loop(const Linearization *plan, const Model *model, 
         follows[i] = model->states[i].kind != STATE_HELD;
     mark_followers(model, follows, setters);
     const ExprList nodes =
-        expr_reachable(model->graph, &scratch, plan->rows, model->equation_count, USES_STATE);
+        expr_reachable(model->graph, &scratch, plan->rows, plan->row_count, USES_STATE);
     int held = -1;
     for (int i = 0; i < nodes.count && held < 0; i++) {
         const Node *node = &model->graph->nodes[nodes.ids[i]];
@@ -79,7 +90,7 @@ int linearization_find_open_loop(const Linearization *plan, const Model *model, 
 typedef struct FirstOrder {
     const Linearization *plan;
     const Model *model;
-    int *twin;      // by state; a held state is its own
+    int *twin;      // by state; a held state that no clock sets is its own
     ExprId *inputs; // their formulas, on the twins
 } FirstOrder;
 
@@ -121,9 +132,10 @@ static ExprId to_twin(Graph *graph, ExprId original, ExprId rebuilt, void *conte
 static FirstOrder expansion_new(const Linearization *plan, const Model *model, Arena *arena) {
     FirstOrder expansion = {plan, model, ARENA_NEW(arena, int, model->state_count),
                             ARENA_NEW(arena, ExprId, model->input_count)};
+    const bool *clocked = model_clocked_states(model, arena);
     int next = model->state_count;
     for (int i = 0; i < model->state_count; i++) {
-        expansion.twin[i] = model->states[i].kind == STATE_HELD ? i : next++;
+        expansion.twin[i] = model->states[i].kind == STATE_HELD && !clocked[i] ? i : next++;
     }
     for (int i = 0; i < model->input_count; i++)
         expansion.inputs[i] = model->inputs[i].value;
@@ -149,12 +161,34 @@ ExprId linearization_first_order(const Linearization *plan, const Model *model, 
     return formula;
 }
 
+// Clocks act on the twins as their linearised actions say. Other events only set held ones.
+static void add_twin_actions(FirstOrder *expansion, Model *twinned, Arena *arena) {
+    const Model *model = expansion->model;
+    twinned->events = arena_copy(arena, model->events, (size_t)model->event_count, sizeof(Event));
+    for (int e = 0; e < model->event_count; e++) {
+        const Event *own = &model->events[e];
+        Event *event = &twinned->events[e];
+        event->actions = ARENA_NEW(arena, Action, 2 * own->action_count);
+        for (int i = 0; i < own->action_count; i++) {
+            Action action = event->actions[i] = own->actions[i];
+            const int twin = expansion->twin[action.state];
+            if (event_samples(own)) {
+                expand(expansion, &action.value, 1, arena);
+            } else if (model->states[action.state].kind != STATE_HELD || twin == action.state) {
+                continue;
+            }
+            event->actions[event->action_count++] = (Action){twin, action.value};
+        }
+    }
+}
+
 void linearization_add_twins(Linearization *plan, const Model *model, Arena *arena) {
     const int count = model->equation_count;
     FirstOrder expansion = expansion_new(plan, model, arena);
     Model *twinned = arena_copy(arena, model, 1, sizeof *model);
 
-    twinned->state_count += count;
+    for (int i = 0; i < model->state_count; i++)
+        twinned->state_count += expansion.twin[i] != i;
     twinned->states = ARENA_NEW(arena, State, twinned->state_count);
     for (int i = 0; i < model->state_count; i++) {
         twinned->states[i] = model->states[i];
@@ -178,5 +212,6 @@ void linearization_add_twins(Linearization *plan, const Model *model, Arena *are
         twinned->equations[count + i].residual = residuals[i];
         twinned->equations[count + i].definite_in = pivot;
     }
+    add_twin_actions(&expansion, twinned, arena);
     plan->twinned = twinned;
 }

@@ -10,8 +10,6 @@ void dgebal_(const char *job, const int *n, double *a, const int *lda, int *ilo,
              double *scale, int *info, size_t job_length);
 void dgehrd_(const int *n, const int *ilo, const int *ihi, double *a, const int *lda, double *tau,
              double *work, const int *lwork, int *info);
-void dorghr_(const int *n, const int *ilo, const int *ihi, double *a, const int *lda,
-             const double *tau, double *work, const int *lwork, int *info);
 void dlahqr_(const int *wantt, const int *wantz, const int *n, const int *ilo, const int *ihi,
              double *h, const int *ldh, double *wr, double *wi, const int *iloz, const int *ihiz,
              double *z, const int *ldz, int *info);

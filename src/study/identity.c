@@ -117,8 +117,8 @@ static void hash_reducer(FormulaHasher *hasher, const Reducer *reducer) {
 static void hash_query(FormulaHasher *hasher, const LinearQuery *query) {
     const Linearization *plan = hasher->study->linearization;
     uint64_t hash =
-        mix_formula(hasher, mix_int(mix_text(0, "query"), (int)query->kind), query->nth);
-    if (query->kind == QUERY_JACOBIAN) {
+        mix_formula(hasher, mix_int(mix_text(0, "query"), (int)query->kind), query->argument);
+    if (query->kind >= QUERY_JACOBIAN) {
         hash =
             mix_formula(hasher, mix_int(hash, query->column), plan->outputs[query->output].value);
     }

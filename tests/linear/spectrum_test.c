@@ -6,7 +6,7 @@
 #include <math.h>
 
 static const Spectrum *spectrum_of_rows(int size, double *entries) {
-    return spectrum_of(test_arena(), (DenseMatrix){size, size, entries});
+    return spectrum_of(test_arena(), (DenseMatrix){size, size, entries}, 0);
 }
 
 // Of the equation of this order whose characteristic polynomial has these roots.
@@ -22,7 +22,7 @@ static const Spectrum *spectrum_with_roots(const double complex *roots, int orde
         if (i > 0) matrix_row(matrix, i - 1)[i] = 1;
         matrix_row(matrix, order - 1)[i] = -creal(coefficients[order - i]);
     }
-    return spectrum_of(test_arena(), matrix);
+    return spectrum_of(test_arena(), matrix, 0);
 }
 
 // Masses in a row between springs, free at both ends.
@@ -137,7 +137,7 @@ Test(spectrum, a_cascade_of_equal_sections_has_each_ones_mode) {
         matrix_row(matrix, i + 1)[i + 1] = -3.6;
         if (i > 0) matrix_row(matrix, i + 1)[i - 2] = 4;
     }
-    const Spectrum *spectrum = spectrum_of(test_arena(), matrix);
+    const Spectrum *spectrum = spectrum_of(test_arena(), matrix, 0);
     cr_assert_eq(spectrum->mode_count, SECTIONS);
     for (int i = 0; i < SECTIONS; i++)
         cr_expect_float_eq(spectrum->modes[i].damping, 0.9, 1e-14);

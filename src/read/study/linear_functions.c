@@ -1,5 +1,6 @@
 #include "read/study/linear_functions.h"
 
+#include "expr/walk.h"
 #include "read/formula/quantity.h"
 #include "read/model/build.h"
 
@@ -36,6 +37,14 @@ static int add_output(Reader *reader, const Tree *tree, Value value) {
     *ARENA_PUSH(lowerer->arena, plan->outputs, plan->output_count) =
         (Named){span_text(lowerer->arena, tree->span), value.id, value_unit(lowerer, value)};
     return plan->output_count - 1;
+}
+
+static int share_output(Reader *reader, const Tree *tree, Value value) {
+    const Linearization *plan = reader->study->linearization;
+    for (int i = 0; i < plan->output_count; i++) {
+        if (plan->outputs[i].value == value.id) return i;
+    }
+    return add_output(reader, tree, value);
 }
 
 static void read_outputs(Reader *reader, const Entry *entry) {
@@ -126,8 +135,9 @@ static bool can_linearize(Reader *reader, const Tree *call) {
     return !lowerer->failed;
 }
 
-static ExprId ask(Reader *reader, LinearQuery query) {
+static ExprId ask(Reader *reader, const Tree *call, LinearQuery query) {
     Linearization *plan = reader->study->linearization;
+    if (!plan->span.source && query.kind != QUERY_JACOBIAN) plan->span = call->span;
     query.result = reader_new_results(reader, 1);
     *ARENA_PUSH(reader->lowerer.arena, plan->queries, plan->query_count) = query;
     return expr_leaf(reader->lowerer.graph, OP_RESULT, query.result);
@@ -145,15 +155,17 @@ static ExprId ask_for_eigenvalue(Reader *reader, const Scope *scope, const Tree 
                            call->name)
             .id;
     }
-    Linearization *plan = reader->study->linearization;
-    if (!plan->span.source) plan->span = call->span;
-    return ask(reader, (LinearQuery){.kind = kind, .nth = nth});
+    return ask(reader, call, (LinearQuery){.kind = kind, .argument = nth});
+}
+
+static Value angular_frequency(const Reader *reader, ExprId id) {
+    return (Value){.id = id,
+                   .dimension = time_dimension(&reader->lowerer, -1),
+                   .unit = reader->lowerer.has_units ? &UNIT_RADIAN_PER_SECOND : NULL};
 }
 
 Value lower_mode(Reader *reader, const Scope *scope, const Tree *call) {
-    return (Value){.id = ask_for_eigenvalue(reader, scope, call, QUERY_MODE),
-                   .dimension = time_dimension(&reader->lowerer, -1),
-                   .unit = reader->lowerer.has_units ? &UNIT_RADIAN_PER_SECOND : NULL};
+    return angular_frequency(reader, ask_for_eigenvalue(reader, scope, call, QUERY_MODE));
 }
 
 Value lower_damping(Reader *reader, const Scope *scope, const Tree *call) {
@@ -163,6 +175,98 @@ Value lower_damping(Reader *reader, const Scope *scope, const Tree *call) {
 Value lower_pole(Reader *reader, const Scope *scope, const Tree *call) {
     return (Value){.id = ask_for_eigenvalue(reader, scope, call, QUERY_POLE),
                    .dimension = time_dimension(&reader->lowerer, -1)};
+}
+
+Value lower_growth(Reader *reader, const Scope *scope, const Tree *call) {
+    return (Value){.id = ask_for_eigenvalue(reader, scope, call, QUERY_GROWTH),
+                   .dimension = time_dimension(&reader->lowerer, -1)};
+}
+
+LinearChannel read_channel(Reader *reader, const Scope *scope, const Tree *call) {
+    Lowerer *lowerer = &reader->lowerer;
+    const Value of = lower_within(reader, scope, REALM_MOTION, call->items[0]);
+    const Tree *name = call->items[1];
+    const Symbol *input = name->kind == TREE_NAME ? names_find(&lowerer->values, name->name) : NULL;
+    const Value by = lower_in(lowerer, REALM_MOTION, name);
+    if (!input || input->kind != SYMBOL_INPUT) {
+        lower_error(lowerer, name->span,
+                    "'%s' is not an entry of [inputs]; %s() takes the output, and then the input "
+                    "that it responds to",
+                    span_text(lowerer->arena, name->span), call->name);
+    }
+    if (!can_linearize(reader, call) || !input) return (LinearChannel){0};
+    return (LinearChannel){
+        share_output(reader, call->items[0], of), input->index,
+        open_dimension_product(lowerer, factor_dimension(of), factor_dimension(by), -1)};
+}
+
+static bool is_query_result(const Linearization *plan, int result) {
+    for (int i = 0; i < plan->query_count; i++) {
+        if (plan->queries[i].result == result) return true;
+    }
+    return false;
+}
+
+static ExprId read_frequency(Reader *reader, const Scope *scope, const Tree *tree) {
+    Lowerer *lowerer = &reader->lowerer;
+    Scope results = *scope;
+    results.realm = REALM_RESULTS;
+    const Value like = value_in_unit(EXPR_ZERO, &UNIT_RADIAN_PER_SECOND);
+    const ExprId w = lower_given(lowerer, &results, tree, like, "the frequency").id;
+    const ExprList nodes = expr_reachable(lowerer->graph, lowerer->arena, &w, 1, USES_RESULT);
+    for (int i = 0; i < nodes.count; i++) {
+        const Node node = lowerer->graph->nodes[nodes.ids[i]];
+        if (node.op != OP_RESULT || is_query_result(reader->study->linearization, node.index))
+            continue;
+        lower_error(lowerer, tree->span,
+                    "the frequency may use parameters and the linearised model's measures, but "
+                    "not those of the motion");
+    }
+    return w;
+}
+
+// Has the dimension of the gain.
+static Value ask_for_response(Reader *reader, const Scope *scope, const Tree *call,
+                              QueryKind kind) {
+    const LinearChannel channel = read_channel(reader, scope, call);
+    const LinearQuery query = {
+        .kind = kind,
+        .argument = call->count > 2 ? read_frequency(reader, scope, call->items[2]) : EXPR_ZERO,
+        .output = channel.output,
+        .column = reader->lowerer.model->state_count + channel.input};
+    if (reader->lowerer.failed) return (Value){0};
+    return (Value){.id = ask(reader, call, query), .dimension = channel.dimension};
+}
+
+Value lower_gain(Reader *reader, const Scope *scope, const Tree *call) {
+    return ask_for_response(reader, scope, call, QUERY_GAIN);
+}
+
+Value lower_phase(Reader *reader, const Scope *scope, const Tree *call) {
+    return value_pure(ask_for_response(reader, scope, call, QUERY_PHASE).id);
+}
+
+Value lower_peak_gain(Reader *reader, const Scope *scope, const Tree *call) {
+    return ask_for_response(reader, scope, call, QUERY_PEAK_GAIN);
+}
+
+Value lower_bandwidth(Reader *reader, const Scope *scope, const Tree *call) {
+    return angular_frequency(reader, ask_for_response(reader, scope, call, QUERY_BANDWIDTH).id);
+}
+
+static Value lower_margin(Reader *reader, const Scope *scope, const Tree *call, QueryKind kind) {
+    const Value loop = ask_for_response(reader, scope, call, kind);
+    quantity_agree(&reader->lowerer, loop.dimension, value_pure(EXPR_ZERO).dimension, call->span,
+                   "a loop's gain and a pure number");
+    return value_pure(loop.id);
+}
+
+Value lower_gain_margin(Reader *reader, const Scope *scope, const Tree *call) {
+    return lower_margin(reader, scope, call, QUERY_GAIN_MARGIN);
+}
+
+Value lower_phase_margin(Reader *reader, const Scope *scope, const Tree *call) {
+    return lower_margin(reader, scope, call, QUERY_PHASE_MARGIN);
 }
 
 Value lower_jacobian(Reader *reader, const Scope *scope, const Tree *call) {
@@ -179,10 +283,10 @@ Value lower_jacobian(Reader *reader, const Scope *scope, const Tree *call) {
                            model->states[column].name);
     }
     const LinearQuery query = {.kind = QUERY_JACOBIAN,
-                               .nth = EXPR_NONE,
-                               .output = add_output(reader, call->items[0], of),
+                               .argument = EXPR_ZERO,
+                               .output = share_output(reader, call->items[0], of),
                                .column = column};
-    return (Value){.id = ask(reader, query),
+    return (Value){.id = ask(reader, call, query),
                    .dimension = open_dimension_product(lowerer, factor_dimension(of),
                                                        factor_dimension(by), -1)};
 }

@@ -12,7 +12,22 @@ void finish_linearization(Reader *reader);
 Value lower_mode(Reader *reader, const Scope *scope, const Tree *call);
 Value lower_damping(Reader *reader, const Scope *scope, const Tree *call);
 Value lower_pole(Reader *reader, const Scope *scope, const Tree *call);
+Value lower_growth(Reader *reader, const Scope *scope, const Tree *call);
+Value lower_gain(Reader *reader, const Scope *scope, const Tree *call);
+Value lower_phase(Reader *reader, const Scope *scope, const Tree *call);
+Value lower_peak_gain(Reader *reader, const Scope *scope, const Tree *call);
+Value lower_bandwidth(Reader *reader, const Scope *scope, const Tree *call);
+Value lower_gain_margin(Reader *reader, const Scope *scope, const Tree *call);
+Value lower_phase_margin(Reader *reader, const Scope *scope, const Tree *call);
 Value lower_jacobian(Reader *reader, const Scope *scope, const Tree *call);
 Value lower_linear(Reader *reader, const Scope *scope, const Tree *call);
+
+// The output and the input that a call's first two arguments name.
+typedef struct LinearChannel {
+    int output, input;
+    OpenDimension dimension; // of the gain
+} LinearChannel;
+
+LinearChannel read_channel(Reader *reader, const Scope *scope, const Tree *call);
 
 #endif

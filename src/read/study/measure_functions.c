@@ -288,6 +288,13 @@ static const MeasureFunction MEASURE_FUNCTIONS[] = {
     {"mode", 1, 1, NULL, "mode(k)", lower_mode},
     {"damping", 1, 1, NULL, "damping(k)", lower_damping},
     {"pole", 1, 1, NULL, "pole(k)", lower_pole},
+    {"growth", 1, 1, NULL, "growth(k)", lower_growth},
+    {"gain", 3, 3, NULL, "gain(y, INPUT, w)", lower_gain},
+    {"phase", 3, 3, NULL, "phase(y, INPUT, w)", lower_phase},
+    {"peak_gain", 2, 2, NULL, "peak_gain(y, INPUT)", lower_peak_gain},
+    {"bandwidth", 2, 2, NULL, "bandwidth(y, INPUT)", lower_bandwidth},
+    {"gain_margin", 2, 2, NULL, "gain_margin(y, INPUT)", lower_gain_margin},
+    {"phase_margin", 2, 2, NULL, "phase_margin(y, INPUT)", lower_phase_margin},
     {"jacobian", 2, 2, NULL, "jacobian(x'', STATE or INPUT)", lower_jacobian},
     {"linear", 1, 1, NULL, "linear(x)", lower_linear},
 };

@@ -1,6 +1,6 @@
 #include "report/algebra/overview.h"
 
-#include "linear/state_space.h"
+#include "linear/dynamics.h"
 #include "report/algebra/equations.h"
 #include "syntax/document.h"
 
@@ -249,7 +249,7 @@ static void add_matrices(Overview *page, const StateSpace *space) {
     add_matrix(page, space, (Matrix){"D", outputs, inputs, NULL}, true, true);
 }
 
-static void add_spectrum(Overview *page, const Spectrum *spectrum) {
+static void add_spectrum(Overview *page, const Spectrum *spectrum, double period) {
     Arena *arena = &page->arena;
     FormulaList lines = {0};
     for (int i = 0; i < spectrum->mode_count; i++) {
@@ -274,7 +274,8 @@ static void add_spectrum(Overview *page, const Spectrum *spectrum) {
                                     spectrum->poles[i] > 0 ? " (unstable)" : ""),
                        arena_printf(arena, "p_{%d} = %s \\, \\mathrm{s}^{-1}", i + 1, pole.latex)});
     }
-    add_heading(page, "Modes");
+    add_heading(page,
+                period > 0 ? arena_printf(arena, "Modes, sampled every %g s", period) : "Modes");
     add_formulas(page, NULL, lines);
     if (spectrum->zero_count == 0) return;
     text_printf(page->out,
@@ -288,9 +289,12 @@ static const char *add_linear_model(Overview *page, StateSpace *space, const dou
     if (failure) return arena_printf(&page->arena, "no linearised model: %s", failure);
     add_point(page, &space->point);
     add_matrices(page, space);
-    const Spectrum *spectrum = state_space_spectrum(space);
+    Dynamics dynamics;
+    failure = dynamics_find(space, &page->arena, &dynamics);
+    if (failure) return failure;
+    const Spectrum *spectrum = spectrum_of(&page->arena, dynamics.a, dynamics.period);
     if (!spectrum) return "the eigenvalues of A could not be found";
-    add_spectrum(page, spectrum);
+    add_spectrum(page, spectrum, dynamics.period);
     return state_space_caveat(space, &page->arena);
 }
 

@@ -1,0 +1,46 @@
+// The transfer function from one input to one output, at any frequency w in rad/s.
+#ifndef SWEEP_LINEAR_TRANSFER_H
+#define SWEEP_LINEAR_TRANSFER_H
+
+#include "linear/dynamics.h"
+#include "linear/hessenberg.h"
+
+// A pole or a zero, in the plane of the eigenvalues of Dynamics.a.
+typedef struct TransferRoot {
+    double complex place;
+    int power;        // 1 for a zero, -1 for a pole
+    bool is_unstable; // or, of a zero, not of minimum phase
+    bool is_undamped; // it lies on the path of the frequencies
+} TransferRoot;
+
+typedef struct Transfer {
+    double period;
+    bool is_zero; // the output does not respond at all
+    // Only the states that the input moves and the output sees. The input drives the first.
+    Hessenberg a;
+    double b, d;
+    const double *c;
+    double complex *work;
+
+    TransferRoot *roots; // but those at the origin
+    int root_count;
+    int power_at_origin;      // zeros there, less poles
+    double complex log_scale; // what the logarithms of the roots' factors are added to
+} Transfer;
+
+// NULL if its poles and zeros were not found.
+const Transfer *transfer_new(Arena *arena, const Dynamics *dynamics, int output, int input);
+
+// The logarithm of the gain, and as its imaginary part the phase, which is continuous in w >= 0.
+double complex transfer_log(const Transfer *transfer, double w);
+// The same from the poles and zeros alone, which is quicker and may be less accurate.
+double complex transfer_rough_log(const Transfer *transfer, double w);
+// Its derivative by w.
+double complex transfer_slope(const Transfer *transfer, double w);
+
+// How far the nearest pole or zero is from w: within that, the response has no feature.
+double transfer_clearance(const Transfer *transfer, double w);
+// Half the rate of sampling, or infinity.
+double transfer_highest_frequency(const Transfer *transfer);
+
+#endif

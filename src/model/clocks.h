@@ -1,0 +1,17 @@
+// What a model's clocks mean for its operating point.
+#ifndef SWEEP_MODEL_CLOCKS_H
+#define SWEEP_MODEL_CLOCKS_H
+
+#include "model/model.h"
+
+// Whether the event is a clock that changes some state.
+bool event_samples(const Event *event);
+// For each state, whether a clock sets it.
+bool *model_clocked_states(const Model *model, Arena *arena);
+
+// The model with the change that each tick makes spread evenly over its period, so that held states
+// which clocks set become differential. Its equilibria are the points that the ticks leave as they
+// are. NULL if no clock changes a state.
+const Model *model_average_clocks(const Model *model, Arena *arena);
+
+#endif
