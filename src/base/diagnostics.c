@@ -81,6 +81,7 @@ bool diag_error(Diagnostics *diag, Span span, const char *format, ...) {
 }
 
 void diag_warning(Diagnostics *diag, Span span, const char *format, ...) {
+    if (diag->mutes_warnings) return;
     va_list arguments;
     va_start(arguments, format);
     add_message(&diag->text, span, "warning", format, arguments);

@@ -32,6 +32,7 @@ typedef struct Diagnostics {
     Text text; // ready to print
     int errors;
     int warnings;
+    bool mutes_warnings;
     bool system_fault; // an error lay with the machine (status 3), not with the input (status 2)
 } Diagnostics;
 

@@ -245,14 +245,26 @@ static void build_start(SystemBuilder *builder) {
     builder->system.start = builder_function(builder, all, count);
 }
 
+static const Model *with_starting_results(const Model *written, Graph *graph, Arena *arena) {
+    Model *model = arena_copy(arena, written, 1, sizeof(Model));
+    model->states = arena_copy(arena, model->states, (size_t)model->state_count, sizeof(State));
+    for (State *state = model->states; state < model->states + model->state_count; state++) {
+        if (state->start_result > 0)
+            state->initial = expr_leaf(graph, OP_RESULT, state->start_result);
+    }
+    return model;
+}
+
 SystemBuilder *compile_pass(const Setup *setup, int pass, Diagnostics *diag) {
     Arena *arena = setup->arena;
+    const Model *written =
+        with_starting_results(setup->study->passes[pass].model, setup->graph, arena);
     SystemBuilder *builder = ARENA_NEW(arena, SystemBuilder, 1);
     *builder = (SystemBuilder){
         .system = {.target = setup->target, .explain = diagnose, .context = builder},
         .arena = arena,
         .study = setup->study,
-        .model = separate_dependent_rates(setup->study->passes[pass].model, setup->graph, arena),
+        .model = separate_dependent_rates(written, setup->graph, arena),
         .graph = setup->graph,
         .policy = setup->policy,
         .origin = setup->study->origin};
@@ -277,7 +289,7 @@ SystemBuilder *compile_pass(const Setup *setup, int pass, Diagnostics *diag) {
     build_instants(builder);
     build_observers(builder, pass, NULL, 0);
     build_stiff_step(builder, arena);
-    build_run_functions(builder, setup->study->passes[pass].model);
+    build_run_functions(builder, written);
     build_start(builder);
     return builder;
 }

@@ -141,7 +141,7 @@ void dispatch_runs(const Study *study, const ShapeSolvers *solvers, const Feed *
     dispatcher.held = ARENA_NEW(&dispatcher.arena, HeldRuns, study->shapes->count);
     dispatcher.results = ARENA_NEW(&dispatcher.arena, double, study->result_count);
     double *parameters = ARENA_NEW(&dispatcher.arena, double, study->axis_count);
-    const Feed own = {next_run, take_solution, keep_going, &dispatcher};
+    const Feed own = {next_run, take_solution, keep_going, &dispatcher, NULL};
     while (keep_going(&dispatcher) && choose_shape(&dispatcher)) {
         const char *failure = solvers->run(solvers->context, dispatcher.shape, &own);
         for (uint64_t tag = 0; failure && next_run(&dispatcher, parameters, &tag);)

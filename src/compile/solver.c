@@ -2,6 +2,7 @@
 
 #include "compile/compile.h"
 #include "compile/dispatch.h"
+#include "compile/side_runs/side_runs.h"
 #include "linear/analysis.h"
 #include "solve/measures/recorder.h"
 #include "solve/scheduler.h"
@@ -24,6 +25,7 @@ struct Solver {
     SolverSettings settings;
     Graph *graph;
     SystemBuilder **passes;
+    SideSolvers side;
     const char *method;
     ShapeSolver *shapes; // if the study has several; the first is this solver
     atomic_uint_fast64_t lane_steps, offered_steps, evaluations, operations;
@@ -47,13 +49,43 @@ static bool compile_passes(Solver *solver, Diagnostics *diag) {
     return true;
 }
 
+// For another reading of a study: its own formulas, with what has been changed in `changed`.
+static SolverSettings settings_like(const Study *study, const SolverSettings *changed) {
+    SolverSettings settings = study->solver;
+    settings.method = changed->method;
+    settings.max_steps = changed->max_steps;
+    settings.tolerance_scale = changed->tolerance_scale;
+    settings.step_scale = changed->step_scale;
+    if (changed->step == EXPR_NONE) settings.step = EXPR_NONE;
+    return settings;
+}
+
+static void solve_needed(Solver *solver, const Feed *feed, const bool *needed);
+
+static bool compile_side_solvers(Solver *solver, Diagnostics *diag) {
+    const Study *study = solver->study;
+    const Study *widened = study->variations.widened;
+    SolverSettings settings = side_settings(study, &solver->settings);
+    SideSolvers *side = &solver->side;
+    *side = (SideSolvers){.study = study,
+                          .map_study = map_study_new(study, &solver->arena),
+                          .tolerance_scale = settings.tolerance_scale,
+                          .solve = solve_needed};
+    if (side->map_study) side->map = solver_new(&side->map_study->study, &settings, diag);
+    if (side->map_study && !side->map) return false;
+    if (!widened) return true;
+    settings = settings_like(widened, &settings);
+    side->widened = widened == study ? solver : solver_new(widened, &settings, diag);
+    return side->widened != NULL;
+}
+
 Solver *solver_new(const Study *study, const SolverSettings *settings, Diagnostics *diag) {
     Solver *solver = heap_resize(NULL, 1, sizeof(Solver));
     *solver = (Solver){.study = study,
                        .settings = settings ? *settings : study->solver,
                        .graph = graph_copy(study->model->graph)};
     solver->passes = ARENA_NEW(&solver->arena, SystemBuilder *, study->pass_count);
-    if (!compile_passes(solver, diag)) {
+    if (!compile_passes(solver, diag) || !compile_side_solvers(solver, diag)) {
         solver_free(solver);
         return NULL;
     }
@@ -80,6 +112,9 @@ void solver_free(Solver *solver) {
         diag_free(&solver->shapes[s].diag);
         pthread_mutex_destroy(&solver->shapes[s].lock);
     }
+    solver_free(solver->side.map);
+    if (solver->side.widened != solver) solver_free(solver->side.widened);
+    if (solver->side.map_study) graph_free(solver->side.map_study->study.model->graph);
     graph_free(solver->graph);
     arena_free(&solver->arena);
     free(solver);
@@ -112,37 +147,51 @@ static const char *analyse(void *analysis, const double *parameters, double *res
     return linear_analysis_run(analysis, parameters, results);
 }
 
-static SolverCounters solve_passes(const Study *study, SystemBuilder *const *passes,
-                                   const Feed *feed, Recorder *recorders) {
+static int passes_needed(const Study *study, const bool *needed) {
+    int count = needed ? 1 : study->pass_count;
+    for (const Reducer *r = study->reducers; r < study->reducers + study->reducer_count; r++) {
+        if (r->pass >= count && (needed[r->result] || needed[r->result + 1])) count = r->pass + 1;
+    }
+    return count;
+}
+
+static SolverCounters solve_passes(const Solver *solver, SystemBuilder *const *passes,
+                                   const Feed *feed, Recorder *recorders, const bool *needed) {
+    const Study *study = solver->study;
     Arena arena = {0};
     const System **systems = ARENA_NEW(&arena, const System *, study->pass_count);
     for (int pass = 0; pass < study->pass_count; pass++) {
         systems[pass] = &passes[pass]->system;
     }
     LinearAnalysis *linear = linear_analysis_new(study);
-    const RunPlan plan = {
-        systems, study->pass_count, study->axis_count, study->result_count, linear ? analyse : NULL,
-        linear,  recorders};
-    const SolverCounters counted = solve_runs(&plan, feed);
+    const RunPlan plan = {systems,
+                          passes_needed(study, needed),
+                          study->axis_count,
+                          study->result_count,
+                          linear ? analyse : NULL,
+                          linear,
+                          recorders};
+    SideRuns *side = side_runs_new(&solver->side, feed, needed);
+    const Feed prepared = side ? side_runs_feed(side) : *feed;
+    const SolverCounters counted = solve_runs(&plan, &prepared);
+    if (side) side_runs_free(side);
     if (linear) linear_analysis_free(linear);
     arena_free(&arena);
     return counted;
 }
 
-// NULL if this shape cannot be compiled. What is changed in the whole study's settings is in its
-// too.
+static void solve_needed(Solver *solver, const Feed *feed, const bool *needed) {
+    solve_passes(solver, solver->passes, feed, NULL, needed);
+}
+
+// NULL if this shape cannot be compiled.
 static Solver *solver_of_shape(Solver *solver, int shape) {
     if (shape == 0) return solver;
     ShapeSolver *own = &solver->shapes[shape];
     pthread_mutex_lock(&own->lock);
     if (!own->solver && own->diag.errors == 0) {
         const Study *study = solver->study->shapes->items[shape].study;
-        SolverSettings settings = study->solver;
-        settings.method = solver->settings.method;
-        settings.max_steps = solver->settings.max_steps;
-        settings.tolerance_scale = solver->settings.tolerance_scale;
-        settings.step_scale = solver->settings.step_scale;
-        if (solver->settings.step == EXPR_NONE) settings.step = EXPR_NONE;
+        const SolverSettings settings = settings_like(study, &solver->settings);
         own->solver = solver_new(study, &settings, &own->diag);
         if (!own->solver) own->diag.text.data[strcspn(own->diag.text.data, "\n")] = '\0';
     }
@@ -154,7 +203,7 @@ static const char *run_shape(void *context, int shape, const Feed *feed) {
     Solver *solver = context;
     const Solver *own = solver_of_shape(solver, shape);
     if (!own) return solver->shapes[shape].diag.text.data;
-    const SolverCounters counted = solve_passes(own->study, own->passes, feed, NULL);
+    const SolverCounters counted = solve_passes(own, own->passes, feed, NULL, NULL);
     solver->lane_steps += counted.lane_steps;
     solver->offered_steps += counted.offered_steps;
     solver->evaluations += counted.evaluations;
@@ -243,7 +292,7 @@ static Trace *trace_runs(const Solver *solver, const TraceRequest *request, int 
     }
     RunList list = list_of(study, request->parameters, run_count, arena);
     const Feed feed = feed_of_list(&list);
-    solve_passes(study, passes, &feed, recorders);
+    solve_passes(solver, passes, &feed, recorders, NULL);
     Trace *traces = ARENA_NEW(arena, Trace, run_count);
     for (int run = 0; run < run_count; run++) {
         traces[run].results = list.solutions[run].results;

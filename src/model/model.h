@@ -24,6 +24,8 @@ typedef struct State {
     ExprId initial; // of parameters; for an algebraic state, a first guess
     ExprId rtol;    // of parameters; EXPR_NONE for the study's
     ExprId atol;
+    Span periodic;    // where it is declared so, which makes `initial` a guess; else zeroed
+    int start_result; // if above 0, the result that a run starts it from
 } State;
 
 // residual = 0. It is linear in the RATE leaves, and one without any is algebraic.

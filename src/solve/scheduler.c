@@ -130,10 +130,10 @@ static void take_from_feed(Scheduler *scheduler) {
     run->steps = run->stiff_steps = run->evaluations = 0;
     text_clear(&run->failure);
     forget_results(scheduler, run);
-    const char *failure =
-        scheduler->plan->prepare
-            ? scheduler->plan->prepare(scheduler->plan->context, run->parameters, run->results)
-            : NULL;
+    const Feed *feed = scheduler->feed;
+    const char *failure = feed->prepare ? feed->prepare(feed->context, run->results) : NULL;
+    if (!failure && scheduler->plan->prepare)
+        failure = scheduler->plan->prepare(scheduler->plan->context, run->parameters, run->results);
     if (failure) {
         text_add(&run->failure, failure);
         deliver(scheduler, run);

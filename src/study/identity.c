@@ -148,6 +148,26 @@ static void mix_shapes(FormulaHasher *hasher, uint64_t wording) {
     }
 }
 
+static void hash_variations(FormulaHasher *hasher, Arena *arena) {
+    const Study *study = hasher->study;
+    const Variations *own = &study->variations;
+    for (int i = 0; i < study->model->state_count; i++) {
+        const int result = study->model->states[i].start_result;
+        if (result > 0) hasher->results[result] = mix_int(mix_text(0, "periodic"), i);
+    }
+    for (const FloquetQuery *q = own->multipliers; q < own->multipliers + own->multiplier_count;
+         q++)
+        hasher->results[q->result] = mix_formula(hasher, mix_text(0, "floquet"), q->nth);
+    if (!own->widened || own->widened == study) return;
+    FormulaHasher *wide = formula_hasher_new(own->widened, study->fingerprint, arena);
+    const uint64_t motion = hash_of_motion(wide);
+    for (int i = 0; i < own->derivative_count; i++) {
+        const DerivativeQuery *query = &own->widened->variations.derivatives[i];
+        hasher->results[own->derivatives[i].result] =
+            mix_formula(wide, mix_text(motion, query->parameter_name), query->formula);
+    }
+}
+
 FormulaHasher *formula_hasher_new(const Study *study, uint64_t wording, Arena *arena) {
     const Graph *graph = study->model->graph;
     FormulaHasher *hasher = ARENA_NEW(arena, FormulaHasher, 1);
@@ -175,6 +195,7 @@ FormulaHasher *formula_hasher_new(const Study *study, uint64_t wording, Arena *a
     for (int i = 0; study->fit && i <= study->axis_count; i++)
         hasher->results[study->fit->rss + i] = mix_int(mix_text(0, "fit"), i);
     hash_linear_results(hasher);
+    hash_variations(hasher, arena);
     for (int i = 0; i < study->reducer_count; i++)
         hash_reducer(hasher, &study->reducers[i]);
     mix_shapes(hasher, wording);
@@ -204,6 +225,7 @@ static uint64_t mix_model(FormulaHasher *hasher, uint64_t hash) {
     const Model *model = hasher->study->model;
     for (const State *state = model->states; state < model->states + model->state_count; state++) {
         hash = mix_formula(hasher, mix_text(hash, state->name), state->initial);
+        if (state->start_result > 0) hash = mix_text(hash, "periodic");
         hash = mix_formula(hasher, mix_formula(hasher, hash, state->rtol), state->atol);
     }
     for (int i = 0; i < model->equation_count; i++)

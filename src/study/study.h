@@ -6,6 +6,7 @@
 #include "model/model.h"
 #include "study/fit.h"
 #include "study/reducer.h"
+#include "study/variation.h"
 #include "study/verification.h"
 
 // How to integrate. The audit and convergence studies solve with changed copies.
@@ -144,6 +145,7 @@ typedef struct Study {
     int check_count;
     struct Overall *overall; // see overall.h
     Linearization *linearization;
+    Variations variations;
     Verification verification;
     FitPlan *fit;                     // NULL without [data]
     const struct ModelShapes *shapes; // NULL unless a count is swept; see shapes.h

@@ -27,6 +27,9 @@ typedef struct Feed {
     // Optional. Called every few milliseconds; false abandons the runs in flight.
     bool (*keep_going)(void *context);
     void *context;
+    // Optional. Fills in results that are known beforehand, of the run that `next` has just given.
+    // Gives NULL, or why that run fails.
+    const char *(*prepare)(void *context, double *results);
 } Feed;
 
 typedef struct SolverCounters {

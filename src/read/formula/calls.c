@@ -151,6 +151,7 @@ static Value refuse_call(Lowerer *lowerer, const Tree *call) {
         {"quantile", "it in [overall]"},
         {"der", "x'"},
         {"diff", "x'"},
+        {"periodic", "it as a whole entry of [initial]: x = periodic(GUESS)"},
         {"sum", "sum(FORMULA for i in A:B), or sum(FORMULA for (X, Y) in rows(TABLE))"}};
     for (size_t i = 0; i < sizeof FOREIGN / sizeof *FOREIGN; i++) {
         if (strcmp(call->name, FOREIGN[i][0]) == 0) {

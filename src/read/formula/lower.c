@@ -1,4 +1,5 @@
 // The ways into lowering.
+#include "expr/walk.h"
 #include "read/formula/internal.h"
 
 #include <math.h>
@@ -90,7 +91,9 @@ Value lower_deviation(Lowerer *lowerer, const Scope *scope, const Tree *tree) {
 }
 
 double lower_constant(Lowerer *lowerer, const Tree *tree) {
-    const ExprId id = lower_in(lowerer, REALM_PARAMETERS, tree).id;
+    ExprId id = lower_in(lowerer, REALM_PARAMETERS, tree).id;
+    if (lowerer->without_shifts)
+        expr_substitute(lowerer->graph, &id, 1, OP_PARAMETER, lowerer->without_shifts);
     const Node node = lowerer->graph->nodes[id];
     if (node.op != OP_CONST) {
         lower_error(

@@ -54,6 +54,7 @@ typedef struct Symbol {
     const Unit *given_unit; // of a parameter's latest value; `value` has the first declaration's
     double declared;        // SI, of a parameter that is an axis; NaN if it is a formula of others
     int order;              // a state's highest derivative; its lower ones follow it in the model
+    ExprId shift;           // added to a parameter, so that derivatives by it can be taken
     bool used;
     bool from_sheet;
     bool mentions_energy;
@@ -120,7 +121,8 @@ struct Lowerer {
     ExprId start; // the study's, like `seed`
     uint64_t seed;
     bool has_vectors;
-    int sizing_round; // a new one begins when more names may have become vectors
+    int sizing_round;       // a new one begins when more names may have become vectors
+    ExprId *without_shifts; // if any symbol has a shift: zero for the PARAMETER leaves of those
 
     Value *state_values;
     OpenDimension *state_dimensions; // what formulas have revealed of each state so far

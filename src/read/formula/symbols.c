@@ -121,6 +121,7 @@ static Value lower_parameter(Lowerer *lowerer, Symbol *symbol) {
     } else if (node.op == OP_CONST && isnan(node.value)) {
         lower_warning(lowerer, symbol->tree->span, "'%s' is not a number (NaN)", symbol->name);
     }
+    if (symbol->shift != EXPR_ZERO) value.id = expr_add(lowerer->graph, value.id, symbol->shift);
     return value;
 }
 

@@ -179,6 +179,12 @@ static void lower_initial(Lowerer *lowerer, const Entry *entry, const Tree *form
     if (index < 0) return;
     State *state = &lowerer->model->states[index];
     Value *known = &lowerer->state_values[index];
+    if (formula->kind == TREE_CALL && strcmp(formula->name, "periodic") == 0 &&
+        !names_find(&lowerer->functions, formula->name)) {
+        if (!lower_check_call(lowerer, formula, 1, 1, NULL, "periodic(GUESS)")) return;
+        state->periodic = formula->span;
+        formula = formula->items[0];
+    }
     Tree tree = *formula;
     if (tree.kind == TREE_NUMBER && !tree.unit) tree.unit = key.unit;
     const Value declared =

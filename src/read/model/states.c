@@ -299,13 +299,13 @@ static void add_state(Lowerer *lowerer, const Unknown *unknown, StateKind kind) 
     symbol->order = unknown->order;
     symbol->used = kind != STATE_HELD || unknown->is_assigned;
     for (int primes = 0; primes == 0 || primes < unknown->order; primes++) {
-        *ARENA_PUSH(lowerer->arena, model->states, model->state_count) =
-            (State){arena_printf(lowerer->arena, "%s%.*s", unknown->name, primes, "''''''''"),
-                    kind,
-                    UNIT_NONE,
-                    EXPR_ZERO,
-                    EXPR_NONE,
-                    EXPR_NONE};
+        *ARENA_PUSH(lowerer->arena, model->states, model->state_count) = (State){
+            .name = arena_printf(lowerer->arena, "%s%.*s", unknown->name, primes, "''''''''"),
+            .kind = kind,
+            .unit = UNIT_NONE,
+            .initial = EXPR_ZERO,
+            .rtol = EXPR_NONE,
+            .atol = EXPR_NONE};
     }
 }
 

@@ -143,18 +143,21 @@ static ExprId ask(Reader *reader, const Tree *call, LinearQuery query) {
     return expr_leaf(reader->lowerer.graph, OP_RESULT, query.result);
 }
 
-static ExprId ask_for_eigenvalue(Reader *reader, const Scope *scope, const Tree *call,
-                                 QueryKind kind) {
+ExprId read_rank(Reader *reader, const Scope *scope, const Tree *call) {
     Lowerer *lowerer = &reader->lowerer;
     const ExprId nth = lower_within(reader, scope, REALM_PARAMETERS, call->items[0]).id;
-    if (!can_linearize(reader, call)) return EXPR_ZERO;
     const double value = lowerer->graph->nodes[nth].value;
     if (expr_is_const(lowerer->graph, nth) && !(value >= 1 && value == floor(value))) {
-        return lower_error(lowerer, call->items[0]->span,
-                           "%s() counts in whole numbers from 1, as in %s(1)", call->name,
-                           call->name)
-            .id;
+        lower_error(lowerer, call->items[0]->span,
+                    "%s() counts in whole numbers from 1, as in %s(1)", call->name, call->name);
     }
+    return nth;
+}
+
+static ExprId ask_for_eigenvalue(Reader *reader, const Scope *scope, const Tree *call,
+                                 QueryKind kind) {
+    const ExprId nth = read_rank(reader, scope, call);
+    if (!can_linearize(reader, call)) return EXPR_ZERO;
     return ask(reader, call, (LinearQuery){.kind = kind, .argument = nth});
 }
 

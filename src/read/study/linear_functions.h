@@ -9,6 +9,9 @@ void read_linearize(Reader *reader, Entries entries);
 // After the last formula has been lowered.
 void finish_linearization(Reader *reader);
 
+// The k of a call such as mode(k).
+ExprId read_rank(Reader *reader, const Scope *scope, const Tree *call);
+
 Value lower_mode(Reader *reader, const Scope *scope, const Tree *call);
 Value lower_damping(Reader *reader, const Scope *scope, const Tree *call);
 Value lower_pole(Reader *reader, const Scope *scope, const Tree *call);

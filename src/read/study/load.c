@@ -4,6 +4,7 @@
 #include "read/study/linear_functions.h"
 #include "read/study/shapes.h"
 #include "read/study/stages.h"
+#include "read/study/variations.h"
 #include "syntax/source.h"
 
 #include <stdlib.h>
@@ -76,7 +77,22 @@ typedef struct Reading {
     const Source *source;
     const Overrides *overrides;
     int experiment_number;
+    const Study *narrow;
 } Reading;
+
+static Study *read_once(void *context, NameMap varied, Diagnostics *diag);
+
+// Warnings have been given in the first reading.
+static void widen(Study *study, Reading reading) {
+    Lowerer *lowerer = &study->reader->lowerer;
+    reading.narrow = study;
+    lowerer->diag->mutes_warnings = true;
+    Study *wide = study->variations.widened =
+        read_once(&reading, study->reader->counts.varied, lowerer->diag);
+    lowerer->diag->mutes_warnings = false;
+    lowerer->failed = wide->reader->lowerer.failed;
+    if (!lowerer->failed) add_shifting_axes(wide->reader);
+}
 
 static Study *read_once(void *context, NameMap varied, Diagnostics *diag) {
     const Reading *reading = context;
@@ -84,6 +100,7 @@ static Study *read_once(void *context, NameMap varied, Diagnostics *diag) {
     Arena *arena = &study->arena;
     Reader *reader = study->reader;
     reader->experiment_number = reading->experiment_number;
+    reader->narrow = reading->narrow;
     for (size_t i = 0; i < varied.capacity; i++) {
         const NameSlot slot = varied.slots[i];
         if (!slot.name) continue;
@@ -97,6 +114,11 @@ static Study *read_once(void *context, NameMap varied, Diagnostics *diag) {
         files_gather(&reader->lowerer, &reader->files, source, setting_override(reader, "model"));
     if (!reader->lowerer.failed) read_sections(reader);
     if (!reader->lowerer.failed) finish_linearization(reader);
+    // Of an experiment only the motion is wanted.
+    if (reader->experiment_number)
+        study->variations.derivative_count = study->variations.multiplier_count = 0;
+    if (!reader->lowerer.failed && !reader->narrow && study->variations.derivative_count > 0)
+        widen(study, *reading);
     for (int i = 0; i < reader->lowerer.sheet_count; i++) {
         reader_add_file(reader, reader->lowerer.sheets[i]->path, reader->lowerer.sheets[i]->hash);
     }
@@ -127,7 +149,7 @@ static void read_experiments(Study *study, const Source *source) {
     for (int e = 0; e < study->fit->experiment_count && !reader->lowerer.failed; e++) {
         Diagnostics own = {0};
         const Study *experiment = study->fit->experiments[e] =
-            read_shapes(read_once, &(Reading){source, &reader->overrides, e + 1}, &own);
+            read_shapes(read_once, &(Reading){source, &reader->overrides, e + 1, NULL}, &own);
         pass_on(reader->lowerer.diag, &own);
         diag_free(&own);
         reader->lowerer.failed = !experiment;
@@ -140,7 +162,8 @@ static void read_experiments(Study *study, const Source *source) {
 // Frees `scratch`, which holds the source.
 static Study *study_read(const Source *source, const Overrides *overrides, Arena *scratch,
                          Diagnostics *diag) {
-    Study *study = source ? read_shapes(read_once, &(Reading){source, overrides, 0}, diag) : NULL;
+    Study *study =
+        source ? read_shapes(read_once, &(Reading){source, overrides, 0, NULL}, diag) : NULL;
     if (study && study->fit) read_experiments(study, source);
     arena_free(scratch);
     if (study && !study->reader->lowerer.failed) {
@@ -170,6 +193,7 @@ void study_free(Study *study) {
         study_free(study->fit->experiments[e]);
     for (int s = 1; study->shapes && s < study->shapes->count; s++)
         study_free(study->shapes->items[s].study);
+    if (study->variations.widened != study) study_free(study->variations.widened);
     graph_free(study->model->graph);
     arena_free(&study->arena);
     free(study);

@@ -5,6 +5,7 @@
 #include "read/study/data.h"
 #include "read/study/linear_functions.h"
 #include "read/study/stages.h"
+#include "read/study/variations.h"
 
 #include <math.h>
 #include <string.h>
@@ -297,6 +298,8 @@ static const MeasureFunction MEASURE_FUNCTIONS[] = {
     {"phase_margin", 2, 2, NULL, "phase_margin(y, INPUT)", lower_phase_margin},
     {"jacobian", 2, 2, NULL, "jacobian(x'', STATE or INPUT)", lower_jacobian},
     {"linear", 1, 1, NULL, "linear(x)", lower_linear},
+    {"floquet", 1, 1, NULL, "floquet(k)", lower_floquet},
+    {"derivative", 2, 2, NULL, "derivative(MEASURE, PARAMETER)", lower_derivative},
 };
 enum { MEASURE_FUNCTION_COUNT = sizeof MEASURE_FUNCTIONS / sizeof *MEASURE_FUNCTIONS };
 

@@ -19,6 +19,7 @@ typedef struct Reader {
     Files files;
     Counts counts;
     Overrides overrides;
+    const Study *narrow;   // if this is a widened study, the one as it was first read
     Entries given_outside; // the parameters of the sheet, and then those of --set
     int sheet_row_count;
     Entries settings; // [study], with --set applied and names in lower case

@@ -7,6 +7,7 @@
 #include "read/study/plot_section.h"
 #include "read/study/shapes.h"
 #include "read/study/stages.h"
+#include "read/study/variations.h"
 #include "read/study/verification_sections.h"
 
 #include <string.h>
@@ -115,6 +116,7 @@ static void read_design_and_model(Reader *reader) {
     const ModelTrees trees = model_declare_states(lowerer, &entries);
     if (lowerer->failed) return;
     reader->trees = arena_copy(lowerer->arena, &trees, 1, sizeof trees);
+    if (reader->narrow) shift_parameters(reader);
     const bool as_declared = reader->overrides.as_declared;
     const bool has_sweep = !as_declared && !reader->overrides.cases;
     const Entries written = has_sweep ? reader_entries(reader, "sweep") : (Entries){0};
@@ -132,6 +134,7 @@ static void read_design_and_model(Reader *reader) {
         reader->study->origin = clock_origin(lowerer->graph, solver->start, solver->stop);
     if (!lowerer->failed) model_build(lowerer, &trees, reader->study->solver.rtol);
     if (!lowerer->failed) start_clocks(reader, &trees);
+    if (!lowerer->failed) add_periodic_results(reader);
     if (!lowerer->failed) adopt_study_units(reader);
 }
 

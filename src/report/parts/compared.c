@@ -71,6 +71,7 @@ const char **compared_texts(const Draft *draft) {
         has_parts |= study->checks[c].part_count > 0;
     }
     if (has_parts)
-        solver_run(draft->request->solver, &(Feed){give_worst_run, list_parts, NULL, &replay});
+        solver_run(draft->request->solver,
+                   &(Feed){.next = give_worst_run, .done = list_parts, .context = &replay});
     return replay.texts;
 }

@@ -22,10 +22,10 @@ static const double BEYOND_REACH = 1.3;
 static const double ROUNDING = 1e-12;
 
 // One point for each bin: its greatest amplitude, and where in the bin that is.
-typedef struct Spectrum {
+typedef struct Amplitudes {
     double *frequencies, *amplitudes;
     size_t count;
-} Spectrum;
+} Amplitudes;
 
 static double hann(size_t i, size_t count) {
     return 0.5 - 0.5 * cos(2 * M_PI * (double)i / (double)count);
@@ -56,10 +56,10 @@ static const double *padded_amplitudes(const double *samples, size_t count, Aren
 }
 
 // Of `count` samples, which cover `duration` without its end.
-static Spectrum gather_bins(const double *fine, size_t count, double duration, Arena *arena) {
+static Amplitudes gather_bins(const double *fine, size_t count, double duration, Arena *arena) {
     const size_t bins = count / 2 - 1;
-    const Spectrum spectrum = {ARENA_NEW(arena, double, bins), ARENA_NEW(arena, double, bins),
-                               bins};
+    const Amplitudes spectrum = {ARENA_NEW(arena, double, bins), ARENA_NEW(arena, double, bins),
+                                 bins};
     for (size_t bin = 0; bin < bins; bin++) {
         size_t top = PADDING * bin + 1;
         for (size_t k = top + 1; k <= PADDING * (bin + 1); k++) {
@@ -77,7 +77,7 @@ static Spectrum gather_bins(const double *fine, size_t count, double duration, A
 }
 
 // Of those lower than `ceiling`; `count` if there is none.
-static size_t highest_peak(const Spectrum *spectrum, double ceiling) {
+static size_t highest_peak(const Amplitudes *spectrum, double ceiling) {
     const double *a = spectrum->amplitudes;
     size_t best = spectrum->count;
     for (size_t i = 0; i + 1 < spectrum->count; i++) {
@@ -88,7 +88,7 @@ static size_t highest_peak(const Spectrum *spectrum, double ceiling) {
 }
 
 // The frequency up to which there is something to see.
-static double find_reach(const Spectrum *spectrum) {
+static double find_reach(const Amplitudes *spectrum) {
     const size_t peak = highest_peak(spectrum, INFINITY);
     if (peak == spectrum->count) return 0;
     size_t last = spectrum->count - 1;
@@ -97,7 +97,7 @@ static double find_reach(const Spectrum *spectrum) {
     return BEYOND_REACH * spectrum->frequencies[last];
 }
 
-static void add_spectrum(Chart *chart, Panel *panel, Spectrum spectrum, double reach,
+static void add_spectrum(Chart *chart, Panel *panel, Amplitudes spectrum, double reach,
                          const char *hertz, const Unit *unit) {
     Arena *arena = chart->arena;
     size_t peak = highest_peak(&spectrum, INFINITY), count = 0;
@@ -126,7 +126,7 @@ static void add_spectrum(Chart *chart, Panel *panel, Spectrum spectrum, double r
 
 // One for each of the plot's signals, in `arena`. Gives whether the samples were fine enough.
 static bool find_spectra(const Study *study, const Plot *plot, const Motion *motion,
-                         Spectrum *spectra, Arena *arena) {
+                         Amplitudes *spectra, Arena *arena) {
     const TimeSpan span = plot_span(study, plot, motion);
     const double duration = span.until - span.from;
     if (!(duration > 0)) return true;
@@ -163,7 +163,7 @@ Chart chart_spectrum(const Study *study, const Plot *plot, const Motion *motions
     Chart chart = {.arena = arena, .title = plot->title, .columns = 1};
     Arena scratch = {0};
     const int signals = plot->curve_count;
-    Spectrum *spectra = ARENA_NEW(&scratch, Spectrum, (count * signals));
+    Amplitudes *spectra = ARENA_NEW(&scratch, Amplitudes, (count * signals));
     bool is_safe = true;
     for (int m = 0; m < count; m++) {
         is_safe &= find_spectra(study, plot, &motions[m], spectra + m * signals, &scratch);

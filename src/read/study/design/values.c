@@ -46,8 +46,8 @@ double read_axis_value(const AxisReader *reader, const Tree *given, bool is_diff
         quantity_give(lowerer, value_in_unit(EXPR_ZERO, &unit), reader->axis->name,
                       (Operand){own, tree.span});
     }
-    const Node node = lowerer->graph->nodes[value.id];
-    if (node.op != OP_CONST || !isfinite(node.value)) lower_constant(lowerer, &tree);
+    Node node = lowerer->graph->nodes[value.id];
+    if (node.op != OP_CONST || !isfinite(node.value)) node.value = lower_constant(lowerer, &tree);
     if (tree.unit && tree.unit->factor == unit.factor && tree.unit->offset == unit.offset)
         return tree.number;
     return unit_is_scaled(&unit) || tree.unit ? tidy_number(unit_from_si(&unit, node.value))

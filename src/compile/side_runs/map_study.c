@@ -1,0 +1,85 @@
+#include "compile/side_runs/map_study.h"
+
+#include "model/structure.h"
+
+#include <math.h>
+
+// A counter, a toggle or a state that is only set to constants stands for a mode, which has no
+// values nearby. Its slopes would add no eigenvalue of the motion.
+static bool is_continuous(const Model *model, const Action *action, Arena *arena) {
+    ExprId value = action->value;
+    model_expand_inputs(model, model->graph, &value, 1);
+    if (expr_partials(model->graph, arena, &value, 1, OP_RATE).count > 0) return true;
+    const Partials slopes = expr_partials(model->graph, arena, &value, 1, OP_STATE);
+    if (slopes.count != 1) return slopes.count > 1;
+    const Node *slope = &model->graph->nodes[slopes.entries->value];
+    return slopes.entries->index != action->state || slope->op != OP_CONST ||
+           fabs(slope->value) != 1;
+}
+
+static void choose_states(MapStudy *map, Arena *arena) {
+    const Model *model = map->study.model;
+    bool *continuous = ARENA_NEW(arena, bool, model->state_count);
+    for (const Event *event = model->events; event < model->events + model->event_count; event++) {
+        for (const Action *action = event->actions; action < event->actions + event->action_count;
+             action++)
+            continuous[action->state] |= is_continuous(model, action, arena);
+    }
+    map->states = ARENA_NEW(arena, int, model->state_count);
+    map->names = ARENA_NEW(arena, const char *, model->state_count);
+    map->periodic = ARENA_NEW(arena, bool, model->state_count);
+    for (int i = 0; i < model->state_count; i++) {
+        State *state = &model->states[i];
+        const bool periodic = state->start_result > 0;
+        if (!periodic && state->kind != STATE_DIFFERENTIAL &&
+            !(state->kind == STATE_HELD && continuous[i]))
+            continue;
+        state->start_result = map->study.result_count++;
+        map->names[map->order] = state->name;
+        map->periodic[map->order] = periodic;
+        map->states[map->order++] = i;
+    }
+}
+
+static ExprId reduce(Study *study, ReducerKind kind, ExprId signal, Arena *arena) {
+    const Moment start = {MOMENT_START, EXPR_NONE, -1, EXPR_NONE};
+    const Moment end = {MOMENT_END, EXPR_NONE, -1, EXPR_NONE};
+    const Reducer reducer = {.kind = kind,
+                             .signal = signal,
+                             .event = -1,
+                             .from = kind == REDUCE_AT ? end : start,
+                             .until = end,
+                             .result = study->result_count,
+                             .owner = "the state"};
+    study->result_count += 2;
+    *ARENA_PUSH(arena, study->reducers, study->reducer_count) = reducer;
+    return expr_leaf(study->model->graph, OP_RESULT, reducer.result);
+}
+
+MapStudy *map_study_new(const Study *study, Arena *arena) {
+    if (study->variations.multiplier_count == 0 && !study->variations.is_periodic) return NULL;
+    Model *model = arena_copy(arena, study->model, 1, sizeof(Model));
+    Graph *graph = model->graph = graph_copy(model->graph);
+    model->states = arena_copy(arena, model->states, (size_t)model->state_count, sizeof(State));
+    MapStudy *map = ARENA_NEW(arena, MapStudy, 1);
+    map->study = (Study){.path = study->path,
+                         .model = model,
+                         .solver = study->solver,
+                         .origin = study->origin,
+                         .axes = study->axes,
+                         .axis_count = study->axis_count,
+                         .passes = arena_copy(arena, &(Pass){model}, 1, sizeof(Pass)),
+                         .pass_count = 1,
+                         .result_count = RESULT_FIRST_FREE};
+    choose_states(map, arena);
+    const int n = map->order;
+    map->outputs = ARENA_NEW(arena, ExprId, 2 * n + 1);
+    for (int i = 0; i < n; i++) {
+        const ExprId state = expr_leaf(graph, OP_STATE, map->states[i]);
+        map->outputs[i] = reduce(&map->study, REDUCE_AT, state, arena);
+        map->outputs[n + i] = reduce(&map->study, REDUCE_DRIFT, state, arena);
+    }
+    const ExprId end = reduce(&map->study, REDUCE_AT, expr_leaf(graph, OP_TIME, 0), arena);
+    map->outputs[2 * n] = expr_sub(graph, end, study->solver.start);
+    return map;
+}
