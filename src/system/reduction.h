@@ -9,10 +9,10 @@ typedef enum MomentKind { MOMENT_START, MOMENT_END, MOMENT_TIME, MOMENT_EVENT } 
 
 // Each kind fills two results, `result` and `result + 1`.
 typedef enum ReducerKind {
-    REDUCE_AT,       // the signal at the moment `from`; that time
-    REDUCE_COUNT,    // firings of `event` in the window; unused
-    REDUCE_MAX,      // the greatest value; when it is first reached. A minimum is -max(-x)
-    REDUCE_DRIFT,    // the greatest distance from the value at the window's start; that value
+    REDUCE_AT,    // the signal at the moment `from`; that time
+    REDUCE_COUNT, // firings of `event` in the window; unused
+    REDUCE_MAX,   // the greatest value; if timed, when it is first reached. A minimum is -max(-x)
+    REDUCE_DRIFT, // the greatest distance from the value at the window's start; that value
     REDUCE_INTEGRAL, // over the window; the window's length
     // A period, and by what share its cycles change from one to the next: 0 if they are steady.
     REDUCE_PERIOD, // from the crossings of zero

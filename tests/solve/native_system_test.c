@@ -15,7 +15,7 @@ enum {
     RTOL = ATOL + STATES,
     BOUNDS = RTOL + STATES,
     APEX = BOUNDS + BOUND_SLOTS,
-    RECORD = APEX + ACC_SLOTS
+    RECORD = APEX + ACC_TIMED_SLOTS
 };
 enum { START, CONDITION, ACTION, SIGNAL, SIGNAL_RATE, FUNCTIONS };
 
@@ -49,7 +49,7 @@ static void start(const Point *point, double *record) {
     record[RUN_MAX_STEP] = record[RUN_STOP] / 8;
     record[RUN_NEXT_MOMENT] = record[APEX + ACC_FROM] = record[APEX + ACC_UNTIL] = INFINITY;
     record[RUN_RTOL] = record[RTOL] = record[RTOL + 1] = record[ATOL] = record[ATOL + 1] = 1e-9;
-    record[APEX + ACC_VALUE] = -INFINITY;
+    record[APEX + ACC_VALUE] = record[APEX + ACC_FIRST_PEAK] = -INFINITY;
     record[RECORD + HEIGHT] = 1;
 }
 
@@ -85,6 +85,7 @@ Test(native_system, bounces_to_the_height_and_at_the_time_of_the_closed_form) {
                      .channel = {HEIGHT_SAMPLE, 0, function(SIGNAL)},
                      .accumulator = APEX,
                      .running = -1,
+                     .timed = true,
                      .sides = -1};
     const System ball = {
         .target = target,

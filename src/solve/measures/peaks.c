@@ -97,5 +97,5 @@ void finish_max(const Ending *ending) {
         if (observer->timed) compare_with_first(lane, observer, best, now);
     }
     ending->results[0] = observer->of_size ? best.value + 0.0 : best.value; // never -0
-    ending->results[1] = observer->timed ? ending_slot(ending, ACC_FIRST_PEAK + 1) : best.time;
+    if (observer->timed) ending->results[1] = ending_slot(ending, ACC_FIRST_PEAK + 1);
 }

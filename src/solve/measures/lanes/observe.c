@@ -1,6 +1,9 @@
 // Decides, in all lanes at once, whether a step's samples show all that an observer needs. Nearly
 // always they do. A plain peak or root is then found in refine.c. The other lanes are examined one
 // by one, in reducers.c.
+//
+// Each screen takes in the lanes that it can among those `inside` the window, and gives the others.
+// None branches on its data, so that the processor can overlap one vector with the next.
 #include "solve/dense/lanes/course.h"
 #include "solve/measures/lanes/screen.h"
 #include "solve/measures/reducers.h"
@@ -14,73 +17,59 @@ static const double RIPPLE = 1e3;
 // A step's integral may be out by this share of the noise.
 static const double NOISE_SHARE = 0.01;
 
-// One vector's step, as a reducer sees it.
+// One vector's step, as an observer sees it.
 typedef struct View {
     Pool *pool;
     int vector;
     const Observer *observer;
     Lanes *accumulator;
     Lanes rtol;
-    Mask inside; // the lanes to take in, whose whole step lies within the window
+    Mask inside;
+    Course course;
 } View;
 
-// The lanes among `unclear` that refine.c may be asked about.
-LANES_INLINE Mask refinable(const View *view, const Course *course, Mask unclear) {
-    const bool smooth = !view->observer->sharp && view->observer->channel.level == 0;
-    return smooth ? unclear & view->inside & ~is_broken(course) : (Mask){0};
+LANES_INLINE Lanes *samples_of(const Pool *pool, int v, int node) {
+    return as_lanes(pool_samples(pool, node)) + v * pool->sample_count;
 }
 
-// Each of these takes in the lanes it can, and gives the others. Here the course is that of the
-// signal times `sign`.
-LANES_INLINE Mask screen_max(const View *view, const Course *course, double sign, const int count) {
+LANES_INLINE Mask may_have_kink_at_end(const Pool *pool, int v, const Observer *observer,
+                                       const int count) {
+    if (observer->sides < 0) return ~(Mask){0};
+    const int sides = observer->sides;
+    return (Mask)(samples_of(pool, v, 0)[sides] != samples_of(pool, v, 1)[sides]) |
+           (Mask)(samples_of(pool, v, count - 2)[sides] != samples_of(pool, v, count - 1)[sides]);
+}
+
+// Here the course is that of the signal times `sign`.
+LANES_INLINE Mask screen_max(const View *view, const double sign, const bool timed,
+                             const int count) {
+    const Course *course = &view->course;
+    Lanes *best = &view->accumulator[ACC_VALUE];
     const Lanes begin = as_lanes(view->pool->step.begin)[view->vector];
-    if (view->observer->timed) {
-        const Mask fresh = view->inside & (Mask)(view->accumulator[ACC_VALUE] == -INFINITY);
+    if (timed) {
+        const Mask fresh = view->inside & (Mask)(*best == -INFINITY);
         const Lanes first = course->sample[0];
-        view->accumulator[ACC_VALUE] =
-            lanes_choose(fresh, view->observer->of_size ? lanes_abs(first) : first,
-                         view->accumulator[ACC_VALUE]);
+        *best = lanes_choose(fresh, view->observer->of_size ? lanes_abs(first) : first, *best);
         view->accumulator[ACC_OTHER] = lanes_choose(fresh, begin, view->accumulator[ACC_OTHER]);
     }
-    const Lanes best = view->accumulator[ACC_VALUE];
+    const Lanes high = sign > 0 ? course->high : -course->low;
     const Mask unclear =
-        is_broken(course) |
-        ((Mask)(course->high + course->slack > best) &
-         (Mask)(course->slack > PEAK_SHARE * view->rtol * lanes_abs(course->high)));
-    const Mask better = view->inside & ~unclear & (Mask)(course->high > best);
-    const Mask falling = (Mask)(course->sample[0] >= course->sample[count - 1]);
-    raise_peak(view->pool, view->vector, view->observer, better, course->high,
-               lanes_choose(falling, begin, as_lanes(view->pool->step.end)[view->vector]));
-    const Mask wanted = refinable(view, course, unclear);
-    if (!mask_bits(wanted)) return unclear;
-    const Course copy = *course; // so that the course itself can stay in registers
-    return unclear &
-           ~take_peak(view->pool, view->vector, view->observer, sign, copy.sample, wanted);
-}
-
-LANES_INLINE Mask screen_maxima(const View *view, const Course *course, const int count) {
-    const Mask unclear = screen_max(view, course, 1, count);
-    if (!view->observer->of_size) return unclear;
-    Course mirrored = {
-        .low = -course->high, .high = -course->low, .tail = course->tail, .slack = course->slack};
-#pragma GCC unroll 9
-    for (int j = 0; j < count; j++) {
-        mirrored.sample[j] = -course->sample[j];
+        is_broken(course) | ((Mask)(high + course->slack > *best) &
+                             (Mask)(course->slack > PEAK_SHARE * view->rtol * lanes_abs(high)));
+    const Mask better = view->inside & ~unclear & (Mask)(high > *best);
+    if (timed) {
+        const Mask falling = (Mask)(sign * course->sample[0] >= sign * course->sample[count - 1]);
+        raise_peak(view->pool, view->vector, view->observer, better, high,
+                   lanes_choose(falling, begin, as_lanes(view->pool->step.end)[view->vector]));
+    } else {
+        *best = lanes_choose(better, high, *best);
     }
-    return unclear | screen_max(view, &mirrored, -1, count);
-}
-
-LANES_INLINE Mask screen_crossings(const View *view, const Course *course, const int count) {
-    const Mask unclear =
-        may_leave(course, view->accumulator + ACC_BOUNDS, count) | is_broken(course);
-    const Mask wanted = refinable(view, course, unclear);
-    if (!mask_bits(wanted)) return unclear;
-    const Course copy = *course;
-    return unclear & ~take_root(view->pool, view->vector, view->observer, copy.sample, wanted);
+    return unclear;
 }
 
 // A step needs no closer look if it goes straight on, or neither turns nor goes further.
-LANES_INLINE Mask screen_turns(const View *view, const Course *course, const int count) {
+LANES_INLINE Mask screen_turns(const View *view, const int count) {
+    const Course *course = &view->course;
     Lanes *furthest = &view->accumulator[ACC_VALUE];
     const Lanes direction = view->accumulator[TURN_DIRECTION];
     const Lanes first = direction * course->sample[0];
@@ -99,7 +88,8 @@ LANES_INLINE Mask screen_turns(const View *view, const Course *course, const int
     return ~plain;
 }
 
-LANES_INLINE Mask screen_drift(const View *view, const Course *course) {
+LANES_INLINE Mask screen_drift(const View *view) {
+    const Course *course = &view->course;
     const Lanes origin = view->accumulator[ACC_OTHER];
     const Lanes drift = view->accumulator[ACC_VALUE];
     const Lanes reach = lanes_higher(course->high - origin, origin - course->low);
@@ -111,21 +101,21 @@ LANES_INLINE Mask screen_drift(const View *view, const Course *course) {
     return unclear;
 }
 
-LANES_INLINE Lanes integral_to(const View *view, const Course *course, int node, const int count) {
+LANES_INLINE Lanes integral_to(const View *view, int node, Lanes span, const int count) {
     Lanes sum = lanes_of(0);
 #pragma GCC unroll 9
     for (int j = 0; j < count; j++) {
-        sum = lanes_fma(course->sample[j], lanes_of(view->pool->step.nodes.integral[node][j]), sum);
+        sum = lanes_fma(view->course.sample[j], lanes_of(view->pool->step.nodes.integral[node][j]),
+                        sum);
     }
-    return sum * as_lanes(view->pool->step.span)[view->vector];
+    return sum * span;
 }
 
-LANES_INLINE Mask screen_integral(const View *view, const Course *course, const Observer *observer,
-                                  const int count) {
-    const Pool *pool = view->pool;
-    const Lanes span = as_lanes(pool->step.span)[view->vector];
+LANES_INLINE Mask screen_integral(const View *view, const int count) {
+    const Course *course = &view->course;
+    const Lanes span = as_lanes(view->pool->step.span)[view->vector];
     const Lanes before = view->accumulator[ACC_VALUE];
-    const Lanes whole = integral_to(view, course, count - 1, count);
+    const Lanes whole = integral_to(view, count - 1, span, count);
     const Lanes size = view->accumulator[ACC_OTHER] + lanes_abs(whole);
     const Lanes allowed =
         lanes_fma(view->accumulator[ACC_NOISE], NOISE_SHARE * span, view->rtol * size);
@@ -137,70 +127,155 @@ LANES_INLINE Mask screen_integral(const View *view, const Course *course, const 
     const Mask taken = view->inside & ~unclear;
     view->accumulator[ACC_VALUE] = lanes_choose(taken, before + whole, before);
     view->accumulator[ACC_OTHER] = lanes_choose(taken, size, view->accumulator[ACC_OTHER]);
-    for (int node = 0; observer->running >= 0 && node < count; node++) {
-        Lanes *running = &as_lanes(
-            pool_samples(pool, node))[view->vector * pool->sample_count + observer->running];
-        *running = node == 0 ? before
-                             : lanes_choose(taken, before + integral_to(view, course, node, count),
-                                            before);
+    const int running = view->observer->running;
+    if (running < 0) return unclear;
+    samples_of(view->pool, view->vector, 0)[running] = before;
+#pragma GCC unroll 9
+    for (int node = 1; node < count; node++) {
+        const Lanes rise = node == count - 1 ? whole : integral_to(view, node, span, count);
+        samples_of(view->pool, view->vector, node)[running] =
+            lanes_choose(taken, before + rise, before);
     }
     return unclear;
 }
 
-LANES_INLINE Mask may_have_kink_at_end(const Pool *pool, int v, const Observer *observer,
-                                       const int count) {
-    if (!observer->sharp || observer->sides < 0) return (Mask){0} - (long)observer->sharp;
-    const Lanes *sides = as_lanes(pool->step.samples) + v * pool->sample_count + observer->sides;
-    const long stride = pool->capacity / LANE_WIDTH * pool->sample_count;
-    return (Mask)(sides[0] != sides[stride]) |
-           (Mask)(sides[(count - 2) * stride] != sides[(count - 1) * stride]);
+typedef enum Screen {
+    SCREEN_MAX,
+    SCREEN_SHARP_MAX,
+    SCREEN_ANY_MAX,
+    SCREEN_DRIFT,
+    SCREEN_INTEGRAL,
+    SCREEN_CROSSINGS,
+    SCREEN_TURNS
+} Screen;
+
+// The lanes that are left open, and those left by a maximum of the signal upside down.
+typedef struct OpenLanes {
+    LaneSet upright, mirrored;
+} OpenLanes;
+
+LANES_INLINE OpenLanes screen_all(Pool *pool, const Observer *observer, LaneSet inside,
+                                  const Screen screen, const int count) {
+    OpenLanes open = {0};
+    for (int v = 0; v < pool->batch.vectors; v++) {
+        Lanes *record = record_of(pool, v);
+        View view = {pool,
+                     v,
+                     observer,
+                     record + observer->accumulator,
+                     record[RUN_RTOL],
+                     .inside = mask_of(inside, v)};
+        const bool sharp =
+            screen == SCREEN_SHARP_MAX || (screen == SCREEN_ANY_MAX && observer->sharp);
+        find_course(&view.course, pool, v, observer->channel.sample,
+                    sharp ? may_have_kink_at_end(pool, v, observer, count) : (Mask){0}, count);
+        const bool timed = screen == SCREEN_ANY_MAX && observer->timed;
+        Mask unclear;
+        switch (screen) {
+        case SCREEN_DRIFT: unclear = screen_drift(&view); break;
+        case SCREEN_INTEGRAL: unclear = screen_integral(&view, count); break;
+        case SCREEN_TURNS: unclear = screen_turns(&view, count); break;
+        case SCREEN_CROSSINGS:
+            unclear = may_leave(&view.course, view.accumulator + ACC_BOUNDS, count) |
+                      is_broken(&view.course);
+            break;
+        default: unclear = screen_max(&view, 1, timed, count);
+        }
+        open.upright |= set_of(unclear, v);
+        if (screen == SCREEN_ANY_MAX && observer->of_size)
+            open.mirrored |= set_of(screen_max(&view, -1, timed, count), v);
+    }
+    return open;
 }
 
-LANES_INLINE LaneSet screen_observer_at(Pool *pool, const Observer *observer, LaneSet lanes,
-                                        const int count) {
-    LaneSet broken = 0;
-    for (int i = 0; i < observer->guard_count; i++) {
-        broken |= pool->step.broken[observer->guards[i]];
+LANES_INLINE OpenLanes screen_by_kind(Pool *pool, const Observer *observer, LaneSet inside,
+                                      const int count) {
+    switch (observer->kind) {
+    case REDUCE_MAX:
+        if (observer->of_size || observer->timed)
+            return screen_all(pool, observer, inside, SCREEN_ANY_MAX, count);
+        return observer->sharp ? screen_all(pool, observer, inside, SCREEN_SHARP_MAX, count)
+                               : screen_all(pool, observer, inside, SCREEN_MAX, count);
+    case REDUCE_DRIFT: return screen_all(pool, observer, inside, SCREEN_DRIFT, count);
+    case REDUCE_INTEGRAL: return screen_all(pool, observer, inside, SCREEN_INTEGRAL, count);
+    case REDUCE_TURNS: return screen_all(pool, observer, inside, SCREEN_TURNS, count);
+    case REDUCE_PERIOD:
+    case REDUCE_SETTLE: return screen_all(pool, observer, inside, SCREEN_CROSSINGS, count);
+    default: return (OpenLanes){inside, 0};
     }
-    LaneSet unclear = 0;
+}
+
+// Takes the plain peaks or roots among the `open` lanes, and gives the other lanes.
+LANES_INLINE LaneSet refine(Pool *pool, const Observer *observer, double sign, LaneSet open,
+                            const int count) {
     for (int v = 0; v < pool->batch.vectors; v++) {
-        Lanes *accumulator = record_of(pool, v) + observer->accumulator;
+        if (!mask_bits(mask_of(open, v))) continue;
+        Course course;
+        find_course(&course, pool, v, observer->channel.sample, (Mask){0}, count);
+#pragma GCC unroll 9
+        for (int j = 0; j < count; j++) {
+            course.sample[j] *= sign;
+        }
+        const Mask wanted = mask_of(open, v) & ~is_broken(&course);
+        open &= ~set_of(observer->kind == REDUCE_MAX
+                            ? take_peak(pool, v, observer, sign, course.sample, wanted)
+                            : take_root(pool, v, observer, course.sample, wanted),
+                        v);
+    }
+    return open;
+}
+
+// Gives the lanes that it examined.
+static __attribute__((noinline)) LaneSet look_closer(Pool *pool, const Observer *observer,
+                                                     OpenLanes open, LaneSet partly_inside) {
+    const ReducerKind kind = observer->kind;
+    if ((kind == REDUCE_MAX || kind == REDUCE_PERIOD || kind == REDUCE_SETTLE) &&
+        !observer->sharp && observer->channel.level == 0) {
+        if (open.upright) open.upright = BY_NODES(pool, refine, observer, 1, open.upright);
+        if (open.mirrored) open.mirrored = BY_NODES(pool, refine, observer, -1, open.mirrored);
+    }
+    const LaneSet examined = open.upright | open.mirrored | partly_inside;
+    for (LaneSet lanes = examined; lanes;) {
+        const Lane lane = pool_lane(pool, take_lane(&lanes));
+        reducer_examine(&lane, observer);
+    }
+    return examined;
+}
+
+// Narrows the lanes to those whose step lies within the window, and to those whose step touches it.
+LANES_INLINE void find_window(const Pool *pool, const Observer *observer, LaneSet *inside,
+                              LaneSet *touched) {
+    LaneSet within = 0;
+    LaneSet touching = 0;
+    for (int v = 0; v < pool->batch.vectors; v++) {
+        const Lanes *edges = record_of(pool, v) + observer->accumulator;
         const Lanes begin = as_lanes(pool->step.begin)[v];
         const Lanes end = as_lanes(pool->step.end)[v];
-        const Mask inside = (Mask)(accumulator[ACC_FROM] <= begin) &
-                            (Mask)(end <= accumulator[ACC_UNTIL]) & mask_of(lanes & ~broken, v);
-        const LaneSet touched = set_of(
-            (Mask)(accumulator[ACC_FROM] <= end) & (Mask)(begin <= accumulator[ACC_UNTIL]), v);
-        if (!touched && observer->running < 0) continue;
-        const View view = {pool, v, observer, accumulator, record_of(pool, v)[RUN_RTOL], inside};
-        Course course;
-        find_course(&course, pool, v, observer->channel.sample,
-                    may_have_kink_at_end(pool, v, observer, count), count);
-        Mask open = inside;
-        switch (observer->kind) {
-        case REDUCE_MAX: open = screen_maxima(&view, &course, count); break;
-        case REDUCE_DRIFT: open = screen_drift(&view, &course); break;
-        case REDUCE_INTEGRAL: open = screen_integral(&view, &course, observer, count); break;
-        case REDUCE_PERIOD:
-        case REDUCE_SETTLE: open = screen_crossings(&view, &course, count); break;
-        case REDUCE_TURNS: open = screen_turns(&view, &course, count); break;
-        default: break;
-        }
-        unclear |= touched & set_of(open | ~inside, v);
+        within |= set_of((Mask)(edges[ACC_FROM] <= begin) & (Mask)(end <= edges[ACC_UNTIL]), v);
+        touching |= set_of((Mask)(edges[ACC_FROM] <= end) & (Mask)(begin <= edges[ACC_UNTIL]), v);
     }
-    return unclear & lanes;
+    *inside &= within;
+    *touched &= touching;
 }
 
 LANES_INLINE LaneSet observe_at(Pool *pool, int level, const int count) {
-    const ObserverList *followers = &pool->scratch->roster.by_level[level];
+    const ObserverList followers = pool->scratch->roster.by_level[level];
     LaneSet examined = 0;
-    for (int i = 0; i < followers->count; i++) {
-        LaneSet lanes = screen_observer_at(pool, followers->items[i], pool->step.accepted, count);
-        examined |= lanes;
-        while (lanes) {
-            const Lane lane = pool_lane(pool, take_lane(&lanes));
-            reducer_examine(&lane, followers->items[i]);
+    for (int i = 0; i < followers.count; i++) {
+        const Observer *observer = followers.items[i];
+        LaneSet touched = pool->step.accepted;
+        LaneSet inside = touched;
+        if (observer->from.kind != MOMENT_START || observer->until.kind != MOMENT_END ||
+            observer->need_count > 0)
+            find_window(pool, observer, &inside, &touched);
+        if (!touched && observer->running < 0) continue;
+        for (int k = 0; k < observer->guard_count; k++) {
+            inside &= ~pool->step.broken[observer->guards[k]];
         }
+        OpenLanes open = screen_by_kind(pool, observer, inside, count);
+        open = (OpenLanes){open.upright & inside, open.mirrored & inside};
+        if (open.upright | open.mirrored | (touched & ~inside))
+            examined |= look_closer(pool, observer, open, touched & ~inside);
     }
     return examined;
 }
