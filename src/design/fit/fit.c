@@ -279,13 +279,21 @@ static void count_optima(const Waves *waves, Estimate *estimate) {
     estimate->seen++;
 }
 
+static int scan_size(int dimension) {
+    return (int)fmax(SCAN_PER_AXIS * dimension, LEAST_SCAN);
+}
+
+int fit_start_count(const Design *design, int scanned) {
+    return WAVE * (scanned / scan_size(design->searched_count));
+}
+
 bool fit_from_many_starts(Fitter *fitter, const double *values, Pace pace, Estimate *estimate) {
     FitProblem *problem = &fitter->problem;
     begin_fit(fitter, values, pace, estimate);
     Arena arena = {0};
     Waves *waves = ARENA_NEW(&arena, Waves, 1);
     waves->problem = problem;
-    waves->scan_size = (int)fmax(SCAN_PER_AXIS * problem->dimension, LEAST_SCAN);
+    waves->scan_size = scan_size(problem->dimension);
     waves->sampler = sampler_new(SAMPLING_SOBOL, 0, (uint32_t)(waves->scan_size * MOST_WAVES),
                                  problem->dimension * DEPTHS, &arena);
     FitPoint *points = ARENA_NEW(&arena, FitPoint, waves->scan_size);

@@ -32,6 +32,8 @@ void fitter_free(Fitter *fitter);
 
 // `values` are by axis. The best optimum from many starts; false if `pace` said to stop.
 bool fit_from_many_starts(Fitter *fitter, const double *values, Pace pace, Estimate *estimate);
+// The starts that go with so many points scanned, if enough of those can be solved.
+int fit_start_count(const Design *design, int scanned);
 // The optimum next to the fitted axes' own `values`.
 void fit_locally(Fitter *fitter, const double *values, Estimate *estimate);
 

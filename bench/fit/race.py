@@ -1,0 +1,180 @@
+"""Races studies/car_fit.ini against SciPy's least_squares, on one thread.
+
+Both take the same data, bounds, tolerances and number of starts, and must find the same values.
+SciPy gets compiled rates and a compiled Jacobian behind odeint, and the better of linear and
+logarithmic parameters. sweep is timed as a whole process, with its audit and its report; SciPy
+only while it fits.
+"""
+
+import argparse
+import csv
+import ctypes
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import numpy  # noqa: E402
+from numpy.typing import NDArray  # noqa: E402
+from scipy.integrate import odeint  # noqa: E402
+from scipy.optimize import least_squares  # noqa: E402
+from scipy.stats import qmc  # noqa: E402
+
+Vector = NDArray[numpy.float64]
+
+ROOT = Path(__file__).resolve().parents[2]
+# All as in the study and its model.
+NAMES = ["k_M", "R_M", "B", "r_1", "r_2", "tau_B"]
+TRUTH = numpy.array([0.0042, 0.18, 0.0001, 0.06, 0.03, 10])
+LOWER = numpy.array([1e-4, 0.01, 0, 0.001, 0.001, 0.1])
+UPPER = numpy.array([0.1, 10, 0.01, 1, 1, 1000])
+EXPERIMENTS = {"free": (1, 0), "half": (0.5, 0.002), "braked": (1, 0.01)}
+SIGMAS = numpy.array([0.005, 0.1, 0.5])
+TIMES = 0.1 + 0.2 * numpy.arange(100)
+RELEASE = 12
+FULL = 3 * 3600
+TOLERANCE = 1e-6
+# What stands for a lower bound of zero among logarithms.
+SMALLEST = 1e-8
+GOAL = 10
+
+
+class Bench:
+    def __init__(self, folder: Path) -> None:
+        path, source = folder / "rig.so", Path(__file__).with_name("rig.c")
+        flags = ["-O3", "-march=native", "-shared", "-fPIC"]
+        subprocess.run(["cc", *flags, str(source), "-o", str(path), "-lm"], check=True)
+        self.library = ctypes.CDLL(str(path))
+        self.library.rates.argtypes = self.library.jacobian.argtypes = [ctypes.c_void_p] * 3
+
+    def solve(self, values: Vector, experiment: str, tolerance: float) -> Vector:
+        """The pack's voltage, the current and the speed, at each of TIMES."""
+        pedal, brake = EXPERIMENTS[experiment]
+        rig = numpy.array([*values, pedal, brake])
+        state, rate, matrix = numpy.zeros(4), numpy.zeros(4), numpy.zeros((4, 4))
+        rig_at, state_at, rate_at, matrix_at = (a.ctypes.data for a in (rig, state, rate, matrix))
+        compiled_rates, compiled_jacobian = self.library.rates, self.library.jacobian
+
+        def rates(y: Vector, t: float) -> Vector:
+            state[:] = y
+            compiled_rates(rig_at, state_at, rate_at)
+            return rate
+
+        def jacobian(y: Vector, t: float) -> Vector:
+            state[:] = y
+            compiled_jacobian(rig_at, state_at, matrix_at)
+            return matrix
+
+        held = TIMES < RELEASE
+        options = dict(Dfun=jacobian, rtol=tolerance, atol=tolerance, mxstep=100_000)
+        first = odeint(rates, [FULL, 0, 0, 0], [0, *TIMES[held], RELEASE], **options)
+        rig[len(values)] = 0
+        second = odeint(rates, first[-1], [RELEASE, *TIMES[~held]], **options)
+        charge, branch, current, speed = numpy.vstack([first[1:-1], second[1:]]).T
+        soc = charge / FULL
+        open_circuit = 2 * (3.68 + 0.08 * soc + 0.44 * soc**2 - 0.5 * numpy.exp(-20 * soc))
+        pack = open_circuit - branch - values[3] / 3 * pedal * held * current
+        return numpy.column_stack([pack, current, speed])
+
+
+def data_path(experiment: str) -> Path:
+    return ROOT / f"studies/data/bench_{experiment}.csv"
+
+
+def write_data(bench: Bench) -> None:
+    random = numpy.random.RandomState(0)
+    for experiment in EXPERIMENTS:
+        values = bench.solve(TRUTH, experiment, 1e-11)
+        values += SIGMAS * random.standard_normal(values.shape)
+        numpy.savetxt(
+            data_path(experiment),
+            numpy.column_stack([TIMES, values]),
+            fmt="%.1f,%.4f,%.3f,%.2f",
+            header="time [s],U_B [V],I_M [A],w_rel [rad/s]",
+            comments="",
+        )
+
+
+def fit_by_sweep(program: Path, folder: Path) -> tuple[float, int, Vector, Vector]:
+    """Seconds, starts, values and deviations."""
+    command = [str(program), str(ROOT / "studies/car_fit.ini"), "-j", "1", "--out", str(folder)]
+    seconds = []
+    for _ in range(5):
+        began = time.perf_counter()
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        seconds.append(time.perf_counter() - began)
+    with open(folder / "results.csv") as table:
+        row = {key.split(" ")[0]: cell for key, cell in next(csv.DictReader(table)).items()}
+    starts = re.search(r"from (\d+) starts", (folder / "report.md").read_text())
+    assert starts
+    values, deviations = ([float(row[lead + name]) for name in NAMES] for lead in ("", "sd:"))
+    return sorted(seconds)[2], int(starts[1]), numpy.array(values), numpy.array(deviations)
+
+
+def fit_by_scipy(bench: Bench, starts: int, logarithmic: bool) -> tuple[float, Vector, Vector]:
+    """Seconds, values and deviations."""
+    data = {e: numpy.loadtxt(data_path(e), delimiter=",", skiprows=1)[:, 1:] for e in EXPERIMENTS}
+    decades = numpy.log([numpy.maximum(LOWER, SMALLEST), UPPER])
+    points = qmc.scale(qmc.Sobol(len(NAMES), seed=0).random(starts), *decades)
+
+    def residuals(point: Vector) -> Vector:
+        values = numpy.exp(point) if logarithmic else point
+        misses = [(bench.solve(values, e, TOLERANCE) - data[e]) / SIGMAS for e in EXPERIMENTS]
+        return numpy.ravel(misses)
+
+    began = time.perf_counter()
+    fits = [
+        least_squares(residuals, point, bounds=decades)
+        if logarithmic
+        else least_squares(residuals, numpy.exp(point), bounds=(LOWER, UPPER), x_scale="jac")
+        for point in points
+    ]
+    seconds = time.perf_counter() - began
+    best = min(fits, key=lambda fit: float(fit.cost))
+    variance = 2 * best.cost / (best.fun.size - len(NAMES))
+    deviations = numpy.sqrt(numpy.diag(numpy.linalg.inv(best.jac.T @ best.jac)) * variance)
+    if logarithmic:
+        return seconds, numpy.exp(best.x), deviations * numpy.exp(best.x)
+    return seconds, best.x, deviations
+
+
+def race(bench: Bench, program: Path, folder: Path) -> bool:
+    seconds, starts, values, deviations = fit_by_sweep(program, folder)
+    print(f"sweep: {seconds:.3f} s from {starts} starts")
+    agreeing = []
+    for kind in ("linear", "logarithmic"):
+        peer_seconds, peer_values, peer_deviations = fit_by_scipy(bench, starts, kind != "linear")
+        apart = max(abs(peer_values - values) / deviations)
+        print(
+            f"SciPy, {kind} parameters: {peer_seconds:.2f} s; the values differ by {apart:.2g} "
+            f"deviations, and the deviations by {max(abs(peer_deviations / deviations - 1)):.1%}"
+        )
+        if apart < 0.1:
+            agreeing.append(peer_seconds)
+    if not agreeing:
+        print("The fits disagree.")
+        return False
+    print(f"sweep is {min(agreeing) / seconds:.1f} times as fast; the goal is {GOAL}")
+    return min(agreeing) >= GOAL * seconds
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sweep", type=Path, default=ROOT / "build/sweep", help="the program")
+    parser.add_argument("--write-data", action="store_true", help="make the study's data again")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(Path(folder))
+        if options.write_data:
+            write_data(bench)
+            return 0
+        return 0 if race(bench, options.sweep, Path(folder, "out")) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
