@@ -30,7 +30,7 @@ Vector = NDArray[numpy.float64]
 ROOT = Path(__file__).resolve().parents[2]
 # All as in the study and its model.
 NAMES = ["k_M", "R_M", "B", "r_1", "r_2", "tau_B"]
-TRUTH = numpy.array([0.0042, 0.18, 0.0001, 0.06, 0.03, 10])
+TRUTH = numpy.array([0.0042, 0.18, 0.0005, 0.06, 0.03, 10])
 LOWER = numpy.array([1e-4, 0.01, 0, 0.001, 0.001, 0.1])
 UPPER = numpy.array([0.1, 10, 0.01, 1, 1, 1000])
 EXPERIMENTS = {"free": (1, 0), "half": (0.5, 0.002), "braked": (1, 0.01)}

@@ -295,11 +295,11 @@ SystemBuilder *compile_pass(const Setup *setup, int pass, Diagnostics *diag) {
 }
 
 SystemBuilder *compile_for_trace(const SystemBuilder *builder, Arena *arena, int pass,
-                                 const Signal *signals, int count) {
+                                 const Signal *signals, int count, bool is_lasting) {
     SystemBuilder *copy = arena_copy(arena, builder, 1, sizeof(SystemBuilder));
     copy->arena = arena;
     copy->graph = graph_copy(builder->graph);
-    copy->policy = KERNEL_INTERPRET;
+    if (!is_lasting) copy->policy = KERNEL_INTERPRET;
     copy->frame = frame_new(arena, builder->frame.size);
     memcpy(copy->frame.contents, builder->frame.contents,
            (size_t)builder->frame.size * sizeof(ExprId));

@@ -7,9 +7,10 @@
 // NULL after an error.
 SystemBuilder *compile_pass(const Setup *setup, int pass, Diagnostics *diag);
 // The same system with observers that record `signals`. It shares the kernels that take steps, and
-// has a graph of its own, which the caller frees.
+// has a graph of its own, which the caller frees. Unless it is lasting, its own are only
+// interpreted.
 SystemBuilder *compile_for_trace(const SystemBuilder *builder, Arena *arena, int pass,
-                                 const Signal *signals, int count);
+                                 const Signal *signals, int count, bool is_lasting);
 void close_kernels(const System *system);
 
 #endif

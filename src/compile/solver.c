@@ -26,6 +26,8 @@ struct Solver {
     Graph *graph;
     SystemBuilder **passes;
     SideSolvers side;
+    const Signal *kept_signals;
+    SystemBuilder **kept_passes; // that trace those
     const char *method;
     ShapeSolver *shapes; // if the study has several; the first is this solver
     atomic_uint_fast64_t lane_steps, offered_steps, evaluations, operations;
@@ -102,8 +104,20 @@ Solver *solver_new(const Study *study, const SolverSettings *settings, Diagnosti
     return solver;
 }
 
+static void free_kept_pass(const Solver *solver, int pass) {
+    const SamplePlan *kept = &solver->kept_passes[pass]->system.samples;
+    const SamplePlan *own = &solver->passes[pass]->system.samples;
+    for (int level = 0; level < kept->level_count; level++) {
+        if (level >= own->level_count || kept->kernels[level] != own->kernels[level])
+            kernel_close(kept->kernels[level]);
+    }
+    graph_free(solver->kept_passes[pass]->graph);
+}
+
 void solver_free(Solver *solver) {
     if (!solver) return;
+    for (int pass = 0; solver->kept_passes && pass < solver->study->pass_count; pass++)
+        free_kept_pass(solver, pass);
     for (int pass = 0; pass < solver->study->pass_count && solver->passes[pass]; pass++) {
         close_kernels(&solver->passes[pass]->system);
     }
@@ -264,42 +278,65 @@ static void gather_trace(Trace *trace, const Recorder *recorder, const TraceRequ
         times = recorder->tracks[i].times;
         trace->count = recorder->tracks[i].count;
     }
-    trace->times = arena_copy(arena, times, trace->count, sizeof(double));
+    if (!request->times) trace->times = arena_copy(arena, times, trace->count, sizeof(double));
     trace->values = ARENA_NEW(arena, double *, request->signal_count);
     for (int i = 0; i < request->signal_count; i++) {
-        trace->values[i] = values_at(&recorder->tracks[i], trace, arena);
+        const Track *track = &recorder->tracks[i];
+        trace->values[i] = request->times ? track->values : values_at(track, trace, arena);
+        for (size_t k = track->count; request->times && k < trace->count; k++)
+            track->values[k] = NAN;
     }
     trace->event_count = recorder->event_count;
     trace->events = arena_copy(arena, recorder->events, recorder->event_count, sizeof(TracedEvent));
+}
+
+static SystemBuilder **passes_for_trace(const Solver *solver, const Signal *signals, int count,
+                                        bool is_lasting, Arena *arena) {
+    SystemBuilder **passes = ARENA_NEW(arena, SystemBuilder *, solver->study->pass_count);
+    for (int pass = 0; pass < solver->study->pass_count; pass++) {
+        passes[pass] =
+            compile_for_trace(solver->passes[pass], arena, pass, signals, count, is_lasting);
+    }
+    return passes;
+}
+
+void solver_keep_signals(Solver *solver, const Signal *signals, int signal_count) {
+    solver->kept_signals = signals;
+    solver->kept_passes = passes_for_trace(solver, signals, signal_count, true, &solver->arena);
 }
 
 static Trace *trace_runs(const Solver *solver, const TraceRequest *request, int run_count,
                          Arena *arena) {
     const Study *study = solver->study;
     Arena scratch = {0};
-    SystemBuilder **passes = ARENA_NEW(&scratch, SystemBuilder *, study->pass_count);
-    for (int pass = 0; pass < study->pass_count; pass++) {
-        passes[pass] = compile_for_trace(solver->passes[pass], &scratch, pass, request->signals,
-                                         request->signal_count);
-    }
+    const bool is_kept = solver->kept_passes && request->signals == solver->kept_signals;
+    SystemBuilder **passes = is_kept ? solver->kept_passes
+                                     : passes_for_trace(solver, request->signals,
+                                                        request->signal_count, false, &scratch);
     Recorder *recorders = ARENA_NEW(&scratch, Recorder, run_count);
     for (int run = 0; run < run_count; run++) {
         recorders[run] =
             (Recorder){.arena = &scratch,
                        .times = request->times,
                        .count = request->times || request->count ? request->count : 1000,
+                       .run_count = run_count,
                        .tracks = ARENA_NEW(&scratch, Track, request->signal_count)};
+        for (int i = 0; request->times && i < request->signal_count; i++)
+            recorders[run].tracks[i].values = ARENA_NEW(arena, double, request->count);
     }
     RunList list = list_of(study, request->parameters, run_count, arena);
     const Feed feed = feed_of_list(&list);
     solve_passes(solver, passes, &feed, recorders, NULL);
     Trace *traces = ARENA_NEW(arena, Trace, run_count);
+    double *times =
+        request->times ? arena_copy(arena, request->times, request->count, sizeof(double)) : NULL;
     for (int run = 0; run < run_count; run++) {
+        traces[run].times = times;
         traces[run].results = list.solutions[run].results;
         traces[run].failure = list.solutions[run].failure;
         gather_trace(&traces[run], &recorders[run], request, arena);
     }
-    for (int pass = 0; pass < study->pass_count; pass++) {
+    for (int pass = 0; pass < study->pass_count && !is_kept; pass++) {
         graph_free(passes[pass]->graph);
     }
     arena_free(&scratch);

@@ -55,4 +55,9 @@ Trace solver_trace_own(Solver *solver, const TraceRequest *request, Arena *arena
 // a few cost little more than one.
 Trace *solver_trace_runs(Solver *solver, const TraceRequest *request, int run_count, Arena *arena);
 
+// For signals that will be traced very often: they are made ready once, and compiled when that
+// pays. Later requests must give the very same array. Call it once, before threads share the
+// solver.
+void solver_keep_signals(Solver *solver, const Signal *signals, int signal_count);
+
 #endif

@@ -190,9 +190,9 @@ static void change_method(Scheduler *scheduler, Queue *queue, const Lane *lane) 
 
 static void admit(Scheduler *scheduler, Queue *queue) {
     if (!queue->pool) {
-        Pool *pool = queue->pool =
-            pool_new(queue->system, queue->role, lane_ops_for(queue->system->target),
-                     queue->scratch, scheduler->plan->recorders ? 1 : MOST_LANES);
+        Pool *pool = queue->pool = pool_new(
+            queue->system, queue->role, lane_ops_for(queue->system->target), queue->scratch,
+            scheduler->plan->recorders ? scheduler->plan->recorders->run_count : MOST_LANES);
         pool->probe.running_integral = running_integral;
         queue->room = pool->stepper->takes_one_run ? 1 : pool->capacity;
         queue->cost = pool->stepper->cost(queue->system, pool->method);

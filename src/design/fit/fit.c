@@ -19,6 +19,10 @@ static const double STEPS_PER_TIME = 30;
 static const double MORE_STEPS = 30;
 enum { STEP_RAISES = 2, FEW_OF_SCAN = 16 };
 
+// The tolerance of the starts. Looser ones count as this, since the runs of a difference share most
+// of their error.
+static const double LOOSEST = 1e-6;
+
 // Shares of the data's variation that are left by a fit that is good, and by one that is exact.
 static const double GOOD_FIT = 0.1;
 static const double EXACT_FIT = 1e-9;
@@ -32,6 +36,8 @@ struct Fitter {
     FitProblem problem;
     const char *method;
     double tolerance_scale;
+    double tolerance; // the solver's relative error
+    double slack;     // by which the starts loosen it
     // By how often their steps were raised, and then by experiment. The last have the study's own.
     Solver **solvers[STEP_RAISES + 1];
 };
@@ -40,6 +46,9 @@ Fitter *fitter_new(const Design *design, const char *method, double tolerance_sc
     Fitter *fitter = heap_resize(NULL, 1, sizeof *fitter);
     *fitter = (Fitter){
         .problem = fit_problem_new(design), .method = method, .tolerance_scale = tolerance_scale};
+    const Study *study = design->study;
+    const Node rtol = study->model->graph->nodes[study->solver.rtol];
+    fitter->slack = rtol.op == OP_CONST && rtol.value > 0 ? fmax(LOOSEST / rtol.value, 1) : 1;
     return fitter;
 }
 
@@ -64,12 +73,14 @@ static bool use_solvers(Fitter *fitter, int level) {
     const FitPlan *plan = fitter->problem.design->study->fit;
     if (!fitter->solvers[level])
         fitter->solvers[level] = ARENA_NEW(&fitter->arena, Solver *, plan->experiment_count);
+    const double slack = level < STEP_RAISES ? fitter->slack : 1;
+    fitter->problem.tolerance = fitter->tolerance * slack;
     Solver **solvers = fitter->problem.solvers = fitter->solvers[level];
     for (int e = 0; e < plan->experiment_count; e++) {
         if (solvers[e]) continue;
         const Study *experiment = plan->experiments[e];
         SolverSettings settings = experiment->solver;
-        settings.tolerance_scale = fitter->tolerance_scale;
+        settings.tolerance_scale = fitter->tolerance_scale * slack;
         if (fitter->method) settings.method = fitter->method;
         if (level < STEP_RAISES && settings.max_steps == 0) {
             settings.max_steps =
@@ -81,13 +92,13 @@ static bool use_solvers(Fitter *fitter, int level) {
         if (!solvers[e]) text_add(&fitter->problem.failure, text_string(&diag.text));
         diag_free(&diag);
         if (!solvers[e]) return false;
+        solver_keep_signals(solvers[e], experiment->data->signals, experiment->data->column_count);
     }
     return true;
 }
 
 static void begin_fit(Fitter *fitter, const double *values, Pace pace, Estimate *estimate) {
     static const double TIGHTEST = 1e-13;
-    static const double LOOSEST = 1e-6; // as the runs of a difference share most of their error
     FitProblem *problem = &fitter->problem;
     const Study *study = problem->design->study;
     problem->values = values;
@@ -102,7 +113,7 @@ static void begin_fit(Fitter *fitter, const double *values, Pace pace, Estimate 
     const double rtol =
         expr_evaluate(study->model->graph, study->solver.rtol, &(Leaves){.parameter = parameters});
     arena_free(&arena);
-    problem->tolerance = fmin(fmax(rtol * fitter->tolerance_scale, TIGHTEST), LOOSEST);
+    fitter->tolerance = fmin(fmax(rtol * fitter->tolerance_scale, TIGHTEST), LOOSEST);
     *estimate = (Estimate){.rss = NAN, .residual_count = problem->residual_count};
     for (int k = 0; k < problem->dimension; k++) {
         estimate->verdicts[k] = SEARCH_BLOCKED;
@@ -313,6 +324,7 @@ bool fit_from_many_starts(Fitter *fitter, const double *values, Pace pace, Estim
         if (waves->count == MOST_WAVES || is_beyond_doubt(waves)) break;
     }
     if (waves->best && !problem->stopped) refine(fitter, waves->best->point, estimate);
+    problem->tolerance *= fitter->slack;
     if (!isnan(estimate->rss)) count_optima(waves, estimate);
     estimate->scanned = (int)fmax(waves->count, 1) * waves->scan_size;
     end_fit(problem, estimate);

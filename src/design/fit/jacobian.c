@@ -7,13 +7,13 @@
 
 // A difference must move the residuals by so many of the solver's errors, however small the
 // parameter itself is; but it takes no more than this share of the range.
-static const double ABOVE_NOISE[] = {[DIFFERENCES_ROUGH] = 1e3, [DIFFERENCES_FINE] = 1e5};
+static const double ABOVE_NOISE[] = {[DIFFERENCES_ROUGH] = 1e2, [DIFFERENCES_FINE] = 1e3};
 static const double LONGEST_STEP = 1e-3;
 // Of the range, for a parameter at zero of which nothing is known yet.
 static const double FIRST_LENGTH = 1e-3;
 
-// Balances the solver's error against the curvature, over the length along which the parameter
-// changes itself or the model's values wholly.
+// Balances the solver's error against the curvature. Over `reach` the parameter would change the
+// model's values wholly, and over that or its own size it is taken to change their slope.
 static double step_size(const FitProblem *problem, const LocalModel *model, int k,
                         Differences order) {
     const double range = problem->upper.at[k] - problem->lower.at[k];
@@ -22,7 +22,9 @@ static double step_size(const FitProblem *problem, const LocalModel *model, int 
     if (model->steps[k] == 0) return share * (own > 0 ? own : FIRST_LENGTH * range);
     const double reach = fmax(problem->data_norm, sqrt(model->rss)) / model->norms[k];
     const double least = fmin(ABOVE_NOISE[order] * problem->tolerance, share) * reach;
-    const double step = fmax(share * fmin(own, reach), fmin(least, LONGEST_STEP * range));
+    const double bend = fmin(own, reach);
+    const double balanced = share * bend * pow(reach / bend, 1.0 / (order + 1));
+    const double step = fmax(fmin(fmax(balanced, least), LONGEST_STEP * range), share * bend);
     return fmax(step, 1e3 * problem->tolerance * share * fabs(model->point.at[k]));
 }
 

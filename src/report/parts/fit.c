@@ -59,11 +59,12 @@ static void describe_fit(Draft *draft, const Row *row, const Estimate *estimate)
                      counted(arena, (uint64_t)draft->study->fit->experiment_count, "experiment"),
                      figure(arena, search->objective, FIGURE_DIGITS),
                      counted(arena, (uint64_t)estimate->freedom, "degree")));
-    page_phrase(draft->page, list, STYLE_PLAIN,
-                arena_printf(arena, "The fit descended from %d starts, out of a scan of %s points, and took %s.",
-fit_start_count(draft->statistics->design, search->scanned),
-                             count_text(arena, (uint64_t)search->scanned),
-                             figure_runs(arena, search->runs)));
+    page_phrase(
+        draft->page, list, STYLE_PLAIN,
+        arena_printf(
+            arena, "The fit descended from %d starts, out of a scan of %s points, and took %s.",
+            fit_start_count(draft->statistics->design, search->scanned),
+            count_text(arena, (uint64_t)search->scanned), figure_runs(arena, search->runs)));
     if (search->unsolved > 0) {
         page_phrase(draft->page, list, STYLE_PLAIN,
                     arena_printf(arena, "%s that it tried could not be solved.",

@@ -8,13 +8,18 @@
 enum { MOST_EXCESS = 8 };
 
 static void add_point(Recorder *recorder, Track *track, double time, double value) {
+    if (fabs(value) >= SAMPLE_LIMIT) value *= INFINITY;
+    if (recorder->times) {
+        track->values[track->count++] = value;
+        return;
+    }
     if (!track->ends_for_now) {
         track->times = arena_grow(recorder->arena, track->times, track->count, sizeof(double));
         (void)ARENA_PUSH(recorder->arena, track->values, track->count);
     }
     track->ends_for_now = false;
     track->times[track->count - 1] = time;
-    track->values[track->count - 1] = fabs(value) >= SAMPLE_LIMIT ? value * INFINITY : value;
+    track->values[track->count - 1] = value;
 }
 
 // Tracks hold the times of the run's own clock.
@@ -60,6 +65,8 @@ static void record_given_times(const TrackGroup *group) {
     Recorder *recorder = lane->run->recorder;
     const double begin = lane->pool->step.begin[lane->index];
     const double end = lane->pool->step.end[lane->index];
+    const size_t next = track_of(group, group->last)->count;
+    if (next == recorder->count || recorder->times[next] > on_clock(lane, end)) return;
     for (const Observer *observer = group->first; observer <= group->last; observer++) {
         Track *track = track_of(group, observer);
         while (track->count < recorder->count &&

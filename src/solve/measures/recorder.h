@@ -5,6 +5,7 @@
 #include "solve/pool.h"
 #include "system/trace.h"
 
+// With given times, it starts with room for all their values, and keeps no times of its own.
 typedef struct Track {
     double *times, *values;
     size_t count;
@@ -15,6 +16,7 @@ struct Recorder {
     Arena *arena;
     const double *times; // to sample at; NULL for the solver's own
     size_t count;
+    int run_count; // that are traced together
     Track *tracks; // by signal
     TracedEvent *events;
     size_t event_count;
