@@ -117,7 +117,8 @@ static void look_ahead(const FitProblem *problem, FitDescent *descent, Differenc
     const bool is_stalled = order == DIFFERENCES_ROUGH
                                 ? descent->promise <= rss_resolution(problem, 0)
                                 : in_noise && descent->promise > before / 2;
-    if (!model->has_gaps && (descent->promise <= ARRIVED[order] * model->rss || is_stalled))
+    if (!model->has_gaps &&
+        (descent->promise <= fmax(ARRIVED[order], descent->enough) * model->rss || is_stalled))
         descent->state = DESCENT_SETTLED;
 }
 

@@ -21,6 +21,7 @@ typedef struct FitDescent {
     double damping[METRIC_COUNT];
     double largest_norms[FIT_AXIS_LIMIT];
     double promise;    // what an undamped step would gain
+    double enough;     // a promise, as a share of the sum of squares, at which it may stop early
     FitPoint distance; // how far that step would go
     int rounds;
     int creeping, crawling; // steps in a row that gained little, and next to nothing

@@ -10,8 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WAVE = 16, SCAN_PER_AXIS = 24, LEAST_SCAN = 128, DEPTHS = 4 };
-enum { USUAL_WAVES = 8, MOST_WAVES = 16, MOST_STARTS = WAVE * MOST_WAVES };
+enum { WAVE = 8, SCAN_PER_AXIS = 16, LEAST_SCAN = 64, DEPTHS = 4 };
+enum { FEW_WAVES = 6, USUAL_WAVES = 16, MOST_WAVES = 32, MOST_STARTS = WAVE * MOST_WAVES };
 // A far corner of wide bounds may oscillate a million times, so a start's runs get only so many
 // steps, and so many for each time in the data. If few of a scan can do with that, all get more.
 static const double STEPS_OF_A_START = 10000;
@@ -27,6 +27,8 @@ static const double LOOSEST = 1e-6;
 static const double GOOD_FIT = 0.1;
 static const double EXACT_FIT = 1e-9;
 static const double NOISE_PATTERN = 0.3;
+// Of the sum of squares: a promise so small that the linear model says where it leads.
+static const double NEAR_ENOUGH = 1e-6;
 // Of the sum of squares, and of each parameter: two starts have found the same.
 static const double SAME_RSS = 1e-3;
 static const double SAME_PLACE = 5e-2;
@@ -127,13 +129,14 @@ static void end_fit(const FitProblem *problem, Estimate *estimate) {
     estimate->failure = problem->failure.length > 0 ? problem->failure.data : NULL;
 }
 
-static void refine(Fitter *fitter, FitPoint start, Estimate *estimate) {
+static void refine(Fitter *fitter, FitPoint start, double enough, Estimate *estimate) {
     static const double UNSETTLED_PROMISE = 1e-3; // of the sum of squares
     FitProblem *problem = &fitter->problem;
     if (!use_solvers(fitter, STEP_RAISES)) return;
     Arena arena = {0};
     FitDescent *descent = descents_new(problem, &start, 1, &arena);
     const LocalModel *model = &descent->model;
+    descent->enough = enough;
     if (isfinite(model->rss)) descend_finely(problem, descent);
     if (descent->state == DESCENT_SPENT && descent->promise > UNSETTLED_PROMISE * model->rss) {
         for (int k = 0; k < problem->dimension; k++)
@@ -157,7 +160,7 @@ void fit_locally(Fitter *fitter, const double *values, Estimate *estimate) {
     FitPoint start = {0};
     for (int k = 0; k < problem->dimension; k++)
         start.at[k] = values[problem->design->searched[k]];
-    refine(fitter, start, estimate);
+    refine(fitter, start, NEAR_ENOUGH, estimate);
     end_fit(problem, estimate);
 }
 
@@ -257,7 +260,7 @@ static bool is_beyond_doubt(const Waves *waves) {
     const double left = waves->best->rss / waves->problem->data_variation;
     if (left < EXACT_FIT) return true;
     if (left < GOOD_FIT && waves->pattern < NOISE_PATTERN && hits >= 3) return true;
-    if (left < GOOD_FIT && waves->count >= 3 && 2 * hits >= waves->start_count) return true;
+    if (left < GOOD_FIT && waves->count >= FEW_WAVES && 2 * hits >= waves->start_count) return true;
     return waves->count >= USUAL_WAVES && hits >= 3;
 }
 
@@ -323,7 +326,7 @@ bool fit_from_many_starts(Fitter *fitter, const double *values, Pace pace, Estim
         arena_free(&scratch);
         if (waves->count == MOST_WAVES || is_beyond_doubt(waves)) break;
     }
-    if (waves->best && !problem->stopped) refine(fitter, waves->best->point, estimate);
+    if (waves->best && !problem->stopped) refine(fitter, waves->best->point, 0, estimate);
     problem->tolerance *= fitter->slack;
     if (!isnan(estimate->rss)) count_optima(waves, estimate);
     estimate->scanned = (int)fmax(waves->count, 1) * waves->scan_size;

@@ -102,12 +102,6 @@ static Unit read_column_unit(Lowerer *lowerer, const Sheet *sheet, int index,
 
 static void read_times(Lowerer *lowerer, ExperimentText *text) {
     const Sheet *sheet = text->sheet;
-    const char *name = sheet->columns[0].name;
-    const Symbol *symbol = names_find(&lowerer->values, name);
-    if (symbol && strcmp(name, "time") != 0) {
-        lowerer->failed = !sheet_error(lowerer->diag, sheet, sheet->row_count, 0,
-                                       "the first column must be time, not '%s'", name);
-    }
     const Unit unit = read_column_unit(lowerer, sheet, 0, &UNIT_SECOND);
     text->times = ARENA_NEW(lowerer->arena, double, sheet->row_count);
     for (size_t r = 0; r < sheet->row_count && !lowerer->failed; r++) {
@@ -133,7 +127,9 @@ void declare_experiment(Reader *reader) {
     file.value = take_item(&rest);
     const char *path = reader_path(reader, &file);
     // As if from a later file, so that they replace this file's own [parameters].
-    rest.source = arena_copy(lowerer->arena, rest.source, 1, sizeof(Source));
+    Source *later = arena_copy(lowerer->arena, rest.source, 1, sizeof(Source));
+    later->text = arena_string(lowerer->arena, later->text, later->length);
+    rest.source = later;
     while (rest.length > 0 && !lowerer->failed)
         declare_option(reader, text, take_item(&rest));
     if (lowerer->failed) return;
@@ -255,6 +251,13 @@ static void read_data_set(Reader *reader) {
         lowerer->failed = !sheet_error(lowerer->diag, sheet, text->order[0], 0,
                                        "this time lies before the run's start; set 'start' in "
                                        "[study], or leave the row out");
+    }
+    const char *name = sheet->columns[0].name;
+    const Symbol *symbol = names_find(&lowerer->values, name);
+    if (symbol && symbol->kind != SYMBOL_PARAMETER && !lowerer->failed &&
+        strcmp(name, "time") != 0) {
+        lowerer->failed = !sheet_error(lowerer->diag, sheet, sheet->row_count, 0,
+                                       "the first column must be time, not '%s'", name);
     }
     refuse_stray_sigmas(lowerer, text);
     reader->owner = "[data]";

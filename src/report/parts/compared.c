@@ -1,5 +1,6 @@
 #include "report/parts/compared.h"
 
+#include "design/fit/fit.h"
 #include "expr/evaluate.h"
 
 #include <math.h>
@@ -46,7 +47,11 @@ static void list_parts(void *context, const Solution *solution) {
     const Study *study = replay->draft->study;
     Arena *arena = replay->draft->arena;
     const Check *check = &study->checks[solution->tag];
-    const Leaves leaves = {.parameter = solution->parameters, .result = solution->results};
+    Leaves leaves = {.parameter = solution->parameters, .result = solution->results};
+    const Design *design = replay->draft->statistics->design;
+    const Row *worst = replay->draft->findings->checks[solution->tag].worst;
+    if (design_is_fit(design))
+        leaves.result = results_with_fit(design, solution->results, worst->measures, arena);
     const char *text = "";
     for (int p = 0; p < check->part_count && p < LISTED_PARTS; p++) {
         const Check *part = &check->parts[p];

@@ -76,6 +76,7 @@ static void describe_fit(Draft *draft, const Row *row, const Estimate *estimate)
 
 typedef struct Fitted {
     const Study *experiment;
+    bool has_units;
     Trace curve, at_data;
 } Fitted;
 
@@ -98,7 +99,7 @@ static void add_column_panels(Chart *chart, const Fitted *fitted, int index) {
     double *curve = ARENA_NEW(arena, double, fitted->curve.count);
     for (size_t i = 0; i < fitted->curve.count; i++)
         curve[i] = unit_from_si(&signal->unit, fitted->curve.values[index][i]);
-    const Scale time = {.label = fitted->experiment->has_units ? "t [s]" : "t", .group = 1};
+    const Scale time = {.label = fitted->has_units ? "t [s]" : "t", .group = 1};
     Panel *panel = chart_add_panel(chart, time, signal_scale(signal, arena));
     chart_add_series(
         chart, panel,
@@ -123,7 +124,8 @@ static void add_column_panels(Chart *chart, const Fitted *fitted, int index) {
 }
 
 static void draw_experiment(Draft *draft, Fitter *fitter, const Row *row, int index) {
-    Fitted fitted = {.experiment = draft->study->fit->experiments[index]};
+    Fitted fitted = {.experiment = draft->study->fit->experiments[index],
+                     .has_units = draft->study->has_units};
     const DataSet *data = fitted.experiment->data;
     double *parameters = ARENA_NEW(draft->arena, double, draft->study->axis_count);
     design_to_si(draft->statistics->design, row->parameters, parameters);
