@@ -66,15 +66,14 @@ static void choose_steps(Pool *pool) {
     }
 }
 
-// The states at a share of the step and, unless `slopes` is NULL, their slopes times the step.
-LANES_INLINE void sum_group(const Pool *pool, int first, const long group, double share,
-                            Lanes *states, Lanes *slopes) {
+// The states at the step's end, and their slopes times the step.
+LANES_INLINE void sum_group(const Pool *pool, int first, const long group, Lanes *states, Lanes *slopes) {
     const long row = pool->system->series.row_size;
     const long apart = series_size(pool);
     const long size = pool->size;
     Lanes at[VECTOR_GROUP];
     EACH_IN_GROUP {
-        at[g] = as_lanes(pool->step.span)[first + g] * share;
+        at[g] = as_lanes(pool->step.span)[first + g];
     }
     for (long state = 0; state < size; state++) {
         const Lanes *term = series_of(pool, first) + apart - row + state;
@@ -87,13 +86,13 @@ LANES_INLINE void sum_group(const Pool *pool, int first, const long group, doubl
             term -= row;
             EACH_IN_GROUP {
                 value[g] = lanes_fma(value[g], at[g], term[g * apart]);
-                if (slopes) slope[g] = lanes_fma(slope[g], at[g], value[g]);
+                slope[g] = lanes_fma(slope[g], at[g], value[g]);
             }
         }
         EACH_IN_GROUP {
             const long i = (first + g) * size + state;
             states[i] = lanes_fma(value[g], at[g], as_lanes(pool->step.y[0])[i]);
-            if (slopes) slopes[i] = slope[g] * at[g];
+            slopes[i] = slope[g] * at[g];
         }
     }
 }
@@ -161,14 +160,38 @@ static void attempt(Pool *pool) {
     choose_steps(pool);
     plan_end(pool);
     const LaneSet exceeded = exceed_step_bounds(pool);
-    IN_GROUPS(pool, sum_group, 1, last_node(pool), own(pool)->slopes);
+    IN_GROUPS(pool, sum_group, last_node(pool), own(pool)->slopes);
     evaluate_rates(pool, 1, last_node(pool), own(pool)->end_rates);
     estimate_error(pool, exceeded);
 }
 
+#define EACH_INNER_NODE _Pragma("GCC unroll 7") for (int g = 0; g < MOST_NODES - 2; g++)
+
+// All of them side by side, so that each term is loaded once.
 static void fill_nodes(Pool *pool) {
-    for (int node = 1; node + 1 < pool->step.nodes.count; node++) {
-        IN_GROUPS(pool, sum_group, pool->step.nodes.at[node], as_lanes(pool->step.y[node]), NULL);
+    const long row = pool->system->series.row_size;
+    for (int v = 0; v < pool->batch.vectors; v++) {
+        Lanes at[MOST_NODES];
+        EACH_INNER_NODE {
+            at[g] = as_lanes(pool->step.span)[v] * pool->step.nodes.at[g + 1];
+        }
+        for (int state = 0, i = v * pool->size; state < pool->size; state++, i++) {
+            const Lanes *term = series_of(pool, v + 1) - row + state;
+            Lanes value[MOST_NODES];
+            EACH_INNER_NODE {
+                value[g] = *term;
+            }
+            for (int k = pool->method->order - 1; k > 0; k--) {
+                term -= row;
+                EACH_INNER_NODE {
+                    value[g] = lanes_fma(value[g], at[g], *term);
+                }
+            }
+            const Lanes from = as_lanes(pool->step.y[0])[i];
+            EACH_INNER_NODE {
+                as_lanes(pool->step.y[g + 1])[i] = lanes_fma(value[g], at[g], from);
+            }
+        }
     }
 }
 
