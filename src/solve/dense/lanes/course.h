@@ -19,21 +19,17 @@ typedef struct Course {
     Lanes slack; // how far the signal may reach beyond its samples
 } Course;
 
-// `count` is a constant at each call.
-LANES_INLINE void find_course(Course *course, const Pool *pool, int v, int slot, Mask sharp,
-                              const int count) {
-    const Lanes *samples = as_lanes(pool->step.samples) + v * pool->sample_count + slot;
-    const long stride = pool->capacity / LANE_WIDTH * pool->sample_count;
-    course->low = course->high = course->sample[0] = samples[0];
+// From its samples. `count` is a constant at each call.
+LANES_INLINE void describe_course(Course *course, const Nodes *nodes, Mask sharp, const int count) {
+    course->low = course->high = course->sample[0];
     Lanes tail = lanes_of(0);
     Lanes least = tail;
     Lanes most = tail;
 #pragma GCC unroll 9
     for (int j = 1; j < count; j++) {
-        course->sample[j] = samples[j * stride];
         const Lanes rise = course->sample[j] - course->sample[j - 1];
-        const Lanes slope = rise * pool->step.nodes.inverse_gap[j - 1];
-        tail = lanes_fma(rise, lanes_of(pool->step.nodes.tail[j - 1]), tail);
+        const Lanes slope = rise * nodes->inverse_gap[j - 1];
+        tail = lanes_fma(rise, lanes_of(nodes->tail[j - 1]), tail);
         least = j == 1 ? slope : lanes_lower(least, slope);
         most = j == 1 ? slope : lanes_higher(most, slope);
         course->low = lanes_lower(course->low, course->sample[j]);
@@ -45,6 +41,17 @@ LANES_INLINE void find_course(Course *course, const Pool *pool, int v, int slot,
         (Mask)(lanes_higher(least, -most) > lanes_fma(most - least, lanes_of(0.5), doubt));
     course->slack = lanes_choose(monotonic, (Lanes)(sharp & (Mask)(HIDDEN_KINK * course->tail)),
                                  lanes_fma(most - least, lanes_of(OVERSHOOT), doubt));
+}
+
+LANES_INLINE void find_course(Course *course, const Pool *pool, int v, int slot, Mask sharp,
+                              const int count) {
+    const Lanes *samples = as_lanes(pool->step.samples) + v * pool->sample_count + slot;
+    const long stride = pool->capacity / LANE_WIDTH * pool->sample_count;
+#pragma GCC unroll 9
+    for (int j = 0; j < count; j++) {
+        course->sample[j] = samples[j * stride];
+    }
+    describe_course(course, &pool->step.nodes, sharp, count);
 }
 
 LANES_INLINE Mask is_broken(const Course *course) {

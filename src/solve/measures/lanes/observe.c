@@ -14,8 +14,6 @@
 static const double PEAK_SHARE = 1e-3;
 // A drift's ripples are sampled, not chased, up to this many times its noise.
 static const double RIPPLE = 1e3;
-// A step's integral may be out by this share of the noise.
-static const double NOISE_SHARE = 0.01;
 
 // One vector's step, as an observer sees it.
 typedef struct View {
@@ -101,29 +99,14 @@ LANES_INLINE Mask screen_drift(const View *view) {
     return unclear;
 }
 
-LANES_INLINE Lanes integral_to(const View *view, int node, Lanes span, const int count) {
-    Lanes sum = lanes_of(0);
-#pragma GCC unroll 9
-    for (int j = 0; j < count; j++) {
-        sum = lanes_fma(view->course.sample[j], lanes_of(view->pool->step.nodes.integral[node][j]),
-                        sum);
-    }
-    return sum * span;
-}
-
 LANES_INLINE Mask screen_integral(const View *view, const int count) {
     const Course *course = &view->course;
     const Lanes span = as_lanes(view->pool->step.span)[view->vector];
     const Lanes before = view->accumulator[ACC_VALUE];
-    const Lanes whole = integral_to(view, count - 1, span, count);
+    const Lanes whole = integral_to(course, view->pool, count - 1, span, count);
     const Lanes size = view->accumulator[ACC_OTHER] + lanes_abs(whole);
-    const Lanes allowed =
-        lanes_fma(view->accumulator[ACC_NOISE], NOISE_SHARE * span, view->rtol * size);
-    // The rule is exact to nearly twice the tail's degree, so where the coefficients fall off
-    // quickly its error is about the tail's square over the range.
-    const Lanes range = course->high - course->low;
-    const Lanes error = course->tail * span * lanes_lower(100.0 * course->tail, range);
-    const Mask unclear = is_broken(course) | (Mask)(error > allowed * range);
+    const Mask unclear =
+        integral_in_doubt(course, span, view->rtol * size, view->accumulator[ACC_NOISE]);
     const Mask taken = view->inside & ~unclear;
     view->accumulator[ACC_VALUE] = lanes_choose(taken, before + whole, before);
     view->accumulator[ACC_OTHER] = lanes_choose(taken, size, view->accumulator[ACC_OTHER]);
@@ -132,7 +115,8 @@ LANES_INLINE Mask screen_integral(const View *view, const int count) {
     samples_of(view->pool, view->vector, 0)[running] = before;
 #pragma GCC unroll 9
     for (int node = 1; node < count; node++) {
-        const Lanes rise = node == count - 1 ? whole : integral_to(view, node, span, count);
+        const Lanes rise =
+            node == count - 1 ? whole : integral_to(course, view->pool, node, span, count);
         samples_of(view->pool, view->vector, node)[running] =
             lanes_choose(taken, before + rise, before);
     }
@@ -269,9 +253,13 @@ LANES_INLINE LaneSet observe_at(Pool *pool, int level, const int count) {
             observer->need_count > 0)
             find_window(pool, observer, &inside, &touched);
         if (!touched && observer->running < 0) continue;
+        LaneSet broken = 0;
         for (int k = 0; k < observer->guard_count; k++) {
-            inside &= ~pool->step.broken[observer->guards[k]];
+            broken |= inside & pool->step.broken[observer->guards[k]];
         }
+        inside &= ~broken;
+        if (broken && observer->kind == REDUCE_INTEGRAL && level == 0 && observer->running < 0)
+            touched &= ~take_split_integral(pool, observer, broken);
         OpenLanes open = screen_by_kind(pool, observer, inside, count);
         open = (OpenLanes){open.upright & inside, open.mirrored & inside};
         if (open.upright | open.mirrored | (touched & ~inside))

@@ -10,8 +10,7 @@ static const double SLOPE_DOUBT = 100;
 static const double BEND_DOUBT = 200;
 // The signal's own curvature must be within this share of the polynomial's.
 static const double BEND_AGREEMENT = 0.1;
-// As in numerics/extremes.c: a share of the tolerance, of a peak or of a share of its curvature.
-static const double SHARE_OF_RTOL = 0.01;
+// A peak near zero is measured against this share of its curvature.
 static const double SHARE_OF_BEND = 1e-3;
 // A peak so near an end of the step is on it (hard/measures/plain_peaks).
 static const double AT_AN_END = 1e-9;
@@ -62,10 +61,6 @@ LANES_INLINE Lanes time_at(const Pool *pool, int v, Lanes u) {
     const Lanes time = lanes_fma(lanes_horner(u, lanes_of(0.5), 0.5), as_lanes(pool->step.span)[v],
                                  as_lanes(pool->step.begin)[v]);
     return lanes_lower(time, as_lanes(pool->step.end)[v]);
-}
-
-LANES_INLINE Lanes share_of_tolerance(const Pool *pool, int v) {
-    return lanes_higher(SHARE_OF_RTOL * record_of(pool, v)[RUN_RTOL], lanes_of(16 * DBL_EPSILON));
 }
 
 // Newton's method, from the highest sample.
@@ -176,11 +171,9 @@ LANES_INLINE Lanes rough_root(const PowerForm *p, const Nodes *nodes, const Lane
     return u;
 }
 
-LANES_INLINE Mask take_root_of(Pool *pool, int v, const Observer *observer, const Lanes *samples,
-                               Mask wanted, const int count) {
-    const Lanes *bounds = record_of(pool, v) + observer->accumulator + ACC_BOUNDS;
-    wanted &= (Mask)(samples[0] >= bounds[BOUND_LOWER]) & (Mask)(samples[0] < bounds[BOUND_UPPER]) &
-              ((Mask)(samples[0] < 0) ^ (Mask)(samples[count - 1] < 0));
+LANES_INLINE Mask find_root_of(Pool *pool, int v, int sample, const Lanes *samples, Mask wanted,
+                               Lanes *root, const int count) {
+    wanted &= (Mask)(samples[0] < 0) ^ (Mask)(samples[count - 1] < 0);
     if (!mask_bits(wanted)) return wanted;
     PowerForm p;
     const Lanes doubt = SLOPE_DOUBT * fit(&p, &pool->step.nodes, samples, count);
@@ -193,7 +186,7 @@ LANES_INLINE Mask take_root_of(Pool *pool, int v, const Observer *observer, cons
     Mask found = {0};
     for (int round = 0; round < 3 && mask_bits(open); round++) {
         Lanes value;
-        sample_within_step(pool, v, observer->channel.sample, 1, &u, &value);
+        sample_within_step(pool, v, sample, 1, &u, &value);
         const Lanes shift = value * inverse;
         u = lanes_choose(open, clamped(u - shift, 1), u);
         const Lanes error =
@@ -202,14 +195,24 @@ LANES_INLINE Mask take_root_of(Pool *pool, int v, const Observer *observer, cons
         found |= done;
         open &= ~done;
     }
-    const Lanes time = time_at(pool, v, u);
-    for (LaneSet lanes = set_of(found, v); lanes;) {
-        const Lane lane = pool_lane(pool, take_lane(&lanes));
-        take_one_crossing(&lane, observer, time[lane.place], samples[count - 1][lane.place]);
-    }
+    *root = u;
     return found;
 }
 
+Mask find_root(Pool *pool, int v, int sample, const Lanes *samples, Mask wanted, Lanes *u) {
+    return BY_NODES(pool, find_root_of, v, sample, samples, wanted, u);
+}
+
 Mask take_root(Pool *pool, int v, const Observer *observer, const Lanes *samples, Mask wanted) {
-    return BY_NODES(pool, take_root_of, v, observer, samples, wanted);
+    const Lanes *bounds = record_of(pool, v) + observer->accumulator + ACC_BOUNDS;
+    wanted &= (Mask)(samples[0] >= bounds[BOUND_LOWER]) & (Mask)(samples[0] < bounds[BOUND_UPPER]);
+    Lanes u = lanes_of(0);
+    const Mask found = find_root(pool, v, observer->channel.sample, samples, wanted, &u);
+    const Lanes time = time_at(pool, v, u);
+    const Lanes last = samples[pool->step.nodes.count - 1];
+    for (LaneSet lanes = set_of(found, v); lanes;) {
+        const Lane lane = pool_lane(pool, take_lane(&lanes));
+        take_one_crossing(&lane, observer, time[lane.place], last[lane.place]);
+    }
+    return found;
 }

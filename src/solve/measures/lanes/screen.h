@@ -2,6 +2,7 @@
 #ifndef SWEEP_SOLVE_MEASURES_LANES_SCREEN_H
 #define SWEEP_SOLVE_MEASURES_LANES_SCREEN_H
 
+#include "solve/dense/lanes/course.h"
 #include "solve/dense/lanes/sample.h"
 #include "solve/measures/rules.h"
 
@@ -14,6 +15,39 @@ Mask take_peak(Pool *pool, int v, const Observer *observer, double sign, const L
                Mask wanted) PER_TARGET(take_peak);
 Mask take_root(Pool *pool, int v, const Observer *observer, const Lanes *samples, Mask wanted)
     PER_TARGET(take_root);
+
+// Where a sample changes its sign once, as u from -1 to 1, to `share_of_tolerance`.
+Mask find_root(Pool *pool, int v, int sample, const Lanes *samples, Mask wanted, Lanes *u)
+    PER_TARGET(find_root);
+// Among `lanes`, in which a guard is broken, takes those where that is plain, and gives them.
+LaneSet take_split_integral(Pool *pool, const Observer *observer, LaneSet lanes)
+    PER_TARGET(take_split_integral);
+
+// As in numerics/extremes.c, peaks and roots are found to a hundredth of rtol.
+LANES_INLINE Lanes share_of_tolerance(const Pool *pool, int v) {
+    return lanes_higher(0.01 * record_of(pool, v)[RUN_RTOL], lanes_of(16 * DBL_EPSILON));
+}
+
+LANES_INLINE Lanes integral_to(const Course *course, const Pool *pool, int node, Lanes span,
+                               const int count) {
+    Lanes sum = lanes_of(0);
+#pragma GCC unroll 9
+    for (int j = 0; j < count; j++) {
+        sum = lanes_fma(course->sample[j], lanes_of(pool->step.nodes.integral[node][j]), sum);
+    }
+    return sum * span;
+}
+
+// The rule is exact to nearly twice the tail's degree, so where the coefficients fall off quickly
+// its error is about the tail's square over the range.
+LANES_INLINE Mask integral_in_doubt(const Course *course, Lanes span, Lanes tolerance,
+                                    Lanes noise) {
+    const double share_of_noise = 0.01;
+    const Lanes allowed = lanes_fma(noise, share_of_noise * span, tolerance);
+    const Lanes range = course->high - course->low;
+    const Lanes error = course->tail * span * lanes_lower(100.0 * course->tail, range);
+    return is_broken(course) | (Mask)(error > allowed * range);
+}
 
 // A maximum is beaten in the lanes `better`.
 LANES_INLINE void raise_peak(Pool *pool, int v, const Observer *observer, Mask better, Lanes value,

@@ -5,7 +5,7 @@
 
 enum { AT_ONCE = 3 }; // places that can be sampled
 
-// The part of the step from u = `from` to `until`. `sample` has room for a last, spare, place.
+// The part of the step from u = `from` to `until`.
 LANES_INLINE void sample_side(Pool *pool, int v, const Observer *observer, Lanes from, Lanes until,
                               Course *course, const int count) {
     Lanes places[MOST_NODES];
@@ -14,7 +14,8 @@ LANES_INLINE void sample_side(Pool *pool, int v, const Observer *observer, Lanes
     }
     for (int j = 0; j < count; j += AT_ONCE) {
         sample_within_step(pool, v, observer->channel.sample,
-                           count - j < AT_ONCE ? count - j : AT_ONCE, places + j, course->sample + j);
+                           count - j < AT_ONCE ? count - j : AT_ONCE, places + j,
+                           course->sample + j);
     }
     describe_course(course, &pool->step.nodes, (Mask){0}, count);
 }
@@ -25,7 +26,8 @@ LANES_INLINE Mask find_split(Pool *pool, int v, const Switch *guard, Mask wanted
     Course course;
     find_course(&course, pool, v, guard->channel.sample, (Mask){0}, count);
     wanted &= ~is_broken(&course);
-    const Mask clear = (Mask)(course.low - course.slack > 0) | (Mask)(course.high + course.slack < 0);
+    const Mask clear =
+        (Mask)(course.low - course.slack > 0) | (Mask)(course.high + course.slack < 0);
     const Mask found = find_root(pool, v, guard->channel.sample, course.sample, wanted & ~clear, u);
     *u = lanes_choose(found, *u, lanes_of(0));
     return found | (wanted & clear);
@@ -51,7 +53,8 @@ LANES_INLINE Mask take_sides(Pool *pool, int v, const Observer *observer, const 
         const Lanes span = (ends[side][1] - ends[side][0]) * half;
         const Lanes rest = side == 0 ? (u - ends[0][1]) * course.sample[count - 1]
                                      : (ends[1][0] - u) * course.sample[0];
-        const Lanes part = lanes_fma(rest, half, integral_to(&course, pool, count - 1, span, count));
+        const Lanes part =
+            lanes_fma(rest, half, integral_to(&course, pool, count - 1, span, count));
         sum += part;
         size += lanes_abs(part);
         taken &= ~integral_in_doubt(&course, span, record[RUN_RTOL] * size, accumulator[ACC_NOISE]);
@@ -71,7 +74,8 @@ LaneSet take_split_integral(Pool *pool, const Observer *observer, LaneSet lanes)
     for (int k = 0; k < observer->guard_count; k++) {
         const Switch *guard = &pool->system->switches[observer->guards[k]];
         const LaneSet own = lanes & pool->step.broken[observer->guards[k]];
-        if (!own || guard->role != ROLE_JUMP || guard->kind != SWITCH_SIGN || guard->sharp) continue;
+        if (!own || guard->role != ROLE_JUMP || guard->kind != SWITCH_SIGN || guard->sharp)
+            continue;
         for (int v = 0; v < pool->batch.vectors; v++) {
             if (mask_bits(mask_of(own, v)))
                 taken |= set_of(BY_NODES(pool, take_sides, v, observer, guard, mask_of(own, v)), v);

@@ -67,7 +67,8 @@ static void choose_steps(Pool *pool) {
 }
 
 // The states at the step's end, and their slopes times the step.
-LANES_INLINE void sum_group(const Pool *pool, int first, const long group, Lanes *states, Lanes *slopes) {
+LANES_INLINE void sum_group(const Pool *pool, int first, const long group, Lanes *states,
+                            Lanes *slopes) {
     const long row = pool->system->series.row_size;
     const long apart = series_size(pool);
     const long size = pool->size;
