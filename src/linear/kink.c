@@ -11,12 +11,13 @@ static const double SMALL_STATE = 1e-3;
 static const double LEAST_JUMP = 1e-7;
 
 // The equations' residuals, and then their slopes by the states.
-typedef struct Reading {
+typedef struct KinkReading {
     double *values;
     int count;
-} Reading;
+} KinkReading;
 
-static Reading read_at(OperatingPoint *point, const double *states, double nudge, Arena *arena) {
+static KinkReading read_at(OperatingPoint *point, const double *states, double nudge,
+                           Arena *arena) {
     const int equations = point->model->equation_count;
     for (int i = 0; i < equations; i++) {
         const int state = point->moving[i];
@@ -26,14 +27,14 @@ static Reading read_at(OperatingPoint *point, const double *states, double nudge
     }
     point_evaluate(point);
     const Partials *by_state = &point->plan->by_state;
-    Reading reading = {ARENA_NEW(arena, double, equations + by_state->count), equations};
+    KinkReading reading = {ARENA_NEW(arena, double, equations + by_state->count), equations};
     memcpy(reading.values, point->rows, (size_t)equations * sizeof(double));
     for (int i = 0; i < by_state->count && by_state->entries[i].root < equations; i++)
         reading.values[reading.count++] = point->by_state[i];
     return reading;
 }
 
-static int first_jump(Reading centre, Reading far, Reading near) {
+static int first_jump(KinkReading centre, KinkReading far, KinkReading near) {
     for (int i = 0; i < centre.count; i++) {
         const double change = fabs(near.values[i] - centre.values[i]);
         if (change > LEAST_JUMP * (1 + fabs(centre.values[i])) &&
@@ -48,10 +49,10 @@ int point_find_kink(OperatingPoint *point) {
     Arena arena = {0};
     const double *states =
         arena_copy(&arena, point->states, (size_t)point->model->state_count, sizeof(double));
-    const Reading centre = read_at(point, states, 0, &arena);
+    const KinkReading centre = read_at(point, states, 0, &arena);
     int jump = -1;
     for (int side = -1; side <= 1 && jump < 0; side += 2) {
-        const Reading far = read_at(point, states, side * NUDGES[0], &arena);
+        const KinkReading far = read_at(point, states, side * NUDGES[0], &arena);
         jump = first_jump(centre, far, read_at(point, states, side * NUDGES[1], &arena));
     }
     read_at(point, states, 0, &arena);

@@ -31,6 +31,7 @@ typedef struct LinearQuery {
 typedef struct Linearization {
     ExprId *point; // every state, then every input; of parameters
     bool trim;
+    bool is_drawn;  // a plot needs it, if no run does
     Span span;      // of the first call that asks about the dynamics as a whole
     Named *outputs; // those that [linearize] lists, then the formulas that queries are about
     int output_count;

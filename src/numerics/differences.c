@@ -24,17 +24,17 @@ static const double THREE_DIGITS = 1e-3;
 // Of an output's size over the scale: below this, a slope's error counts as it is.
 static const double SMALL_SLOPE = 0.01;
 
-typedef struct Estimate {
+typedef struct Quotient {
     double value, error, noise;
     double size;   // that the error is measured against
     double height; // of the values
     int level;
-} Estimate;
+} Quotient;
 
 typedef struct StepSearch {
     const Differencing *task;
     int outputs;
-    Estimate *best[FLANK_COUNT]; // by output
+    Quotient *best[FLANK_COUNT]; // by output
     bool lacks[FLANK_COUNT];     // some output has no slope there
     bool *open;                  // by output: its slope is still sought
     Flank flank;                 // FLANK_COUNT when all is done
@@ -46,16 +46,16 @@ static double step_at(const Differencing *task, int level) {
     return task->scale * sqrt(sqrt(task->rtol)) / 2 * pow(STEP_RATIO, level);
 }
 
-static double doubt(const Estimate *estimate) {
+static double doubt(const Quotient *estimate) {
     return estimate->error + estimate->noise;
 }
 
 // With errors this small, the quartic's slope is about as good as the values.
-static bool is_good(const Differencing *task, const Estimate *estimate) {
+static bool is_good(const Differencing *task, const Quotient *estimate) {
     return doubt(estimate) <= 3 * sqrt(task->rtol) * estimate->size;
 }
 
-static bool is_tolerable(const Differencing *task, const Estimate *estimate) {
+static bool is_tolerable(const Differencing *task, const Quotient *estimate) {
     const double size = estimate->size + SMALL_SLOPE * estimate->height / task->scale;
     return doubt(estimate) <= THREE_DIGITS * size ||
            estimate->error * step_at(task, estimate->level) <= 100 * task->atol;
@@ -75,7 +75,7 @@ static void place_points(StepSearch *search, int inputs, double *points) {
     }
 }
 
-static Estimate estimate_slope(const StepSearch *search, int output, const double *values) {
+static Quotient estimate_slope(const StepSearch *search, int output, const double *values) {
     const Differencing *task = search->task;
     const double *x = search->offsets;
     double height = fabs(task->values[output]);
@@ -91,7 +91,7 @@ static Estimate estimate_slope(const StepSearch *search, int output, const doubl
     }
     const double value = terms[0] + terms[1] + terms[2] + terms[3];
     const double least = task->sizes ? SMALL_SLOPE * task->sizes[output] / task->scale : 0;
-    return (Estimate){value,
+    return (Quotient){value,
                       fabs(terms[2]) + fabs(terms[3]) + DBL_EPSILON * height * search->noise_gain,
                       task->rtol * height * search->noise_gain,
                       fabs(value) + fabs(terms[1]) + least,
@@ -99,7 +99,7 @@ static Estimate estimate_slope(const StepSearch *search, int output, const doubl
                       search->level};
 }
 
-static bool may_improve(const StepSearch *search, const Estimate *best, int level) {
+static bool may_improve(const StepSearch *search, const Quotient *best, int level) {
     const Differencing *task = search->task;
     if (is_good(task, best)) return false;
     if (level < 0) {
@@ -117,11 +117,11 @@ static bool may_improve(const StepSearch *search, const Estimate *best, int leve
 // An output takes only the steps that it would have asked for alone.
 static void take_values(StepSearch *search, const double *values) {
     for (int i = 0; i < search->outputs; i++) {
-        Estimate *best = &search->best[search->flank][i];
-        if (search->level == 0) *best = (Estimate){.value = NAN, .error = INFINITY};
+        Quotient *best = &search->best[search->flank][i];
+        if (search->level == 0) *best = (Quotient){.value = NAN, .error = INFINITY};
         if (!search->open[i] || (search->level != 0 && !may_improve(search, best, search->level)))
             continue;
-        const Estimate next = estimate_slope(search, i, values);
+        const Quotient next = estimate_slope(search, i, values);
         // A longer step may reach past the feature that a shorter one has seen.
         const bool contradicts =
             search->level > 0 && fabs(next.value - best->value) > 4 * doubt(best);
@@ -131,7 +131,7 @@ static void take_values(StepSearch *search, const double *values) {
 
 static bool go_to_level(StepSearch *search, int level) {
     for (int i = 0; i < search->outputs; i++) {
-        const Estimate *best = &search->best[search->flank][i];
+        const Quotient *best = &search->best[search->flank][i];
         if (!search->open[i] || !may_improve(search, best, level)) continue;
         search->level = level;
         return true;
@@ -139,7 +139,7 @@ static bool go_to_level(StepSearch *search, int level) {
     return false;
 }
 
-static Slope slope_of(const Estimate *estimate, SlopeVerdict verdict) {
+static Slope slope_of(const Quotient *estimate, SlopeVerdict verdict) {
     return (Slope){verdict, estimate->value, NAN, NAN, estimate->error, estimate->noise};
 }
 
@@ -151,11 +151,11 @@ static bool flank_serves(const StepSearch *search, Flank flank, int output) {
 }
 
 static Slope join_flanks(const StepSearch *search, int output) {
-    const Estimate *above = &search->best[FLANK_ABOVE][output];
-    const Estimate *below = &search->best[FLANK_BELOW][output];
+    const Quotient *above = &search->best[FLANK_ABOVE][output];
+    const Quotient *below = &search->best[FLANK_BELOW][output];
     const bool has_above = flank_serves(search, FLANK_ABOVE, output);
     const bool has_below = flank_serves(search, FLANK_BELOW, output);
-    const Estimate *central = &search->best[FLANK_BOTH][output];
+    const Quotient *central = &search->best[FLANK_BOTH][output];
     if (!has_above && !has_below)
         return slope_of(central, is_tolerable(search->task, central) ? SLOPE_FOUND : SLOPE_ROUGH);
     if (has_above != has_below) return slope_of(has_above ? above : below, SLOPE_FOUND);
@@ -177,7 +177,7 @@ static void move_on(StepSearch *search) {
     }
     bool any_open = false;
     for (int i = 0; i < search->outputs; i++) {
-        const Estimate *central = &search->best[FLANK_BOTH][i];
+        const Quotient *central = &search->best[FLANK_BOTH][i];
         if (!search->open[i]) continue;
         if (search->flank == FLANK_BELOW) search->task->slopes[i] = join_flanks(search, i);
         search->open[i] = !flank_serves(search, FLANK_BOTH, i);
@@ -194,7 +194,7 @@ static StepSearch step_search_new(const Differencing *task, int outputs, Arena *
                          .open = ARENA_NEW(arena, bool, outputs),
                          .flank = FLANK_COUNT};
     for (int flank = 0; flank < FLANK_COUNT; flank++)
-        search.best[flank] = ARENA_NEW(arena, Estimate, outputs);
+        search.best[flank] = ARENA_NEW(arena, Quotient, outputs);
     for (int i = 0; i < outputs; i++) {
         search.open[i] = isfinite(task->values[i]);
         if (search.open[i]) search.flank = FLANK_BOTH;

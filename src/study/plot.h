@@ -47,6 +47,8 @@ typedef enum PlotKind {
     PLOT_PATH,
     PLOT_SPECTRUM,
     PLOT_POINTS,
+    PLOT_BODE,
+    PLOT_POLES,
     PLOT_KIND_COUNT
 } PlotKind;
 
@@ -80,6 +82,12 @@ typedef struct Plot {
     Backdrop backdrop;
     Shape *shapes;
     int shape_count, pose_count;
+
+    // Plots of the linearised model, which also have `runs`, or `against` and `through`.
+    int output, input;
+    const char *channel_text, *gain_unit;
+    bool has_margins;
+    int pole_count; // 0 for all
 } Plot;
 
 #endif

@@ -115,7 +115,7 @@ static void warn_of_open_loops(Reader *reader, const Linearization *plan) {
 
 void finish_linearization(Reader *reader) {
     Linearization *plan = reader->study->linearization;
-    if (reader->lowerer.failed || !linearization_is_used(plan)) return;
+    if (reader->lowerer.failed || !(linearization_is_used(plan) || plan->is_drawn)) return;
     linearization_differentiate(plan, reader->lowerer.model, reader->lowerer.arena);
     if (plan->span.source) warn_of_open_loops(reader, plan);
 }
@@ -133,6 +133,12 @@ static bool can_linearize(Reader *reader, const Tree *call) {
                     call->name, MAX_LINEAR_STATES, lowerer->model->state_count);
     }
     return !lowerer->failed;
+}
+
+void linearize_for_plot(Reader *reader, const Tree *call) {
+    Linearization *plan = reader->study->linearization;
+    plan->is_drawn = can_linearize(reader, call);
+    if (!plan->span.source) plan->span = call->span;
 }
 
 static ExprId ask(Reader *reader, const Tree *call, LinearQuery query) {

@@ -25,6 +25,8 @@ Value lower_phase_margin(Reader *reader, const Scope *scope, const Tree *call);
 Value lower_jacobian(Reader *reader, const Scope *scope, const Tree *call);
 Value lower_linear(Reader *reader, const Scope *scope, const Tree *call);
 
+void linearize_for_plot(Reader *reader, const Tree *call);
+
 // The output and the input that a call's first two arguments name.
 typedef struct LinearChannel {
     int output, input;

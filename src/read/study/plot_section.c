@@ -1,6 +1,8 @@
 #include "read/study/plot_section.h"
 
 #include "read/formula/internal.h"
+#include "read/formula/quantity.h"
+#include "read/study/linear_functions.h"
 #include "read/study/plot_arguments.h"
 
 #include <string.h>
@@ -235,6 +237,35 @@ static void read_path(Reader *reader, Plot *plot, const Tree *call, const Key *k
     read_scene(reader, plot, call);
 }
 
+static void read_bode(Reader *reader, Plot *plot, const Tree *call, const Key *key) {
+    Lowerer *lowerer = &reader->lowerer;
+    need_fit(reader, key, false);
+    linearize_for_plot(reader, call);
+    const LinearChannel channel = read_channel(reader, &(Scope){0}, call);
+    plot->output = channel.output;
+    plot->input = channel.input;
+    plot->channel_text = arena_printf(lowerer->arena, "From %s to %s",
+                                      span_text(lowerer->arena, call->items[1]->span),
+                                      span_text(lowerer->arena, call->items[0]->span));
+    plot->gain_unit = value_unit(lowerer, (Value){.dimension = channel.dimension}).text;
+    const Tree *margins = tree_keyword(call, "margins");
+    if (margins && !tree_is_name(margins, "yes") && !tree_is_name(margins, "no"))
+        lower_error(lowerer, margins->span, "write margins = yes or margins = no");
+    // Only a pure number is the gain of a loop.
+    plot->has_margins = margins ? tree_is_name(margins, "yes") : !*plot->gain_unit;
+    read_scene(reader, plot, call);
+}
+
+static void read_poles(Reader *reader, Plot *plot, const Tree *call, const Key *key) {
+    const Tree *against = tree_keyword(call, "against"), *count = tree_keyword(call, "count");
+    need_fit(reader, key, false);
+    linearize_for_plot(reader, call);
+    if (!against) lower_error(&reader->lowerer, call->span, "poles needs 'against = NAME'");
+    plot->against = read_plot_variable(reader, against, false);
+    plot->through = read_run_choice(reader, tree_keyword(call, "through"));
+    plot->pole_count = count ? read_plot_count(reader, count, MAX_STATES) : 0;
+}
+
 typedef struct PlotFunction {
     const char *name;
     int least, most;
@@ -249,6 +280,8 @@ static const char *const PATH_KEYS[] = {"runs", "from", "until", "backdrop", "po
 static const char *const SPECTRUM_KEYS[] = {"runs", "from", "until", NULL};
 static const char *const POINTS_KEYS[] = {"at",   "against", "runs", "through",
                                           "from", "until",   NULL};
+static const char *const BODE_KEYS[] = {"runs", "margins", NULL};
+static const char *const POLES_KEYS[] = {"against", "through", "count", NULL};
 
 static const PlotFunction PLOT_FUNCTIONS[PLOT_KIND_COUNT] = {
     [PLOT_CURVES] = {"curves", 1, MOST_SHOWN, RESULT_KEYS, "curves(T, against = theta0, by = L)",
@@ -259,6 +292,8 @@ static const PlotFunction PLOT_FUNCTIONS[PLOT_KIND_COUNT] = {
     [PLOT_PATH] = {"path", 2, 2, PATH_KEYS, "path(x, y)", read_path},
     [PLOT_SPECTRUM] = {"spectrum", 1, MOST_SHOWN, SPECTRUM_KEYS, "spectrum(x)", read_motion},
     [PLOT_POINTS] = {"points", 1, 2, POINTS_KEYS, "points(x, x', at = EVENT)", read_points},
+    [PLOT_BODE] = {"bode", 2, 2, BODE_KEYS, "bode(y, INPUT)", read_bode},
+    [PLOT_POLES] = {"poles", 0, 0, POLES_KEYS, "poles(against = AXIS)", read_poles},
 };
 
 static void read_plot(Reader *reader, const Entry *entry) {

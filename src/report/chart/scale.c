@@ -84,6 +84,8 @@ static Ticks linear_ticks(const Scale *scale, int most, Arena *arena) {
         step = round_step(step / 3);
     }
     if (scale->whole) step = fmax(step, 1);
+    if (scale->in_degrees && scale->high - scale->low >= 90)
+        step = 45 * exp2(fmax(0, ceil(log2((scale->high - scale->low) / most / 45))));
     const double first = ceil(scale->low / step - 1e-9);
     const int count = (int)(floor(scale->high / step + 1e-9) - first) + 1;
     Ticks ticks = {0};

@@ -12,6 +12,7 @@ typedef struct Scale {
     const char *label;
     bool logarithmic;
     bool whole;               // a count: ticks fall on whole numbers, and nothing lies below 0
+    bool in_degrees;          // ticks fall on simple parts of a turn
     const char *const *names; // if given, the values 0, 1, ... stand for these
     size_t name_count;
     int group; // the scales of a chart with the same group, other than 0, have the same range

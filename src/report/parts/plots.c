@@ -1,7 +1,9 @@
 // The pictures of [plot]. Each function that draws one gives NULL, or why it could not.
 #include "report/parts/pareto.h"
 #include "report/plots/bifurcation.h"
+#include "report/plots/bode.h"
 #include "report/plots/panels.h"
+#include "report/plots/poles.h"
 #include "report/plots/traced_plot.h"
 #include "report/plots/traced_runs.h"
 
@@ -69,11 +71,39 @@ static const char *draw_points(Draft *draft, const Plot *plot) {
                : "none of its runs can be solved again in the steps that a report may take";
 }
 
+static const char *draw_bode(Draft *draft, const Plot *plot) {
+    const ChosenRuns *notable = &draft_traced_runs(draft)->notable;
+    ChosenRun *runs = NULL;
+    int count = 0;
+    for (int i = 0; i < (plot->run_count > 0 ? plot->run_count : notable->count); i++) {
+        const ChosenRun run =
+            plot->run_count > 0 ? chosen_run(draft, &plot->runs[i]) : notable->items[i];
+        bool is_new = run.row != NULL;
+        for (int k = 0; is_new && k < count; k++)
+            is_new = runs[k].row->run != run.row->run;
+        if (is_new) *ARENA_PUSH(draft->arena, runs, count) = run;
+    }
+    Chart chart;
+    const char *obstacle = chart_bode(&draft->survey, plot, runs, count, &chart);
+    draft_picture(draft, "plot", plot->name, &chart);
+    return obstacle;
+}
+
+static const char *draw_poles(Draft *draft, const Plot *plot) {
+    if (plot->against == VARIABLE_NONE) return "its parameter is not varied";
+    const size_t through = draft->survey.is_grid ? slice_row(draft, &plot->through) : 0;
+    Chart chart;
+    const char *obstacle = chart_poles(&draft->survey, plot, through, &chart);
+    draft_picture(draft, "plot", plot->name, &chart);
+    return obstacle;
+}
+
 static const char *(*const DRAW_PLOT[PLOT_KIND_COUNT])(Draft *draft, const Plot *plot) = {
     [PLOT_CURVES] = draw_result_plot, [PLOT_MAP] = draw_result_plot,
     [PLOT_PARETO] = draw_pareto,      [PLOT_MOTION] = draw_motion_plot,
     [PLOT_PATH] = draw_motion_plot,   [PLOT_SPECTRUM] = draw_motion_plot,
-    [PLOT_POINTS] = draw_points,
+    [PLOT_POINTS] = draw_points,      [PLOT_BODE] = draw_bode,
+    [PLOT_POLES] = draw_poles,
 };
 
 void part_plots(Draft *draft) {
