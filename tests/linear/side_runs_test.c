@@ -73,6 +73,17 @@ Test(floquet, of_a_linear_flow_and_across_impacts) {
     expect_quiet_pass(STUDY("3") BALL "[check]\narea = is(floquet(1)*floquet(2), e^2)\n");
 }
 
+Test(floquet, counts_a_tick_at_both_ends_once) {
+    expect_quiet_pass(STUDY(
+        "0.3") "[parameters]\nlag = 0\n[sweep]\nlag = 0, 0.03, 0.1\n"
+               "[equations]\nx' = x + u\n[initial]\nu = 0\nsum = 0\n[events]\n"
+               "tick = every 0.1, from = lag then sum = sum + 0.1*x, u = -3*x - sum\n[check]\n"
+               "z = is(floquet(1), exp(0.3*growth(1))) and is(floquet(2), exp(0.3*growth(2)))\n");
+    expect_quiet_pass(STUDY("2") "[initial]\nx = periodic(0.9)\n[events]\n"
+                                 "tick = every 1 then x = 3.2*x*(1 - x)\n[check]\n"
+                                 "cycle = is(floquet(1), 4 + 2*3.2 - 3.2^2)\n");
+}
+
 // The floor gives the ball the speed that it has lost, and the run ends at the next impact.
 Test(floquet, of_a_map_that_starts_on_its_section) {
     expect_quiet_pass(STUDY("10") "[equations]\nh'' = -10\n[initial]\nh' = periodic(1)\nn = 0\n"

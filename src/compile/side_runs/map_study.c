@@ -1,8 +1,12 @@
 #include "compile/side_runs/map_study.h"
 
+#include "model/clocks.h"
 #include "model/structure.h"
 
 #include <math.h>
+
+// Times that differ by less than this share of a clock's period are the same on paper.
+static const double SAME_TICK = 1e-6;
 
 // A counter, a toggle or a state that is only set to constants stands for a mode, which has no
 // values nearby. Its slopes would add no eigenvalue of the motion.
@@ -41,6 +45,35 @@ static void choose_states(MapStudy *map, Arena *arena) {
     }
 }
 
+static ExprId is_near(Graph *graph, ExprId a, ExprId b) {
+    return expr_binary(graph, OP_LESS, expr_unary(graph, OP_ABS, expr_sub(graph, a, b)),
+                       expr_const(graph, SAME_TICK));
+}
+
+// If a clock ticks at both ends of the run, the last tick belongs to the next period.
+static void leave_out_last_ticks(Model *model, const SolverSettings *settings, Arena *arena) {
+    Graph *graph = model->graph;
+    model->events = arena_copy(arena, model->events, (size_t)model->event_count, sizeof(Event));
+    for (Event *event = model->events; event < model->events + model->event_count; event++) {
+        if (!event_samples(event)) continue;
+        const ExprId passed =
+            expr_div(graph, expr_sub(graph, settings->start, event->first), event->period);
+        const ExprId whole =
+            expr_unary(graph, OP_FLOOR, expr_add(graph, passed, expr_const(graph, 0.5)));
+        const ExprId left = expr_div(
+            graph, expr_sub(graph, settings->stop, expr_leaf(graph, OP_TIME, 0)), event->period);
+        const ExprId is_extra =
+            expr_binary(graph, OP_AND, is_near(graph, left, EXPR_ZERO),
+                        is_near(graph, passed, expr_binary(graph, OP_MAX, whole, EXPR_ZERO)));
+        event->actions =
+            arena_copy(arena, event->actions, (size_t)event->action_count, sizeof(Action));
+        for (Action *action = event->actions; action < event->actions + event->action_count;
+             action++)
+            action->value = expr_select(graph, is_extra, expr_leaf(graph, OP_STATE, action->state),
+                                        action->value);
+    }
+}
+
 static ExprId reduce(Study *study, ReducerKind kind, ExprId signal, Arena *arena) {
     const Moment start = {MOMENT_START, EXPR_NONE, -1, EXPR_NONE};
     const Moment end = {MOMENT_END, EXPR_NONE, -1, EXPR_NONE};
@@ -72,6 +105,7 @@ MapStudy *map_study_new(const Study *study, Arena *arena) {
                          .pass_count = 1,
                          .result_count = RESULT_FIRST_FREE};
     choose_states(map, arena);
+    leave_out_last_ticks(model, &study->solver, arena);
     const int n = map->order;
     map->outputs = ARENA_NEW(arena, ExprId, 2 * n + 1);
     for (int i = 0; i < n; i++) {
