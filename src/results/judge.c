@@ -176,6 +176,10 @@ Row *judge_solution(Judge *judge, uint64_t run, const double *parameters,
         take_measure(judge, i);
     for (int i = 0; i < judge->study->check_count; i++)
         take_check(judge, i);
+    if (solution->was_let_off) {
+        remark(judge, "the run is so stiff that rounding kept some steps from meeting rtol and "
+                      "atol, so its fastest states are less accurate than asked");
+    }
     return row;
 }
 

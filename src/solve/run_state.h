@@ -55,7 +55,8 @@ typedef struct RunState {
     EventHistory history;
     MethodRole next_method; // when it changes over
     bool series_failed;
-    double stuck_at; // when one method last gave up and the other took over
+    bool was_let_off; // its tolerance, as very stiff runs can be
+    double stuck_at;  // when one method last gave up and the other took over
 
     double steps, stiff_steps, evaluations;
     double steps_on_entry; // to its lane

@@ -105,7 +105,8 @@ static void deliver(Scheduler *scheduler, RunState *run) {
                                has_failed(run) ? run->failure.data : NULL,
                                (uint64_t)run->steps,
                                (uint64_t)run->stiff_steps,
-                               (uint64_t)run->evaluations};
+                               (uint64_t)run->evaluations,
+                               .was_let_off = run->was_let_off};
     scheduler->counters.evaluations += solution.evaluations;
     underflow_set(UNDERFLOW_GRADUAL);
     scheduler->feed->done(scheduler->feed->context, &solution);
@@ -128,6 +129,7 @@ static void take_from_feed(Scheduler *scheduler) {
     run->pass = 0;
     run->started = false;
     run->steps = run->stiff_steps = run->evaluations = 0;
+    run->was_let_off = false;
     text_clear(&run->failure);
     forget_results(scheduler, run);
     const Feed *feed = scheduler->feed;

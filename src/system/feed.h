@@ -15,6 +15,7 @@ typedef struct Solution {
     uint64_t steps;           // rejected ones and all passes included
     uint64_t stiff_steps;     // those of them that an implicit method took
     uint64_t evaluations;
+    bool was_let_off; // some step missed the tolerance, which rounding put out of its reach
 } Solution;
 
 // Where a thread gets its runs and leaves its solutions. Runs finish in any order.

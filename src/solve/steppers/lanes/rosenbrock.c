@@ -31,6 +31,7 @@ static const double CAUGHT_STEP = 1e-6;
 static const double STEPS_BEFORE_CAUGHT = 2e4;
 static const double NOISE_OF_A_STATE = 64 * DBL_EPSILON;
 static const double MOST_LET_OFF = 1e5;
+static const double NOTED_ERROR = 2; // in tolerances
 
 // Of the time (hard/stiff/faster_than_the_clock).
 static const double INSTANT = 64 * SHORTEST_STEP;
@@ -144,6 +145,14 @@ static const Lanes *rounding_noise(Pool *pool, LaneSet caught) {
     return work_of(pool, 2);
 }
 
+// Marks the runs whose step passes only because it is let off, and by more than a little.
+static void note_let_off(Pool *pool, int v, Lanes strict_error) {
+    const Mask let_off = (Mask)(strict_error * error_share(pool) > NOTED_ERROR * NOTED_ERROR) &
+                         (Mask)(as_lanes(pool->step.error)[v] <= 1.0);
+    for (LaneSet lanes = set_of(let_off, v) & pool->batch.active; lanes;)
+        pool_lane(pool, take_lane(&lanes)).run->was_let_off = true;
+}
+
 // Completes the step, and leaves each state's weight in work[1].
 static void estimate_error(Pool *pool, const Lanes *noise) {
     const Lanes *inside = after_stages(pool, STIFF_DEFECT);
@@ -156,13 +165,16 @@ static void estimate_error(Pool *pool, const Lanes *noise) {
         const Lanes *record = record_of(pool, v);
         Lanes error = lanes_of(0);
         Lanes inner = lanes_of(0);
+        Lanes strict = lanes_of(0);
         for (int state = 0, i = v * pool->size; state < pool->size; state++, i++) {
             to[i] += at_end[i];
             weights[i] = weight_of(pool, record, state, from[i], to[i]);
             Lanes weight = weights[i];
-            if (noise)
+            if (noise) {
+                strict = lanes_fma(at_end[i] * weight, at_end[i] * weight, strict);
                 weight /= lanes_lower(lanes_fma(lanes_abs(noise[i]), weight, lanes_of(1)),
                                       lanes_of(MOST_LET_OFF));
+            }
             const Lanes share = lanes_fma(to[i], lanes_of(0), at_end[i]) * weight;
             error = lanes_fma(share, share, error);
             inner = lanes_fma(inside[i] * weight, inside[i] * weight, inner);
@@ -175,6 +187,7 @@ static void estimate_error(Pool *pool, const Lanes *noise) {
         own(pool)->instant |= set_of(instant, v);
         as_lanes(pool->step.error)[v] =
             lanes_taint(error, lanes_higher(error, inner)) * error_share(pool);
+        if (noise) note_let_off(pool, v, strict);
     }
 }
 
