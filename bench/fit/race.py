@@ -1,9 +1,9 @@
 """Races studies/car_fit.ini against SciPy's least_squares, on one thread.
 
-Both take the same data, bounds, tolerances and number of starts, and must find the same values.
-SciPy gets compiled rates and a compiled Jacobian behind odeint, and the better of linear and
-logarithmic parameters. sweep is timed as a whole process, with its audit and its report; SciPy
-only while it fits.
+Both take the same data, bounds and number of starts, and must find the same values. SciPy gets
+compiled rates and a compiled Jacobian behind odeint, the loose tolerance of sweep's starts, and the
+better of linear and logarithmic parameters. The times are the processor's: sweep's for the whole
+process, with its audit and its report, and SciPy's only while it fits.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import csv
 import ctypes
 import os
 import re
+import resource
 import subprocess
 import sys
 import tempfile
@@ -100,14 +101,19 @@ def write_data(bench: Bench) -> None:
         )
 
 
+def seconds_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def fit_by_sweep(program: Path, folder: Path) -> tuple[float, int, Vector, Vector]:
     """Seconds, starts, values and deviations."""
     command = [str(program), str(ROOT / "studies/car_fit.ini"), "-j", "1", "--out", str(folder)]
     seconds = []
     for _ in range(5):
-        began = time.perf_counter()
+        began = seconds_of_children()
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        seconds.append(time.perf_counter() - began)
+        seconds.append(seconds_of_children() - began)
     with open(folder / "results.csv") as table:
         row = {key.split(" ")[0]: cell for key, cell in next(csv.DictReader(table)).items()}
     starts = re.search(r"from (\d+) starts", (folder / "report.md").read_text())
@@ -127,14 +133,17 @@ def fit_by_scipy(bench: Bench, starts: int, logarithmic: bool) -> tuple[float, V
         misses = [(bench.solve(values, e, TOLERANCE) - data[e]) / SIGMAS for e in EXPERIMENTS]
         return numpy.ravel(misses)
 
-    began = time.perf_counter()
+    # With its default steps and goals, least_squares would chase the solver's error for long.
+    options = dict(diff_step=TOLERANCE**0.5, ftol=1e-5)
+    bounds = (LOWER, UPPER)
+    began = time.process_time()
     fits = [
-        least_squares(residuals, point, bounds=decades)
+        least_squares(residuals, point, bounds=decades, **options)
         if logarithmic
-        else least_squares(residuals, numpy.exp(point), bounds=(LOWER, UPPER), x_scale="jac")
+        else least_squares(residuals, numpy.exp(point), bounds=bounds, x_scale="jac", **options)
         for point in points
     ]
-    seconds = time.perf_counter() - began
+    seconds = time.process_time() - began
     best = min(fits, key=lambda fit: float(fit.cost))
     variance = 2 * best.cost / (best.fun.size - len(NAMES))
     deviations = numpy.sqrt(numpy.diag(numpy.linalg.inv(best.jac.T @ best.jac)) * variance)

@@ -6,6 +6,7 @@
 #include "solve/hidden_state.h"
 #include "solve/lane_ops.h"
 #include "solve/measures/moments.h"
+#include "solve/measures/recorder.h"
 #include "solve/measures/reducers.h"
 
 #include <assert.h>
@@ -96,6 +97,13 @@ static void renew_guards_of_measures(Pool *pool) {
     }
 }
 
+// A trace at given times takes all its values from the dense output.
+static bool needs_nodes(Pool *pool, int level) {
+    LaneSet lanes = pool->step.accepted;
+    return level != pool->system->samples.trace_level || !lanes ||
+           !pool_lane(pool, take_lane(&lanes)).run->recorder->times;
+}
+
 // Gives the lanes that it examined one by one.
 static LaneSet observe(Pool *pool) {
     const System *system = pool->system;
@@ -104,7 +112,8 @@ static LaneSet observe(Pool *pool) {
     const LaneSet broken = screen_guards(pool, system->switch_count, system->guard_count);
     LaneSet examined = 0;
     for (int level = 0; level < system->samples.level_count; level++) {
-        if (level > 0) pool->ops->sample(pool, level, pool->step.accepted);
+        if (level > 0 && needs_nodes(pool, level))
+            pool->ops->sample(pool, level, pool->step.accepted);
         examined |= pool->ops->observe(pool, level);
     }
     if (broken) renew_guards_of_measures(pool);

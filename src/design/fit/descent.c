@@ -18,11 +18,14 @@ static const double LARGEST_FACTOR = 4;
 
 // As shares of the sum of squares: a promise at which a descent has arrived, roughly and finely,
 // and the gains of steps that creep and that crawl.
-static const double ARRIVED[] = {[DIFFERENCES_ROUGH] = 1e-5, [DIFFERENCES_FINE] = 1e-13};
+static const double ARRIVED[] = {[DIFFERENCES_ROUGH] = 1e-4, [DIFFERENCES_FINE] = 1e-13};
 static const double CREEP = 2e-2;
 static const double CRAWL[] = {[DIFFERENCES_ROUGH] = 1e-5, [DIFFERENCES_FINE] = 1e-9};
 enum { PATIENCE = 4 };
 static const double FAR_ABOVE = 2;
+// As shares of each parameter, and of the sum of squares above the bowl's floor.
+static const double BOWL_WIDTH = 0.3;
+static const double BOWL_ERROR = 0.3;
 static const int MOST_ROUNDS[] = {[DIFFERENCES_ROUGH] = 200, [DIFFERENCES_FINE] = 1000};
 
 double rss_resolution(const FitProblem *problem, double rss) {
@@ -217,6 +220,39 @@ static bool take_round(FitProblem *problem, FitDescent *descents, int count, Dif
     return going_count > 0 && !problem->stopped;
 }
 
+// Whether the linear model of a descent that has settled tells the residuals at another's point, so
+// that the other lies in its bowl.
+static bool lies_in_bowl(const FitProblem *problem, const LocalModel *bowl,
+                         const LocalModel *other) {
+    const int n = problem->dimension;
+    double expected = 0;
+    for (int i = 0; i < n; i++) {
+        double change = 0;
+        for (int k = i; k < n; k++)
+            change += bowl->triangle[k * n + i] * (other->point.at[k] - bowl->point.at[k]);
+        expected += change * change;
+    }
+    for (int k = 0; k < n; k++) {
+        if (fabs(other->point.at[k] - bowl->point.at[k]) > BOWL_WIDTH * fabs(bowl->point.at[k]))
+            return false;
+    }
+    const double excess = other->rss - bowl->rss;
+    return excess >= 0 && fabs(excess - expected) <= BOWL_ERROR * excess;
+}
+
+// Most starts end at one optimum, and need not all take its last steps.
+static void join_settled(const FitProblem *problem, FitDescent *descents, int count) {
+    for (const FitDescent *first = descents; first < descents + count; first++) {
+        if (first->state != DESCENT_SETTLED || !first->model.is_current) continue;
+        for (FitDescent *d = descents; d < descents + count; d++) {
+            if (d->state != DESCENT_GOING || !lies_in_bowl(problem, &first->model, &d->model))
+                continue;
+            d->model = first->model;
+            d->state = DESCENT_SETTLED;
+        }
+    }
+}
+
 void descend_roughly(FitProblem *problem, FitDescent *descents, int count, double rival) {
     const int at_once = points_that_fit(problem) / (problem->dimension + TRIALS) + 1;
     for (bool going = true; going;) {
@@ -226,6 +262,7 @@ void descend_roughly(FitProblem *problem, FitDescent *descents, int count, doubl
                 take_round(problem, descents + first,
                            count - first < at_once ? count - first : at_once, DIFFERENCES_ROUGH);
         }
+        join_settled(problem, descents, count);
         for (int d = 0; d < count; d++)
             rival = fmin(rival, descents[d].model.rss);
         for (FitDescent *d = descents; d < descents + count; d++) {

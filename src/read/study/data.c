@@ -145,6 +145,12 @@ void declare_experiment(Reader *reader) {
     reader->end_of_data = expr_const(lowerer->graph, last);
 }
 
+void end_experiment(Reader *reader) {
+    // A periodic state's run is one period, however much of it was recorded.
+    if (reader->experiment_number && !reader->study->variations.is_periodic)
+        reader->study->solver.stop = reader->end_of_data;
+}
+
 static bool read_signal(Reader *reader, int index, Signal *signal) {
     Lowerer *lowerer = &reader->lowerer;
     const Sheet *sheet = reader->experiment->sheet;

@@ -7,6 +7,8 @@
 // Reads the table of the experiment that the reader is for, or else of the first, and declares the
 // parameters that it was taken at.
 void declare_experiment(Reader *reader);
+// Once the model is built: an experiment is solved up to its last time, whatever `stop` says.
+void end_experiment(Reader *reader);
 // In an experiment's own study, this ties its columns to the model's signals. In the whole study,
 // it adds the columns sd:NAME and fit:rss.
 void read_data(Reader *reader, Entries entries);

@@ -135,6 +135,7 @@ static void read_design_and_model(Reader *reader) {
     if (!lowerer->failed) model_build(lowerer, &trees, reader->study->solver.rtol);
     if (!lowerer->failed) start_clocks(reader, &trees);
     if (!lowerer->failed) add_periodic_results(reader);
+    if (!lowerer->failed) end_experiment(reader);
     if (!lowerer->failed) adopt_study_units(reader);
 }
 

@@ -120,7 +120,7 @@ static void check_span_of_time(Reader *reader) {
     Lowerer *lowerer = &reader->lowerer;
     const SolverSettings *solver = &reader->study->solver;
     const Entry *stop = entries_find(reader->settings, "stop");
-    if (stop && !reader->experiment_number) {
+    if (stop) {
         if (expr_binary(lowerer->graph, OP_LESS, solver->stop, solver->start) == EXPR_ONE) {
             lower_error(lowerer, stop->value, "stop lies before start; time only runs forwards");
         }
@@ -145,8 +145,7 @@ static void read_solver(Reader *reader) {
     solver->method_span = method ? method->value : (Span){0};
     solver->start = read_formula(reader, "start", EXPR_ZERO, time, ANY_FINITE);
     solver->stop = read_formula(reader, "stop", solver->start, time, ANY_FINITE);
-    if (reader->experiment_number ||
-        (reader->experiment && !entries_find(reader->settings, "stop")))
+    if (reader->experiment && !entries_find(reader->settings, "stop"))
         solver->stop = reader->end_of_data;
     solver->rtol = read_formula(reader, "rtol", expr_const(lowerer->graph, 1e-8),
                                 value_pure(EXPR_ZERO), NOT_NEGATIVE);

@@ -168,8 +168,10 @@ Rerun refind(ReferenceSolver *opinion, const Row *row, int search, AuditedSearch
 Rerun refit(ReferenceSolver *opinion, const Row *row, AuditedSearch *found, bool *is_exact,
             Arena *arena) {
     static const double RUNS_FOR_THE_COST_OF_ONE = 8; // as they share a vector
+    static const double FOR_MANY_RUNS = 1e-2;         // of the study's tolerances
     const Design *design = opinion->design;
-    Fitter *fitter = fitter_new(design, "auto", opinion->settings.tolerance_scale);
+    Fitter *fitter = fitter_new(design, solver_facts(opinion->own).fixed_step ? "auto" : NULL,
+                                fmax(opinion->settings.tolerance_scale, FOR_MANY_RUNS));
     Estimate *estimate = ARENA_NEW(arena, Estimate, 1);
     fit_locally(fitter, row->parameters, estimate);
     Row *moved = row_copy(design->study, row, arena);
