@@ -156,11 +156,12 @@ static bool read_signal(Reader *reader, int index, Signal *signal) {
     const Sheet *sheet = reader->experiment->sheet;
     const char *name = sheet->columns[index].name;
     Diagnostics unheard = {0};
-    const Tree *tree = parse_formula(
-        lowerer->arena, span_of_text(lowerer->arena, sheet->path, name), UNITS_BRACKETED, &unheard);
+    Tree *tree = parse_formula(lowerer->arena, span_of_text(lowerer->arena, sheet->path, name),
+                               UNITS_BRACKETED, &unheard);
     diag_free(&unheard);
     lowerer->quiet = true;
-    if (tree) *signal = reader_signal(reader, tree);
+    lower_expand(lowerer, tree);
+    if (tree && !lowerer->failed) *signal = reader_signal(reader, tree);
     lowerer->quiet = false;
     if (tree && !lowerer->failed && (expr_uses(lowerer->graph, signal->value) & USES_MOTION))
         return true;

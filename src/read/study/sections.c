@@ -163,7 +163,8 @@ static void expand_files(Reader *reader) {
 
 // An experiment has nothing to measure, check or draw.
 static bool is_wanted(const Reader *reader, const SectionKind *section) {
-    return !reader->experiment_number || section->read == read_valid || section->read == read_data;
+    return !reader->experiment_number || section->read == read_valid ||
+           section->read == read_linearize || section->read == read_data;
 }
 
 void read_sections(Reader *reader) {
