@@ -4,15 +4,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 // Many arenas serve one small job, and must not clear a large block for it.
-enum { FIRST_BLOCK_BYTES = 2048, BLOCK_BYTES = 64 * 1024 };
+enum { FIRST_BLOCK_BYTES = 2048, BLOCK_BYTES = 64 * 1024, HUGE_PAGE = 2 << 20 };
 enum { VECTOR_ALIGNMENT = 64, SMALL_ALIGNMENT = 16, FIRST_CAPACITY = 4 };
 
 struct ArenaBlock {
     ArenaBlock *next;
     size_t used;
     size_t size;
+    size_t filled; // by the small requests before it
 };
 
 static _Noreturn void out_of_memory(void) {
@@ -33,6 +35,12 @@ static void *take_from(ArenaBlock *block, size_t bytes) {
     return (char *)block + start;
 }
 
+// A large model is read in a million small pieces, and faults of small pages took half that time.
+static void prefer_huge_pages(char *block, size_t size) {
+    const size_t gap = -(uintptr_t)block & (HUGE_PAGE - 1);
+    madvise(block + gap, size - gap, MADV_HUGEPAGE);
+}
+
 void *arena_alloc(Arena *arena, size_t count, size_t size) {
     const size_t bytes = checked_bytes(count, size);
     void *memory = arena->blocks ? take_from(arena->blocks, bytes) : NULL;
@@ -40,14 +48,19 @@ void *arena_alloc(Arena *arena, size_t count, size_t size) {
 
     // A large request gets a block to itself, behind the one that is being filled.
     const size_t grown = arena->blocks ? 4 * arena->blocks->size : FIRST_BLOCK_BYTES;
-    const size_t usual = grown < BLOCK_BYTES ? grown : BLOCK_BYTES;
+    const size_t filled = arena->blocks ? arena->blocks->filled + arena->blocks->used : 0;
+    const size_t usual = filled > 4L * HUGE_PAGE ? 8L * HUGE_PAGE
+                         : grown < BLOCK_BYTES   ? grown
+                                                 : BLOCK_BYTES;
     const int large = bytes > BLOCK_BYTES / 4;
     const size_t total =
         (large || bytes > usual ? bytes : usual) + sizeof(ArenaBlock) + VECTOR_ALIGNMENT;
     ArenaBlock *block = calloc(1, total);
     if (!block) out_of_memory();
+    if (!large && usual > HUGE_PAGE) prefer_huge_pages((char *)block, total);
     ArenaBlock **link = large && arena->blocks ? &arena->blocks->next : &arena->blocks;
-    *block = (ArenaBlock){.next = *link, .used = sizeof(ArenaBlock), .size = total};
+    *block =
+        (ArenaBlock){.next = *link, .used = sizeof(ArenaBlock), .size = total, .filled = filled};
     *link = block;
     memory = take_from(block, bytes);
     if (!memory) out_of_memory();
@@ -69,9 +82,11 @@ char *arena_string(Arena *arena, const char *text, size_t length) {
 char *arena_vprintf(Arena *arena, const char *format, va_list arguments) {
     va_list again;
     va_copy(again, arguments);
-    const int length = vsnprintf(NULL, 0, format, again);
+    char usual[256];
+    const int length = vsnprintf(usual, sizeof usual, format, again);
     va_end(again);
     const size_t size = length > 0 ? (size_t)length + 1 : 1;
+    if (size <= sizeof usual) return arena_string(arena, usual, size - 1);
     char *text = arena_alloc(arena, size, 1);
     (void)vsnprintf(text, size, format, arguments);
     return text;

@@ -7,18 +7,19 @@
 #include <string.h>
 #include <strings.h>
 
-enum { LONGEST_COMPARED = 64, FIRST_CAPACITY = 32 };
+enum { LONGEST_COMPARED = 64, FIRST_CAPACITY = 8 };
 
-static NameSlot *slot_for(const NameMap *map, const char *name) {
-    size_t at = hash_bytes(name, strlen(name), 0) & (map->capacity - 1);
-    while (map->slots[at].name && strcmp(map->slots[at].name, name) != 0) {
+static NameSlot *slot_for(const NameMap *map, const char *name, size_t hash) {
+    size_t at = hash & (map->capacity - 1);
+    while (map->slots[at].name &&
+           (map->slots[at].hash != hash || strcmp(map->slots[at].name, name) != 0)) {
         at = (at + 1) & (map->capacity - 1);
     }
     return &map->slots[at];
 }
 
 void *names_find(const NameMap *map, const char *name) {
-    return map->capacity > 0 ? slot_for(map, name)->item : NULL;
+    return map->capacity > 0 ? slot_for(map, name, hash_bytes(name, strlen(name), 0))->item : NULL;
 }
 
 void names_put(Arena *arena, NameMap *map, const char *name, void *item) {
@@ -27,12 +28,14 @@ void names_put(Arena *arena, NameMap *map, const char *name, void *item) {
         map->capacity = old.capacity > 0 ? 2 * old.capacity : FIRST_CAPACITY;
         map->slots = ARENA_NEW(arena, NameSlot, map->capacity);
         for (size_t i = 0; i < old.capacity; i++) {
-            if (old.slots[i].name) *slot_for(map, old.slots[i].name) = old.slots[i];
+            if (old.slots[i].name)
+                *slot_for(map, old.slots[i].name, old.slots[i].hash) = old.slots[i];
         }
     }
-    NameSlot *slot = slot_for(map, name);
+    const size_t hash = hash_bytes(name, strlen(name), 0);
+    NameSlot *slot = slot_for(map, name, hash);
     map->count += slot->name == NULL;
-    *slot = (NameSlot){name, item};
+    *slot = (NameSlot){name, item, hash};
 }
 
 static int least(int a, int b) {

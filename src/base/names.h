@@ -7,6 +7,7 @@
 typedef struct NameSlot {
     const char *name;
     void *item;
+    size_t hash; // spares a search the other names, which lie all over memory
 } NameSlot;
 
 // Zero-initialise before use.

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-const NameContext TOP_CONTEXT = {"", "", NULL};
+const NameContext TOP_CONTEXT = {"", "", NULL, NULL};
 
 NameContext context_of(Span span) {
     return span.source && span.source->instance ? span.source->instance->context : TOP_CONTEXT;

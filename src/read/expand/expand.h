@@ -43,5 +43,7 @@ typedef struct ExpansionRequest {
 
 // From here on the lowerer writes out the parts and indices of whatever it parses.
 Document expand_document(Lowerer *lowerer, const ExpansionRequest *request);
+// The entry of [parts] that a stretch of text belongs to, as it was written; NULL outside any part.
+const char *part_title(Arena *arena, Span span);
 
 #endif

@@ -24,11 +24,18 @@ typedef struct BoundName {
     const struct BoundName *outer;
 } BoundName;
 
+// The entry of [parts] that made a part.
+typedef struct PartOrigin {
+    const Entry *entry;
+    const struct PartOrigin *owner;
+} PartOrigin;
+
 // What names mean in some stretch of text.
 typedef struct NameContext {
     const char *prefix;  // of the part's names: "cell(2)."
     const char *outline; // the same without indices: "cell."
     const BoundName *bindings;
+    const PartOrigin *part; // NULL outside any
 } NameContext;
 
 typedef struct Instance {

@@ -59,11 +59,14 @@ static void read_arguments(NameExpander *expander, Namespace *part, const Span *
     }
 }
 
-static NameContext context_of_part(Arena *arena, const Namespace *owner, const char *name) {
+static NameContext context_of_part(Arena *arena, const Namespace *owner, const Entry *entry,
+                                   const char *name) {
+    const PartOrigin origin = {entry, owner->context.part};
     const char *own = name + strlen(owner->context.prefix);
     return (NameContext){
         arena_printf(arena, "%s.", name),
-        arena_printf(arena, "%s%.*s.", owner->context.outline, (int)strcspn(own, "("), own), NULL};
+        arena_printf(arena, "%s%.*s.", owner->context.outline, (int)strcspn(own, "("), own), NULL,
+        arena_copy(arena, &origin, 1, sizeof origin)};
 }
 
 static void read_part(NameExpander *expander, Namespace *owner, const Entry *entry, int section) {
@@ -89,7 +92,7 @@ static void read_part(NameExpander *expander, Namespace *owner, const Entry *ent
     if (lowerer->failed) return;
     Namespace *part = ARENA_NEW(arena, Namespace, 1);
     *part = (Namespace){.name = key.name,
-                        .context = context_of_part(arena, owner, key.name),
+                        .context = context_of_part(arena, owner, entry, key.name),
                         .owner = owner,
                         .depth = owner->depth + 1,
                         .file = file,
@@ -164,4 +167,19 @@ void add_arguments(NameExpander *expander, const Namespace *space, int section,
                       own->own_kind == SYMBOL_PARAMETER ? "parameters" : "define", *argument);
         }
     }
+}
+
+const char *part_title(Arena *arena, Span span) {
+    const PartOrigin *part = context_of(span).part;
+    if (!part) return NULL;
+    const char *name = NULL;
+    const char *loops = "";
+    for (const PartOrigin *outer = part; outer; outer = outer->owner) {
+        const Entry *entry = outer->entry;
+        name = arena_printf(arena, "%s%s%s", span_text(arena, entry->key), name ? "." : "",
+                            name ? name : "");
+        if (entry->loop.source)
+            loops = arena_printf(arena, " %s%s", span_text(arena, entry->loop), loops);
+    }
+    return arena_printf(arena, "%s = %s%s", name, span_text(arena, part->entry->value), loops);
 }

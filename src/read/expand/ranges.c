@@ -46,7 +46,7 @@ static bool count_turns(NameExpander *expander, NameContext context, const Tree 
     for (long i = 0; i < (long)range.count && *count <= most; i++) {
         const BoundName index = {loop->items[1]->items[0]->name, true,
                                  range.first + (double)i * range.step, context.bindings};
-        const NameContext inner = {context.prefix, context.outline, &index};
+        const NameContext inner = {context.prefix, context.outline, &index, context.part};
         const double before = *count;
         if (!count_turns(expander, inner, loop->items[0], needed, most, count)) return false;
         *count = fmax(*count, before + 1);

@@ -73,17 +73,17 @@ static Study *study_new(const char *path, const Overrides *overrides, Diagnostic
     return study;
 }
 
-typedef struct Reading {
+typedef struct StudyText {
     const Source *source;
     const Overrides *overrides;
     int experiment_number;
     const Study *narrow;
-} Reading;
+} StudyText;
 
 static Study *read_once(void *context, NameMap varied, Diagnostics *diag);
 
 // Warnings have been given in the first reading.
-static void widen(Study *study, Reading reading) {
+static void widen(Study *study, StudyText reading) {
     Lowerer *lowerer = &study->reader->lowerer;
     reading.narrow = study;
     lowerer->diag->mutes_warnings = true;
@@ -95,7 +95,7 @@ static void widen(Study *study, Reading reading) {
 }
 
 static Study *read_once(void *context, NameMap varied, Diagnostics *diag) {
-    const Reading *reading = context;
+    const StudyText *reading = context;
     Study *study = study_new(reading->source->path, reading->overrides, diag);
     Arena *arena = &study->arena;
     Reader *reader = study->reader;
@@ -149,7 +149,7 @@ static void read_experiments(Study *study, const Source *source) {
     for (int e = 0; e < study->fit->experiment_count && !reader->lowerer.failed; e++) {
         Diagnostics own = {0};
         const Study *experiment = study->fit->experiments[e] =
-            read_shapes(read_once, &(Reading){source, &reader->overrides, e + 1, NULL}, &own);
+            read_shapes(read_once, &(StudyText){source, &reader->overrides, e + 1, NULL}, &own);
         pass_on(reader->lowerer.diag, &own);
         diag_free(&own);
         reader->lowerer.failed = !experiment;
@@ -163,7 +163,7 @@ static void read_experiments(Study *study, const Source *source) {
 static Study *study_read(const Source *source, const Overrides *overrides, Arena *scratch,
                          Diagnostics *diag) {
     Study *study =
-        source ? read_shapes(read_once, &(Reading){source, overrides, 0, NULL}, diag) : NULL;
+        source ? read_shapes(read_once, &(StudyText){source, overrides, 0, NULL}, diag) : NULL;
     if (study && study->fit) read_experiments(study, source);
     arena_free(scratch);
     if (study && !study->reader->lowerer.failed) {
@@ -185,18 +185,6 @@ Study *study_parse(const char *path, const char *text, size_t length, const Over
                    Diagnostics *diag) {
     Arena scratch = {0};
     return study_read(source_decode(&scratch, path, text, length, diag), overrides, &scratch, diag);
-}
-
-void study_free(Study *study) {
-    if (!study) return;
-    for (int e = 0; study->fit && e < study->fit->experiment_count; e++)
-        study_free(study->fit->experiments[e]);
-    for (int s = 1; study->shapes && s < study->shapes->count; s++)
-        study_free(study->shapes->items[s].study);
-    if (study->variations.widened != study) study_free(study->variations.widened);
-    graph_free(study->model->graph);
-    arena_free(&study->arena);
-    free(study);
 }
 
 // A shape may lack what the whole study has, and then leaves out those signals.

@@ -4,6 +4,7 @@
 #include "read/study/reader.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -27,6 +28,7 @@ typedef struct Statements {
     int count;
     NameMap waiting; // for a mention
     uint64_t wording;
+    NameMap copied; // the places of entries that loops and parts repeat
 } Statements;
 
 static bool in_word(char c) {
@@ -76,6 +78,17 @@ static bool is_harmless_key(const char *name) {
     return *key != NULL;
 }
 
+// The last premise tells how many there are.
+static bool is_another_copy(Statements *all, const Entry *entry) {
+    const Source *source = entry->key.source;
+    if (!source->instance) return false;
+    char place[64];
+    snprintf(place, sizeof place, "%p", (const void *)(source->text + entry->key.offset));
+    if (names_find(&all->copied, place)) return true;
+    names_put(all->arena, &all->copied, arena_string(all->arena, place, strlen(place)), all);
+    return false;
+}
+
 static void add_section(Statements *all, const Section *section) {
     Arena *arena = all->arena;
     if (names_index(AFTER_SOLVING, section->name) >= 0) return;
@@ -85,6 +98,7 @@ static void add_section(Statements *all, const Section *section) {
     for (int i = 0; i < section->entries.count; i++) {
         const Entry *entry = &section->entries.items[i];
         if (strcmp(section->name, "study") == 0 && is_harmless_key(entry->name)) continue;
+        if (is_another_copy(all, entry)) continue;
         add_statement(all, arena_printf(arena, "'%s' in [%s]", entry->name, section->name),
                       arena_printf(arena, "%s %s = %s", group, span_text(arena, entry->key),
                                    span_text(arena, entry->value)),

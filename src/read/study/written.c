@@ -72,11 +72,13 @@ static void derive(Reader *reader, Lowerer *lowerer, WrittenModel *written) {
     for (int i = 0; i < model->equation_count && !lowerer->failed; i++) {
         Coordinate *coordinate = &written->coordinates[written->coordinate_count++];
         coordinate->velocity = model->equations[i].definite_in;
+        coordinate->name = trees.coordinates->items[i]->name;
         coordinate->unforced = model->equations[i].residual;
         const Tree *const *force = names_find(&forces, trees.coordinates->items[i]->name);
         if (!force) continue;
-        coordinate->force_tree = *force;
-        coordinate->force = lower_in(lowerer, REALM_MOTION, coordinate->force_tree).id;
+        if (!(*force)->span.source->instance && !lowerer->has_vectors)
+            coordinate->force_tree = *force;
+        coordinate->force = lower_in(lowerer, REALM_MOTION, *force).id;
     }
     for (int i = 0; i < lowerer->symbol_count; i++) {
         const Symbol *symbol = lowerer->symbols[i];
@@ -88,46 +90,79 @@ static void derive(Reader *reader, Lowerer *lowerer, WrittenModel *written) {
     }
 }
 
-static const char *place_name(Arena *arena, Span span) {
-    return arena_printf(arena, "%p %zu %zu", (const void *)span.source, span.offset, span.length);
+typedef struct Stating {
+    Arena *arena;
+    WrittenModel *written;
+    NameMap seen;
+} Stating;
+
+static WrittenEquation equation_of(Arena *arena, const Entry *entry) {
+    Diagnostics unheard = {0};
+    const WrittenEquation equation = {parse_formula(arena, entry->key, UNITS_BRACKETED, &unheard),
+                                      parse_formula(arena, entry->value, UNITS_BRACKETED, &unheard),
+                                      entry->loop.source ? span_text(arena, entry->loop) : NULL,
+                                      part_title(arena, entry->key)};
+    diag_free(&unheard);
+    return equation;
 }
 
-// The entries of [equations], by place_name. An equation that was derived is not among them.
-static NameMap stated_entries(const Document *document, Arena *arena) {
-    NameMap stated = {0};
-    for (int i = 0; i < document->count; i++) {
-        const Entries entries = document->sections[i].entries;
-        if (strcmp(document->sections[i].name, "equations") != 0) continue;
-        for (int k = 0; k < entries.count; k++) {
-            const Span whole = span_join(entries.items[k].key, entries.items[k].value);
-            names_put(arena, &stated, place_name(arena, whole), &entries.items[k]);
+// The copies that loops, parts and vectors make of an entry stand at one place.
+static void state_once(Stating *stating, const Entry *entry) {
+    Arena *arena = stating->arena;
+    const char *part = part_title(arena, entry->key);
+    const char *place = arena_printf(arena, "%p %zu %s", (const void *)entry->key.source->text,
+                                     entry->key.offset, part ? part : "");
+    if (names_find(&stating->seen, place)) return;
+    names_put(arena, &stating->seen, place, stating);
+    const WrittenEquation equation = equation_of(arena, entry);
+    WrittenModel *written = stating->written;
+    if (equation.left && equation.right)
+        *ARENA_PUSH(arena, written->equations, written->equation_count) = equation;
+}
+
+static void state_energies(const Reader *reader, Stating *stating) {
+    static const char *const NAMES[] = {"kinetic", "potential", "dissipation", NULL};
+    WrittenModel *written = stating->written;
+    bool has_indices = false;
+    for (int c = 0; c < written->coordinate_count; c++) {
+        has_indices |= strchr(written->coordinates[c].name, '(') != NULL;
+    }
+    for (int i = 0; i < reader->lowerer.symbol_count; i++) {
+        const Symbol *symbol = reader->lowerer.symbols[i];
+        const char *dot = strrchr(symbol->name, '.');
+        if (symbol->kind != SYMBOL_DEFINITION ||
+            names_index(NAMES, dot ? dot + 1 : symbol->name) < 0 ||
+            strcmp(span_text(stating->arena, symbol->entry->value), "0") == 0)
+            continue;
+        written->parts_have_energy |= dot != NULL;
+        if (dot) {
+            state_once(stating, symbol->entry);
+        } else if (has_indices) {
+            *ARENA_PUSH(stating->arena, written->energies, written->energy_count) =
+                equation_of(stating->arena, symbol->entry);
         }
     }
-    return stated;
 }
 
 WrittenModel study_written_model(const Study *study, Arena *arena) {
     WrittenModel written = {0};
-    Diagnostics unheard = {0}; // whatever there is to say was said when the study was loaded
+    Stating stating = {arena, &written, {0}};
     bool has_energy = false;
-    const NameMap stated = stated_entries(&study->reader->document, arena);
     for (int i = 0; i < study->model->equation_count; i++) {
-        const Equation *equation = &study->model->equations[i];
-        has_energy |= equation->definite_in >= 0;
-        const Entry *entry = names_find(&stated, place_name(arena, equation->span));
-        if (!entry) continue;
-        const WrittenEquation sides = {
-            parse_formula(arena, entry->key, UNITS_BRACKETED, &unheard),
-            parse_formula(arena, entry->value, UNITS_BRACKETED, &unheard)};
-        if (sides.left && sides.right)
-            *ARENA_PUSH(arena, written.equations, written.equation_count) = sides;
+        has_energy |= study->model->equations[i].definite_in >= 0;
     }
     if (has_energy) {
+        Diagnostics unheard = {0}; // whatever there is to say was said when the study was loaded
         Lowerer lowerer = copy_lowerer(&study->reader->lowerer, arena, &unheard);
         derive(study->reader, &lowerer, &written);
         written.model = lowerer.model;
         written.failed = lowerer.failed;
+        diag_free(&unheard);
+        state_energies(study->reader, &stating);
     }
-    diag_free(&unheard);
+    const ModelTrees *trees = study->reader->trees;
+    for (int i = 0; i < trees->equation_count; i++) {
+        state_once(&stating, trees->equations[i].entry);
+    }
     return written;
 }

@@ -6,14 +6,17 @@
 #include "syntax/tree.h"
 
 typedef struct Coordinate {
-    int velocity;           // its state
-    ExprId unforced;        // Lagrange's equation without the force
-    const Tree *force_tree; // NULL if it has no entry in [forces]
+    int velocity;    // its state
+    ExprId unforced; // Lagrange's equation without the force
+    const char *name;
+    const Tree *force_tree; // NULL unless an entry of [forces] is its own, word for word
     ExprId force;
 } Coordinate;
 
 typedef struct WrittenEquation {
     const Tree *left, *right;
+    const char *loop; // "for i in 1:N", or NULL
+    const char *part; // the entry of [parts] that it belongs to, or NULL
 } WrittenEquation;
 
 typedef struct WrittenModel {
@@ -21,8 +24,11 @@ typedef struct WrittenModel {
     Coordinate *coordinates;
     int coordinate_count;
     bool failed;                // with names for numbers, the energies pass some limit on size
-    WrittenEquation *equations; // those of [equations]
+    WrittenEquation *equations; // those of [equations] and the parts' energies, each once
     int equation_count;
+    WrittenEquation *energies; // the study's own, if its coordinates have indices
+    int energy_count;
+    bool parts_have_energy;
 } WrittenModel;
 
 // The caller frees the model's graph.

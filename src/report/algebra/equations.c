@@ -1,6 +1,7 @@
 #include "report/algebra/equations.h"
 
 #include "read/study/written.h"
+#include "report/algebra/families.h"
 #include "report/algebra/tidy.h"
 #include "report/algebra/translate.h"
 
@@ -10,6 +11,7 @@ enum {
     EFFORT_PER_BYTE = 100, // of the longest formula wanted
     LARGEST_SOLVED = 3,    // coupled coordinates
     MOST_SOLVED = 12,
+    MOST_FOLDED = 500, // coordinates with indices, whose equations are compared
     LONGEST_SOLVED = 400,
     // A formula is written in the coordinates themselves, unless it is then longer than this and
     // several times what it is with the names of definitions.
@@ -109,11 +111,24 @@ static Formula write_best(Describer *describer, ExprId id, bool equals_zero) {
     return best;
 }
 
+static Formula write_stated(Arena *arena, const WrittenEquation *equation) {
+    const Formula formula = notation_equation(arena, notation_of_tree(arena, equation->left),
+                                              notation_of_tree(arena, equation->right));
+    return equation->loop ? notation_remark(arena, formula, equation->loop) : formula;
+}
+
 static void describe_energies(Describer *describer) {
     static const char *const NAMES[] = {"kinetic", "potential", "dissipation", NULL};
     static const char *const SYMBOLS[] = {"T", "U", "\\mathcal{D}"};
     const Model *model = describer->written.model;
-    for (int e = 0; NAMES[e]; e++) {
+    const WrittenModel *written = &describer->written;
+    for (int e = 0; e < written->energy_count; e++) {
+        Formula formula = write_stated(describer->algebra.arena, &written->energies[e]);
+        if (written->parts_have_energy)
+            formula = notation_remark(describer->algebra.arena, formula, "+ that of the parts");
+        keep_or_count(describer, &describer->equations.energies, formula);
+    }
+    for (int e = 0; NAMES[e] && written->energy_count == 0; e++) {
         for (int i = 0; i < model->definition_count; i++) {
             const Named *definition = &model->definitions[i];
             if (strcmp(definition->name, NAMES[e]) != 0 || definition->value == EXPR_ZERO) continue;
@@ -127,15 +142,52 @@ static void describe_energies(Describer *describer) {
     }
 }
 
-static void describe_coordinate(Describer *describer, const Coordinate *coordinate) {
+static Formula write_coordinate(Describer *describer, const Coordinate *coordinate) {
     Arena *arena = describer->algebra.arena;
-    const Tree *force = coordinate->force_tree;
-    Formula formula = write_best(describer, coordinate->unforced, !force);
-    if (formula.text) {
-        formula = notation_equation(arena, formula,
-                                    force ? notation_of_tree(arena, force) : (Formula){"0", "0"});
+    const Tree *tree = coordinate->force_tree;
+    const bool is_free = !tree && coordinate->force == EXPR_ZERO;
+    const Formula left = write_best(describer, coordinate->unforced, is_free);
+    const Formula right = is_free ? (Formula){"0", "0"}
+                          : tree  ? notation_of_tree(arena, tree)
+                                  : write_best(describer, coordinate->force, false);
+    return left.text && right.text ? notation_equation(arena, left, right) : (Formula){0};
+}
+
+// False if some were left out, or written as one.
+static bool describe_coordinates(Describer *describer) {
+    const WrittenModel *written = &describer->written;
+    Arena *arena = describer->algebra.arena;
+    const char **names = ARENA_NEW(arena, const char *, written->coordinate_count);
+    FormulaList all = {0};
+    for (int c = 0; c < written->coordinate_count; c++) {
+        const Coordinate *coordinate = &written->coordinates[c];
+        const bool may_fold = strchr(coordinate->name, '(') && c < MOST_FOLDED;
+        const Formula formula = may_fold || c < describer->room
+                                    ? write_coordinate(describer, coordinate)
+                                    : (Formula){0};
+        describer->equations.left_out += !formula.text;
+        if (!formula.text) continue;
+        names[all.count] = coordinate->name;
+        *ARENA_PUSH(arena, all.items, all.count) = formula;
     }
-    keep_or_count(describer, &describer->equations.motion, formula);
+    const FormulaList folded = families_fold(all, names, arena);
+    for (int i = 0; i < folded.count; i++) {
+        if (has_room(describer))
+            keep_or_count(describer, &describer->equations.motion, folded.items[i]);
+    }
+    return folded.count == written->coordinate_count;
+}
+
+static FormulaList *list_of_part(Describer *describer, const char *title) {
+    Equations *equations = &describer->equations;
+    if (!title) return &equations->motion;
+    int part = equations->part_count - 1;
+    while (part >= 0 && strcmp(equations->parts[part].title, title) != 0)
+        part--;
+    if (part >= 0) return &equations->parts[part].formulas;
+    PartEquations *added = ARENA_PUSH(describer->arena, equations->parts, equations->part_count);
+    added->title = arena_printf(describer->arena, "%s", title);
+    return &added->formulas;
 }
 
 // Coordinates whose accelerations are coupled: mass*accelerations = right.
@@ -263,18 +315,14 @@ Equations equations_describe(const Study *study, size_t longest, int most, Arena
     if (written->model && !written->failed) {
         describer.translator = translator_new(&describer.algebra, written->model);
         describe_energies(&describer);
-        for (int c = 0; c < written->coordinate_count; c++) {
-            if (has_room(&describer)) describe_coordinate(&describer, &written->coordinates[c]);
-        }
-        describe_solved(&describer);
+        if (describe_coordinates(&describer)) describe_solved(&describer);
     }
     if (written->model) graph_free(written->model->graph);
     for (int i = 0; i < written->equation_count; i++) {
         const WrittenEquation *equation = &written->equations[i];
         if (!has_room(&describer)) continue;
-        keep_or_count(&describer, &describer.equations.motion,
-                      notation_equation(&scratch, notation_of_tree(&scratch, equation->left),
-                                        notation_of_tree(&scratch, equation->right)));
+        keep_or_count(&describer, list_of_part(&describer, equation->part),
+                      write_stated(&scratch, equation));
     }
     arena_free(&scratch);
     return describer.equations;

@@ -10,11 +10,18 @@ typedef struct FormulaList {
     int count;
 } FormulaList;
 
+typedef struct PartEquations {
+    const char *title; // its entry in [parts]
+    FormulaList formulas;
+} PartEquations;
+
 typedef struct Equations {
     FormulaList energies; // kinetic and potential, if the model has them
     FormulaList motion;   // one for each equation, but for those that only say x' is the rate of x
     FormulaList
-        solved;   // for the highest derivatives, where `motion` is not and the result is short
+        solved; // for the highest derivatives, where `motion` is not and the result is short
+    PartEquations *parts;
+    int part_count;
     int left_out; // equations too long or too many to be of use to a reader
 } Equations;
 

@@ -25,7 +25,7 @@ static void add_plain(Text *out, const char *text, size_t length) {
     for (size_t i = 0; i < length; i++) {
         const unsigned char c = (unsigned char)text[i];
         if (c == '_' || c == '%') text_add(out, "\\");
-        if (c >= 0x80 || isalnum(c) || strchr("_%./()-", c)) text_add_bytes(out, &text[i], 1);
+        if (c >= 0x80 || isalnum(c) || strchr("_%./()-,:+=", c)) text_add_bytes(out, &text[i], 1);
         if (c == '*' || c == ' ') text_add(out, "\\,");
     }
 }
@@ -108,6 +108,18 @@ Formula notation_call(Arena *arena, const char *function, const Formula *argumen
     return call;
 }
 
+Formula notation_remark(Arena *arena, Formula formula, const char *words) {
+    Text latex = {0};
+    text_printf(&latex, "%s \\quad \\mathrm{", formula.latex);
+    for (const char *at = words; *at; at++) {
+        if (*at == '*') text_add(&latex, " \\cdot ");
+        if (*at == '^') text_add(&latex, "{}^");
+        if (*at != '*') add_plain(&latex, at, 1);
+    }
+    text_add(&latex, "}");
+    return (Formula){arena_printf(arena, "%s %s", formula.text, words), text_keep(&latex, arena)};
+}
+
 Formula notation_equation(Arena *arena, Formula left, Formula right) {
     return (Formula){arena_printf(arena, "%s = %s", left.text, right.text),
                      arena_printf(arena, "%s = %s", left.latex, right.latex)};
@@ -167,7 +179,10 @@ static const char *joined_latex(Arena *arena, const Tree *tree) {
     for (int i = 0; i < tree->count; i++) {
         const Tree *item = tree->items[i];
         const bool bare = item->kind < tree->kind && (i == 0 || tree->kind != TREE_SUM);
-        text_printf(&out, "%s%s", i > 0 ? JOINS[item->join] : "",
+        text_printf(&out, "%s%s",
+                    i == 0                     ? ""
+                    : tree->kind == TREE_RANGE ? ":"
+                                               : JOINS[item->join],
                     bare ? tree_latex(arena, item) : operand_latex(arena, item, TREE_PRODUCT));
     }
     return text_keep(&out, arena);
@@ -195,7 +210,9 @@ static const char *call_latex(Arena *arena, const Tree *tree) {
     Formula *arguments = ARENA_NEW(arena, Formula, tree->count);
     for (int i = 0; i < tree->count; i++)
         arguments[i] = (Formula){"", tree_latex(arena, tree->items[i])};
-    return notation_call(arena, tree->name, arguments, tree->count).latex;
+    const char *latex = notation_call(arena, tree->name, arguments, tree->count).latex;
+    return tree->owner ? arena_printf(arena, "%s.%s", tree_latex(arena, tree->owner), latex)
+                       : latex;
 }
 
 static const char *primed_latex(Arena *arena, const Tree *tree) {

@@ -15,6 +15,8 @@ Formula notation_name(Arena *arena, const char *name);
 Formula notation_number(Arena *arena, double value);
 Formula notation_bracketed(Arena *arena, Formula inner);
 Formula notation_call(Arena *arena, const char *function, const Formula *arguments, int count);
+// The formula, and after it some words such as "for i in 1:N".
+Formula notation_remark(Arena *arena, Formula formula, const char *words);
 Formula notation_equation(Arena *arena, Formula left, Formula right);
 
 // A formula as the user wrote it.

@@ -1,7 +1,7 @@
 #include "report/algebra/overview.h"
 
 #include "linear/dynamics.h"
-#include "report/algebra/equations.h"
+#include "report/algebra/families.h"
 #include "syntax/document.h"
 
 #include <math.h>
@@ -50,6 +50,13 @@ static void add_equations(Overview *page, const Study *study) {
     const Equations equations = equations_describe(study, LONGEST_FORMULA, INT32_MAX, &page->arena);
     add_formulas(page, "Energies", equations.energies);
     add_formulas(page, "Equations of motion", equations.motion);
+    for (const PartEquations *part = equations.parts;
+         part && part < equations.parts + equations.part_count; part++) {
+        const Formula title = notation_remark(&page->arena, (Formula){"Part", ""}, part->title);
+        add_formulas(
+            page, page->latex ? arena_printf(&page->arena, "Part $%s$", title.latex) : title.text,
+            part->formulas);
+    }
     if (equations.left_out > 0) {
         text_printf(page->out, "  (Left out, as too long to read: %d.)\n", equations.left_out);
     }
@@ -58,13 +65,15 @@ static void add_equations(Overview *page, const Study *study) {
 
 static void add_parameters(Overview *page, const Model *model, const double *parameters) {
     FormulaList values = {0};
+    const char **names = ARENA_NEW(&page->arena, const char *, model->parameter_count);
     for (int i = 0; i < model->parameter_count; i++) {
         const Parameter *parameter = &model->parameters[i];
+        names[i] = parameter->name;
         push_value(
             page, &values, notation_name(&page->arena, parameter->name),
             expr_evaluate(model->graph, parameter->value, &(Leaves){.parameter = parameters}));
     }
-    add_formulas(page, "Parameters, in SI", values);
+    add_formulas(page, "Parameters, in SI", families_fold(values, names, &page->arena));
 }
 
 static void add_clocks(Overview *page, const Model *model, const double *parameters) {

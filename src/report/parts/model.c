@@ -1,5 +1,6 @@
 // What was solved, and how to solve it again.
-#include "report/algebra/equations.h"
+#include "base/names.h"
+#include "report/algebra/families.h"
 #include "report/parts/draft.h"
 
 #include <string.h>
@@ -18,11 +19,15 @@ static void add_formulas(Draft *draft, const char *lead, FormulaList formulas) {
 static void add_equations(Draft *draft) {
     const Equations equations =
         equations_describe(draft->study, LONGEST_FORMULA, FORMULA_LIMIT, draft->arena);
-    const bool folds = equations.motion.count > OPEN_ROWS / 2;
+    const bool folds = equations.motion.count + 2 * equations.part_count > OPEN_ROWS / 2;
     if (folds) page_add(draft->page, BLOCK_FOLD, "Equations");
     add_formulas(draft, "Energies:", equations.energies);
     add_formulas(draft, "Equations of motion:", equations.motion);
     add_formulas(draft, "Solved for the highest derivatives:", equations.solved);
+    for (int p = 0; p < equations.part_count; p++) {
+        add_formulas(draft, arena_printf(draft->arena, "Part %s:", equations.parts[p].title),
+                     equations.parts[p].formulas);
+    }
     if (equations.left_out > 0) {
         page_paragraph(draft->page,
                        "Left out for their length or number: %d. sweep show prints "
@@ -42,21 +47,49 @@ static const char *parameter_text(const Draft *draft, const Parameter *parameter
     return axis->kind == AXIS_CASES ? "from the cases" : axis->text;
 }
 
-static void add_parameters(Draft *draft) {
+// The copies that a loop makes of one entry.
+typedef struct ParameterRow {
+    const Parameter *first, *last;
+} ParameterRow;
+
+static ParameterRow *parameter_rows(Draft *draft, int *count) {
     const Model *model = draft->study->model;
-    if (model->parameter_count == 0) return;
+    ParameterRow *rows = ARENA_NEW(draft->arena, ParameterRow, model->parameter_count);
+    NameMap latest = {0};
+    *count = 0;
+    for (int p = 0; p < model->parameter_count; p++) {
+        const Parameter *own = &model->parameters[p];
+        const char *outline = family_outline(own->name, draft->arena);
+        ParameterRow *row = names_find(&latest, outline);
+        if (!row || strcmp(parameter_text(draft, row->first), parameter_text(draft, own)) != 0) {
+            row = &rows[(*count)++];
+            row->first = own;
+            names_put(draft->arena, &latest, outline, row);
+        }
+        row->last = own;
+    }
+    return rows;
+}
+
+static void add_parameters(Draft *draft) {
+    int count = 0;
+    const ParameterRow *rows = parameter_rows(draft, &count);
+    if (count == 0) return;
     Page *page = draft->page;
-    const bool folds = model->parameter_count > OPEN_ROWS;
+    const bool folds = count > OPEN_ROWS;
     if (folds) page_add(page, BLOCK_FOLD, "Parameters");
     Block *table = page_table(page, "Parameter|Value|Description");
-    for (int p = 0; p < model->parameter_count && p < PARAMETER_LIMIT; p++) {
-        page_phrase(page, table, STYLE_PLAIN, model->parameters[p].name);
-        page_phrase(page, table, STYLE_CODE, parameter_text(draft, &model->parameters[p]));
-        page_phrase(page, table, STYLE_PLAIN, model->parameters[p].description);
+    for (const ParameterRow *row = rows; row < rows + count && row - rows < PARAMETER_LIMIT;
+         row++) {
+        const Parameter *first = row->first;
+        page_phrase(page, table, STYLE_PLAIN,
+                    row->last == first
+                        ? first->name
+                        : arena_printf(draft->arena, "%s to %s", first->name, row->last->name));
+        page_phrase(page, table, STYLE_CODE, parameter_text(draft, first));
+        page_phrase(page, table, STYLE_PLAIN, first->description);
     }
-    if (model->parameter_count > PARAMETER_LIMIT) {
-        page_paragraph(page, "And %d more.", model->parameter_count - PARAMETER_LIMIT);
-    }
+    if (count > PARAMETER_LIMIT) page_paragraph(page, "And %d more.", count - PARAMETER_LIMIT);
     if (folds) page_add(page, BLOCK_UNFOLD, NULL);
 }
 
