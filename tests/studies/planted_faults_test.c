@@ -94,58 +94,58 @@ Test(planted_faults, disc_that_only_spins) {
 }
 
 Test(planted_faults, bearing_friction_with_the_wrong_sign) {
-    plant("models/rc_car", "I_M - B*w_rel", "I_M + B*w_rel");
+    plant("models/car/motor", "I_M - B*w_rel", "I_M + B*w_rel");
     expect_caught_in_one_jump("energy");
 }
 
 Test(planted_faults, frozen_mass_matrix) {
-    plant("models/rc_car", "M15 = -m2*(ry1 + ry2)", "M15 = 2*m2*a3");
+    plant("models/car/body", "M15 = -m2*(ry1 + ry2)", "M15 = 2*m2*a3");
     expect_caught("car_flight", "forward");
 }
 
 Test(planted_faults, no_coriolis_term) {
-    plant("models/rc_car", "h_pitch = 2*", "h_pitch = 0*");
+    plant("models/car/body", "h_pitch = 2*", "h_pitch = 0*");
     expect_caught("car_flight", "spin");
 }
 
 Test(planted_faults, motor_without_reaction) {
-    plant("models/rc_car", "ry2*Fx2 + M_W", "ry2*Fx2 - M_W");
+    plant("models/car/body", "ry2*Fx2 + M_W", "ry2*Fx2 - M_W");
     expect_caught("car_flight", "spin");
 }
 
 Test(planted_faults, dropped_loss) {
-    plant("models/rc_car", " + rear.Pt", "");
+    plant("models/car/body", " + rear.Pt", "");
     expect_caught_in_one_jump("energy");
 }
 
 Test(planted_faults, traction_torque_on_the_body) {
-    plant("models/rc_car", "ry2*Fx2 + M_W", "ry2*Fx2 + M_W + front.Mt");
+    plant("models/car/body", "ry2*Fx2 + M_W", "ry2*Fx2 + M_W + front.Mt");
     expect_caught_in_one_jump("energy");
 }
 
 Test(planted_faults, car_spring_a_thousandth_stiffer) {
-    plant("models/rc_car", "strut(u3, v3, k1, b1)", "strut(u3, v3, 1.001*k1, b1)");
+    plant("models/car/body", "strut(u3, v3, k1, b1)", "strut(u3, v3, 1.001*k1, b1)");
     expect_caught("car_sag", "front_spring");
 }
 
 Test(planted_faults, rotor_inertia_not_geared) {
-    plant("models/rc_car", "J2 + n_G^2*J3", "J2 + n_G*J3");
+    plant("models/car/motor", "J2 + n_G^2*J3", "J2 + n_G*J3");
     expect_caught("car_modes", "pitch");
 }
 
 Test(planted_faults, charge_drawn_too_slowly) {
-    plant("models/rc_car", "= -alpha*beta*I_B", "= -beta*I_B");
+    plant("models/car/battery", "= -alpha*beta*I_B", "= -beta*I_B");
     expect_caught_in_one_jump("charge");
 }
 
 Test(planted_faults, unheated_rc_branch) {
-    plant("models/rc_car", " + U_B2^2/R_2", "");
+    plant("models/car/battery", " + U_B2^2/R_2", "");
     expect_caught("car_battery", "temperature");
 }
 
 // No balance notices a driver who behaves differently; only the baseline does.
 Test(planted_faults, slower_anti_windup) {
-    plant("models/rc_car", "(K_I*t_aw)", "(K_I*t_aw*1.01)");
+    plant("models/car/driver", "(K_I*t_aw)", "(K_I*t_aw*1.01)");
     const Finished finished =
         RUN_SWEEP("studies/jump_reference.ini", "--set", "study.audit=0", "--out", "out");
     ASSERT_STATUS(finished, 1);
