@@ -85,7 +85,10 @@ static void plan_copy(Plan *plan, const char *from, const char *to) {
         text_add_bytes(&copy, at, gap);
         at += gap + strlen(word);
         const char *named = path_beside(&plan->arena, from, word);
-        if (strchr(word, '/') && (strstr(word, ".ini") || strstr(word, ".csv")) && exists(named)) {
+        const char *line = at;
+        while (line > source->text && line[-1] != '\n')
+            line--;
+        if (*line != '#' && (strstr(word, ".ini") || strstr(word, ".csv")) && exists(named)) {
             if (strncmp(word, "../", 3) == 0) word += 3;
             plan_copy(plan, named, path_beside(&plan->arena, to, word));
         }

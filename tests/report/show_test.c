@@ -101,3 +101,21 @@ Test(show, equations_over_several_lines_and_greek_letters_are_kept) {
     EXPECT_CONTAINS(show(path, NULL), "y' + θ' + y = 0\n");
     EXPECT_CONTAINS(show(path, "--latex"), "\\dot{\\theta} = ");
 }
+
+Test(show, prints_an_indexed_equation_once_and_a_part_under_its_name) {
+    scratch_write("lag.ini", "[inputs]\nu = 0\n[equations]\ny' = u - y\n");
+    scratch_write("a.ini",
+                  "[parameters]\nN = 9\n[parts]\nlag(i) = lag.ini, u = T(i) for i in 1:N\n"
+                  "[equations]\nT(i)' = -T(i) for i in 1:N\n[energy]\n"
+                  "coordinates = x(i) for i in 1:N\nkinetic = sum(x(i)'^2/2 for i in 1:N)\n"
+                  "potential = sum((x(i + 1) - x(i))^2/2 for i in 1:N - 1)\n");
+    const Finished finished = RUN_SWEEP("show", "a.ini");
+    ASSERT_STATUS(finished, 0);
+    const char *lines[] = {"  kinetic = sum(x(i)'^2/2 for i in 1:N)\n",
+                           " = 0 for i in 2:8\n  x(9)''",
+                           " = 0\n  T(i)' = -T(i) for i in 1:N\n\n"
+                           "Part lag(i) = lag.ini, u = T(i) for i in 1:N\n  y' = u - y\n\n"};
+    for (size_t i = 0; i < sizeof lines / sizeof *lines; i++) {
+        cr_expect(strstr(finished.out, lines[i]), "%s", finished.out);
+    }
+}
