@@ -115,7 +115,7 @@ static void warn_of_open_loops(Reader *reader, const Linearization *plan) {
 
 void finish_linearization(Reader *reader) {
     Linearization *plan = reader->study->linearization;
-    if (reader->lowerer.failed || !(linearization_is_used(plan) || plan->is_drawn)) return;
+    if (reader->lowerer.failed || !plan || !(linearization_is_used(plan) || plan->is_drawn)) return;
     linearization_differentiate(plan, reader->lowerer.model, reader->lowerer.arena);
     if (plan->span.source) warn_of_open_loops(reader, plan);
 }
