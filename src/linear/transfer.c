@@ -4,15 +4,19 @@
 #include "linear/transfer.h"
 
 #include "linear/eigenvalues.h"
+#include "linear/rest.h"
 
 #include <float.h>
 #include <math.h>
+#include <stdlib.h>
 
 // What rounding may have changed the matrix by: this share of its largest entry, for each row.
 static const double ROUNDING = 8 * DBL_EPSILON;
 // An output's weight on a state counts as zero below this share of the largest.
 static const double LEAST_WEIGHT = 1e-12;
 static const double LEAST_DAMPING = 1e-12;
+// A zero may belong at the origin if it is within this share of the slowest pole.
+static const double NEAR_ORIGIN = 0.1;
 enum { BALANCING_ROUNDS = 4 };
 
 // The matrix's first row is the output's and its first column the input's. The transfer function
@@ -128,16 +132,36 @@ static void add_roots(Transfer *transfer, const double complex *places, int coun
 }
 
 // The output is held at zero by the first state that it reads, or by the input if there is a d.
-static bool add_zeros(Arena *arena, Transfer *transfer, DenseMatrix system, int first,
-                      double threshold) {
+static double complex *find_zeros(Arena *arena, DenseMatrix system, int first) {
     const int count = system.rows - 1 - first;
     const DenseMatrix rest = matrix_block(arena, system, first + 1, count, first + 1, count);
     const double *weights = matrix_row(system, 0) + first;
     for (int j = 0; j < count; j++)
         rest.entries[j] -= matrix_row(system, first + 1)[first] * weights[1 + j] / weights[0];
-    const double complex *zeros = matrix_eigenvalues(arena, rest);
-    if (zeros) add_roots(transfer, zeros, count, 1, threshold);
-    return zeros != NULL;
+    return matrix_eigenvalues(arena, rest);
+}
+
+static int compare_sizes(const void *left, const void *right) {
+    const double a = cabs(*(const double complex *)left);
+    const double b = cabs(*(const double complex *)right);
+    return (a > b) - (a < b);
+}
+
+// Puts back the zeros that rounding has moved off the origin. `all` are the given poles.
+static void settle_zeros(Arena *arena, DenseMatrix given, double d, const double complex *all,
+                         double complex *zeros, int count) {
+    double slowest = INFINITY;
+    for (int i = 0; i < given.rows - 1; i++)
+        slowest = fmin(slowest, cabs(all[i]));
+    qsort(zeros, (size_t)count, sizeof *zeros, compare_sizes);
+    int near = 0;
+    while (near < count && cabs(zeros[near]) < NEAR_ORIGIN * slowest)
+        near++;
+    const int settled = zeros_at_origin(arena, given, d, near);
+    for (int i = 0; i < settled; i++) {
+        if (i + 1 < count && zeros[i + 1] == conj(zeros[i])) zeros[i + 1] = 2 * creal(zeros[i]);
+        zeros[i] = 0;
+    }
 }
 
 // A point on the path of the frequencies: i w, or (z - 1)/period with z = exp(i w period).
@@ -207,10 +231,29 @@ static int first_weight(DenseMatrix system, double size) {
     return first;
 }
 
+// The states as they were given keep an integrator exact, which their combinations blur. So the
+// poles are theirs, or if some of them were left out, at least those at the origin.
+static const double complex *find_poles(Arena *arena, double complex *all, int left,
+                                        DenseMatrix kept) {
+    if (kept.rows == left) return all;
+    double complex *poles = matrix_eigenvalues(arena, kept);
+    for (int i = 0; poles && i < kept.rows; i++) {
+        int nearest = 0;
+        for (int k = 1; k < left; k++) {
+            if (cabs(all[k] - poles[i]) < cabs(all[nearest] - poles[i])) nearest = k;
+        }
+        if (all[nearest] == 0) poles[i] = 0;
+        all[nearest] = all[--left];
+    }
+    return poles;
+}
+
 const Transfer *transfer_new(Arena *arena, const Dynamics *dynamics, int output, int input) {
     Realization scaled = {connected_system(arena, dynamics, output, input), 0};
     const double d = matrix_row(dynamics->d, output)[input];
     if (!isfinite(matrix_largest(scaled.matrix) + d)) return NULL;
+    const int order = scaled.matrix.rows - 1;
+    const DenseMatrix given = matrix_copy(arena, scaled.matrix);
     balance(arena, &scaled);
     const double threshold = ROUNDING * scaled.matrix.rows * largest_of_a(scaled.matrix);
     const double size = matrix_largest(scaled.matrix);
@@ -233,8 +276,13 @@ const Transfer *transfer_new(Arena *arena, const Dynamics *dynamics, int output,
                            .work = ARENA_NEW(arena, double complex, n + 1),
                            .roots = ARENA_NEW(arena, TransferRoot, 2 * n)};
     if (transfer->is_zero) return transfer;
-    const double complex *poles = matrix_eigenvalues(arena, transfer->a.form);
-    if (!poles || !add_zeros(arena, transfer, system, first, threshold)) return NULL;
+    double complex *all = matrix_eigenvalues(arena, matrix_block(arena, given, 1, order, 1, order));
+    double complex *zeros = find_zeros(arena, system, first);
+    if (!all || !zeros) return NULL;
+    settle_zeros(arena, given, d, all, zeros, n - first);
+    const double complex *poles = find_poles(arena, all, order, transfer->a.form);
+    if (!poles) return NULL;
+    add_roots(transfer, zeros, n - first, 1, threshold);
     add_roots(transfer, poles, n, -1, threshold);
     find_scale(transfer, system, first);
     return transfer;

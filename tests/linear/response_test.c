@@ -85,6 +85,20 @@ Test(response, what_does_not_exist_is_missing) {
                                                   "unbounded = peak_gain(y, u) > 1e300\n");
 }
 
+Test(response, rounding_moves_no_pole_or_zero_off_the_origin) {
+    expect_quiet_pass(PLANT(
+        "y''' + a*y'' = u\nx''' + 90*x'' + a*x' + a/7*x = u") "[parameters]\na = 1\n[sweep]\na = "
+                                                              "geomspace(0.3, 900, 60)\n[check]\n"
+                                                              "poles = not exists(gain_margin(y' + "
+                                                              "a*y/3, u)) and not "
+                                                              "exists(bandwidth(y' + y/9, u))\n"
+                                                              "zeros = gain(x'', u, 0) == 0 and "
+                                                              "not exists(bandwidth(x'' + 3*x', "
+                                                              "u))\n"
+                                                              "small = close(gain(x' + 1e-4*x, u, "
+                                                              "0), 7e-4/a)\n");
+}
+
 Test(response, of_several_crossings_the_nearest_to_instability_counts) {
     // k (s + 1)^2/(s^3 (s + 9)^2) has the phase -180 degrees at w = 4 -/+ sqrt(7).
     expect_quiet_pass(
