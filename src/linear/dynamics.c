@@ -193,7 +193,7 @@ static double sample(const SampledModel *sampled, DenseMatrix rates, DenseMatrix
             for (int i = 0; i < outputs.rows * outputs.columns; i++)
                 outputs.entries[i] += jump.entries[i];
         }
-        if (fabs(gap - flow_time) > COINCIDENT * gap) {
+        if (!flow.entries || fabs(gap - flow_time) > COINCIDENT * gap) {
             arena_free(&flow_arena);
             flow = flow_over(&flow_arena, rates, flow_time = gap);
         }

@@ -172,6 +172,22 @@ static void plan_step(const PeriodMap *map, Shot *shot, Arena *arena) {
     }
 }
 
+// False if the search has ended instead.
+static bool propose_trial(const PeriodMap *map, Shot *shot, bool is_too_late, double *point,
+                          Arena *arena) {
+    if (shot->is_done) return false;
+    if (shot->needs_slopes) factorise(map, shot, arena);
+    shot->needs_slopes = false;
+    const bool is_lost = is_too_late || (!shot->matrix && shot->dampings > 0);
+    (is_lost ? give_up : plan_step)(map, shot, arena);
+    if (shot->is_done) return false;
+    const int inputs = map->function.inputs;
+    memcpy(point, shot->orbit->point, (size_t)inputs * sizeof(double));
+    for (int i = 0; i < map->order; i++)
+        point[inputs - map->order + i] += shot->share * shot->step[i] * shot->sizes[i];
+    return true;
+}
+
 static void judge_trial(const PeriodMap *map, Shot *shot, const double *point,
                         const double *values) {
     const double *start = point + map->function.inputs - map->order;
@@ -201,17 +217,8 @@ void close_orbits(const PeriodMap *map, Orbit *orbits, int count, Arena *arena) 
         find_needed_slopes(map, shots, count, map->periodic);
         left = 0;
         for (Shot *shot = shots; shot < shots + count; shot++) {
-            if (!shot->is_done && shot->needs_slopes) factorise(map, shot, arena);
-            shot->needs_slopes = false;
-            const bool is_lost = !shot->matrix && shot->dampings > 0;
-            if (!shot->is_done && (trial == MOST_TRIALS || is_lost)) give_up(map, shot, arena);
-            if (!shot->is_done) plan_step(map, shot, arena);
-            if (shot->is_done) continue;
-            double *point = points + left++ * function->inputs;
-            memcpy(point, shot->orbit->point, (size_t)function->inputs * sizeof(double));
-            for (int i = 0; i < map->order; i++)
-                point[function->inputs - map->order + i] +=
-                    shot->share * shot->step[i] * shot->sizes[i];
+            left += propose_trial(map, shot, trial == MOST_TRIALS, points + left * function->inputs,
+                                  arena);
         }
         function->evaluate(function->context, points, left, values, NULL);
         for (int i = 0, k = 0; i < count; i++) {

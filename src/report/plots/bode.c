@@ -14,6 +14,7 @@ enum { EVEN_POINTS = 400, MARGIN_DIGITS = 3 };
 static const double REACH = 10;
 // The share of its frequency by which a curve keeps clear of a root at which it has no end.
 static const double CLEARANCE = 1e-3;
+static const double LABELS_SHARE = 0.15;
 
 typedef struct BodeCurve {
     const char *label;
@@ -68,10 +69,23 @@ static Scale frequency_scale(const BodeCurve *curves, int count, const char *lab
 }
 
 static bool is_beside_undamped_root(const Transfer *transfer, double w) {
-    bool has_any = false;
-    for (int i = 0; i < transfer->root_count; i++)
-        has_any |= transfer->roots[i].is_undamped;
-    return has_any && transfer_clearance(transfer, w) < CLEARANCE * w;
+    const double period = transfer->period;
+    for (int i = 0; i < transfer->root_count; i++) {
+        const double complex place = transfer->roots[i].place;
+        const double own = period > 0 ? carg(1 + period * place) / period : cimag(place);
+        if (transfer->roots[i].is_undamped && fabs(w - fabs(own)) < CLEARANCE * w) return true;
+    }
+    return false;
+}
+
+// For the margins' labels.
+static void leave_room_above(Panel *panel) {
+    for (const Series *series = panel->series; series < panel->series + panel->series_count;
+         series++) {
+        for (size_t i = 0; i < series->count; i++)
+            scale_include(&panel->y, series->y[i]);
+    }
+    panel->y.high += LABELS_SHARE * (panel->y.high - panel->y.low);
 }
 
 // At even steps, and at the response's own, which crowd into each resonance.
@@ -185,5 +199,7 @@ const char *chart_bode(const Survey *survey, const Plot *plot, const ChosenRun *
         if (margins) curves[i].label = margins;
         add_curve(chart, &curves[i], colour);
     }
+    for (int i = 0; plot->has_margins && i < chart->panel_count; i++)
+        leave_room_above(chart->panels[i]);
     return NULL;
 }
