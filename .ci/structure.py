@@ -17,7 +17,9 @@ BARRED = {"system": FORMULAS, "solve": FORMULAS, "design": {"solve"}, "results":
 # A formula holds calls, which hold formulas. The files that descend through them call each other.
 RECURSIVE_DESCENT = {
     f"read/formula/{name}.c"
-    for name in "calls formulas groups loops lower noise primes symbols tables vectors".split()
+    for name in (
+        "calls formulas groups loops lower noise primes symbols table_files tables vectors"
+    ).split()
 }
 MOST_SOURCES = 22
 

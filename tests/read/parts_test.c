@@ -23,6 +23,24 @@ static double result(const char *column) {
     return csv_table_number(&table, 0, column);
 }
 
+Test(parts, do_not_see_the_functions_of_their_owner) {
+    scratch_write("p.ini", "[equations]\ny' = f(y)\n");
+    scratch_write("q.ini", "[equations]\ny' = round(y)\n");
+    const BadInput inputs[] = {
+        {"[define]\nf(x) = 1\n[parts]\na = p.ini\n", "in part 'a': unknown function 'f'"},
+        {"[define]\nround(x) = 1\n[parts]\na = q.ini\n", "hides the built-in one"},
+    };
+    EXPECT_REFUSED(inputs);
+}
+
+Test(none, is_the_only_way_for_a_value_to_win_over_an_inherited_axis) {
+    scratch_write("m.ini", "[parameters]\nk = 1\n[equations]\nx' = k\n[sweep]\nk = 1, 2\n");
+    const char *fixed = "[study]\nmodel = m.ini\n[parameters]\nk = 3\n";
+    const BadInput inputs[] = {{fixed, "m.ini:6 wins over this value"}};
+    EXPECT_WARNED(inputs);
+    cr_expect_eq(load_clean(test_printf("%s[sweep]\nk = none\n", fixed))->axis_count, 0);
+}
+
 Test(parts, energies_add_through_nested_parts) {
     write_parts();
     ASSERT_STATUS(RUN_STUDY("[study]\nstop = 2\n[parts]\np = lib/pair.ini, k = 4\n[initial]\n"

@@ -53,6 +53,18 @@ Test(vectors, are_parameters_inputs_coordinates_forces_and_targets_of_actions) {
         "[inputs]\nF = vec(0, 0)\n[equations]\nr' = F\n[measure]\nb = jacobian(r.y', F.y)\n");
 }
 
+Test(vectors, are_set_whole_or_by_member_and_take_tolerances) {
+    const char *const sets[] = {"g = vec(2, 3)", "g.x = 5"};
+    const Loaded loaded = load_text(
+        "[parameters]\ng = vec(0, 1)\n[equations]\nr' = g\n[tolerances]\nr = atol(0.25)\n",
+        &(Overrides){.sets = sets, .set_count = 2, .stop_optional = true});
+    cr_assert(loaded.study, "%s", loaded.messages);
+    cr_expect_eq(value_named(loaded.study, "g.x", NULL), 5);
+    cr_expect_eq(value_named(loaded.study, "g.y", NULL), 3);
+    const Model *model = loaded.study->model;
+    cr_expect_eq(model->graph->nodes[model->states[1].atol].value, 0.25);
+}
+
 Test(vectors, take_indices_and_count_among_algebraic_equations) {
     results_of("[study]\nstop = 1\n[define]\npull(a, b) = b - a\n[equations]\n"
                "r(i)' = v(i) for i in 1:2\nv(i)' = k*pull(r(i), r(3 - i)) for i in 1:2\n0 = k - 2\n"

@@ -199,9 +199,11 @@ Entries write_out(NameExpander *expander, Namespace *space, int section, int ent
     if (written->is_written_out || expander->lowerer->failed) return written->copies;
     Turns turns = {&space->context, 1, true};
     if (written->loop) {
-        const bool is_equation = section_is(&space->document.sections[section], "equations");
+        const Section *own = &space->document.sections[section];
         turns = loop_turns(expander, space->context, written->loop, needed,
-                           is_equation ? MAX_STATES : MAX_REPEATS);
+                           section_is(own, "equations") ? MAX_STATES
+                           : section_is(own, "parts")   ? MAX_PARTS
+                                                        : MAX_REPEATS);
     }
     if (!turns.is_known) return (Entries){0};
     if (written->loop || space->owner) expander->entry_count += turns.count;

@@ -198,6 +198,15 @@ static bool is_part(const NameExpander *expander, NameContext context, const Tre
     return family && family->is_part;
 }
 
+// Its plain name would reach the study's function of that name.
+static void refuse_outer_function(NameExpander *expander, const Tree *call) {
+    lower_error(expander->lowerer, call->span,
+                lower_is_built_in(call->name, false)
+                    ? "the study defines its own '%s', which hides the built-in one; rename that"
+                    : "unknown function '%s'; a part does not see the functions of its owner",
+                call->name);
+}
+
 static void expand_call(NameExpander *expander, NameContext context, Tree *call) {
     if (call->owner && !is_part(expander, context, call->owner)) {
         lower_error(expander->lowerer, call->span,
@@ -213,6 +222,8 @@ static void expand_call(NameExpander *expander, NameContext context, Tree *call)
         call->name = callee;
         call->owner = NULL;
         expand_items(expander, context, call);
+    } else if (context.part && names_find(&expander->functions, call->name)) {
+        refuse_outer_function(expander, call);
     } else if (strcmp(call->name, "vec") == 0) {
         expander->lowerer->has_vectors = true;
         expand_items(expander, context, call);

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-enum { MAX_PARTS = 100000 };
-
 // A part's own study is left out.
 static bool belongs_to_model(const Section *section) {
     static const char *const SECTIONS[] = {

@@ -4,6 +4,8 @@
 
 #include "read/expand/expander.h"
 
+enum { MAX_PARTS = 100000 };
+
 // An entry as it was written, taken apart.
 typedef struct Written {
     Entry entry;      // without its loop

@@ -165,6 +165,8 @@ int lower_need_state(Lowerer *lowerer, const char *name, int primes, Span span) 
             spelling.best
                 ? spelling_hint(lowerer->arena, &spelling)
                 : "; a state needs an equation, or an entry in [initial] if only events change it");
+    } else if (symbol->vector_size > 0) {
+        lower_error(lowerer, span, "'%s' is a vector; name its members here, one by one", name);
     } else if (symbol->kind == SYMBOL_STATE) {
         lower_error(lowerer, span,
                     "this derivative of '%s' is not a state: the equations determine it", name);

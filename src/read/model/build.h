@@ -57,6 +57,8 @@ void check_trigger(Lowerer *lowerer, ExprId condition, Span span);
 int vector_size(Lowerer *lowerer, const Tree *tree);
 // For v.x, where v = vec(a, b), the tree of a; else NULL.
 const Tree *vector_member_named(const Lowerer *lowerer, const Tree *tree);
+bool is_vector_parameter(const Lowerer *lowerer, const char *name);
+void replace_vector_parameter(Lowerer *lowerer, const char *name, const Entry *entry);
 // The vectors among the parameters and inputs, and then those in the other sections.
 void split_vector_values(Lowerer *lowerer);
 void split_vector_entries(Lowerer *lowerer, ModelTrees *trees);

@@ -70,8 +70,9 @@ static const Tree *define_by_members(Lowerer *lowerer, Symbol *symbol, int size)
     return symbol->tree = call;
 }
 
-// A member that a file names itself, as in g.y = 2, replaces the one in the vector.
-static void split_value(Lowerer *lowerer, Symbol *vector, int size) {
+// A member that a file names itself, as in g.y = 2, replaces the one in the vector, unless
+// that `is_newer`.
+static void split_value(Lowerer *lowerer, Symbol *vector, int size, bool is_newer) {
     const Symbol whole = *vector;
     const Tree *members = define_by_members(lowerer, vector, size);
     for (int i = 0; i < size && !lowerer->failed; i++) {
@@ -84,7 +85,10 @@ static void split_value(Lowerer *lowerer, Symbol *vector, int size) {
         entry->value = member.tree->span;
         member.entry = entry;
         Symbol *own = names_find(&lowerer->values, member.name);
-        if (own) {
+        if (own && is_newer) {
+            member.replaces = arena_copy(lowerer->arena, own, 1, sizeof *own);
+            *own = member;
+        } else if (own) {
             own->replaces = arena_copy(lowerer->arena, &member, 1, sizeof member);
         } else if ((own = add_symbol(lowerer, whole.kind, entry, member.key))) {
             *own = member;
@@ -98,8 +102,23 @@ void split_vector_values(Lowerer *lowerer) {
         Symbol *symbol = lowerer->symbols[i];
         const int size = vector_size(lowerer, &(Tree){.kind = TREE_NAME, .name = symbol->name});
         if (size > 0 && (symbol->kind == SYMBOL_PARAMETER || symbol->kind == SYMBOL_INPUT))
-            split_value(lowerer, symbol, size);
+            split_value(lowerer, symbol, size, false);
     }
+}
+
+bool is_vector_parameter(const Lowerer *lowerer, const char *name) {
+    const Symbol *member =
+        listed_members(lowerer, name)
+            ? names_find(&lowerer->values, arena_printf(lowerer->arena, "%s.x", name))
+            : NULL;
+    return member && member->kind == SYMBOL_PARAMETER;
+}
+
+void replace_vector_parameter(Lowerer *lowerer, const char *name, const Entry *entry) {
+    const int size = listed_members(lowerer, name)->count;
+    Symbol *vector = model_declare(lowerer, SYMBOL_PARAMETER, entry);
+    if (vector) refuse_sizes(lowerer, entry->value, vector_size(lowerer, vector->tree), size);
+    if (vector && !lowerer->failed) split_value(lowerer, vector, size, true);
 }
 
 static bool is_undeclared(const Lowerer *lowerer, const char *name) {
@@ -207,7 +226,8 @@ static Entry entry_for_member(Lowerer *lowerer, Entry entry, Key key, const Tree
     return entry;
 }
 
-// Of [initial] or [forces]. An entry for one member goes before that for the whole vector.
+// Of [initial] or [forces], or without `values` of [tolerances], which go for each member. An entry
+// for one member goes before that for the whole vector.
 static const Tree **split_entries(Lowerer *lowerer, Entries *entries, const Tree **values) {
     const Entries whole = *entries;
     NameMap named = {0};
@@ -220,14 +240,15 @@ static const Tree **split_entries(Lowerer *lowerer, Entries *entries, const Tree
     for (int i = 0; i < whole.count && !lowerer->failed; i++) {
         const Key key = lower_key(lowerer, whole.items[i].key, KEY_PRIMES | KEY_UNIT);
         const Tree target = {.kind = TREE_NAME, .span = key.span, .name = key.name};
-        const int size =
-            vector_size(lowerer, &target) ? shared_size(lowerer, &target, values[i]) : 0;
+        int size = vector_size(lowerer, &target);
+        if (size > 0 && values) size = shared_size(lowerer, &target, values[i]);
         for (int k = 0; k == 0 || k < size; k++) {
             const Entry entry = size == 0 ? whole.items[i]
                                           : entry_for_member(lowerer, whole.items[i], key,
                                                              state_member(lowerer, &target, k));
             if (size > 0 && names_find(&named, entry.name)) continue;
             *ARENA_PUSH(lowerer->arena, entries->items, entries->count) = entry;
+            if (!values) continue;
             *ARENA_PUSH(lowerer->arena, split, count) =
                 size == 0 ? values[i] : member_of(lowerer, values[i], k);
         }
@@ -282,6 +303,7 @@ void split_vector_entries(Lowerer *lowerer, ModelTrees *trees) {
     split_equations(lowerer, trees);
     trees->initial = split_entries(lowerer, &trees->entries.initial, trees->initial);
     trees->forces = split_entries(lowerer, &trees->entries.forces, trees->forces);
+    split_entries(lowerer, &trees->entries.tolerances, NULL);
     for (int i = 0; i < trees->entries.events.count; i++) {
         trees->events[i].actions = split_actions(lowerer, trees->events[i].actions);
     }

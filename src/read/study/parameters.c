@@ -22,7 +22,9 @@ Symbol *reader_need_parameter(Reader *reader, const char *name, Span span) {
         if (lowerer->symbols[i]->kind == SYMBOL_PARAMETER)
             spelling_offer(&spelling, lowerer->symbols[i]->name);
     }
-    if (symbol) {
+    if (symbol && is_vector_parameter(lowerer, name)) {
+        lower_error(lowerer, span, "'%s' is a vector; vary its members, such as %s.x", name, name);
+    } else if (symbol) {
         lower_error(lowerer, span,
                     "'%s' is %s, not a parameter; give it its value through a name from "
                     "[parameters], and vary that",
@@ -81,8 +83,11 @@ static void declare_set(Reader *reader, const Entry *entry) {
     const Key key = is_setting_key(entry->name)
                         ? (Key){.name = entry->name, .span = entry->key}
                         : lower_key(lowerer, entry->key, KEY_UNIT | KEY_PRIMES);
-    if (reader_need_parameter(reader, key.name, key.span))
+    if (is_vector_parameter(lowerer, key.name)) {
+        replace_vector_parameter(lowerer, key.name, entry);
+    } else if (reader_need_parameter(reader, key.name, key.span)) {
         model_declare(lowerer, SYMBOL_PARAMETER, entry);
+    }
     reader->study->design_changed = true;
 }
 

@@ -64,6 +64,13 @@ void shift_results(Reader *reader);
 int find_event(Reader *reader, const Scope *scope, const Tree *tree);
 // The same, but refuses anything else.
 int need_event(Reader *reader, const Scope *scope, const Tree *tree);
+ExprId value_at(Reader *reader, ExprId signal, Moment moment);
+ExprId time_at(Reader *reader, Moment moment);
+ExprId missing_unless(Graph *graph, ExprId condition, ExprId value);
+ExprId at_close(Reader *reader, ExprId signal, Window window, int which);
+ExprId only_within(Reader *reader, Window window, ExprId time, ExprId value);
+// `value`, or missing in a run in which the window has no length.
+ExprId reader_unless_instant(Reader *reader, Window window, ExprId value);
 Moment event_moment(int event, ExprId nth);
 Moment read_moment(Reader *reader, const Scope *scope, const Tree *tree);
 
@@ -71,8 +78,6 @@ Moment read_moment(Reader *reader, const Scope *scope, const Tree *tree);
 CallHook measure_function_hook(Reader *reader);
 // One of the two results of a reducer over `signal`.
 ExprId reader_reduce(Reader *reader, ReducerKind kind, ExprId signal, Window window, int which);
-// `value`, or missing in a run in which the window has no length.
-ExprId reader_unless_instant(Reader *reader, Window window, ExprId value);
 // A formula of parameters and results, with the locals of `scope`.
 Scope scope_of_results(const Scope *scope);
 

@@ -1,4 +1,5 @@
 // The part of a run that a measure function looks at, and the events that mark it.
+#include "base/missing.h"
 #include "expr/walk.h"
 #include "model/late_clock.h"
 #include "read/formula/quantity.h"
@@ -157,4 +158,49 @@ Window reader_window(Reader *reader, const Scope *scope, const Tree *call) {
         lower_error(&reader->lowerer, call->span, "this window ends before it starts");
     }
     return window;
+}
+
+ExprId value_at(Reader *reader, ExprId signal, Moment moment) {
+    return reader_reduce(reader, REDUCE_AT, signal, (Window){moment, window_whole_run().until}, 0);
+}
+
+// Since the origin.
+ExprId time_at(Reader *reader, Moment moment) {
+    return reader_reduce(reader, REDUCE_AT, EXPR_ZERO, (Window){moment, window_whole_run().until},
+                         1);
+}
+
+ExprId missing_unless(Graph *graph, ExprId condition, ExprId value) {
+    return expr_select(graph, condition, value, expr_const(graph, missing_value()));
+}
+
+// The signal (0) or the time (1) at the window's end, which is the run's if the closing event never
+// fires.
+ExprId at_close(Reader *reader, ExprId signal, Window window, int which) {
+    Graph *graph = reader->lowerer.graph;
+    const Moment end = window_whole_run().until;
+    const ExprId value =
+        reader_reduce(reader, REDUCE_AT, signal, (Window){window.until, end}, which);
+    if (window.until.kind != MOMENT_EVENT) return value;
+    const ExprId fired = expr_unary(graph, OP_EXISTS, time_at(reader, window.until));
+    return expr_select(graph, fired, value,
+                       reader_reduce(reader, REDUCE_AT, signal, (Window){end, end}, which));
+}
+
+ExprId only_within(Reader *reader, Window window, ExprId time, ExprId value) {
+    Graph *graph = reader->lowerer.graph;
+    const ExprId opened = expr_binary(graph, OP_LESS_EQUAL, time_at(reader, window.from), time);
+    const ExprId open =
+        expr_binary(graph, OP_LESS_EQUAL, time, at_close(reader, EXPR_ZERO, window, 1));
+    return missing_unless(graph, expr_binary(graph, OP_AND, opened, open), value);
+}
+
+ExprId reader_unless_instant(Reader *reader, Window window, ExprId value) {
+    Graph *graph = reader->lowerer.graph;
+    const Study *study = reader->study;
+    const ExprId opens = window.from.kind == MOMENT_START
+                             ? clock_since(graph, study->origin, study->solver.start)
+                             : time_at(reader, window.from);
+    const ExprId closes = at_close(reader, EXPR_ZERO, window, 1);
+    return missing_unless(graph, expr_binary(graph, OP_LESS, opens, closes), value);
 }

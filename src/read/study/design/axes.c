@@ -60,6 +60,26 @@ Axis *reader_add_axis(Reader *reader, Symbol *parameter, AxisKind kind, Span spa
     return axis;
 }
 
+static int first_section_of(const Document *document, const Source *file) {
+    int section = 0;
+    while (section < document->count && !same_file(document->sections[section].span.source, file))
+        section++;
+    return section;
+}
+
+static void warn_if_set_later(Reader *reader, const Symbol *parameter, Span axis) {
+    const Span set = parameter->key.span;
+    if (!parameter->replaces || same_file(set.source, axis.source)) return;
+    const Document *document = &reader->document;
+    const int place = first_section_of(document, set.source);
+    if (place == document->count || place < first_section_of(document, axis.source)) return;
+    lower_warning(
+        &reader->lowerer, set,
+        "the axis '%s' at %s:%zu wins over this value; to fix it here, add '%s = none' to "
+        "[sweep]",
+        parameter->name, axis.source->path, span_line(axis), parameter->name);
+}
+
 void declare_axes(Reader *reader, Entries sweep) {
     Lowerer *lowerer = &reader->lowerer;
     for (int i = 0; i < sweep.count; i++) {
@@ -78,6 +98,7 @@ void declare_axes(Reader *reader, Entries sweep) {
         if (parameter->index >= 0)
             lower_error(lowerer, key.span,
                         "duplicate axis '%s': it is already a column of the cases", key.name);
+        warn_if_set_later(reader, parameter, key.span);
         reader_add_axis(reader, parameter, AXIS_VALUES, sweep.items[i].value);
     }
     reader->objectives = ARENA_NEW(lowerer->arena, const Tree *, reader->study->axis_count);
