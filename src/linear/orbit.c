@@ -23,7 +23,7 @@ typedef struct Shot {
     Orbit *orbit;
     double *start;  // the states in its point
     double *values; // of the map there
-    double *sizes;  // by state, as when the slopes were found
+    double *sizes;  // by output, as when the slopes were found
     Slope *slopes;  // of all outputs, by each state in turn
     bool needs_slopes, is_done;
 
@@ -61,7 +61,7 @@ static Shot *shoot_first(const PeriodMap *map, Orbit *orbits, int count, const c
         shots[i] = (Shot){.orbit = orbit,
                           .start = orbit->point + function->inputs - map->order,
                           .values = values + i * function->outputs,
-                          .sizes = ARENA_NEW(arena, double, map->order),
+                          .sizes = ARENA_NEW(arena, double, function->outputs),
                           .slopes = ARENA_NEW(arena, Slope, map->order * function->outputs),
                           .needs_slopes = true,
                           .is_done = orbit->failure != NULL,
@@ -80,6 +80,8 @@ static void find_needed_slopes(const PeriodMap *map, Shot *shots, int count, con
         double *wanted = ARENA_NEW(&arena, double, map->function.outputs);
         for (int i = 0; i < map->function.outputs; i++)
             wanted[i] = i < map->order && (!chosen || chosen[i]) ? shot->values[i] : (double)NAN;
+        // A start on a section may end at once if it is moved one way. The run's length shows that.
+        wanted[2 * map->order] = shot->sizes[2 * map->order] = shot->values[2 * map->order];
         for (int i = 0; i < map->order; i++) {
             shot->sizes[i] = size_of(map, shot, i);
             if (chosen && !chosen[i]) continue;

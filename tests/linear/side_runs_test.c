@@ -91,6 +91,10 @@ Test(floquet, of_a_map_that_starts_on_its_section) {
                                   "done = when n == 1 then stop\n[check]\n"
                                   "v = is(initial(h'), 4) and is(final(t), 0.8)\n"
                                   "z = is(floquet(1), 0.5) and floquet(2) == 0\n");
+    expect_quiet_pass(
+        STUDY("10") "[equations]\nx' = s - x\n[initial]\nx = periodic(0)\ns = 1\n"
+                    "[events]\nup = when x > 0.2 then s = -1\ndown = when x < -0.2 then stop\n"
+                    "[check]\nrelay = is(final(t), 2*log(1.5)) and floquet(1) == 0\n");
 }
 
 Test(periodic, finds_a_sharp_resonance_and_an_unstable_orbit) {
