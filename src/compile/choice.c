@@ -1,6 +1,6 @@
 // Chooses a system's methods: the one that the study names, or those of `auto`.
 #include "compile/builder.h"
-#include "compile/discontinuities/narrow_features.h"
+#include "compile/discontinuities/kinks.h"
 #include "compile/taylor_series.h"
 
 #include <strings.h>
@@ -73,18 +73,9 @@ bool choose_methods(SystemBuilder *builder, const Setup *setup, Diagnostics *dia
     return true;
 }
 
-// A series knows nothing of a pulse that it has not yet reached.
-static bool has_pulses(const SystemBuilder *builder) {
-    for (int i = 0; i < builder->system.switch_count; i++) {
-        const Switch *own = &builder->guards.items[i].own;
-        if (own->role == ROLE_PULSE && own->in_equations) return true;
-    }
-    return false;
-}
-
 bool choose_series(SystemBuilder *builder, const Setup *setup, Diagnostics *diag) {
     const bool named = builder->system.methods[METHOD_PLAIN]->needs_series;
-    if (!named && (!builder->system.methods[METHOD_STIFF] || has_pulses(builder))) return true;
+    if (!named && !builder->system.methods[METHOD_STIFF]) return true;
     Method *method = ARENA_NEW(setup->arena, Method, 1);
     *method = method_taylor(tolerance_of(builder, setup->settings));
     const TaylorSeries series =

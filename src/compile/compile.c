@@ -271,10 +271,9 @@ SystemBuilder *compile_pass(const Setup *setup, int pass, Diagnostics *diag) {
     const int *equation_of = model_pair_equations(builder->model, builder->graph, arena, diag);
     if (!equation_of) return NULL;
     number_states(builder, arena);
-    builder->guards.has_max_step = setup->settings->max_step != EXPR_NONE;
     const ExprId *residuals = solve_for_rates(builder, arena, equation_of);
     if (!choose_methods(builder, setup, diag)) return NULL;
-    build_event_rules(builder);
+    build_event_rules(builder, residuals);
     adopt_origins(builder, arena);
 
     builder->frame = frame_new(arena, builder->guards.first_mode + builder->system.switch_count);

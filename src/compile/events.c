@@ -1,5 +1,6 @@
 // A model's events and switches, as the solver gets them.
 #include "compile/builder.h"
+#include "compile/discontinuities/narrow_features.h"
 #include "compile/timing.h"
 #include "model/late_clock.h"
 
@@ -49,7 +50,46 @@ static bool uses_searched_mode(const SystemBuilder *builder, const ExprId *signa
     return uses;
 }
 
-void build_event_rules(SystemBuilder *builder) {
+// An equation that has one rate, or one algebraic unknown, is divided by that one's coefficient.
+static void watch_coefficients(SystemBuilder *builder, Partials coefficients,
+                               const ExprId *residuals, bool may_pass) {
+    for (int e = 0; e < coefficients.count; e++) {
+        const Partial *own = &coefficients.entries[e];
+        if ((e == 0 || own[-1].root != own->root) &&
+            (e + 1 == coefficients.count || own[1].root != own->root))
+            watch_divisor(&builder->guards, builder->graph, own->value, residuals[own->root],
+                          may_pass);
+    }
+}
+
+static void watch_equations(SystemBuilder *builder, const ExprId *residuals) {
+    const System *system = &builder->system;
+    Arena arena = {0};
+    ExprList signals = {0};
+    for (int i = 0; i < builder->guards.count; i++) {
+        *ARENA_PUSH(&arena, signals.ids, signals.count) = builder->guards.items[i].signal;
+    }
+    watch_features(&builder->guards, builder->graph, residuals, system->size, signals);
+    watch_coefficients(builder, builder->equations.mass, residuals, true);
+    ExprId *algebraic = ARENA_NEW(&arena, ExprId, system->algebraic.count);
+    bool *unknown = ARENA_NEW(&arena, bool, system->size);
+    for (int k = 0; k < system->algebraic.count; k++) {
+        algebraic[k] = residuals[system->algebraic.states[k]];
+        unknown[system->algebraic.states[k]] = true;
+    }
+    const Partials all =
+        expr_partials(builder->graph, &arena, algebraic, system->algebraic.count, OP_STATE);
+    Partials slopes = {0};
+    for (int e = 0; e < all.count; e++) {
+        if (unknown[all.entries[e].index])
+            *ARENA_PUSH(&arena, slopes.entries, slopes.count) = all.entries[e];
+    }
+    // Where the slope is small another branch is near, and a long step may land on it.
+    watch_coefficients(builder, slopes, algebraic, false);
+    arena_free(&arena);
+}
+
+void build_event_rules(SystemBuilder *builder, const ExprId *residuals) {
     const Model *model = builder->model;
     System *system = &builder->system;
     Arena *arena = builder->arena;
@@ -71,11 +111,13 @@ void build_event_rules(SystemBuilder *builder) {
                   LOCK_CONDITIONS);
     system->conditions =
         builder_function(builder, conditions, model->event_count + model->requirement_count);
+    watch_equations(builder, residuals);
     system->switch_count = builder->guards.count;
 
     ExprId *rates = ARENA_NEW(arena, ExprId, system->switch_count);
     for (int i = 0; i < system->switch_count; i++) {
-        rates[i] = builder->guards.items[i].signal;
+        const Discontinuity *own = &builder->guards.items[i];
+        rates[i] = own->own.role <= ROLE_TIMED ? own->signal : EXPR_ZERO;
     }
     system->has_nested_switches = uses_searched_mode(builder, rates, system->switch_count);
     differentiate_along(builder->graph, rates, system->switch_count,
@@ -129,7 +171,7 @@ void build_switches(SystemBuilder *builder) {
         Switch *own = &system->switches[i];
         *own = guard->own;
         own->channel.formula = builder_function(builder, &guard->signal, 1);
-        if (own->role == ROLE_POLE) describe_pole(builder, guard, own);
+        if (own->is_divisor) describe_pole(builder, guard, own);
         if (own->kind != SWITCH_FIND) continue;
         own->numbers = builder->graph->columns[guard->column].numbers;
         own->cell_count = builder->graph->columns[guard->column].count;

@@ -1,6 +1,7 @@
 // Lays out the signals that are sampled in every step, and builds their kernels.
 #include "compile/builder.h"
-#include "compile/discontinuities/narrow_features.h"
+#include "compile/discontinuities/guards.h"
+#include "compile/discontinuities/kinks.h"
 #include "kernel/cheapen.h"
 #include "model/late_clock.h"
 
@@ -115,8 +116,8 @@ static void follow(ObserverLayout *layout, Observer *observer, ExprId signal) {
     const ReducerKind kind = observer->kind;
     if (kind != REDUCE_RECORD) {
         observer->guards =
-            switches_in_signal(&builder->guards, builder->graph, signal, layout->in_equations,
-                               kind == REDUCE_INTEGRAL, &observer->guard_count);
+            guard_signal(&builder->guards, builder->graph, signal, layout->in_equations,
+                         kind == REDUCE_INTEGRAL, &observer->guard_count);
     }
     observer->of_size = kind == REDUCE_MAX && builder->graph->nodes[signal].op == OP_ABS;
     if (observer->of_size) signal = builder->graph->nodes[signal].operand[0];
@@ -270,6 +271,8 @@ void build_observers(SystemBuilder *builder, int pass, const Reducer *extra, int
                              .observer_of = ARENA_NEW(arena, int, study->reducer_count)};
     layout.in_equations =
         expr_reachable(builder->graph, arena, builder->rates, builder->system.size, USES_STATE);
+    builder->guards.for_measures = true;
+    builder->guards.model_count = builder->system.switch_count;
     builder->system.observers = NULL;
     builder->system.observer_count = builder->system.samples.level_count =
         builder->system.samples.count = 0;
@@ -294,7 +297,8 @@ void build_observers(SystemBuilder *builder, int pass, const Reducer *extra, int
     build_excerpts(builder, layout.outputs, layout.observer_of);
     builder->system.record.kernel_slots = builder->frame.size;
     for (int i = 0; i < builder->guards.count; i++) {
-        builder->guards.items[i].own.bounds = frame_reserve(&builder->frame, BOUND_SLOTS);
+        Switch *own = &builder->guards.items[i].own;
+        if (own->role == ROLE_JUMP) own->bounds = frame_reserve(&builder->frame, BOUND_SLOTS);
     }
     reserve_accumulators(&layout);
     build_switches(builder);

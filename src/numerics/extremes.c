@@ -28,8 +28,7 @@ typedef struct Climb {
     double sign;
     Peak *best;
     double rtol;
-    double noise;    // NaN until it is needed
-    double ordinary; // the signal's size in the middle of the stretch
+    double noise; // NaN until it is needed
     Rounding rounding;
 } Climb;
 
@@ -96,7 +95,6 @@ static void climb_piece(Climb *climb, double from, double until, int depth) {
         offer(climb, piece.value[point], piece.time[point]);
     }
     const bool limited = fmax(-piece.low, piece.high) >= SAMPLE_LIMIT;
-    if (depth == 0) climb->ordinary = fmax(fabs(piece.value[5]), fabs(piece.value[10]));
     if (isnan(climb->best->value) || piece.time[1] <= from || (limited && depth > 1)) return;
     const double margin = allowance(climb, &piece, depth);
     if (piece.tail <= margin && !limited) {
@@ -117,17 +115,23 @@ static void climb_piece(Climb *climb, double from, double until, int depth) {
 }
 
 // Follows a peak that towers over the signal down to the clock's resolution. A pole is still far
-// from level there.
-static bool is_pole(const Climb *climb, double from, double until) {
+// from level there. It is judged on all that is known, as the stretches beside a pole are short.
+static bool is_pole(const Climb *climb, double first, double last) {
     const Peak *peak = climb->best;
-    if (!(peak->value > TOWERING * climb->ordinary && climb->ordinary > 0)) return false;
+    const double from = fmin(first, climb->signal->begin);
+    const double until = fmax(last, climb->signal->begin + climb->signal->span);
+    Piece whole;
+    sample_piece(climb->signal, from, until, &whole);
+    const double ordinary = fmax(fabs(whole.value[5]), fabs(whole.value[10]));
+    if (!(peak->value > TOWERING * ordinary && ordinary > 0)) return false;
     double reach = 0.01 * (until - from);
     while (reach > CLOSEST_LOOK * fmax(fabs(from), fabs(until))) {
         const double centre = peak->time;
         Piece near;
         sample_piece(climb->signal, fmax(centre - reach, from), fmin(centre + reach, until), &near);
         for (int point = 0; point < PIECE_POINTS; point++) {
-            offer(climb, near.value[point], near.time[point]);
+            if (near.time[point] >= first && near.time[point] <= last)
+                offer(climb, near.value[point], near.time[point]);
         }
         const bool level_before =
             centre - reach > from && fabs(near.value[0]) > LEVEL * peak->value;
@@ -136,12 +140,12 @@ static bool is_pole(const Climb *climb, double from, double until) {
         if (level_before || level_after) return false;
         reach *= 0.4;
     }
-    return peak->value > POLE_HEIGHT * climb->ordinary && reach < POLE_WIDTH * (until - from);
+    return peak->value > POLE_HEIGHT * ordinary && reach < POLE_WIDTH * (until - from);
 }
 
 void climb(const Sampled *signal, double sign, double from, double until, Peak *best) {
     const double rtol = fmax(SHARE_OF_RTOL * signal->rtol, 16 * DBL_EPSILON);
-    Climb state = {signal, sign, best, rtol, NAN, 0, {0}};
+    Climb state = {signal, sign, best, rtol, NAN, {0}};
     const double before = best->value;
     climb_piece(&state, from, until, 0);
     if (best->value > before && is_pole(&state, from, until)) best->value = SAMPLE_LIMIT;

@@ -21,7 +21,7 @@ typedef struct Sampled {
     const void *context;
     const Chebyshev *chebyshev;
     double rtol;
-    double span; // of the whole stretch on which it is known
+    double span, begin; // of the whole stretch on which it is known
 } Sampled;
 
 void sample_piece(const Sampled *signal, double from, double until, Piece *piece);

@@ -43,6 +43,8 @@ struct LaneOps {
     void (*advance)(Pool *pool);
     // Runs the sample kernel of a level at the nodes, in the vectors that hold `lanes`.
     void (*sample)(Pool *pool, int level, LaneSet lanes);
+    // Rejects the steps that do not resolve the model's distances and turns, and sizes the next.
+    void (*resolve)(Pool *pool);
     LaneSet (*screen_guard)(Pool *pool, const Switch *guard, LaneSet lanes);
     // Adds the step to the observers of a level. Gives the lanes that it examined one by one.
     LaneSet (*observe)(Pool *pool, int level);

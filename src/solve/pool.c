@@ -90,10 +90,13 @@ static void make_probe(Pool *pool) {
     if (pool->sample_count > 0) probe->chebyshev = chebyshev_new(pool->scratch->arena);
 }
 
-static Needs needs_of(const System *system) {
-    Needs needs = {.conditions = system->requirement_count > 0};
+static EventNeeds needs_of(const System *system) {
+    EventNeeds needs = {.conditions = system->requirement_count > 0};
     for (int i = 0; i < system->switch_count; i++) {
-        needs.search = needs.search || system->switches[i].role != ROLE_TIMED;
+        const Switch *own = &system->switches[i];
+        if (own->role != ROLE_TIMED)
+            *(own->role >= ROLE_DISTANCE ? &needs.resolution : &needs.search) = true;
+        needs.nodes = needs.nodes || own->is_divisor;
     }
     for (int i = 0; i < system->event_count; i++) {
         *(system->events[i].clock ? &needs.clocks : &needs.conditions) = true;

@@ -61,6 +61,7 @@ typedef struct Step {
     LaneSet accepted, stuck, finished, due, leaving; // what the step control found
     LaneSet at_instant; // where it is planned to end on an instant that was known
     LaneSet at_event;   // where it ends on a switch that was searched for
+    LaneSet at_pole;    // where a divisor passes zero in it
     LaneSet *broken;    // by switch or guard: where its signal may leave its bounds
 } Step;
 
@@ -76,12 +77,13 @@ typedef struct Instant {
 } Instant;
 
 // What the system has, found once.
-typedef struct Needs {
-    bool search;     // switches that are sampled
+typedef struct EventNeeds {
+    bool search;     // switches that are searched for
+    bool resolution; // signals that a step must resolve
     bool conditions; // events that are no clocks, or requirements
     bool clocks;
-    bool nodes; // measures that follow a signal
-} Needs;
+    bool nodes; // the inner ones, even of a step that is cut
+} EventNeeds;
 
 // Looks at one lane's step at many times at once, a time to each lane of its own.
 typedef struct Probe {
@@ -111,7 +113,7 @@ typedef struct Pool {
     Batch batch;
     Step step;
     Instant instant;
-    Needs needs;
+    EventNeeds needs;
     Probe probe;
     double *search_space; // for locating crossings in lanes
     void *workspace;      // the stepper's own

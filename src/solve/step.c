@@ -2,6 +2,7 @@
 
 #include "solve/dense/bounds.h"
 #include "solve/events/locate.h"
+#include "solve/events/poles.h"
 #include "solve/failure.h"
 #include "solve/hidden_state.h"
 #include "solve/lane_ops.h"
@@ -61,7 +62,9 @@ static LaneSet screen_guards(Pool *pool, int first, int end) {
     LaneSet any = 0;
     for (int i = first; i < end; i++) {
         const Switch *guard = &pool->system->switches[i];
-        if (guard->role == ROLE_TIMED) continue;
+        const bool searched =
+            guard->role == ROLE_JUMP || (guard->role == ROLE_KINK && !pool->method->fixed_step);
+        if (i < pool->system->switch_count && !searched) continue;
         pool->step.broken[i] = pool->ops->screen_guard(pool, guard, pool->step.accepted);
         any |= pool->step.broken[i];
     }
@@ -78,15 +81,31 @@ static void locate_events(Pool *pool) {
     }
     if (shortened && pool->needs.nodes) pool->ops->sample(pool, 0, shortened);
     pool->step.at_instant &= ~shortened;
-    pool->step.finished &= pool->step.accepted & ~shortened;
-    pool->step.due &= pool->step.accepted;
-    pool->step.leaving &= pool->step.accepted;
+    pool->step.finished &= ~shortened;
+}
+
+// The model's switches and narrow features may cut a step, or have it repeated. Gives the lanes
+// that have failed.
+static LaneSet hold_to_model(Pool *pool) {
+    Step *step = &pool->step;
+    step->at_pole = 0;
+    if (pool->needs.resolution) pool->ops->resolve(pool);
+    if (pool->needs.search) locate_events(pool);
+    step->finished &= step->accepted;
+    step->due &= step->accepted;
+    step->leaving &= step->accepted;
+    LaneSet failed = 0;
+    for (LaneSet lanes = step->at_pole & step->accepted; lanes;) {
+        const Lane lane = pool_lane(pool, take_lane(&lanes));
+        if (fails_at_a_pole(&lane)) failed |= lane_bit(lane.index);
+    }
+    return failed;
 }
 
 static void renew_guards_of_measures(Pool *pool) {
     for (int i = pool->system->switch_count; i < pool->system->guard_count; i++) {
         const Switch *guard = &pool->system->switches[i];
-        for (LaneSet lanes = pool->step.broken[i]; lanes;) {
+        for (LaneSet lanes = guard->role == ROLE_JUMP ? pool->step.broken[i] : 0; lanes;) {
             const Lane lane = pool_lane(pool, take_lane(&lanes));
             Bounds bounds;
             guard_mode(&lane, guard,
@@ -108,9 +127,8 @@ static bool needs_nodes(Pool *pool, int level) {
 static LaneSet observe(Pool *pool) {
     const System *system = pool->system;
     pool->ops->sample(pool, 0, pool->step.accepted);
-    locate_events(pool);
+    LaneSet examined = hold_to_model(pool);
     const LaneSet broken = screen_guards(pool, system->switch_count, system->guard_count);
-    LaneSet examined = 0;
     for (int level = 0; level < system->samples.level_count; level++) {
         if (level > 0 && needs_nodes(pool, level))
             pool->ops->sample(pool, level, pool->step.accepted);
@@ -176,7 +194,7 @@ Departures pool_step(Pool *pool) {
     Departures departures = {pool->step.finished, pool->step.leaving};
     choose_next_methods(pool);
     LaneSet failed = 0;
-    for (examined |= pool->step.at_event; examined;) {
+    while (examined) {
         const int index = take_lane(&examined);
         if (has_failed(pool->batch.runs[index])) failed |= lane_bit(index);
     }

@@ -20,15 +20,18 @@ typedef enum SwitchRole {
     // A jump whose signal is linear in time and uses no state. It is never sampled or searched for:
     // the system's `timing` gives its mode, and its next change.
     ROLE_TIMED,
-    // The others have no mode and end no step, but have one repeated if its stages may have missed
-    // something.
-    ROLE_PULSE, // the signal is the distance from its centre
+    // The others have no mode and end no step, but have one repeated.
+    // A kink under a root, beyond which no smooth formula goes on, or one in any row of a loop.
     ROLE_KINK,
-    // The signal counts the turns of a sine in a measure. A step that spans much of a turn is taken
-    // in stretches, since its few samples could show any slower wave.
+    // How far an operation's argument is from where the operation acts. Within a step it may move
+    // by `width`, and by DISTANCE_SHARE of its least size.
+    ROLE_DISTANCE,
+    // The turns of a sine, whose few samples could show any slower wave.
     ROLE_TURNS,
-    ROLE_POLE, // the signal is a divisor; the run fails if a rate soars where it passes zero
 } SwitchRole;
+
+// A polynomial whose samples stay within a factor of 3 cannot reach zero between them.
+#define DISTANCE_SHARE 2.0
 
 // A signal among the samples of a step.
 typedef struct Channel {
@@ -44,6 +47,7 @@ typedef struct Switch {
     RunFunction rate; // of the signal
     int bounds;       // its two slots in a run's record
     bool in_equations;
+    bool continuous; // a kink: its two modes meet
     bool bounds_a_loop;
     bool sharp;        // the signal has kinks of its own
     bool zero_at_rest; // the signal is zero where all states are
@@ -52,7 +56,12 @@ typedef struct Switch {
     const double *numbers;
     int cells, cell_count;
 
-    // Of a pole: what is divided, unless that is a rate, and the states in the divisor.
+    // Of a distance.
+    double width;
+    bool may_pass; // through zero within a step: nothing narrow can hide there
+    // The run fails if a rate soars where a divisor passes zero. It comes with what is divided,
+    // unless that is a rate, and with its own states.
+    bool is_divisor;
     RunFunction quotient;
     int *states, state_count;
 } Switch;

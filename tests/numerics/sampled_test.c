@@ -31,7 +31,7 @@ static double no_rounding(const void *context, double time, unsigned draw) {
 static const Sampled *signal_of(double (*at)(double)) {
     ClosedForm *form = ARENA_NEW(test_arena(), ClosedForm, 1);
     *form = (ClosedForm){
-        at, {sample, no_noise, no_rounding, form, chebyshev_new(test_arena()), 1e-10, 1}};
+        at, {sample, no_noise, no_rounding, form, chebyshev_new(test_arena()), 1e-10, 1, 0}};
     return &form->sampled;
 }
 

@@ -1,238 +1,221 @@
 #include "compile/discontinuities/narrow_features.h"
 
-#include "expr/walk.h"
+#include "compile/discontinuities/kinks.h"
+#include "compile/discontinuities/loops.h"
 
-enum { MOST_UNROLLED_ROWS = 2000 };
+#include <math.h>
 
-// A sine to this power is a train of pulses.
-static const double SHARP_POWER = 16;
+enum { MOST_FACTORS = 16 };
 
-bool is_kink(Op op) {
-    return op == OP_ABS || op == OP_MIN || op == OP_MAX;
+// How far an exponent may move in a step: the stages then see its peak.
+static const double EXPONENT_WIDTH = 4;
+// A higher power of anything is a pulse where that passes 1.
+static const double SHARP_POWER = 8;
+
+typedef struct Watcher {
+    Switches *switches;
+    Graph *graph;
+    ExprId origin;
+    ExprList added;
+} Watcher;
+
+static bool changes(const Graph *graph, ExprId id) {
+    const unsigned uses = expr_uses(graph, id);
+    return (uses & (USES_TIME | USES_STATE)) && !(uses & (USES_INTEGRAL | USES_RATE));
 }
 
-static bool moves(const Graph *graph, ExprId id) {
-    return expr_uses(graph, id) & USES_MOTION;
+static ExprId square(Graph *graph, ExprId id) {
+    return expr_mul(graph, id, id);
 }
 
-// The one operand that moves, or EXPR_NONE.
-static ExprId moving_operand(const Graph *graph, const Node *node) {
-    const bool first = moves(graph, node->operand[0]);
-    return first == moves(graph, node->operand[1]) ? EXPR_NONE : node->operand[first ? 0 : 1];
+static void add(Watcher *watcher, Discontinuity wanted) {
+    Switches *switches = watcher->switches;
+    wanted.origin = watcher->origin;
+    const int index = switches_index(switches, wanted, true);
+    *ARENA_PUSH(switches->arena, watcher->added.ids, watcher->added.count) = index;
+    // A measure must not change the steps.
+    if (switches->for_measures && index < switches->model_count) return;
+    Discontinuity *known = &switches->items[index];
+    known->own.width = fmin(known->own.width, wanted.own.width);
+    known->own.may_pass = known->own.may_pass && wanted.own.may_pass;
+    if (!wanted.own.is_divisor || known->own.is_divisor) return;
+    known->own.is_divisor = true;
+    known->origin = wanted.origin;
 }
 
-// Takes constant factors off `id`, and gathers their product.
-static ExprId unscaled(Graph *graph, ExprId id, ExprId *factor) {
-    for (*factor = EXPR_ONE;;) {
+static void watch_distance(Watcher *watcher, ExprId signal, Switch own) {
+    Graph *graph = watcher->graph;
+    if (!changes(graph, signal)) return;
+    if (expr_uses(graph, signal) & USES_ROW) {
+        // The nearest row stands for all.
+        const ExprId floor = expr_const(graph, own.width * own.width / DISTANCE_SHARE);
+        signal = own.width > 0
+                     ? expr_add(graph, least_over_rows(graph, square(graph, signal)), floor)
+                     : least_over_rows(graph, expr_unary(graph, OP_ABS, signal));
+        own = (Switch){0};
+    }
+    own.role = ROLE_DISTANCE;
+    add(watcher, (Discontinuity){own, .signal = signal});
+}
+
+static void watch_exponent(Watcher *watcher, ExprId exponent) {
+    watch_distance(watcher, exponent, (Switch){.width = EXPONENT_WIDTH});
+}
+
+// Of a formula's domain. A step across it has NaN, or a switch, to tell. So has a kink on it.
+static void watch_edge(Watcher *watcher, ExprId distance) {
+    const Graph *graph = watcher->graph;
+    ExprId inner = distance;
+    for (const Node *node = &graph->nodes[inner];
+         (node->op == OP_MUL || node->op == OP_DIV) &&
+         changes(graph, node->operand[0]) != changes(graph, node->operand[1]);
+         node = &graph->nodes[inner]) {
+        inner = node->operand[!changes(graph, node->operand[0])];
+    }
+    if (!is_kink(graph->nodes[inner].op))
+        watch_distance(watcher, distance, (Switch){.may_pass = true});
+}
+
+// A divisor vanishes where one of its factors does, and they change their signs where it may not.
+static void watch_factors(Watcher *watcher, ExprId divisor, bool may_pass) {
+    const Graph *graph = watcher->graph;
+    ExprId factors[MOST_FACTORS + 1] = {divisor};
+    for (int count = 1, splits = 0; count > 0;) {
+        const ExprId id = factors[--count];
         const Node node = graph->nodes[id];
-        const ExprId inner = moving_operand(graph, &node);
-        if (node.op == OP_MUL && inner != EXPR_NONE) {
-            *factor = expr_mul(graph, *factor, node.operand[inner == node.operand[0]]);
-        } else if (node.op == OP_DIV && inner == node.operand[0]) {
-            *factor = expr_div(graph, *factor, node.operand[1]);
-        } else if (node.op != OP_NEG) {
-            return id;
+        if (!changes(graph, id) || node.op == OP_EXP || node.op == OP_COSH) continue;
+        const bool mirrors = node.op == OP_SELECT && graph->nodes[node.operand[2]].op == OP_NEG &&
+                             graph->nodes[node.operand[2]].operand[0] == node.operand[1];
+        const bool passes_on = node.op == OP_NEG || node.op == OP_DIV || node.op == OP_SQRT ||
+                               node.op == OP_ABS || node.op == OP_POW || node.op == OP_UNLESS_NAN;
+        if (node.op == OP_MUL && ++splits < MOST_FACTORS) {
+            factors[count++] = node.operand[0];
+            if (node.operand[1] != node.operand[0]) factors[count++] = node.operand[1];
+        } else if (mirrors || passes_on) {
+            factors[count++] = node.operand[mirrors];
+        } else {
+            watch_distance(watcher, id, (Switch){.may_pass = may_pass, .is_divisor = true});
         }
-        id = inner;
     }
 }
 
-// For c*u^p, the u*|c|^(1/p) that it is a power of.
-static ExprId root_of(Graph *graph, ExprId id) {
-    ExprId factor = EXPR_ONE;
-    const ExprId power = unscaled(graph, id, &factor);
-    const Node node = graph->nodes[power];
-    const bool is_square = node.op == OP_MUL && node.operand[0] == node.operand[1];
-    if (!is_square && (node.op != OP_POW || moves(graph, node.operand[1]))) return EXPR_NONE;
-    const ExprId exponent = is_square ? expr_const(graph, 2) : node.operand[1];
-    const ExprId size = expr_unary(graph, OP_ABS, factor);
-    return expr_mul(graph, node.operand[0],
-                    expr_binary(graph, OP_POW, size, expr_div(graph, EXPR_ONE, exponent)));
+void watch_divisor(Switches *switches, Graph *graph, ExprId divisor, ExprId origin, bool may_pass) {
+    watch_factors(&(Watcher){switches, graph, .origin = origin}, divisor, may_pass);
 }
 
-// 1/(c + u^p)
-static ExprId from_bell(Graph *graph, ExprId divisor) {
-    const Node node = graph->nodes[divisor];
-    const ExprId term = node.op == OP_ADD ? moving_operand(graph, &node) : EXPR_NONE;
-    if (term == EXPR_NONE) return EXPR_NONE;
-    return root_of(graph, expr_div(graph, term, node.operand[term == node.operand[0]]));
+// A node as a power of another, however it is multiplied out.
+typedef struct PowerOf {
+    ExprId base;
+    double exponent;
+} PowerOf;
+
+static PowerOf *find_powers(const Graph *graph, Arena *arena, ExprList nodes) {
+    PowerOf *powers = ARENA_NEW(arena, PowerOf, nodes.count + 1) + 1;
+    powers[-1].base = EXPR_NONE;
+    for (int i = 0; i < nodes.count; i++) {
+        const Node *node = &graph->nodes[nodes.ids[i]];
+        const PowerOf a = powers[expr_position(nodes, node->operand[0])];
+        const PowerOf b = powers[expr_position(nodes, node->operand[1])];
+        powers[i] = (PowerOf){nodes.ids[i], 1};
+        if (node->op == OP_MUL && a.base == b.base)
+            powers[i] = (PowerOf){a.base, a.exponent + b.exponent};
+        if (node->op == OP_POW && expr_is_const(graph, node->operand[1]))
+            powers[i] = (PowerOf){a.base, a.exponent * graph->nodes[node->operand[1]].value};
+    }
+    return powers;
 }
 
-static ExprId from_sharp_wave(Graph *graph, ExprId base, ExprId exponent) {
-    const Node wave = graph->nodes[base];
-    const bool blunt = expr_is_const(graph, exponent) && graph->nodes[exponent].value < SHARP_POWER;
-    if (blunt || moves(graph, exponent) || !op_is_sinusoid(wave.op)) return EXPR_NONE;
-    const ExprId quadrature =
-        expr_unary(graph, wave.op == OP_SIN ? OP_COS : OP_SIN, wave.operand[0]);
-    return expr_mul(graph, quadrature,
-                    expr_unary(graph, OP_SQRT, expr_unary(graph, OP_ABS, exponent)));
+// Near 1, this is the power's logarithm.
+static void watch_high_power(Watcher *watcher, ExprId base, ExprId exponent) {
+    Graph *graph = watcher->graph;
+    const ExprId half = expr_mul(graph, exponent, expr_const(graph, 0.5));
+    watch_exponent(watcher, expr_mul(graph, half, expr_sub(graph, square(graph, base), EXPR_ONE)));
 }
 
-// An edge at t = 0, such as a plain decay or a soft start, needs no watching.
-static ExprId from_edge(Graph *graph, ExprId argument) {
-    ExprId factor = EXPR_ONE;
-    const ExprId inner = unscaled(graph, argument, &factor);
-    const Op op = graph->nodes[inner].op;
-    return op == OP_ADD || op == OP_SUB || op_is_sinusoid(op) ? argument : EXPR_NONE;
+static void watch_power(Watcher *watcher, ExprId base, ExprId exponent, bool nested) {
+    Graph *graph = watcher->graph;
+    const double value = expr_is_const(graph, exponent) ? graph->nodes[exponent].value : NAN;
+    if (!(value >= 0)) watch_factors(watcher, base, !(nested && value < 0));
+    if (value != floor(value)) watch_edge(watcher, base);
+    if (changes(graph, exponent)) {
+        watch_exponent(watcher, expr_mul(graph, exponent, expr_unary(graph, OP_LOG, base)));
+    } else if (isnan(value)) {
+        watch_high_power(watcher, base, exponent);
+    }
 }
 
-// Of a state, only Gaussians and windows count: the other shapes are everyday saturations there.
-ExprId distance_from_pulse(Graph *graph, ExprId id) {
+Discontinuity turns_of(Graph *graph, ExprId angle) {
+    return (Discontinuity){.own.role = ROLE_TURNS,
+                           .signal = expr_mul(graph, angle, expr_const(graph, 0.5 * M_1_PI))};
+}
+
+// A `nested` operation is within an argument that is watched, which must stay a slow signal. Any
+// other reaches the rates, where step control sees a wave, or the long skirts of a pole.
+static void watch_operation(Watcher *watcher, ExprId id, bool nested) {
+    Graph *graph = watcher->graph;
     const Node node = graph->nodes[id];
     const ExprId a = node.operand[0];
     const ExprId b = node.operand[1];
-    const bool timed = !(expr_uses(graph, node.op == OP_DIV ? b : a) & USES_STATE);
     switch (node.op) {
-    case OP_EXP: {
-        const ExprId gaussian = root_of(graph, a);
-        return gaussian == EXPR_NONE && timed ? from_edge(graph, a) : gaussian;
-    }
-    case OP_SUB: {
-        const bool window = graph->nodes[a].op == OP_TANH && graph->nodes[b].op == OP_TANH;
-        return window ? graph->nodes[a].operand[0] : EXPR_NONE;
-    }
+    case OP_DIV: watch_factors(watcher, b, !nested); break;
+    case OP_POW: watch_power(watcher, a, b, nested); break;
+    case OP_SQRT:
+    case OP_LOG:
+    case OP_LOG10: watch_edge(watcher, a); break;
+    case OP_ASIN:
+    case OP_ACOS: watch_edge(watcher, expr_sub(graph, EXPR_ONE, square(graph, a))); break;
+    case OP_ELLIPK:
+    case OP_ELLIPE: watch_edge(watcher, expr_sub(graph, EXPR_ONE, a)); break;
+    case OP_HYPOT:
+    case OP_ATAN2: watch_edge(watcher, expr_add(graph, square(graph, a), square(graph, b))); break;
+    case OP_EXP:
+    case OP_SINH:
+    case OP_COSH:
     case OP_TANH:
-    case OP_ATAN: return timed ? from_edge(graph, a) : EXPR_NONE;
-    case OP_COSH: return timed ? a : EXPR_NONE;
-    case OP_DIV: return timed ? from_bell(graph, b) : EXPR_NONE;
-    case OP_POW: return timed ? from_sharp_wave(graph, a, b) : EXPR_NONE;
-    default: return EXPR_NONE;
+    case OP_ATAN: watch_exponent(watcher, a); break;
+    case OP_TAN: watch_factors(watcher, expr_unary(graph, OP_COS, a), !nested); break;
+    default: break;
     }
+    if (!changes(graph, id)) return;
+    const bool turns = node.op == OP_TAN || (nested && op_is_sinusoid(node.op));
+    if (turns && !(node.uses & USES_ROW)) add(watcher, turns_of(graph, a));
+    if (watcher->switches->for_measures) return;
+    const ExprId side = node.uses & USES_ROW ? sign_changes_in_rows(graph, id)
+                        : is_kink(node.op)   ? signal_of_side(graph, id)
+                                             : EXPR_NONE;
+    if (side != EXPR_NONE) add(watcher, (Discontinuity){.own.role = ROLE_KINK, .signal = side});
 }
 
-static bool is_plain(Graph *graph, ExprId id) {
-    ExprId factor = EXPR_ONE;
-    if (!moves(graph, id)) return true;
-    id = unscaled(graph, id, &factor);
-    return graph->nodes[id].op == OP_TIME || graph->nodes[id].op == OP_STATE;
-}
-
-// A sum with a state in it is taken to keep its sign, as in x/(K + x): watching has its price.
-static ExprId plain_difference_in(Graph *graph, ExprId id) {
-    for (ExprId factor = EXPR_ONE; moves(graph, id);) {
-        id = unscaled(graph, id, &factor);
-        const Node node = graph->nodes[id];
-        const bool is_square = node.op == OP_MUL && node.operand[0] == node.operand[1];
-        if (node.op != OP_ABS && node.op != OP_POW && !is_square) {
-            const bool differs =
-                node.op == OP_SUB || (node.op == OP_ADD && !(node.uses & USES_STATE));
-            return differs && is_plain(graph, node.operand[0]) && is_plain(graph, node.operand[1])
-                       ? id
-                       : EXPR_NONE;
-        }
-        id = node.operand[0];
-    }
-    return EXPR_NONE;
-}
-
-ExprId divisor_that_may_vanish(Graph *graph, ExprId id) {
-    const Node node = graph->nodes[id];
-    if (node.op == OP_TAN) return expr_unary(graph, OP_COS, node.operand[0]);
-    if (node.op == OP_DIV) return plain_difference_in(graph, node.operand[1]);
-    for (int k = 0; k < 2 && node.op == OP_MUL; k++) {
-        const bool is_mass = graph->nodes[node.operand[k]].op == OP_RATE;
-        if (is_mass) return plain_difference_in(graph, node.operand[1 - k]);
-    }
-    return EXPR_NONE;
-}
-
-ExprList signals_round_poles(Graph *graph, Arena *arena, ExprId signal) {
-    const ExprList nodes = expr_reachable(graph, arena, &signal, 1, USES_TIME | USES_STATE);
-    ExprList signals = {0};
-    for (int i = 0; i < nodes.count; i++) {
-        const Node node = graph->nodes[nodes.ids[i]];
-        if ((node.op != OP_TAN && node.op != OP_DIV) || (node.uses & USES_ROW)) continue;
-        const ExprId vanishing = divisor_that_may_vanish(graph, nodes.ids[i]);
-        if (vanishing == EXPR_NONE) continue;
-        *ARENA_PUSH(arena, signals.ids, signals.count) = vanishing;
-        signal = expr_mul(graph, signal, node.op == OP_TAN ? vanishing : node.operand[1]);
-    }
-    if (signals.count > 0) *ARENA_PUSH(arena, signals.ids, signals.count) = signal;
-    return signals;
-}
-
-bool has_flat_side(const Graph *graph, ExprId id) {
-    const Node *node = &graph->nodes[id];
-    return (node->op == OP_MIN || node->op == OP_MAX) && moving_operand(graph, node) != EXPR_NONE;
-}
-
-static bool turns_sharply(Op op) {
-    return is_kink(op) || op == OP_HYPOT || op == OP_SQRT || op == OP_LEAST;
-}
-
-bool has_sharp_turns(const Graph *graph, ExprId signal, bool peaks_only) {
+ExprList watch_features(Switches *switches, Graph *graph, const ExprId *roots, int root_count,
+                        ExprList signals) {
+    enum { REACHED = 1, NESTED = 2 };
     Arena arena = {0};
-    const ExprList nodes = expr_reachable(graph, &arena, &signal, 1, USES_MOTION);
-    const Op top = graph->nodes[signal].op;
-    const bool spare_top = peaks_only && top != OP_MIN && top != OP_LEAST;
-    bool sharp = false;
-    for (int i = 0; i < nodes.count - spare_top; i++) {
-        sharp = sharp || turns_sharply(graph->nodes[nodes.ids[i]].op);
+    const int count = root_count + signals.count;
+    ExprId *all = ARENA_NEW(&arena, ExprId, count);
+    for (int i = 0; i < count; i++) {
+        all[i] = i < root_count ? roots[i] : signals.ids[i - root_count];
     }
-    arena_free(&arena);
-    return sharp;
-}
-
-ExprId sides_of_kinks(Graph *graph, ExprId signal) {
-    enum { MOST_KINKS = 12 };
-    Arena arena = {0};
-    const ExprList nodes = expr_reachable(graph, &arena, &signal, 1, USES_MOTION);
-    ExprId sides = EXPR_ZERO;
-    for (int i = 0, kinks = 0; i < nodes.count && sides != EXPR_NONE; i++) {
-        const Node node = graph->nodes[nodes.ids[i]];
-        if (!turns_sharply(node.op)) continue;
-        const ExprId other = node.op == OP_ABS ? EXPR_ZERO : node.operand[1];
-        if (!is_kink(node.op) || (node.uses & (USES_ROW | USES_INTEGRAL)) || kinks == MOST_KINKS) {
-            sides = EXPR_NONE;
-        } else {
-            // Where an operand is NaN, so is the signal, and the lane is examined anyway.
-            const ExprId bit = expr_const(graph, 1U << kinks++);
-            const ExprId side = expr_binary(graph, OP_BELOW, node.operand[0], other);
-            sides = expr_select(graph, side, expr_add(graph, sides, bit), sides);
+    const ExprList nodes = expr_reachable(graph, &arena, all, count, USES_TIME | USES_STATE);
+    const PowerOf *powers = find_powers(graph, &arena, nodes);
+    unsigned *marks = ARENA_NEW(&arena, unsigned, nodes.count + 1) + 1;
+    for (int i = 0; i < count; i++) {
+        marks[expr_position(nodes, all[i])] |= i < root_count ? REACHED : REACHED | NESTED;
+    }
+    Watcher watcher = {.switches = switches, .graph = graph};
+    for (int i = nodes.count - 1; i >= 0; i--) {
+        if (!marks[i]) continue;
+        const Node node = graph->nodes[watcher.origin = nodes.ids[i]];
+        const int before = watcher.added.count;
+        watch_operation(&watcher, nodes.ids[i], marks[i] & NESTED);
+        if (fabs(powers[i].exponent) > SHARP_POWER)
+            watch_high_power(&watcher, powers[i].base, expr_const(graph, powers[i].exponent));
+        const unsigned mark = marks[i] | (watcher.added.count > before ? NESTED : 0);
+        // What is divided is no argument, and a fallback is the same formula again.
+        marks[expr_position(nodes, node.operand[0])] |= node.op == OP_DIV ? marks[i] : mark;
+        for (int k = 1; k < 3 && node.op != OP_UNLESS_NAN; k++) {
+            marks[expr_position(nodes, node.operand[k])] |= mark;
         }
     }
     arena_free(&arena);
-    return sides;
-}
-
-static bool hides_something_sudden(Graph *graph, ExprId body, bool clock_only) {
-    Arena arena = {0};
-    const ExprList nodes = expr_reachable(graph, &arena, &body, 1, USES_ROW);
-    bool sudden = false;
-    for (int i = 0; i < nodes.count && !sudden; i++) {
-        const Node node = graph->nodes[nodes.ids[i]];
-        if (!(node.uses & (USES_TIME | USES_STATE)) || (clock_only && (node.uses & USES_STATE)))
-            continue;
-        sudden = node.op == OP_LESS || node.op == OP_LESS_EQUAL || node.op == OP_FLOOR ||
-                 node.op == OP_FIND || is_kink(node.op) ||
-                 distance_from_pulse(graph, nodes.ids[i]) != EXPR_NONE;
-    }
-    arena_free(&arena);
-    return sudden;
-}
-
-static ExprId unroll(Graph *graph, ExprId original, ExprId id, void *clock_only) {
-    (void)original;
-    const Node loop = graph->nodes[id];
-    if (loop.op != OP_SUM && loop.op != OP_LEAST) return id;
-    const Node rows = graph->nodes[loop.operand[0]];
-    if (!expr_is_const(graph, rows.operand[0]) || !expr_is_const(graph, rows.operand[1])) return id;
-    const int first = (int)graph->nodes[rows.operand[0]].value;
-    const int end = (int)graph->nodes[rows.operand[1]].value;
-    if (end <= first || end - first > MOST_UNROLLED_ROWS ||
-        !hides_something_sudden(graph, loop.operand[1], *(bool *)clock_only))
-        return id;
-    ExprId result = EXPR_NONE;
-    for (int row = first; row < end; row++) {
-        ExprId term = loop.operand[1];
-        expr_fix_row(graph, &term, expr_const(graph, row));
-        result = row == first
-                     ? term
-                     : expr_binary(graph, loop.op == OP_SUM ? OP_ADD : OP_MIN, result, term);
-    }
-    return result;
-}
-
-void unroll_sudden_loops(Graph *graph, ExprId *roots, int count, bool clock_only) {
-    expr_rewrite(graph, roots, count, USES_TIME | USES_STATE, unroll, &clock_only);
+    return watcher.added;
 }

@@ -1,6 +1,7 @@
 #include "compile/discontinuities/switches.h"
 
-#include "compile/discontinuities/narrow_features.h"
+#include "compile/discontinuities/kinks.h"
+#include "compile/discontinuities/loops.h"
 #include "compile/discontinuities/signed_roots.h"
 #include "expr/walk.h"
 
@@ -11,10 +12,10 @@ typedef struct Locker {
     Locking how;
     ExprList values;          // nodes that are more than the bounds of a loop
     const bool *signed_roots; // among them; only in equations
+    const bool *under_roots;  // among them
 } Locker;
 
-// Jumps inside a loop that was not unrolled differ from row to row, and are left to the step
-// control.
+// What is inside a loop differs from row to row, and can have no mode.
 static bool moves(const Node *node) {
     return (node->uses & (USES_TIME | USES_STATE)) &&
            !(node->uses & (USES_ROW | USES_INTEGRAL | USES_RATE));
@@ -40,26 +41,14 @@ static bool is_linear_in_time(const Graph *graph, ExprId signal) {
     return linear;
 }
 
-// The switch behind a node, with no signal if there is none.
-static Discontinuity switch_of(Graph *graph, ExprId id) {
+Discontinuity switch_of(Graph *graph, ExprId id) {
     const Node node = graph->nodes[id];
-    const ExprId a = node.operand[0];
-    const ExprId b = node.operand[1];
-    switch (node.op) {
-    case OP_LESS:
-    case OP_MIN:
-    case OP_MAX: return (Discontinuity){.own.kind = SWITCH_SIGN, .signal = expr_sub(graph, a, b)};
-    case OP_LESS_EQUAL:
-        return (Discontinuity){.own.kind = SWITCH_SIGN, .signal = expr_sub(graph, b, a)};
-    case OP_ABS: return (Discontinuity){.own.kind = SWITCH_SIGN, .signal = a};
-    case OP_FLOOR: return (Discontinuity){.own.kind = SWITCH_FLOOR, .signal = a};
-    case OP_FIND:
-        return (Discontinuity){.own.kind = SWITCH_FIND, .signal = a, .column = node.index};
-    default:
-        return (Discontinuity){.own.kind = SWITCH_SIGN,
-                               .signal = distance_from_pulse(graph, id),
-                               .own.role = ROLE_PULSE};
-    }
+    if (node.op == OP_FLOOR)
+        return (Discontinuity){.own.kind = SWITCH_FLOOR, .signal = node.operand[0]};
+    if (node.op == OP_FIND)
+        return (Discontinuity){
+            .own.kind = SWITCH_FIND, .signal = node.operand[0], .column = node.index};
+    return (Discontinuity){.own.kind = SWITCH_SIGN, .signal = signal_of_side(graph, id)};
 }
 
 int switches_add(Switches *switches, Discontinuity added) {
@@ -70,7 +59,7 @@ int switches_add(Switches *switches, Discontinuity added) {
     return switches->count - 1;
 }
 
-static int index_of(Switches *switches, Discontinuity wanted, bool may_add) {
+int switches_index(Switches *switches, Discontinuity wanted, bool may_add) {
     for (int n = index_table_get(&switches->latest, wanted.signal); n > 0;
          n = switches->items[n - 1].earlier) {
         const Discontinuity *known = &switches->items[n - 1];
@@ -113,19 +102,6 @@ static ExprId with_fallback(Graph *graph, ExprId original, ExprId locked) {
     return risky ? expr_binary(graph, OP_UNLESS_NAN, locked, original) : locked;
 }
 
-static bool is_worth_watching(const Locker *locker, Graph *graph, ExprId original, ExprId id) {
-    const Node node = graph->nodes[id];
-    if (follows_the_clock(&node)) return true;
-    const bool trusting = locker->switches->has_loops && locker->switches->has_max_step;
-    if (node.op == OP_FIND) {
-        const bool gives_value = expr_position(locker->values, original) >= 0;
-        return !trusting || (gives_value && locker->how != LOCK_CONDITIONS);
-    }
-    if (is_kink(node.op)) return !trusting && has_flat_side(graph, id);
-    const int place = expr_position(locker->values, original);
-    return !(locker->signed_roots && place >= 0 && locker->signed_roots[place]);
-}
-
 static ExprId to_rest(Graph *graph, ExprId original, ExprId id, void *context) {
     (void)context;
     return graph->nodes[original].op == OP_STATE ? EXPR_ZERO : id;
@@ -136,53 +112,49 @@ static bool is_zero_at_rest(Graph *graph, ExprId signal) {
     return signal == EXPR_ZERO;
 }
 
-// Switches like `like`, whose modes nothing reads: they only cut the step. Gives their indices.
-static ExprList add_cuts_at_poles(Switches *switches, Graph *graph, Discontinuity like) {
-    if (like.own.kind != SWITCH_SIGN || like.own.role != ROLE_JUMP) return (ExprList){0};
-    const ExprList added = signals_round_poles(graph, switches->arena, like.signal);
-    for (int i = 0; i < added.count; i++) {
-        like.signal = added.ids[i];
-        like.own.zero_at_rest = false;
-        added.ids[i] = index_of(switches, like, true);
-    }
-    return added;
-}
-
 // Gives the node to stand for `id`.
-static ExprId watch_node(const Locker *locker, Graph *graph, ExprId original, ExprId id) {
+static ExprId lock_switch(const Locker *locker, Graph *graph, ExprId original, ExprId id) {
     const Node node = graph->nodes[id];
-    if (!is_worth_watching(locker, graph, original, id)) return id;
+    const int place = expr_position(locker->values, original);
     Discontinuity wanted = switch_of(graph, id);
-    if (wanted.signal == EXPR_NONE) return id;
-    if (is_kink(node.op) && !follows_the_clock(&node)) wanted.own.role = ROLE_KINK;
-    if (wanted.own.role == ROLE_JUMP && is_linear_in_time(graph, wanted.signal))
-        wanted.own.role = ROLE_TIMED;
+    const bool rough =
+        place >= 0 &&
+        ((locker->signed_roots && locker->signed_roots[place]) ||
+         (is_kink(node.op) && !follows_the_clock(&node) && locker->under_roots[place]));
+    if (wanted.signal == EXPR_NONE || rough) return id;
+    if (is_linear_in_time(graph, wanted.signal)) wanted.own.role = ROLE_TIMED;
     wanted.origin = original;
-    wanted.own.bounds_a_loop = node.op == OP_FIND && expr_position(locker->values, original) < 0;
+    wanted.own.continuous = is_kink(node.op);
+    wanted.own.bounds_a_loop = node.op == OP_FIND && place < 0;
     wanted.own.in_equations = locker->how == LOCK_EQUATIONS;
     wanted.own.zero_at_rest = !follows_the_clock(&node) && is_zero_at_rest(graph, wanted.signal);
-    const int index = index_of(locker->switches, wanted, locker->how != LOCK_KNOWN);
-    if (locker->how != LOCK_KNOWN) add_cuts_at_poles(locker->switches, graph, wanted);
-    if (index < 0 || wanted.own.role > ROLE_TIMED) return id;
+    const int index = switches_index(locker->switches, wanted, locker->how != LOCK_KNOWN);
+    if (index < 0) return id;
+    if (locker->how != LOCK_KNOWN)
+        locker->switches->items[index].own.continuous &= wanted.own.continuous;
     return in_terms_of_mode(graph, id,
                             expr_leaf(graph, OP_MODE, locker->switches->first_mode + index));
 }
 
-static void watch_divisor(const Locker *locker, Graph *graph, ExprId original, ExprId id) {
-    const ExprId divisor = divisor_that_may_vanish(graph, id);
-    if (divisor == EXPR_NONE || !moves(&graph->nodes[divisor])) return;
-    const Discontinuity pole = {
-        .signal = divisor, .origin = original, .own.role = ROLE_POLE, .own.in_equations = true};
-    index_of(locker->switches, pole, true);
+static bool is_never_negative(const Graph *graph, ExprId id, int depth) {
+    const Node *node = &graph->nodes[id];
+    switch (node->op) {
+    case OP_CONST: return node->value >= 0;
+    case OP_ADD:
+        return depth > 0 && is_never_negative(graph, node->operand[0], depth - 1) &&
+               is_never_negative(graph, node->operand[1], depth - 1);
+    case OP_MUL: return node->operand[0] == node->operand[1];
+    case OP_POW:
+        return expr_is_const(graph, node->operand[1]) &&
+               fmod(graph->nodes[node->operand[1]].value, 2) == 0;
+    default: return node->op == OP_EXP || node->op == OP_SQRT;
+    }
 }
 
 static ExprId lock_node(Graph *graph, ExprId original, ExprId id, void *context) {
     const Node node = graph->nodes[id];
-    const Locker *locker = context;
-    if (locker->how == LOCK_EQUATIONS && !locker->switches->has_loops)
-        watch_divisor(locker, graph, original, id);
     if (!moves(&node)) return id;
-    const ExprId locked = watch_node(locker, graph, original, id);
+    const ExprId locked = lock_switch(context, graph, original, id);
     if (id == original || (node.op != OP_SELECT && !has_limited_domain(&node))) return locked;
     const bool protects = node.op == OP_SELECT
                               ? node.operand[0] != graph->nodes[original].operand[0]
@@ -190,8 +162,24 @@ static ExprId lock_node(Graph *graph, ExprId original, ExprId id, void *context)
     return protects ? with_fallback(graph, original, id) : id;
 }
 
-// The moving nodes that `roots` reach without passing through the bounds of a loop.
-static ExprList value_nodes(const Graph *graph, Arena *arena, const ExprId *roots, int count) {
+// By place in `nodes`. Past the kink in sqrt(max(x, 0)), its mode would give NaN.
+static bool *find_under_roots(const Graph *graph, Arena *arena, ExprList nodes) {
+    enum { DEEPEST_SUM = 4 };
+    bool *under = ARENA_NEW(arena, bool, nodes.count + 1) + 1;
+    for (int i = nodes.count - 1; i >= 0; i--) {
+        const Node *node = &graph->nodes[nodes.ids[i]];
+        const bool safe = !has_limited_domain(node) ||
+                          (node->op == OP_POW && !is_root(graph, node)) ||
+                          (node->op != OP_ASIN && node->op != OP_ACOS &&
+                           is_never_negative(graph, node->operand[0], DEEPEST_SUM));
+        for (int k = 0; k < 3; k++) {
+            under[expr_position(nodes, node->operand[k])] |= under[i] || !safe;
+        }
+    }
+    return under;
+}
+
+ExprList value_nodes(const Graph *graph, Arena *arena, const ExprId *roots, int count) {
     ExprList all = expr_reachable(graph, arena, roots, count, USES_TIME | USES_STATE);
     bool *reached = ARENA_NEW(arena, bool, all.count + 1) + 1;
     for (int i = 0; i < count; i++) {
@@ -211,46 +199,13 @@ static ExprList value_nodes(const Graph *graph, Arena *arena, const ExprId *root
 }
 
 void switches_lock(Switches *switches, Graph *graph, ExprId *roots, int count, Locking how) {
-    unroll_sudden_loops(graph, roots, count, switches->has_max_step);
+    unroll_sudden_loops(graph, roots, count);
+    if (how == LOCK_CONDITIONS) compare_sides_of_kinks(graph, roots, count);
     Arena arena = {0};
-    Locker locker = {switches, how, value_nodes(graph, &arena, roots, count), NULL};
-    if (how == LOCK_EQUATIONS) {
+    Locker locker = {switches, how, value_nodes(graph, &arena, roots, count), NULL, NULL};
+    locker.under_roots = find_under_roots(graph, &arena, locker.values);
+    if (how == LOCK_EQUATIONS)
         locker.signed_roots = find_signed_roots(graph, &arena, roots, count, locker.values);
-        for (int i = 0; i < locker.values.count; i++) {
-            if (op_closes_loop(graph->nodes[locker.values.ids[i]].op)) switches->has_loops = true;
-        }
-    }
     expr_rewrite(graph, roots, count, USES_TIME | USES_STATE, lock_node, &locker);
     arena_free(&arena);
-}
-
-static Discontinuity turns_of(Graph *graph, ExprId angle) {
-    return (Discontinuity){.own.kind = SWITCH_FLOOR,
-                           .signal = expr_mul(graph, angle, expr_const(graph, 0.5 * M_1_PI)),
-                           .own.role = ROLE_TURNS};
-}
-
-int *switches_in_signal(Switches *guards, Graph *graph, ExprId signal, ExprList in_equations,
-                        bool every_kink, int *count) {
-    Arena arena = {0};
-    const ExprList nodes = value_nodes(graph, &arena, &signal, 1);
-    int *indices = NULL;
-    for (int i = 0; i < nodes.count; i++) {
-        const Node node = graph->nodes[nodes.ids[i]];
-        const bool unseen = (every_kink || has_flat_side(graph, nodes.ids[i])) &&
-                            expr_position(in_equations, nodes.ids[i]) < 0;
-        if (!moves(&node) || (is_kink(node.op) && !follows_the_clock(&node) && !unseen)) continue;
-        const bool own_wave =
-            op_is_sinusoid(node.op) && expr_position(in_equations, nodes.ids[i]) < 0;
-        const Discontinuity guard =
-            own_wave ? turns_of(graph, node.operand[0]) : switch_of(graph, nodes.ids[i]);
-        if (guard.signal == EXPR_NONE) continue;
-        *ARENA_PUSH(guards->arena, indices, *count) = index_of(guards, guard, true);
-        const ExprList more = add_cuts_at_poles(guards, graph, guard);
-        for (int k = 0; k < more.count; k++) {
-            *ARENA_PUSH(guards->arena, indices, *count) = more.ids[k];
-        }
-    }
-    arena_free(&arena);
-    return indices;
 }

@@ -21,25 +21,25 @@ typedef struct Switches {
     int count;
     IndexTable latest; // by signal: one more than the last switch on it
     int first_mode;    // the MODE leaf of the first
-    // In a model that loops over rows, with a max_step, that limit is trusted to show every
-    // contact. Watching each row and kink as well would double the cost of such a model.
-    bool has_loops, has_max_step;
+    bool for_measures; // the model has all its own, and they are so many
+    int model_count;
 } Switches;
 
 typedef enum Locking {
-    LOCK_EQUATIONS,  // every jump and table row becomes a switch
-    LOCK_CONDITIONS, // every jump does
+    LOCK_EQUATIONS,  // every jump, kink and table row becomes a switch
+    LOCK_CONDITIONS, // the same, but the rates do not depend on them
     LOCK_KNOWN,      // only uses the switches that exist
 } Locking;
 
 // Gives its index.
 int switches_add(Switches *switches, Discontinuity added);
+// Likewise, if there is one like it; else adds it if it may, or gives -1.
+int switches_index(Switches *switches, Discontinuity wanted, bool may_add);
 void switches_lock(Switches *switches, Graph *graph, ExprId *roots, int count, Locking how);
 
-// Adds to `guards` the jumps that remain in a measure's signal, and gives their indices. They cut
-// no step, but the measure is taken piece by piece between them. A kink that the steps do not
-// follow counts too if it has a flat side, or with `every_kink`.
-int *switches_in_signal(Switches *guards, Graph *graph, ExprId signal, ExprList in_equations,
-                        bool every_kink, int *count);
+// The switch behind a node, with no signal if there is none.
+Discontinuity switch_of(Graph *graph, ExprId id);
+// The moving nodes that `roots` reach without passing through the bounds of a loop.
+ExprList value_nodes(const Graph *graph, Arena *arena, const ExprId *roots, int count);
 
 #endif

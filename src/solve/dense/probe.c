@@ -62,23 +62,27 @@ Point probe_point(const Lane *lane, double time) {
     return point;
 }
 
+static const double FEW_ROUNDINGS = 1024 * DBL_EPSILON;
+
 typedef enum Shake { SHAKE_NOT, SHAKE_BY_TOLERANCE, SHAKE_BY_ROUNDING } Shake;
 
-// Signs that differ from point to point and from state to state.
+// Signs that differ from point to point and from state to state, and sizes that never cancel.
 static void shake_states(const Lane *lane, Shake shake) {
     Pool *pool = lane->pool;
     const Excerpt *only = pool->probe.excerpt;
     for (int k = 0; k < (only ? only->state_count : pool->size); k++) {
         const int i = only ? only->states[k] : k;
-        const unsigned signs = (unsigned)(i + 1) * 2654435761U >> 9U;
+        const unsigned scatter = (unsigned)(i + 1) * 2654435761U;
+        const unsigned signs = scatter >> 9U;
         const double size = fabs(probe_state(pool, 0, i));
         const double tolerance = shake == SHAKE_BY_ROUNDING
-                                     ? DBL_EPSILON * size
+                                     ? FEW_ROUNDINGS * size
                                      : *lane_slot(lane, pool->system->record.atol + i) +
                                            *lane_slot(lane, pool->system->record.rtol + i) * size;
         for (int point = 1; point < PIECE_POINTS; point++) {
             *entry(pool, pool->probe.states, pool->size, point, i) +=
-                signs >> (unsigned)point & 1U ? tolerance : -tolerance;
+                (signs >> (unsigned)point & 1U ? tolerance : -tolerance) *
+                (0.5 + scatter * 0x1p-32);
         }
     }
 }
@@ -204,7 +208,8 @@ const Sampled *lane_signal(LaneSignal *signal) {
                                 signal,
                                 lane->pool->probe.chebyshev,
                                 *lane_slot(lane, RUN_RTOL),
-                                lane->pool->step.span[lane->index]};
+                                lane->pool->step.span[lane->index],
+                                lane->pool->step.begin[lane->index]};
     return &signal->sampled;
 }
 

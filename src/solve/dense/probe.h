@@ -22,7 +22,7 @@ void probe_values(const Lane *lane, const Channel *channel, const double times[P
 void probe_piece(const Lane *lane, const Channel *channel, double from, double until, Piece *piece);
 // How much the signal changes at `time` when the states move by their tolerances.
 double probe_noise(const Lane *lane, const Channel *channel, double time);
-// And when they move by one rounding.
+// And when they move by the rounding that many steps can gather.
 double probe_rounding(const Lane *lane, const Channel *channel, double time);
 
 // Leaves all samples of a level in the probe, for probe_sample.

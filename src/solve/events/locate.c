@@ -1,7 +1,6 @@
 #include "solve/events/locate.h"
 
 #include "solve/dense/bounds.h"
-#include "solve/events/poles.h"
 #include "solve/lane_ops.h"
 
 #include <float.h>
@@ -9,14 +8,6 @@
 
 enum { MOST_RIPPLES = 16 };
 
-// A signal is only rounding within so many times what one rounding of the states does to it.
-static const double ROUNDINGS = 1024;
-// In widths from a pulse's centre: a step that starts this near has seen the pulse.
-static const double ON_THE_PULSE = 0.5;
-// Steps close in on a pulse by this share of the way: late stages are too rough to hit it.
-static const double APPROACH = 0.8;
-// A stiff step is cut only within this share of its ends.
-static const double NEAR_AN_END = 2e-3;
 // No step is repeated to be shorter by less than this share.
 static const double LEAST_SHARE = 1e-12;
 // Of a signal's rate (hard/events/decay_to_zero).
@@ -72,58 +63,38 @@ static bool repeat_step(const Lane *lane, double time) {
     return true;
 }
 
-// A time just short of a pulse that the stages may all have missed, or NaN.
-static double unseen_pulse(const Lane *lane, const Switch *own) {
-    const double farthest = farthest_sample(lane, own);
-    Crossing centre;
-    Crossing next;
-    if (farthest < 6 * ON_THE_PULSE ||
-        !leaves(lane, own, lane_bounds(lane, own->bounds), begin_of(lane), &centre))
-        return NAN;
-    const bool starts_on_it = fabs(first_sample(lane, own)) < ON_THE_PULSE;
-    if (starts_on_it && !comes_back(lane, own, centre, &next)) return NAN;
-    const double time = starts_on_it ? next.outside : centre.outside;
-    return begin_of(lane) + APPROACH * (time - begin_of(lane));
-}
-
-// The middle of a visit to the other side of a kink that neither end of the step shows, or NaN.
-static double unseen_visit(const Lane *lane, const Switch *own) {
-    const Bounds bounds = lane_bounds(lane, own->bounds);
-    Crossing out;
-    Crossing back;
-    if (!bounds_hold(bounds, last_sample(lane, own)) ||
-        !leaves(lane, own, bounds, begin_of(lane), &out) || !comes_back(lane, own, out, &back))
-        return NAN;
-    const Channel *channel = &own->channel;
-    Piece visit;
-    probe_piece(lane, channel, out.outside, back.outside, &visit);
-    const double middle = visit.time[PIECE_POINTS / 2];
-    return visit.high - visit.low > probe_noise(lane, channel, middle) ? middle : NAN;
-}
-
 static bool is_flagged(const Lane *lane, int index) {
     return lane->pool->step.broken[index] & lane_bit(lane->index);
 }
 
-static bool repeat_for_lookouts(const Lane *lane) {
-    const System *system = lane->pool->system;
-    double earliest = INFINITY;
-    for (int i = 0; i < system->switch_count && !lane->pool->method->fixed_step; i++) {
-        const Switch *own = &system->switches[i];
-        if (own->role == ROLE_JUMP || own->role == ROLE_POLE || !is_flagged(lane, i)) continue;
-        earliest = fmin(earliest, own->role == ROLE_PULSE ? unseen_pulse(lane, own)
-                                                          : unseen_visit(lane, own));
-    }
-    return earliest < INFINITY && repeat_step(lane, earliest);
+static bool repeat_to_pass(const Lane *lane, double time) {
+    return !lane->pool->method->fixed_step &&
+           repeat_step(lane, time + 0.1 * NEAR_AN_END * (time - begin_of(lane)));
 }
 
-static void renew_lookouts(const Lane *lane) {
+// The first kink that has no mode, away from the step's ends, or NaN.
+static double inner_kink(const Lane *lane, const Switch *own) {
+    const double margin = NEAR_AN_END * lane->pool->step.span[lane->index];
+    if (farthest_sample(lane, own) < ABOVE_NOISE * probe_noise(lane, &own->channel, end_of(lane)))
+        return NAN;
+    Crossing crossing;
+    Piece piece;
+    probe_piece(lane, &own->channel, begin_of(lane) + margin, end_of(lane) - margin, &piece);
+    if (!first_crossing(LANE_SIGNAL(lane, &own->channel), bounds_of_sign(piece.value[0]),
+                        piece.time[0], piece.time[PIECE_GAPS], &crossing))
+        return NAN;
+    return crossing.outside;
+}
+
+static bool repeat_for_kinks(const Lane *lane) {
     const System *system = lane->pool->system;
+    double earliest = INFINITY;
     for (int i = 0; i < system->switch_count; i++) {
         const Switch *own = &system->switches[i];
-        if (own->role != ROLE_JUMP && is_flagged(lane, i))
-            lane_set_bounds(lane, own->bounds, bounds_of_sign(last_sample(lane, own)));
+        if (own->role == ROLE_KINK && is_flagged(lane, i))
+            earliest = fmin(earliest, inner_kink(lane, own));
     }
+    return earliest < INFINITY && repeat_to_pass(lane, earliest);
 }
 
 static double rate_at(const Lane *lane, int index, double time) {
@@ -150,7 +121,7 @@ static bool may_be_ripple(const Lane *lane, int index, Bounds bounds, Crossing c
     const double level = own->kind == SWITCH_SIGN        ? 0
                          : crossing.value < bounds.lower ? bounds.lower
                                                          : bounds.upper;
-    if (just_acted || level != 0 || isnan(bounds.lower + crossing.value) ||
+    if (just_acted || own->continuous || level != 0 || isnan(bounds.lower + crossing.value) ||
         lane->run->rearmings[index].event >= 0 ||
         !(own->zero_at_rest || (starts_on_edge && !own->in_equations)))
         return false;
@@ -176,17 +147,21 @@ static void tighten_bounds(const Lane *lane, const Switch *own) {
         lane_set_bounds(lane, own->bounds, bounds_of_sign(signal));
 }
 
-// The sign of a signal that is only rounding must throw no switch, now or in later steps.
-static bool is_only_rounding(const Lane *lane, int index) {
+// The sign of a signal that is only rounding must throw no switch, now or in later steps. Nor need
+// a kink be followed within the states' tolerances, as its two sides hardly differ there.
+static bool is_only_noise(const Lane *lane, int index) {
     const Switch *own = &lane->pool->system->switches[index];
     if (own->kind != SWITCH_SIGN || lane->run->rearmings[index].event >= 0 ||
         isnan(lane_bounds(lane, own->bounds).lower))
         return false;
     // At both ends, since one may be beside a pole.
     const double farthest = farthest_sample(lane, own);
-    double band = ROUNDINGS * probe_rounding(lane, &own->channel, begin_of(lane));
-    if (farthest < band)
-        band = fmin(band, ROUNDINGS * probe_rounding(lane, &own->channel, end_of(lane)));
+    double band = INFINITY;
+    for (int k = 0; k < 2 && farthest < band; k++) {
+        const double time = k == 0 ? begin_of(lane) : end_of(lane);
+        band = fmin(band, own->continuous ? probe_noise(lane, &own->channel, time)
+                                          : probe_rounding(lane, &own->channel, time));
+    }
     if (!(farthest < band)) return false;
     loosen_bounds(lane, own, band);
     return true;
@@ -197,9 +172,8 @@ static bool first_true_crossing(const Lane *lane, int index, double until, Cross
     const Switch *own = &lane->pool->system->switches[index];
     if (own->kind == SWITCH_SIGN) tighten_bounds(lane, own);
     const Bounds bounds = lane_bounds(lane, own->bounds);
-    if (!first_crossing(LANE_SIGNAL(lane, &own->channel), bounds, begin_of(lane), until,
-                        crossing) ||
-        is_only_rounding(lane, index))
+    if (is_only_noise(lane, index) ||
+        !first_crossing(LANE_SIGNAL(lane, &own->channel), bounds, begin_of(lane), until, crossing))
         return false;
     if (!may_be_ripple(lane, index, bounds, *crossing)) return true;
     const double noise = probe_noise(lane, &own->channel, crossing->outside);
@@ -246,29 +220,25 @@ static FirstInstant find_first_instant(const Lane *lane) {
                          earliest + NEAR_AN_END * lane->pool->step.span[lane->index] + 2 * grain);
         } else if (crossing.outside <= earliest + grain) {
             first = (FirstInstant){fmax(first.time, crossing.outside),
-                                   own->bounds_a_loop ? own : first.decisive};
+                                   may_need_repeating(lane->pool, own) ? own : first.decisive};
         }
     }
     return first;
 }
 
-static bool repeat_to_pass(const Lane *lane, double time) {
-    return !lane->pool->method->fixed_step &&
-           repeat_step(lane, time + 0.1 * NEAR_AN_END * (time - begin_of(lane)));
-}
-
 bool may_need_repeating(const Pool *pool, const Switch *own) {
-    return pool->method->stiffly_accurate || own->bounds_a_loop;
+    return pool->method->stiffly_accurate || own->bounds_a_loop || own->role == ROLE_KINK;
 }
 
 // Only near the ends of a step do stiff states lie on their slow course. From anywhere else they
-// would spring back to it, and perhaps across the switch again. And a row that leaves a loop's
-// reach has been felt only by stages before then.
+// would spring back to it, and perhaps across the switch again. A step across a kink that has no
+// smooth mode is rough throughout. And a row that leaves a loop's reach has been felt only by
+// stages before then.
 bool repeat_to_end_at(const Lane *lane, const Switch *own, double time) {
     const double share = (time - begin_of(lane)) / lane->pool->step.span[lane->index];
-    const bool too_stiff =
-        lane->pool->method->stiffly_accurate && share > NEAR_AN_END && share < 1 - NEAR_AN_END;
-    return (too_stiff || (own->bounds_a_loop && share < 0.5)) && repeat_to_pass(lane, time);
+    const bool inner = share > NEAR_AN_END && share < 1 - NEAR_AN_END;
+    const bool rough = lane->pool->method->stiffly_accurate || own->role == ROLE_KINK;
+    return ((inner && rough) || (own->bounds_a_loop && share < 0.5)) && repeat_to_pass(lane, time);
 }
 
 static bool is_overgrown(const Lane *lane, double time) {
@@ -303,18 +273,10 @@ static void shorten_step(const Lane *lane, double time) {
 }
 
 bool locate_first_event(const Lane *lane) {
-    if (repeat_for_lookouts(lane)) return false;
+    if (repeat_for_kinks(lane)) return false;
     const FirstInstant instant = find_first_instant(lane);
     const double time = instant.time;
-    if (!(lane->pool->step.accepted & lane_bit(lane->index))) return false;
-    if (fails_at_a_pole(lane, fmin(time, end_of(lane)))) {
-        lane->pool->step.at_event |= lane_bit(lane->index);
-        return false;
-    }
-    if (isnan(time)) {
-        renew_lookouts(lane);
-        return false;
-    }
+    if (!(lane->pool->step.accepted & lane_bit(lane->index)) || isnan(time)) return false;
     if (repeat_to_end_at(lane, instant.decisive, time) ||
         (is_overgrown(lane, time) && repeat_to_pass(lane, time)))
         return false;

@@ -4,6 +4,10 @@
 
 #include "solve/pool.h"
 
+// A step that may not be cut is still cut within this share of its ends.
+#define NEAR_AN_END 2e-3
+// A signal that moves this many times its noise in a step is no ripple.
+#define ABOVE_NOISE 100.0
 // A signal this many times as far inside as its bound was loosened is well clear of it.
 #define WELL_CLEAR 16.0
 // Past its switch a formula may run away, and the tolerance with it. A step in which a state has

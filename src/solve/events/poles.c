@@ -44,18 +44,28 @@ static int first_to_soar(const Lane *lane, const Switch *divisor, const RunFunct
     return found;
 }
 
-static void examine_divisor(const Lane *lane, int index, double until) {
+static bool passes_zero(const Lane *lane, const Switch *divisor) {
+    const double first = *lane_sample(lane, 0, divisor->channel.sample);
+    for (int node = 1; node < lane->pool->step.nodes.count; node++) {
+        if ((*lane_sample(lane, node, divisor->channel.sample) < 0) != (first < 0)) return true;
+    }
+    return false;
+}
+
+static void examine_divisor(const Lane *lane, int index) {
     const Pool *pool = lane->pool;
+    const double until = pool->step.end[lane->index];
     const System *system = pool->system;
     const Switch *own = &system->switches[index];
     const double begin = pool->step.begin[lane->index];
     const double gap = GAP_OF_STEP * pool->step.span[lane->index] + GAP_OF_TIME * fabs(until);
     Crossing zero;
-    if (!first_crossing(LANE_SIGNAL(lane, &own->channel), lane_bounds(lane, own->bounds), begin,
-                        until, &zero))
+    if (!first_crossing(LANE_SIGNAL(lane, &own->channel),
+                        bounds_of_sign(*lane_sample(lane, 0, own->channel.sample)), begin, until,
+                        &zero))
         return;
-    const bool is_cut_there = until < pool->step.end[lane->index] && zero.outside > until - gap;
-    if (is_cut_there) return;
+    const bool is_cut = (pool->step.at_event | pool->step.at_instant) & lane_bit(lane->index);
+    if (is_cut && zero.outside > until - gap) return;
     // A stiff state's rate is noisy, so the quotient itself must soar too.
     if (own->quotient.evaluate && first_to_soar(lane, own, &own->quotient, 1, zero.inside, gap) < 0)
         return;
@@ -63,11 +73,11 @@ static void examine_divisor(const Lane *lane, int index, double until) {
     if (state >= 0) explain_pole(lane, index, state, zero.outside);
 }
 
-bool fails_at_a_pole(const Lane *lane, double until) {
+bool fails_at_a_pole(const Lane *lane) {
     const System *system = lane->pool->system;
     for (int i = 0; i < system->switch_count; i++) {
-        const bool flagged = lane->pool->step.broken[i] & lane_bit(lane->index);
-        if (flagged && system->switches[i].role == ROLE_POLE) examine_divisor(lane, i, until);
+        if (system->switches[i].is_divisor && passes_zero(lane, &system->switches[i]))
+            examine_divisor(lane, i);
     }
     return has_failed(lane->run);
 }

@@ -4,8 +4,7 @@
 
 #include "solve/pool.h"
 
-// Fails the run if a watched divisor passes zero in its step before `until`, and a rate soars
-// there.
-bool fails_at_a_pole(const Lane *lane, double until);
+// For a lane whose step takes a divisor through zero.
+bool fails_at_a_pole(const Lane *lane);
 
 #endif

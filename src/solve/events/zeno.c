@@ -93,7 +93,8 @@ bool keep_event_history(const Lane *lane, bool tripped, bool fired) {
          test_chatter && !fired && interval <= LEISURELY * elapsed && i < system->switch_count;
          i++) {
         const bool crossed = lane->pool->instant.crossed[i] & lane_bit(lane->index);
-        if (crossed && system->switches[i].in_equations && heads_back(lane, i))
+        if (crossed && system->switches[i].in_equations && !system->switches[i].continuous &&
+            heads_back(lane, i))
             explain_chatter(lane, i);
     }
     count_faint_events(lane);

@@ -17,6 +17,7 @@ const LaneOps LANE_OPS = {
     .observe = observe_level,
     .note_firing = note_firing,
     .load_probe = load_probe,
+    .resolve = resolve_features,
     .locate = locate_in_lanes,
     .evaluate = evaluate_present,
     .first_instant = first_instant,

@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+// A distance is followed no nearer than its rounding, or this share of the time.
+static const double FINEST = 1e-12;
+
 double *observer_slot(const Lane *lane, const Observer *observer, int slot) {
     return lane_slot(lane, observer->accumulator + slot);
 }
@@ -45,6 +48,27 @@ static void end_after_two_turns(Stretches *stretches, const Piece *turns) {
     stretches->more = true;
 }
 
+static bool is_resolved(const Switch *guard, const Piece *piece, double noise) {
+    const double least = fmax(fmax(piece->low, -piece->high), 0);
+    const double range = piece->high - piece->low;
+    return !(range > guard->width + DISTANCE_SHARE * least + noise && range < NEARLY_INFINITE) ||
+           (guard->may_pass ? least == 0 : guard->width == 0 && piece->value[0] == 0);
+}
+
+// The stretch ends where the distance of a narrow feature has changed as much as it may.
+static void end_while_resolved(Stretches *stretches, const Switch *guard, Piece *piece) {
+    const Lane *lane = stretches->lane;
+    if (is_resolved(guard, piece, 0)) return;
+    const double noise = probe_rounding(lane, &guard->channel, stretches->from);
+    const double finest = FINEST * (fabs(stretches->from) + lane->pool->step.span[lane->index]);
+    while (!is_resolved(guard, piece, noise) && stretches->next - stretches->from > finest) {
+        stretches->until = stretches->next =
+            stretches->from + (stretches->next - stretches->from) / 3;
+        stretches->more = true;
+        probe_piece(lane, &guard->channel, stretches->from, stretches->next, piece);
+    }
+}
+
 bool stretches_next(Stretches *stretches) {
     if (!stretches->more) return false;
     const Lane *lane = stretches->lane;
@@ -66,6 +90,10 @@ bool stretches_next(Stretches *stretches) {
             continue;
         }
         if (is_rounding(stretches, channel, &piece)) continue;
+        if (guard->role == ROLE_DISTANCE) {
+            end_while_resolved(stretches, guard, &piece);
+            continue;
+        }
         guard_mode(lane, guard, piece.value[0], &bounds);
         if (first_crossing(LANE_SIGNAL(lane, channel), bounds, stretches->from, stretches->next,
                            &crossing) &&

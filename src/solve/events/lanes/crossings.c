@@ -17,8 +17,6 @@ static const double KINK_DOUBT = 5;
 static const double ROUGH = 1e-5;
 static const double NEARBY = 1e-2;
 static const double FINE = 1e-14;
-// A signal that moves this many times its noise in a step is no ripple.
-static const double ABOVE_NOISE = 100;
 
 #define EACH_NODE(k, from, until) _Pragma("GCC unroll 9") for (int k = (from); k < (until); k++)
 
@@ -55,8 +53,14 @@ LANES_INLINE void find_hull(Hull *hull, const Pool *pool, int v, const Switch *o
         }
         hull->point[k] = hull->sample[0] + rise;
     }
-    hull->lower = record_of(pool, v)[own->bounds + BOUND_LOWER];
-    hull->upper = record_of(pool, v)[own->bounds + BOUND_UPPER];
+    if (own->role == ROLE_KINK) {
+        const Mask below = (Mask)(hull->sample[0] < 0);
+        hull->lower = (Lanes)(below & (Mask)lanes_of(-__builtin_inf()));
+        hull->upper = (Lanes)(~below & (Mask)lanes_of(__builtin_inf()));
+    } else {
+        hull->lower = record_of(pool, v)[own->bounds + BOUND_LOWER];
+        hull->upper = record_of(pool, v)[own->bounds + BOUND_UPPER];
+    }
 }
 
 LANES_INLINE Mask is_within(const Hull *hull, Lanes value) {
@@ -90,17 +94,13 @@ LANES_INLINE LaneSet screen_guard_at(Pool *pool, const Switch *guard, LaneSet la
         const Mask stays = is_clear_at(&hull, guard, 0) & is_clear_at(&hull, guard, count - 1) &
                            are_clear(&hull, hull.point, 1, count - 2);
         const Mask undefined = lanes_nan(hull.lower) & lanes_nan(hull.sample[count - 1]);
-        // Five samples follow a quarter of a turn, and nine follow half.
-        const Mask hurried = (Mask)(lanes_abs(hull.sample[count - 1] - hull.sample[0]) +
-                                        lanes_abs(hull.sample[count - 1] + hull.sample[0] -
-                                                  2.0 * hull.sample[count / 2]) >
-                                    (count - 1) / 16.0);
-        unclear |= set_of(guard->role == ROLE_TURNS ? hurried : ~(stays | undefined), v);
+        unclear |= set_of(~(stays | undefined), v);
     }
     return unclear & lanes;
 }
 
 LaneSet screen_guard(Pool *pool, const Switch *guard, LaneSet lanes) {
+    if (guard->role >= ROLE_DISTANCE) return screen_feature(pool, guard, lanes);
     return BY_NODES(pool, screen_guard_at, guard, lanes);
 }
 
@@ -209,7 +209,7 @@ LANES_INLINE Mask is_near(const CrossingSearch *search, int index) {
 
 #define EACH_FLAGGED(search, i)                                                                    \
     for (int i = 0; i < (search)->pool->system->switch_count; i++)                                 \
-        if (is_flagged(search, i))
+        if (is_flagged(search, i) && (search)->pool->system->switches[i].role <= ROLE_KINK)
 
 static void give_up(CrossingSearch *search, Mask lanes) {
     search->unsure |= lanes;
@@ -224,7 +224,12 @@ static void cross_all_roughly(CrossingSearch *search, LaneSet lanes) {
         const Mask flagged = flagged_in(search, i);
         RoughCrossing *found = &search->crossings[i];
         const Mask plain = BY_NODES(pool, cross_roughly, search->vector, own, flagged, found);
-        search->unsure |= own->role == ROLE_JUMP ? flagged & ~plain : flagged;
+        search->unsure |= flagged & ~plain;
+        if (own->role == ROLE_KINK) {
+            search->unsure |= (Mask)(found->share < NEAR_AN_END);
+            found->share = lanes_choose((Mask)(found->share < 1 - NEAR_AN_END), found->share,
+                                        lanes_of(__builtin_inf()));
+        }
         search->first = lanes_lower(found->share, search->first);
     }
     search->unsure &= mask_of(lanes, search->vector);
@@ -238,7 +243,9 @@ static void rule_out_ripples(CrossingSearch *search) {
                          search->vector * pool->sample_count;
     EACH_FLAGGED(search, i) {
         const Switch *own = &pool->system->switches[i];
-        if (!own->zero_at_rest || !mask_bits(is_near(search, i))) continue;
+        if (!(own->zero_at_rest || own->continuous || own->role == ROLE_KINK) ||
+            !mask_bits(is_near(search, i)))
+            continue;
         if (!shaken) shaken = sample_shaken(pool, search->vector, 1);
         const Lanes noise = lanes_abs(shaken[own->channel.sample] - plain[own->channel.sample]);
         give_up(search,
@@ -259,6 +266,9 @@ static void repeat_where_needed(CrossingSearch *search) {
                 search->begin[lane.place] + search->first[lane.place] * search->span[lane.place];
             if (repeat_to_end_at(&lane, own, time)) search->open[lane.place] = 0;
         }
+        if (own->role != ROLE_KINK) continue;
+        give_up(search, first & search->open);
+        search->crossings[i].share = lanes_of(__builtin_inf());
     }
 }
 
@@ -324,7 +334,7 @@ static void shorten(const CrossingSearch *search, Lanes time, Mask cut) {
 static void tighten_bounds(const CrossingSearch *search) {
     EACH_FLAGGED(search, i) {
         const Switch *own = &search->pool->system->switches[i];
-        if (own->kind != SWITCH_SIGN) continue;
+        if (own->kind != SWITCH_SIGN || own->role != ROLE_JUMP) continue;
         Lanes *bounds = record_of(search->pool, search->vector) + own->bounds;
         const Mask near = is_near(search, i);
         const Mask falls = (Mask)(search->crossings[i].slope < 0);

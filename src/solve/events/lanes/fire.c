@@ -253,7 +253,8 @@ LaneSet next_instant(Pool *pool, LaneSet lanes) {
         instant->doubtful |= lane_bit(index);
     }
     for (int i = 0; pool->needs.search && i < system->switch_count; i++) {
-        if (system->switches[i].in_equations) changed |= instant->crossed[i];
+        if (system->switches[i].in_equations && !system->switches[i].continuous)
+            changed |= instant->crossed[i];
         instant->doubtful |= instant->crossed[i];
         for (LaneSet left = instant->crossed[i]; left;) {
             pool->batch.runs[take_lane(&left)]->history.last_switch = i;

@@ -46,9 +46,7 @@ static bool take_mode(const Lane *lane, int index) {
     const double mode = guard_mode(lane, own, *lane_sample(lane, 0, own->channel.sample), &bounds);
     lane_set_bounds(lane, own->bounds, bounds);
     const double before = *lane_mode(lane, index);
-    if (own->role != ROLE_JUMP || mode == before ||
-        (__builtin_isnan(mode) && __builtin_isnan(before)))
-        return false;
+    if (mode == before || (__builtin_isnan(mode) && __builtin_isnan(before))) return false;
     *lane_mode(lane, index) = mode;
     LaneSet *crossed = &lane->pool->instant.crossed[index];
     *crossed = own->kind == SWITCH_SIGN ? *crossed ^ lane_bit(lane->index)
@@ -71,7 +69,7 @@ static ModeChanges take_modes(Pool *pool, LaneSet lanes) {
                 as_lanes(pool->step.y[0]), samples, pool->sample_count);
     for (int i = 0; i < system->switch_count; i++) {
         const Switch *own = &system->switches[i];
-        if (own->role == ROLE_TIMED) continue;
+        if (own->role != ROLE_JUMP) continue;
         LaneSet outside = 0;
         EACH_VECTOR(v, lanes) {
             const Lanes signal = samples[v * pool->sample_count + own->channel.sample];
