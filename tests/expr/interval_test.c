@@ -35,7 +35,7 @@ Test(interval, every_operation_stays_within_its_bounds) {
     const ExprId b = expr_leaf(graph, OP_PARAMETER, 1);
     int bounded = 0;
     for (Op op = OP_NEG; op <= OP_OR; op++) {
-        const bool is_unary = OP_RULES[op].unary;
+        const bool is_unary = OP_FUNCTIONS[op].unary;
         const ExprId id = is_unary ? expr_unary(graph, op, a) : expr_binary(graph, op, a, b);
         const ExprList nodes = expr_reachable(graph, test_arena(), &id, 1, 0);
         Enclosure *room = ARENA_NEW(test_arena(), Enclosure, nodes.count);
