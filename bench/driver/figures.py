@@ -2,6 +2,8 @@
 
 import os
 import re
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -10,9 +12,9 @@ from pathlib import Path
 from statistics import median
 
 from . import synthetic
-from .programs import Sweep, call
+from .programs import BenchError, Sweep, call
 from .race import interleave, interleave_for
-from .workloads import STUDIES, WORKLOADS, Workload
+from .workloads import ROOT, STUDIES, WORKLOADS, Workload
 
 JUMP = WORKLOADS["jump_ramp"]
 THREAD_SECONDS = 3  # for each round asked for
@@ -79,12 +81,10 @@ def _peak_megabytes(sweep: Sweep, study: Path, audit: bool = True) -> float:
 
 def car(rig: Rig) -> Iterator[Figure]:
     rig.sweep.warm(JUMP.study)
-    began = time.time()
-    peak = _peak_megabytes(rig.sweep, JUMP.study)
-    ended, solved = time.time(), (rig.sweep.out / "results.csv").stat().st_mtime
-    share = 100 * (ended - solved) / (ended - began)
-    yield Figure("memory", "jump_ramp: peak memory", "MB", [peak])
-    yield Figure("report", "jump_ramp: the report's share of the time", "%", [share])
+    yield Figure("memory", "jump_ramp: peak memory", "MB", [_peak_megabytes(rig.sweep, JUMP.study)])
+    seconds = rig.sweep.time(JUMP.study, threads=None)
+    share = 100 * (time.time() - (rig.sweep.out / "results.csv").stat().st_mtime) / seconds
+    yield Figure("report", "jump_ramp: the report's share of the time, all cores", "%", [share])
 
 
 def start_up(rig: Rig) -> Iterator[Figure]:
@@ -141,6 +141,16 @@ def track(rig: Rig) -> Iterator[Figure]:
     yield Figure("track", "A track of 200 points against 5, per simulated second", "x", ratios)
 
 
+def fit(rig: Rig) -> Iterator[Figure]:
+    command = [sys.executable, str(ROOT / "bench/fit/race.py"), "--sweep", str(rig.sweep.program)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    found = re.search(r"sweep: ([\d.]+) s.*sweep is ([\d.]+) times", done.stdout, re.DOTALL)
+    if not found:
+        raise BenchError(f"the race of fits gave no result:\n{done.stdout}{done.stderr}")
+    yield Figure("fit", "car_fit.ini, six parameters, one thread", "s", [float(found[1])])
+    yield Figure("fit:scipy", "That fit, against SciPy's least_squares", "x", [float(found[2])])
+
+
 MEASUREMENTS: dict[str, Callable[[Rig], Iterator[Figure]]] = {
     "threads": two_threads,
     "car": car,
@@ -148,4 +158,5 @@ MEASUREMENTS: dict[str, Callable[[Rig], Iterator[Figure]]] = {
     "growth": growth,
     "endurance": endurance,
     "track": track,
+    "fit": fit,
 }

@@ -10,7 +10,7 @@ from .workloads import WORKLOADS, Workload
 # How many times faster than GSL sweep must be. The floors lie well below what is measured, so that
 # they hold with AVX2 and on a busy machine, but above what the interpreter or unvectorised code
 # reaches.
-FLOORS = {"cart": 5.0, "lorenz": 5.0, "hires": 10.0, "pwm": 1.5, "jump_ramp": 1.25}
+FLOORS = {"cart": 5.0, "lorenz": 5.0, "hires": 10.0, "pwm": 2.0, "jump_ramp": 1.25}
 ATTEMPTS = 3
 
 

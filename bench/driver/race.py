@@ -66,7 +66,8 @@ class Race:
     @property
     def fastest_peer(self) -> Entry | None:
         peers = [entry for solver, entry in self.entries.items() if solver != "sweep"]
-        return min(peers, key=lambda entry: entry.median) if peers else None
+        peers.sort(key=lambda entry: median(self.speedups(entry.solver) or entry.seconds))
+        return peers[0] if peers else None
 
     @property
     def ran(self) -> bool:
@@ -121,12 +122,13 @@ def _peer_entries(race: Race, problem: Problem, peer: Peer, threads: int) -> lis
         if setting := _setting(race, partial(problem.peer_error, peer, stepper)):
             timer = partial(peer.time, race.workload, stepper, setting.rtol, threads=threads)
             seconds = timer(trial)
-            if seconds < PEER_SECONDS / 4:
+            if seconds < PEER_SECONDS:
                 seconds = min(seconds, timer(trial), timer(trial))
             tried.append((seconds, stepper, setting, timer))
     timed: list[Timed] = []
     for seconds, stepper, setting, timer in tried:
-        if seconds <= CONTENDING * min(other[0] for other in tried):
+        # Noise in a short trial must not strike out the stepper that is usually the best.
+        if stepper == tried[0][1] or seconds <= CONTENDING * min(other[0] for other in tried):
             count = least * max(1, round(PEER_SECONDS / seconds))
             points = spread_evenly(problem.points, count, block)
             timed.append((Entry(peer.name, stepper, setting, len(points)), partial(timer, points)))

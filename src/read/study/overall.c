@@ -142,7 +142,7 @@ static OverallCheck read_overall_check(Reader *reader, const Entry *entry) {
     check.check.text = span_text(lowerer->arena, entry->value);
     check.check.condition = holds;
     check.check.where = where ? lower_condition(lowerer, &scope, where) : EXPR_ONE;
-    refuse_single_runs(lowerer, &check, condition->span);
+    refuse_single_runs(lowerer, &check, entry->value);
     return check;
 }
 

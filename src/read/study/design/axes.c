@@ -316,7 +316,7 @@ void read_axes(Reader *reader, Entries sweep) {
         lower_expand(lowerer, where);
         const Tree *list = parsed;
         AxisReader axis_reader = {lowerer, axis, parameter_as_given(reader, parameter), NULL};
-        if (lowerer->failed) return;
+        if (!list || lowerer->failed) return;
         if (list->count == 1 && list->items[0]->kind == TREE_LIST) list = list->items[0];
         if (entry->semicolon.source) {
             lower_warning(lowerer, entry->semicolon,
