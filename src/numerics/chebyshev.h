@@ -24,7 +24,8 @@ typedef struct Piece {
     double time[PIECE_POINTS];
     double value[PIECE_POINTS];
     double low, high;
-    double tail; // about the polynomial's error; NaN if a value is
+    double tail;     // about the polynomial's error; NaN if a value is
+    double rounding; // if that is plainly all its tail is: a bound on it. Else 0
     ChebyshevSeries series;
 } Piece;
 

@@ -11,9 +11,6 @@ enum { DEEPEST_ZOOM = 30, MOST_PIECES = 1 << 16, NOISE_DEPTH = 2, WIDEST_ZOOM = 
 static const double SHARE_OF_RTOL = 0.01;
 static const double SHARE_OF_NOISE = 1e-3;
 static const double SHARE_OF_RANGE = 1e-3;
-// Where only rounding is left: shares of a piece and of the time (hard/measures/only_rounding).
-static const double SLIVER = 1e-7;
-static const double LEAST_SLIVER = 1e3 * DBL_EPSILON;
 // A peak that is TOWERING times the ordinary size is followed to the CLOSEST_LOOK, a share of the
 // time. It is a pole if it is then so high and narrow, and not yet LEVEL
 // (hard/failures/pole_under_max against hard/measures/narrow_peak).
@@ -36,29 +33,15 @@ static void offer(const Climb *climb, double value, double time) {
     if (climb->sign * value > climb->best->value) *climb->best = (Peak){climb->sign * value, time};
 }
 
-// Over so short a stretch only rounding is left. Of two places, one at most holds a jump.
-static double roughness(const Climb *climb, const Piece *piece) {
-    const double width = fmax(SLIVER * (piece->time[PIECE_GAPS] - piece->time[0]),
-                              LEAST_SLIVER * fabs(piece->time[0]));
-    double least = INFINITY;
-    for (int point = 3; point < 9; point += 5) {
-        Piece sliver;
-        const double from = piece->time[point];
-        sample_piece(climb->signal, from, fmin(from + width, piece->time[point + 1]), &sliver);
-        least = fmin(least, sliver.tail);
-    }
-    return least < NEARLY_INFINITE ? least : 0;
-}
-
 static double allowance(Climb *climb, const Piece *piece, int depth) {
     const double relative = fmax(
         climb->rtol * fmax(fabs(climb->best->value), SHARE_OF_RANGE * (piece->high - piece->low)),
-        climb->rounding.size);
+        fmax(climb->rounding.size, piece->rounding));
     if (depth < NOISE_DEPTH || piece->tail <= relative) return relative;
     if (isnan(climb->noise)) {
         const double middle = piece->time[PIECE_POINTS / 2];
         climb->noise = fmax(SHARE_OF_NOISE * climb->signal->noise(climb->signal->context, middle),
-                            8 * roughness(climb, piece));
+                            piece_roughness(climb->signal, piece, 2));
     }
     return fmax(relative, climb->noise);
 }
@@ -98,7 +81,7 @@ static void climb_piece(Climb *climb, double from, double until, int depth) {
     if (isnan(climb->best->value) || piece.time[1] <= from || (limited && depth > 1)) return;
     const double margin = allowance(climb, &piece, depth);
     if (piece.tail <= margin && !limited) {
-        climb_polynomial(climb, &piece);
+        if (piece.tail > piece.rounding) climb_polynomial(climb, &piece);
         return;
     }
     for (int gap = 0; gap < PIECE_GAPS && depth < DEEPEST_ZOOM; gap++) {
@@ -182,8 +165,8 @@ static void tour_piece(Tour *tour, double from, double until, int depth) {
     if (depth == 0 && piece.tail > tour->allowed)
         tour->allowed += signal->noise(signal->context, piece.time[PIECE_POINTS / 2]);
     const bool resolved = piece.tail <= tour->allowed + tour->rounding.size;
-    if (resolved || isnan(piece.tail) || depth == DEEPEST_ZOOM || piece.time[1] <= from ||
-        tour->rounding.pieces > MOST_PIECES) {
+    if (resolved || piece.tail <= piece.rounding || isnan(piece.tail) || depth == DEEPEST_ZOOM ||
+        piece.time[1] <= from || tour->rounding.pieces > MOST_PIECES) {
         visit_polynomial(tour, &piece, resolved);
         return;
     }

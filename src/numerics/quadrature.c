@@ -66,7 +66,8 @@ static void add_piece(Quadrature *integral, double from, double until, int depth
     sample_piece(integral->signal, from, until, &piece);
     if (fmax(-piece.low, piece.high) >= SAMPLE_LIMIT) {
         integral->sum = NAN;
-    } else if (piece.tail <= rounding || is_resolved(integral, &piece, depth)) {
+    } else if (piece.tail <= fmax(rounding, piece.rounding) ||
+               is_resolved(integral, &piece, depth)) {
         const ChebyshevSeries rise = series_integral(&piece.series);
         const double whole = series_value(&rise, until);
         fill_until(integral, until, &rise);

@@ -90,6 +90,8 @@ static bool announce(RootSearch *search, Crossing crossing) {
 static Crossing locate(const RootSearch *search, const Piece *piece, int gap) {
     double time[2] = {piece->time[gap], piece->time[gap + 1]};
     double value[2] = {piece->value[gap], piece->value[gap + 1]};
+    if (search->report && piece->high - piece->low < piece->rounding)
+        return (Crossing){time[1], time[1], value[1]};
     if (isnan(piece->tail)) return narrow(search, time, value, NAN);
     const double guess =
         series_root(&piece->series, level_crossed(search->bounds, value[1]), time, value);
@@ -107,7 +109,8 @@ static bool may_hide_crossing(const RootSearch *search, const Piece *piece, int 
     const double room = below < above ? below : above;
     if (room > 2 * (piece->high - piece->low) + 4 * piece->tail) return false;
     const double slack = piece_slack(piece, gap);
-    return slack > search->smallest_slack + 4 * search->rounding.size && slack > room;
+    return slack > search->smallest_slack + fmax(4 * search->rounding.size, 2 * piece->rounding) &&
+           slack > room;
 }
 
 static bool scan(RootSearch *search, double from, double until, int depth) {

@@ -25,6 +25,9 @@ typedef struct Sampled {
 } Sampled;
 
 void sample_piece(const Sampled *signal, double from, double until, Piece *piece);
+// A bound on the signal's rounding, from slivers at so many places of the piece, of which one at
+// most holds a jump.
+double piece_roughness(const Sampled *signal, const Piece *piece, int places);
 
 // How much of a signal is rounding error. A small difference of large numbers can be nothing else,
 // and is as ragged under any magnification, so no closer look would ever end. Start it zeroed.

@@ -28,7 +28,7 @@ Stretches stretches_of(const Lane *lane, const Observer *observer, double until)
 static bool is_rounding(const Stretches *stretches, const Channel *channel, const Piece *piece) {
     Rounding rounding = {.pieces = stretches->count};
     rounding_count_piece(&rounding, LANE_SIGNAL(stretches->lane, channel));
-    return piece->high - piece->low < 4 * rounding.size;
+    return piece->high - piece->low < fmax(4 * rounding.size, piece->rounding);
 }
 
 // Two turns at the fastest rate, which a piece's points can follow.

@@ -57,6 +57,9 @@ typedef struct Auditor {
     bool *has_digits;   // by measure: it was more than noise in some run
     bool *warned;       // by check
     Budget budget;
+    const double *gauged; // the results of the run that `gauge` is of
+    Gauge *gauge;
+    Arena gauge_arena;
     const Rerun *explained; // the run that `divergence` is of
     Divergence divergence;
     int explained_count;
@@ -85,15 +88,24 @@ static bool is_zero(const Auditor *auditor, const Rerun *again, int measure, dou
     return fabs(unit_to_si(unit, again->row->measures[measure])) <= SEARCHED_ZERO * size;
 }
 
+static Gauge *gauge_of(Auditor *auditor, const Rerun *again) {
+    if (auditor->gauged == again->results) return auditor->gauge;
+    const Verifier *verifier = auditor->verifier;
+    arena_free(&auditor->gauge_arena);
+    auditor->gauged = again->results;
+    auditor->gauge =
+        gauge_new(verifier->study, verifier->request->solver, again, &auditor->gauge_arena);
+    return auditor->gauge;
+}
+
 // Tracing costs a run, so the last magnitude is tried first.
 static bool is_residue(Auditor *auditor, const Rerun *again, int measure, double difference) {
     const Verifier *verifier = auditor->verifier;
     double *size = &auditor->magnitudes[measure];
     for (int attempt = 0; attempt < 2; attempt++) {
-        if (attempt > 0) {
-            *size = terms_magnitude(verifier->study, verifier->request->solver, again,
-                                    verifier->study->measures[measure].value);
-        }
+        if (attempt > 0)
+            *size =
+                terms_magnitude(gauge_of(auditor, again), verifier->study->measures[measure].value);
         if (difference <= SMALL_RESIDUE * *size && is_zero(auditor, again, measure, *size)) {
             return true;
         }
@@ -315,6 +327,7 @@ static void audit_rows(Verifier *verifier, const KeptRows *rows, Budget budget) 
     }
     audit->runs = auditor.runs;
     audit->tolerance_scale = auditor.opinion.settings.tolerance_scale;
+    arena_free(&auditor.gauge_arena);
     reference_solver_free(&auditor.opinion);
 }
 

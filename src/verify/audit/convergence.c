@@ -49,15 +49,17 @@ static const char *solve_references(Ladder *ladder) {
         *reference = reference_solver_solve(&opinion, row, row->parameters, verifier->arena);
         if (!reference->row->solved) failure = reference->row->note;
         ladder->scales[r] = ARENA_NEW(verifier->arena, double, study->measure_count);
+        Arena scratch = {0};
+        Gauge *gauge = gauge_new(study, verifier->request->solver, reference, &scratch);
         for (int m = 0; m < study->measure_count && !failure; m++) {
             const Unit *unit = &study->measures[m].unit;
-            double scale = terms_magnitude(study, verifier->request->solver, reference,
-                                           study->measures[m].value);
+            double scale = terms_magnitude(gauge, study->measures[m].value);
             if (!reference_solver_is_noise(&opinion, reference, m, scale)) {
                 scale = unit_to_si(unit, reference->row->measures[m]);
             }
             ladder->scales[r][m] = fabs(scale / unit->factor);
         }
+        arena_free(&scratch);
     }
     reference_solver_free(&opinion);
     return failure;

@@ -8,13 +8,22 @@
 
 enum { TRACE_POINTS = 64 };
 
-typedef struct Gauge {
+// The largest absolute value of each node over the run.
+typedef struct NodePeaks {
+    ExprList nodes;
+    const double *values; // NULL until they are known
+} NodePeaks;
+
+struct Gauge {
+    const Study *whole;
     const Study *study; // of the run's shape
     Solver *solver;
     const Rerun *run;
-    Arena arena;
-    double *results; // the magnitude of each result; NaN until it is known
-} Gauge;
+    Arena *arena;
+    const Reducer **reducers; // by result
+    double *results;          // the magnitude of each result; NaN until it is known
+    NodePeaks *passes;        // of all the signals of each
+};
 
 static double *leaf_slot(double *slots[OP_MODE], const Node *node) {
     return &slots[node->op][node->index];
@@ -24,22 +33,23 @@ static bool is_traced_leaf(Op op) {
     return op == OP_STATE || op == OP_RATE || op == OP_INPUT || op == OP_INTEGRAL;
 }
 
-// The largest absolute value of each node over the run.
 static double *find_peaks(Gauge *gauge, const Graph *graph, ExprList nodes, int pass) {
-    Arena *arena = &gauge->arena;
+    Arena *arena = gauge->arena;
     ExprId *roots = ARENA_NEW(arena, ExprId, nodes.count);
     Signal *signals = ARENA_NEW(arena, Signal, nodes.count);
     int signal_count = 0;
     int slot_count = 1;
+    bool moves = false;
     for (int i = 0; i < nodes.count; i++) {
         const Node *node = &graph->nodes[nodes.ids[i]];
         roots[i] = node->uses & USES_ROW ? EXPR_NONE : nodes.ids[i];
+        moves = moves || node->uses & USES_MOTION;
         if (!is_traced_leaf(node->op)) continue;
         signals[signal_count++] = (Signal){"", {.text = "", .factor = 1}, nodes.ids[i], pass};
         if (node->index >= slot_count) slot_count = node->index + 1;
     }
     Trace trace = {.count = 1, .times = ARENA_NEW(arena, double, 1)};
-    if (expr_uses(graph, nodes.ids[nodes.count - 1]) & USES_MOTION) {
+    if (moves) {
         const TraceRequest request = {gauge->run->parameters, signals, signal_count, NULL,
                                       TRACE_POINTS};
         trace = solver_trace_own(gauge->solver, &request, arena);
@@ -69,21 +79,36 @@ static double *find_peaks(Gauge *gauge, const Graph *graph, ExprList nodes, int 
     return peaks;
 }
 
-static double formula_magnitude(Gauge *gauge, const Graph *graph, ExprId formula, int pass);
+static NodePeaks peaks_of_pass(Gauge *gauge, int pass) {
+    const Study *study = gauge->study;
+    NodePeaks *peaks = &gauge->passes[pass];
+    if (peaks->values) return *peaks;
+    ExprId *signals = ARENA_NEW(gauge->arena, ExprId, study->reducer_count);
+    for (int i = 0; i < study->reducer_count; i++) {
+        const Reducer *reducer = &study->reducers[i];
+        signals[i] =
+            reducer->pass == pass && !reducer->only_for_traces ? reducer->signal : EXPR_ZERO;
+    }
+    peaks->nodes =
+        expr_reachable(study->model->graph, gauge->arena, signals, study->reducer_count, 0);
+    peaks->values = find_peaks(gauge, study->model->graph, peaks->nodes, pass);
+    return *peaks;
+}
+
+static double formula_magnitude(Gauge *gauge, const Graph *graph, ExprId formula, NodePeaks known);
 
 static double result_magnitude(Gauge *gauge, int result) {
     if (!isnan(gauge->results[result])) return gauge->results[result];
+    const Reducer *reducer = gauge->reducers[result];
+    const ReducerKind kind = reducer ? reducer->kind : REDUCE_COUNT;
     double magnitude = 0;
-    for (int i = 0; i < gauge->study->reducer_count; i++) {
-        const Reducer *reducer = &gauge->study->reducers[i];
-        const ReducerKind kind = reducer->kind;
-        const bool is_signal_value = kind == REDUCE_AT || kind == REDUCE_MAX ||
-                                     kind == REDUCE_DRIFT || kind == REDUCE_INTEGRAL;
-        if (kind == REDUCE_AT && reducer->result + 1 == result)
-            magnitude = fabs(gauge->run->results[result]); // its time
-        if (reducer->result != result || !is_signal_value) continue;
-        magnitude =
-            formula_magnitude(gauge, gauge->study->model->graph, reducer->signal, reducer->pass);
+    if (kind == REDUCE_AT && result != reducer->result) {
+        magnitude = fabs(gauge->run->results[result]); // its time
+    } else if ((kind == REDUCE_AT || kind == REDUCE_MAX || kind == REDUCE_DRIFT ||
+                kind == REDUCE_INTEGRAL) &&
+               result == reducer->result) {
+        magnitude = formula_magnitude(gauge, gauge->study->model->graph, reducer->signal,
+                                      peaks_of_pass(gauge, reducer->pass));
         if (kind == REDUCE_INTEGRAL) magnitude *= fabs(gauge->run->results[result + 1]);
     }
     gauge->results[result] = magnitude > 0 ? magnitude : 0;
@@ -114,11 +139,14 @@ static double uncancelled(Gauge *gauge, const Graph *graph, const Node *node, co
     }
 }
 
-static double formula_magnitude(Gauge *gauge, const Graph *graph, ExprId formula, int pass) {
-    const ExprList nodes = expr_reachable(graph, &gauge->arena, &formula, 1, 0);
-    if (nodes.count == 0) return 0;
-    const double *peaks = find_peaks(gauge, graph, nodes, pass);
-    double *magnitudes = ARENA_NEW(&gauge->arena, double, nodes.count);
+static double formula_magnitude(Gauge *gauge, const Graph *graph, ExprId formula, NodePeaks known) {
+    Arena scratch = {0};
+    const ExprList nodes = expr_reachable(graph, &scratch, &formula, 1, 0);
+    double *peaks = ARENA_NEW(&scratch, double, nodes.count);
+    double *magnitudes = ARENA_NEW(&scratch, double, nodes.count);
+    for (int i = 0; i < nodes.count; i++) {
+        peaks[i] = known.values[expr_position(known.nodes, nodes.ids[i])];
+    }
     for (int i = 0; i < nodes.count; i++) {
         const Node *node = &graph->nodes[nodes.ids[i]];
         double of[3] = {0};
@@ -134,15 +162,34 @@ static double formula_magnitude(Gauge *gauge, const Graph *graph, ExprId formula
         const double magnitude = uncancelled(gauge, graph, node, of, second_peak);
         magnitudes[i] = isfinite(magnitude) ? fmax(magnitude, peaks[i]) : peaks[i];
     }
-    return magnitudes[nodes.count - 1];
+    const double magnitude = magnitudes[nodes.count - 1];
+    arena_free(&scratch);
+    return magnitude;
 }
 
-double terms_magnitude(const Study *study, Solver *solver, const Rerun *run, ExprId formula) {
-    Gauge gauge = {.study = study_of_run(study, run->parameters), .solver = solver, .run = run};
-    gauge.results = ARENA_NEW(&gauge.arena, double, study->result_count);
+Gauge *gauge_new(const Study *study, Solver *solver, const Rerun *run, Arena *arena) {
+    const Study *shape = study_of_run(study, run->parameters);
+    Gauge *gauge = ARENA_NEW(arena, Gauge, 1);
+    *gauge = (Gauge){study,
+                     shape,
+                     solver,
+                     run,
+                     arena,
+                     .reducers = ARENA_NEW(arena, const Reducer *, study->result_count),
+                     .results = ARENA_NEW(arena, double, study->result_count),
+                     .passes = ARENA_NEW(arena, NodePeaks, shape->pass_count)};
     for (int i = 0; i < study->result_count; i++)
-        gauge.results[i] = NAN;
-    const double magnitude = formula_magnitude(&gauge, study->model->graph, formula, 0);
-    arena_free(&gauge.arena);
-    return magnitude;
+        gauge->results[i] = NAN;
+    for (const Reducer *r = shape->reducers; r < shape->reducers + shape->reducer_count; r++) {
+        if (!r->only_for_traces) gauge->reducers[r->result] = gauge->reducers[r->result + 1] = r;
+    }
+    return gauge;
+}
+
+double terms_magnitude(Gauge *gauge, ExprId formula) {
+    if (formula == EXPR_NONE) return 0;
+    const Graph *graph = gauge->whole->model->graph;
+    const ExprList nodes = expr_reachable(graph, gauge->arena, &formula, 1, 0);
+    return formula_magnitude(gauge, graph, formula,
+                             (NodePeaks){nodes, find_peaks(gauge, graph, nodes, 0)});
 }

@@ -10,7 +10,10 @@ static const double TWO_DIGITS = 1e-2;
 // An error below this share of a formula's terms is no news, where the formula itself is zero.
 static const double SMALL_RESIDUE = 1e-3;
 
-// In SI; 0 if it is not known. It traces the run with `solver`, once for each signal measured.
-double terms_magnitude(const Study *study, Solver *solver, const Rerun *run, ExprId formula);
+// For one run, which it traces with `solver` when first needed, once for each pass.
+typedef struct Gauge Gauge;
+Gauge *gauge_new(const Study *study, Solver *solver, const Rerun *run, Arena *arena);
+// In SI; 0 if it is not known.
+double terms_magnitude(Gauge *gauge, ExprId formula);
 
 #endif

@@ -29,8 +29,12 @@ Rerun rerun(const Design *design, Solver *solver, const Row *like, const double 
     Solution *solution = solver_solve(solver, parameters, 1, arena);
     if (design_is_fit(design))
         solution->results = results_with_fit(design, solution->results, like->measures, arena);
-    const Row *row = judge_solution(judge_new(design->study, arena), like->run, values, solution);
-    return (Rerun){.row = row_copy(design->study, row, arena),
+    Arena scratch = {0};
+    const Row *row =
+        judge_solution(judge_new(design->study, &scratch), like->run, values, solution);
+    row = row_copy(design->study, row, arena);
+    arena_free(&scratch);
+    return (Rerun){.row = row,
                    .parameters = parameters,
                    .results = solution->results,
                    .evaluations = solution->evaluations};

@@ -107,8 +107,11 @@ static void refind_boundary(Trials *trials, const SearchResult *search, AuditedS
 static bool lacks_digits(const Trials *trials, double best, double error) {
     if (error <= TWO_DIGITS * fabs(best)) return false;
     const ReferenceSolver *opinion = trials->opinion;
-    return error > SMALL_RESIDUE * terms_magnitude(opinion->design->study, opinion->own,
-                                                   &trials->kept, trials->axis->objective);
+    Arena scratch = {0};
+    Gauge *gauge = gauge_new(opinion->design->study, opinion->own, &trials->kept, &scratch);
+    const double magnitude = terms_magnitude(gauge, trials->axis->objective);
+    arena_free(&scratch);
+    return error > SMALL_RESIDUE * magnitude;
 }
 
 // The least distance at which the formula is worse on both sides by more than the study's error in
