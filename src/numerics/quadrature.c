@@ -15,6 +15,8 @@ static const double EXPECTED_SHARE = 0.01;
 static const double MOST_EXPECTED = 1e3;
 // What a piece at the clock's resolution may add (hard/failures/pole_under_integral).
 static const double LAST_SHARE = 1e-5;
+// Values within this share are one side of a jump.
+static const double LEVEL = 1e-9;
 // So small a signal that stays so ragged is rounding (hard/measures/only_rounding).
 static const double RAGGED_SIZE = 1e-15;
 static const double RAGGED_SHARE = 1e-3;
@@ -25,6 +27,15 @@ static void fill_until(Quadrature *integral, double time, const ChebyshevSeries 
         integral->values[integral->done] =
             integral->sum + (rise ? series_value(rise, integral->times[integral->done]) : 0);
     }
+}
+
+// It takes two values and no others, as a pole never does.
+static bool only_jumps(const Piece *piece) {
+    for (int point = 0; point < PIECE_POINTS; point++) {
+        const double value = piece->value[point];
+        if (fmin(value - piece->low, piece->high - value) > LEVEL * fabs(value)) return false;
+    }
+    return true;
 }
 
 static bool is_resolved(Quadrature *integral, const Piece *piece, int depth) {
@@ -39,10 +50,12 @@ static bool is_resolved(Quadrature *integral, const Piece *piece, int depth) {
           rtol * (integral->size + fmin(integral->expected_size, MOST_EXPECTED * size) + size)))
         return true;
     if (piece->tail <= integral->rounding.size) return true;
-    if (depth < NOISE_DEPTH) return false;
+    if (depth < NOISE_DEPTH && piece->time[1] > piece->time[0]) return false;
     if (isnan(integral->noise))
         integral->noise =
             integral->signal->noise(integral->signal->context, piece->time[PIECE_POINTS / 2]);
+    if ((piece->time[1] <= piece->time[0] || depth == DEEPEST_HALVING) && only_jumps(piece))
+        return true;
     // At the clock's resolution a jump or a weak singularity has little left to add. A pole has.
     if (piece->time[1] <= piece->time[0])
         return size <= LAST_SHARE * (integral->size + integral->expected_size);
