@@ -210,9 +210,10 @@ void summarise_dry_run(Job *job) {
         const Axis *axis = &study->axes[design->searched[i]];
         print_line("search", arena_printf(arena, "%s = %s", axis->name, axis->text));
     }
-    print_line("model", arena_printf(arena, "%s, %s",
-                                     counted(arena, (uint64_t)study->model->state_count, "state"),
-                                     counted(arena, (uint64_t)study->model->event_count, "event")));
+    print_line("model",
+               arena_printf(arena, "%s, %s",
+                            counted(arena, (uint64_t)model_shown_states(study->model), "state"),
+                            counted(arena, (uint64_t)study->model->event_count, "event")));
     print_line(
         "results",
         arena_printf(

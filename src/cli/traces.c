@@ -32,7 +32,7 @@ static bool read_step(const char *text, double *step, Arena *arena, Diagnostics 
 // A signal that is asked for and is a state anyway has one column.
 static void put_states_first(TracesRequest *request, Arena *arena) {
     const Study *study = request->design->study;
-    const int state_count = study->model->state_count;
+    const int state_count = model_shown_states(study->model);
     Signal *signals = ARENA_NEW(arena, Signal, state_count + request->signal_count);
     int count = 0;
     for (; count < state_count; count++)

@@ -31,6 +31,8 @@ typedef struct SystemBuilder {
     KernelPolicy policy;
     ExprId origin; // from which the TIME leaf counts
 
+    ExprId rtol;
+
     int *state_of;   // by the system's state: its index in the model
     ExprId *leaf_of; // by the model's state: a STATE or a MODE leaf
     MassSystem equations;
@@ -65,6 +67,9 @@ void build_event_rules(SystemBuilder *builder, const ExprId *residuals);
 void build_instants(SystemBuilder *builder);
 // Once the guards have their samples and slots.
 void build_switches(SystemBuilder *builder);
+// By state, for the mass matrix; NULL without constraints.
+ExprId *least_pivots(const SystemBuilder *builder);
+void build_projection(SystemBuilder *builder);
 void build_jacobian(SystemBuilder *builder, const ExprId *residuals);
 void build_observers(SystemBuilder *builder, int pass, const Reducer *extra, int extra_count);
 // For the `outputs` of each level. `observer_of` is by the index of an INTEGRAL leaf.

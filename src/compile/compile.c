@@ -4,6 +4,7 @@
 #include "mass/mass.h"
 #include "model/dependent_rates.h"
 #include "model/late_clock.h"
+#include "model/mechanism/mechanism.h"
 #include "model/structure.h"
 #include "solve/lane_ops.h"
 
@@ -87,6 +88,7 @@ static void solve_system(SystemBuilder *builder, Arena *arena, const ExprId *res
                          const bool *definite) {
     builder->equations = mass_system(builder->graph, arena, residuals, builder->system.size);
     builder->equations.definite = definite;
+    builder->equations.least_pivots = least_pivots(builder);
     if (!switches_on_rates(builder->model, builder->graph))
         builder->equations.loops_on = builder->system.target;
     builder->rates = mass_solve(builder->graph, arena, &builder->equations);
@@ -118,7 +120,7 @@ static ExprId *solve_for_rates(SystemBuilder *builder, Arena *arena, const int *
         definite[i] = equation->definite_in >= 0;
     }
     builder_adopt(builder, residuals, size);
-    seek_symmetry(builder, residuals, definite);
+    if (!builder->model->mechanism.constraints) seek_symmetry(builder, residuals, definite);
     solve_system(builder, arena, residuals, definite);
     ExprId *plain = arena_copy(arena, builder->rates, (size_t)size, sizeof(ExprId));
     if (builder->system.algebraic.count > 0) add_algebraic_rates(builder, arena, plain, residuals);
@@ -164,7 +166,7 @@ static void describe_run(SystemBuilder *builder, const SolverSettings *settings)
     slots[RUN_STIFFNESS_LIMIT] = expr_const(
         graph, builder->system.size < LARGE_MODEL ? FIRST_STIFFNESS_LIMIT : LARGE_STIFFNESS_LIMIT);
     slots[RUN_NEXT_MOMENT] = expr_const(graph, INFINITY);
-    slots[RUN_RTOL] = scaled(graph, settings->rtol, settings->tolerance_scale);
+    slots[RUN_RTOL] = builder->rtol;
     builder->system.max_steps = settings->max_steps > 0 ? settings->max_steps
                                 : fixed                 ? MOST_FIXED_STEPS
                                                         : DEFAULT_MAX_STEPS;
@@ -245,20 +247,25 @@ static void build_start(SystemBuilder *builder) {
     builder->system.start = builder_function(builder, all, count);
 }
 
-static const Model *with_starting_results(const Model *written, Graph *graph, Arena *arena) {
+static const Model *with_starting_results(const Model *written, const Setup *setup) {
+    Arena *arena = setup->arena;
     Model *model = arena_copy(arena, written, 1, sizeof(Model));
     model->states = arena_copy(arena, model->states, (size_t)model->state_count, sizeof(State));
+    model->graph = setup->graph;
+    bool moved = false;
     for (State *state = model->states; state < model->states + model->state_count; state++) {
-        if (state->start_result > 0)
-            state->initial = expr_leaf(graph, OP_RESULT, state->start_result);
+        if (state->start_result == 0) continue;
+        state->initial = expr_leaf(setup->graph, OP_RESULT, state->start_result);
+        moved = true;
     }
+    if (moved && model->mechanism.constraint_count > 0)
+        mechanism_project_start(model, arena, setup->settings->start);
     return model;
 }
 
 SystemBuilder *compile_pass(const Setup *setup, int pass, Diagnostics *diag) {
     Arena *arena = setup->arena;
-    const Model *written =
-        with_starting_results(setup->study->passes[pass].model, setup->graph, arena);
+    const Model *written = with_starting_results(setup->study->passes[pass].model, setup);
     SystemBuilder *builder = ARENA_NEW(arena, SystemBuilder, 1);
     *builder = (SystemBuilder){
         .system = {.target = setup->target, .explain = diagnose, .context = builder},
@@ -267,6 +274,7 @@ SystemBuilder *compile_pass(const Setup *setup, int pass, Diagnostics *diag) {
         .model = separate_dependent_rates(written, setup->graph, arena),
         .graph = setup->graph,
         .policy = setup->policy,
+        .rtol = scaled(setup->graph, setup->settings->rtol, setup->settings->tolerance_scale),
         .origin = setup->study->origin};
     const int *equation_of = model_pair_equations(builder->model, builder->graph, arena, diag);
     if (!equation_of) return NULL;
@@ -284,6 +292,7 @@ SystemBuilder *compile_pass(const Setup *setup, int pass, Diagnostics *diag) {
     if (builder->system.methods[METHOD_PLAIN]->needs_jacobian ||
         builder->system.methods[METHOD_STIFF])
         build_jacobian(builder, residuals);
+    build_projection(builder);
     if (!choose_series(builder, setup, diag)) return NULL;
     build_instants(builder);
     build_observers(builder, pass, NULL, 0);
@@ -338,6 +347,7 @@ void close_kernels(const System *system) {
     for (int i = 0; i < system->switch_count; i++) {
         kernel_close(system->switches[i].rate.kernel);
     }
+    kernel_close(system->constraints.projection);
     for (int level = 0; level < system->samples.level_count; level++) {
         kernel_close(system->samples.kernels[level]);
     }

@@ -20,10 +20,12 @@ static ExprId build_rule(SystemBuilder *builder, EventRule *rule, const Event *e
         rule->targets[i] = builder->system.places[event->actions[i].state];
     }
     builder_adopt(builder, values, event->action_count);
-    rule->values = builder_function(builder, values, event->action_count);
     ExprId condition = event->condition;
     builder_adopt(builder, &condition, 1);
     switches_lock(&builder->guards, builder->graph, &condition, 1, LOCK_CONDITIONS);
+    if (event->is_impulse)
+        switches_lock(&builder->guards, builder->graph, values, event->action_count, LOCK_KNOWN);
+    rule->values = builder_function(builder, values, event->action_count);
     const ExprList nodes = expr_reachable(builder->graph, arena, &condition, 1, USES_MODE);
     for (int i = 0; i < nodes.count; i++) {
         const Node *node = &builder->graph->nodes[nodes.ids[i]];

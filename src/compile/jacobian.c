@@ -116,7 +116,7 @@ void build_jacobian(SystemBuilder *builder, const ExprId *residuals) {
                              : builder->equations.mass.entries[i - slopes.count];
     }
     JacobianPlan *jacobian = &builder->system.jacobian;
-    jacobian->pattern = sparse_analyse(arena, size, nonzeros_of(all, &scratch), false);
+    jacobian->pattern = mass_pattern(&builder->equations, all, arena);
     const Partials masses = without_identity_rows(builder->equations.mass, &scratch);
     jacobian->mass = nonzeros_of(masses, arena);
     jacobian->mass_output = jacobian->pattern.start[size];

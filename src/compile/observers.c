@@ -85,7 +85,20 @@ static void find_level(ObserverLayout *layout, Observer *observer, ExprId signal
     }
 }
 
-// The largest parts of a signal that are constant over the run and use results.
+// A result may be, and so may a reaction.
+static bool may_be_missing(const Graph *graph, ExprId constant) {
+    Arena arena = {0};
+    const ExprList nodes = expr_reachable(graph, &arena, &constant, 1, 0);
+    bool may = false;
+    for (int i = 0; i < nodes.count; i++) {
+        may |= graph->nodes[nodes.ids[i]].op == OP_RESULT ||
+               is_missing(graph->nodes[nodes.ids[i]].value);
+    }
+    arena_free(&arena);
+    return may;
+}
+
+// The largest parts of a signal that are constant over the run and may be missing.
 static void find_needs(ObserverLayout *layout, Observer *observer, ExprId signal) {
     SystemBuilder *builder = layout->builder;
     const ExprList moving = expr_reachable(builder->graph, layout->arena, &signal, 1, USES_MOTION);
@@ -93,7 +106,7 @@ static void find_needs(ObserverLayout *layout, Observer *observer, ExprId signal
         const ExprId part =
             i < 0 ? signal : builder->graph->nodes[moving.ids[i / 3]].operand[i % 3];
         const unsigned uses = expr_uses(builder->graph, part);
-        if ((uses & USES_RESULT) && !(uses & (USES_MOTION | USES_ROW))) {
+        if (!(uses & (USES_MOTION | USES_ROW)) && may_be_missing(builder->graph, part)) {
             *ARENA_PUSH(layout->arena, observer->needs, observer->need_count) =
                 frame_constant(&builder->frame, part);
         }

@@ -35,6 +35,7 @@ typedef struct Call {
 struct Evaluator {
     Program program;
     double *values;
+    int value_count;
     int *outputs;
     int output_count;
 };
@@ -89,6 +90,7 @@ Evaluator *evaluator_new(const Graph *graph, Arena *arena, const ExprId *roots, 
     const ExprList all = expr_reachable(graph, arena, roots, count, 0);
     Evaluator *evaluator = ARENA_NEW(arena, Evaluator, 1);
     evaluator->values = ARENA_NEW(arena, double, all.count + 1) + 1;
+    evaluator->value_count = all.count;
     evaluator->values[-1] = missing_value();
     Program *program = &evaluator->program;
     program->steps = ARENA_NEW(arena, NodeStep, all.count);
@@ -109,6 +111,14 @@ Evaluator *evaluator_new(const Graph *graph, Arena *arena, const ExprId *roots, 
         evaluator->outputs[i] = expr_position(all, roots[i]);
     }
     return evaluator;
+}
+
+Evaluator *evaluator_copy(const Evaluator *evaluator, Arena *arena) {
+    Evaluator *copy = arena_copy(arena, evaluator, 1, sizeof *evaluator);
+    copy->values = arena_copy(arena, evaluator->values - 1, (size_t)evaluator->value_count + 1,
+                              sizeof(double));
+    copy->values++;
+    return copy;
 }
 
 static double cell(const NodeStep *step, const double *values, int row) {

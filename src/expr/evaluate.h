@@ -22,6 +22,8 @@ typedef struct Evaluator Evaluator;
 
 // A root that is EXPR_NONE evaluates to missing.
 Evaluator *evaluator_new(const Graph *graph, Arena *arena, const ExprId *roots, int count);
+// Working space for another thread, for formulas without routines.
+Evaluator *evaluator_copy(const Evaluator *evaluator, Arena *arena);
 void evaluator_run(Evaluator *evaluator, const Leaves *leaves, double *values);
 // The same with an error of some ulps, which `seed` chooses, in each operation that rounds.
 void evaluator_run_shaken(Evaluator *evaluator, const Leaves *leaves, unsigned seed,

@@ -40,9 +40,10 @@ static void choose_columns(SampledModel *sampled) {
     const bool *clocked = model_clocked_states(model, sampled->arena);
     sampled->columns = ARENA_NEW(sampled->arena, int, sampled->space->column_count);
     sampled->entries = ARENA_NEW(sampled->arena, int, sampled->space->column_count);
-    for (int i = 0; i < sampled->space->column_count; i++) {
-        const bool counts = i >= model->state_count ||
-                            model->states[i].kind == STATE_DIFFERENTIAL ||
+    for (int i = 0, next = 0; i < sampled->space->column_count; i++) {
+        const bool is_free = next < sampled->space->order && sampled->space->states[next] == i;
+        next += is_free;
+        const bool counts = i >= model->state_count || is_free ||
                             (model->states[i].kind == STATE_HELD && clocked[i]);
         sampled->entries[i] = counts ? sampled->size : -1;
         if (counts) sampled->columns[sampled->size++] = i;

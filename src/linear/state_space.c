@@ -26,9 +26,7 @@ StateSpace *state_space_new(const Study *study) {
         *space->averaged = point_new(plan->averaged_model, plan->averaged, arena);
     }
     space->states = ARENA_NEW(arena, int, n);
-    for (int i = 0; i < model->state_count; i++) {
-        if (model->states[i].kind == STATE_DIFFERENTIAL) space->states[space->order++] = i;
-    }
+    space->freedoms = freedoms_new(&space->point, arena);
     const int columns = model->state_count + model->input_count;
     space->column_count = columns;
     space->slopes = ARENA_NEW(arena, double, (size_t)plan->row_count *(size_t)columns);
@@ -193,6 +191,13 @@ static bool improve_unknowns(StateSpace *space) {
     return settled;
 }
 
+static bool has_algebraic_states(const StateSpace *space) {
+    for (int i = 0; i < space->point.model->state_count; i++) {
+        if (is_algebraic(space, i)) return true;
+    }
+    return false;
+}
+
 static const char *find_unknowns(StateSpace *space) {
     bool settled = false;
     for (int i = 0; i < NEWTON_ITERATIONS; i++) {
@@ -200,7 +205,7 @@ static const char *find_unknowns(StateSpace *space) {
         if (undetermined >= 0) return fail_as_singular(space, undetermined);
         if (settled) return NULL;
         settled = improve_unknowns(space);
-        if (settled && space->order == space->point.model->equation_count) return NULL;
+        if (settled && !has_algebraic_states(space)) return NULL;
     }
     return "the algebraic equations have no solution near the operating point; give the algebraic "
            "states a first guess in [linearize]";
@@ -268,6 +273,26 @@ static const char *trim(StateSpace *space) {
     return text_string(&space->failure);
 }
 
+static const char *keep_to_constraints(StateSpace *space) {
+    const Model *model = space->point.model;
+    const Constraint *broken = freedoms_find(&space->freedoms, &space->point);
+    if (broken) {
+        text_clear(&space->failure);
+        text_printf(&space->failure,
+                    "the operating point breaks the constraint '%s'; in [linearize], leave out "
+                    "what may move, or write guess(...) for it",
+                    broken->name);
+        return text_string(&space->failure);
+    }
+    for (int i = 0; i < space->point.plan->row_count; i++) {
+        freedoms_substitute(&space->freedoms,
+                            &space->slopes[(size_t)i * (size_t)space->column_count],
+                            i < model->equation_count ? 0 : missing_value());
+    }
+    space->order = freedoms_list(&space->freedoms, model, space->states);
+    return NULL;
+}
+
 const char *state_space_find(StateSpace *space, const double *parameters) {
     OperatingPoint *point = &space->point;
     const size_t columns = (size_t)space->column_count;
@@ -288,7 +313,7 @@ const char *state_space_find(StateSpace *space, const double *parameters) {
     for (size_t i = 0; i < (size_t)point->model->equation_count * columns; i++) {
         if (!isfinite(space->slopes[i])) return "the linearised model is not finite";
     }
-    return NULL;
+    return keep_to_constraints(space);
 }
 
 double state_space_rate_slope(const StateSpace *space, int state, int column) {

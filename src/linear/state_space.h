@@ -2,7 +2,7 @@
 #ifndef SWEEP_LINEAR_STATE_SPACE_H
 #define SWEEP_LINEAR_STATE_SPACE_H
 
-#include "linear/point.h"
+#include "linear/freedoms.h"
 #include "linear/trim.h"
 #include "study/study.h"
 
@@ -11,7 +11,7 @@ typedef struct StateSpace {
     Arena arena;
     OperatingPoint point;
     OperatingPoint *averaged; // the same point in the plan's averaged model, if there is one
-    int *states;              // the differential ones, which A is about
+    int *states;              // the differential ones that are free, which A is about
     int order;
     // The derivative of each moving state's rate (of its value, if it is algebraic) and then of
     // each of the plan's further rows, by each state and then each input. Algebraic states' columns
@@ -19,6 +19,7 @@ typedef struct StateSpace {
     double *slopes;
     int column_count;
     Trimmed trimmed;
+    Freedoms freedoms;
 
     Evaluator *given;
     double *unknowns; // the equations' derivatives by the rates and algebraic states, factorised

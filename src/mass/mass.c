@@ -15,6 +15,7 @@ enum { MOST_WRITTEN_UPDATES = 15 };
 typedef struct RowBlock {
     MassBlock matrix;
     long updates, factor_entries;
+    bool has_constraints;
 } RowBlock;
 
 typedef struct MassRow {
@@ -22,6 +23,7 @@ typedef struct MassRow {
     int count;
     ExprId first_diagonal;
     ExprId inverse_pivot;
+    ExprId least_pivot;
     int *users; // rows with an entry in this row's column
     int user_count;
     int place; // in its block
@@ -45,9 +47,21 @@ Nonzeros nonzeros_of(Partials partials, Arena *arena) {
     return all;
 }
 
+SparsePattern mass_pattern(const MassSystem *system, Partials entries, Arena *arena) {
+    Arena scratch = {0};
+    bool *is_multiplier = ARENA_NEW(&scratch, bool, system->size);
+    for (int i = 0; system->least_pivots && i < system->size; i++) {
+        is_multiplier[i] = system->least_pivots[i] != EXPR_ZERO;
+    }
+    const SparsePattern pattern =
+        sparse_analyse_bordered(arena, system->size, nonzeros_of(entries, &scratch), is_multiplier);
+    arena_free(&scratch);
+    return pattern;
+}
+
 MassSystem mass_system(Graph *graph, Arena *arena, const ExprId *residuals, int size) {
     MassSystem system = {size, expr_partials(graph, arena, residuals, size, OP_RATE),
-                         arena_copy(arena, residuals, (size_t)size, sizeof(ExprId)), NULL, NULL};
+                         .forces = arena_copy(arena, residuals, (size_t)size, sizeof(ExprId))};
     expr_substitute(graph, system.forces, size, OP_RATE, ARENA_NEW(arena, ExprId, size));
     for (int i = 0; i < size; i++) {
         system.forces[i] = expr_neg(graph, system.forces[i]);
@@ -107,6 +121,8 @@ static void find_blocks(Solve *solve, const MassSystem *system, const SparsePatt
         matrix->definite = matrix->definite && system->definite && system->definite[i];
         matrix->symmetric = matrix->symmetric && symmetric[i];
         solve->rows[i].first_diagonal = get(solve, i, i);
+        if (system->least_pivots) solve->rows[i].least_pivot = system->least_pivots[i];
+        block->has_constraints |= solve->rows[i].least_pivot != EXPR_ZERO;
         const long upper = pattern->start[k + 1] - pattern->diagonal[k];
         block->updates += upper * (upper - 1);
         block->factor_entries += upper;
@@ -186,17 +202,33 @@ static void subtract_row(Solve *solve, int pivot, int other) {
     record(solve, ROW_SUBTRACT, other, pivot, factor);
 }
 
+// 1/pivot, exactly so down to a size of `least`, and from there smoothly to zero.
+static ExprId fading_inverse(Graph *g, ExprId pivot, ExprId least) {
+    const ExprId size = expr_unary(g, OP_ABS, pivot);
+    const ExprId inverse = expr_div(g, EXPR_ONE, expr_binary(g, OP_MAX, size, least));
+    const ExprId share = expr_mul(g, size, inverse);
+    const ExprId easing = expr_sub(g, expr_mul(g, expr_const(g, 3), share), expr_const(g, 4));
+    return expr_mul(g, expr_mul(g, expr_mul(g, share, share), easing), inverse);
+}
+
 static void eliminate(Solve *solve, int pivot) {
     MassRow *row = &solve->rows[pivot];
     MassBlock *block = &block_of(solve, pivot)->matrix;
-    if (!block->definite && block->size <= LARGEST_ALWAYS_PIVOTED) block->symmetric = false;
+    if (block_of(solve, pivot)->has_constraints) {
+        block->definite = true; // as far as pivoting goes, in this order
+    } else if (!block->definite && block->size <= LARGEST_ALWAYS_PIVOTED) {
+        block->symmetric = false;
+    }
     for (int i = 0; i < row->user_count && !block->symmetric && !block->definite; i++) {
         const int other = row->users[i];
         if (other != pivot && !solve->rows[other].done) exchange_if_larger(solve, pivot, other);
     }
-    const ExprId size =
-        checked_pivot(solve->graph, get(solve, pivot, pivot), row->first_diagonal, block->definite);
-    row->inverse_pivot = expr_div(solve->graph, EXPR_ONE, size);
+    Graph *g = solve->graph;
+    const ExprId left = get(solve, pivot, pivot);
+    row->inverse_pivot =
+        row->least_pivot != EXPR_ZERO
+            ? fading_inverse(g, left, row->least_pivot)
+            : expr_div(g, EXPR_ONE, checked_pivot(g, left, row->first_diagonal, block->definite));
     row->done = true;
     for (int i = 0; i < row->user_count; i++) {
         if (!solve->rows[row->users[i]].done) subtract_row(solve, pivot, row->users[i]);
@@ -235,14 +267,13 @@ static void list_entries(Solve *solve, MassBlock *block) {
 RowOperations mass_factorise(Graph *graph, Arena *arena, const MassSystem *system) {
     Solve solve = {.graph = graph, .operations = {.arena = arena, .size = system->size}};
     solve.rows = ARENA_NEW(&solve.arena, MassRow, system->size);
-    const SparsePattern pattern =
-        sparse_analyse(&solve.arena, system->size, nonzeros_of(system->mass, &solve.arena), false);
+    const SparsePattern pattern = mass_pattern(system, system->mass, &solve.arena);
     find_blocks(&solve, system, &pattern);
     for (int i = 0; i < system->size; i++) {
         RowBlock *block = &solve.rows[i].block;
-        if (block->matrix.size == 2) {
+        if (block->matrix.size == 2 && !block->has_constraints) {
             solve_pair(&solve, &block->matrix);
-        } else if (system->loops_on &&
+        } else if (system->loops_on && !block->has_constraints &&
                    block->updates > MOST_WRITTEN_UPDATES * block->factor_entries) {
             list_entries(&solve, &block->matrix);
             mass_loop_add(&solve.operations, graph, system->loops_on, &block->matrix);

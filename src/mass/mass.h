@@ -14,6 +14,9 @@ typedef struct MassSystem {
     ExprId *forces;         // f; for an algebraic row, what must be zero
     const bool *definite;   // by row: whether it comes from a kinetic energy; may be NULL
     const Target *loops_on; // for large blocks; if NULL, they too are written out
+    // By row, or NULL. Where it is not EXPR_ZERO the row is a constraint's, with a negative pivot.
+    // If that is smaller than this, the others imply the constraint, and its multiplier fades out.
+    const ExprId *least_pivots;
 } MassSystem;
 
 MassSystem mass_system(Graph *graph, Arena *arena, const ExprId *residuals, int size);
@@ -24,6 +27,8 @@ RowOperations mass_factorise(Graph *graph, Arena *arena, const MassSystem *syste
 // The same, applied to the system's own forces.
 ExprId *mass_solve(Graph *graph, Arena *arena, const MassSystem *system);
 
+// The order of elimination for a matrix with these entries and the system's rows.
+SparsePattern mass_pattern(const MassSystem *system, Partials entries, Arena *arena);
 Nonzeros nonzeros_of(Partials partials, Arena *arena);
 
 // By row: whether each of its entries equals the one across the diagonal. Equal entries may be

@@ -49,7 +49,9 @@ bool *symmetric_rows(const Graph *graph, Arena *arena, Partials mass, int size) 
     for (int row = 0; row < size; row++) {
         symmetric[row] = true;
         for (int e = matrix.start[row]; e < matrix.start[row + 1] && symmetric[row]; e++) {
-            symmetric[row] = holds(&matrix, mass.entries[e].index, row, matrix.values[e]);
+            const Partial *across = partials_find(mass, mass.entries[e].index, row);
+            symmetric[row] = (across && across->value == mass.entries[e].value) ||
+                             holds(&matrix, mass.entries[e].index, row, matrix.values[e]);
         }
     }
     return symmetric;

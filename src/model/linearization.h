@@ -3,7 +3,7 @@
 #define SWEEP_MODEL_LINEARIZATION_H
 
 #include "expr/derivative.h"
-#include "model/model.h"
+#include "model/mechanism/mechanism.h"
 
 typedef enum QueryKind {
     QUERY_MODE,
@@ -31,7 +31,8 @@ typedef struct LinearQuery {
 typedef struct Linearization {
     ExprId *point; // every state, then every input; of parameters
     bool trim;
-    bool is_drawn;  // a plot needs it, if no run does
+    bool is_drawn; // a plot needs it, if no run does
+    Tangent tangent;
     Span span;      // of the first call that asks about the dynamics as a whole
     Named *outputs; // those that [linearize] lists, then the formulas that queries are about
     int output_count;

@@ -3,7 +3,7 @@
 #define SWEEP_MODEL_MODEL_H
 
 #include "base/diagnostics.h"
-#include "expr/graph.h"
+#include "expr/derivative.h"
 #include "syntax/unit.h"
 
 typedef struct Parameter {
@@ -24,8 +24,12 @@ typedef struct State {
     ExprId initial; // of parameters; for an algebraic state, a first guess
     ExprId rtol;    // of parameters; EXPR_NONE for the study's
     ExprId atol;
-    Span periodic;    // where it is declared so, which makes `initial` a guess; else zeroed
-    int start_result; // if above 0, the result that a run starts it from
+    Span periodic;      // where it is declared so, which makes `initial` a guess; else zeroed
+    int start_result;   // if above 0, the result that a run starts it from
+    bool is_kept;       // its initial value is stated, and not as a guess
+    bool is_hidden;     // a pass added it for its own use. Such states come last
+    bool is_multiplier; // only its rate means anything, and that is what its name stands for
+    ExprId usual_pivot; // of a constraint's multiplier: its size away from singular positions
 } State;
 
 // residual = 0. It is linear in the RATE leaves, and one without any is algebraic.
@@ -57,6 +61,7 @@ typedef struct Event {
     Action *actions;
     int action_count;
     bool stops;
+    bool is_impulse; // a pass added it; its actions see the switches as its condition did
 } Event;
 
 // A condition that must hold all along the motion, such as staying within a table's range.
@@ -71,6 +76,38 @@ typedef struct Origin {
     ExprId node;
     Span span;
 } Origin;
+
+// An entry of [constraints].
+typedef struct Constraint {
+    const char *name;
+    Span span;
+    ExprId written; // left minus right
+    ExprId value;   // the same with its inputs written out, as they are in what follows
+    bool on_speeds;
+    ExprId speed_form; // what is zero and linear in the speeds: the value, or else its rate
+    int multiplier;    // the state whose rate is the reaction
+    ExprId reaction;   // that rate, and missing where redundant constraints leave it open
+} Constraint;
+
+// How heavy the coordinates are. A zeroed one weighs them all alike.
+typedef struct MassMetric {
+    Partials mass;         // by coordinate, twice
+    const ExprId *weights; // by coordinate: about the inverse of its mass; of parameters
+    bool is_singular;      // without the constraints, as with a massless link
+} MassMetric;
+
+// The part of a model that [energy] states.
+typedef struct Mechanism {
+    int *coordinates; // their states; each one's speed is the next
+    int count;
+    ExprId kinetic, potential;
+    ExprId *momenta; // by coordinate
+    Span kinetic_span, potential_span;
+    Constraint *constraints;
+    int constraint_count;
+    Partials directions; // of the constraints' forces: by constraint, then coordinate
+    MassMetric metric;   // of the kinetic energy, where constraints or impulses need it
+} Mechanism;
 
 typedef struct Model {
     Graph *graph;
@@ -90,6 +127,10 @@ typedef struct Model {
     int requirement_count;
     Origin *origins; // of every call, comparison, division and power that depends on the motion
     int origin_count;
+    Mechanism mechanism;
 } Model;
+
+// How many states there are before the hidden ones.
+int model_shown_states(const Model *model);
 
 #endif

@@ -23,7 +23,8 @@ static void list_candidates(Pairing *pairing, const Model *model, Graph *graph, 
     for (int i = 0; i < nodes.count; i++) {
         const Node *node = &graph->nodes[nodes.ids[i]];
         if (node->op != leaf || model->states[node->index].kind != kind) continue;
-        if (pivot < 0 || pivot == node->index)
+        const State *state = &model->states[node->index];
+        if (pivot < 0 || pivot == node->index || (state->is_multiplier && !state->is_hidden))
             *ARENA_PUSH(arena, *candidates, *count) = node->index;
     }
     arena_free(&scratch);
@@ -101,4 +102,30 @@ void model_expand_inputs(const Model *model, Graph *graph, ExprId *roots, int co
     }
     expr_substitute(graph, roots, count, OP_INPUT, values);
     arena_free(&arena);
+}
+
+void model_make_multiplier(Model *model, int state) {
+    model->states[state].kind = STATE_DIFFERENTIAL;
+    model->states[state].is_multiplier = true;
+    model->states[state].atol = expr_const(model->graph, 1e30); // nothing reads its value
+}
+
+int model_shown_states(const Model *model) {
+    int count = model->state_count;
+    while (count > 0 && model->states[count - 1].is_hidden) {
+        count--;
+    }
+    return count;
+}
+
+static bool is_held(const Node *leaf, const void *context) {
+    const Model *model = context;
+    return leaf->op == OP_STATE && leaf->index < model->state_count &&
+           model->states[leaf->index].kind == STATE_HELD;
+}
+
+Jumps model_jumps(const Model *model, Arena *arena, ExprId formula) {
+    if (expr_uses(model->graph, formula) & USES_INPUT)
+        model_expand_inputs(model, model->graph, &formula, 1);
+    return expr_jumps(model->graph, arena, formula, is_held, model);
 }

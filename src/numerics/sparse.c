@@ -12,6 +12,8 @@ typedef struct Elimination {
     SparseLine *rows, *columns;
     int *rank; // -1 until eliminated
     int *mark;
+    int *waits; // by column: for how many rows
+    int *given; // by row: how many entries it had before any fill
 } Elimination;
 
 static void add_entry(Elimination *e, int row, int column) {
@@ -55,8 +57,9 @@ static int cheapest_pivot(const Elimination *e, int size, int after) {
     for (int n = 1, seen = 0; n <= size && (best < 0 || least > 1) && seen < MOST_CANDIDATES; n++) {
         const int i = (after + n) % size;
         const long cost = (long)e->rows[i].remaining * e->columns[i].remaining;
-        seen += e->rank[i] < 0;
-        if (e->rank[i] < 0 && (best < 0 || cost < least)) {
+        const bool ready = e->rank[i] < 0 && e->waits[i] == 0;
+        seen += ready;
+        if (ready && (best < 0 || cost < least)) {
             best = i;
             least = cost;
         }
@@ -112,7 +115,14 @@ static void lay_out(SparsePattern *pattern, Elimination *e, Arena *arena) {
     }
 }
 
-SparsePattern sparse_analyse(Arena *arena, int size, Nonzeros matrix, bool in_order) {
+static void change_waits(Elimination *e, const bool *is_multiplier, int row, int change) {
+    for (int i = 0; is_multiplier && !is_multiplier[row] && i < e->given[row]; i++) {
+        if (is_multiplier[e->rows[row].items[i]]) e->waits[e->rows[row].items[i]] += change;
+    }
+}
+
+static SparsePattern analyse(Arena *arena, int size, Nonzeros matrix, bool in_order,
+                             const bool *is_multiplier) {
     SparsePattern pattern = {size,
                              ARENA_NEW(arena, int, size),
                              ARENA_NEW(arena, int, size),
@@ -123,19 +133,33 @@ SparsePattern sparse_analyse(Arena *arena, int size, Nonzeros matrix, bool in_or
     e.rows = ARENA_NEW(&e.arena, SparseLine, size);
     e.columns = ARENA_NEW(&e.arena, SparseLine, size);
     e.mark = ARENA_NEW(&e.arena, int, size);
+    e.waits = ARENA_NEW(&e.arena, int, size);
+    e.given = ARENA_NEW(&e.arena, int, size);
     add_matrix(&e, size, matrix.entries, matrix.count);
     for (int i = 0; i < size; i++) {
         e.rank[i] = -1;
+        e.given[i] = e.rows[i].count;
+        change_waits(&e, is_multiplier, i, 1);
     }
     for (int k = 0, pivot = -1; k < size; k++) {
         pivot = in_order ? k : cheapest_pivot(&e, size, pivot);
         pattern.order[k] = pivot;
         e.rank[pivot] = k;
+        change_waits(&e, is_multiplier, pivot, -1);
         eliminate(&e, pivot, size - k - 1);
     }
     lay_out(&pattern, &e, arena);
     arena_free(&e.arena);
     return pattern;
+}
+
+SparsePattern sparse_analyse(Arena *arena, int size, Nonzeros matrix, bool in_order) {
+    return analyse(arena, size, matrix, in_order, NULL);
+}
+
+SparsePattern sparse_analyse_bordered(Arena *arena, int size, Nonzeros matrix,
+                                      const bool *is_multiplier) {
+    return analyse(arena, size, matrix, false, is_multiplier);
 }
 
 int sparse_entry(const SparsePattern *pattern, int row, int column) {

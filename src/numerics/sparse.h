@@ -29,6 +29,11 @@ typedef struct SparsePattern {
 // Entries may repeat. Unless the pivots are taken `in_order`, Markowitz's rule orders them, to keep
 // the factors sparse.
 SparsePattern sparse_analyse(Arena *arena, int size, Nonzeros matrix, bool in_order);
+// The same by Markowitz's rule, for a matrix with multipliers. Their pivots are next to nothing
+// until the other rows in their columns are eliminated, and wait for that. `is_multiplier` is by
+// row.
+SparsePattern sparse_analyse_bordered(Arena *arena, int size, Nonzeros matrix,
+                                      const bool *is_multiplier);
 
 // Where an entry of the matrix is stored.
 int sparse_entry(const SparsePattern *pattern, int row, int column);

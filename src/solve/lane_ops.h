@@ -41,6 +41,8 @@ struct LaneOps {
     void (*judge)(Pool *pool);
     // Moves the accepted lanes to the end of their step.
     void (*advance)(Pool *pool);
+    // Then puts them on the constraints. Gives those that have failed by straying from one.
+    LaneSet (*project)(Pool *pool);
     // Runs the sample kernel of a level at the nodes, in the vectors that hold `lanes`.
     void (*sample)(Pool *pool, int level, LaneSet lanes);
     // Rejects the steps that do not resolve the model's distances and turns, and sizes the next.

@@ -154,6 +154,7 @@ Pool *pool_new(const System *system, MethodRole role, const LaneOps *ops, Scratc
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
         *rows[i] = pool_array(pool, 1);
     }
+    step->projected = pool_array(pool, system->constraints.count + 1);
     step->broken = ARENA_NEW(scratch->arena, LaneSet, system->guard_count);
     pool->stepper->create(pool);
     make_probe(pool);

@@ -56,6 +56,7 @@ typedef struct Step {
     double *error;         // its estimate, squared, as a share of the tolerance
     double *stiffness;     // h*lambda as a share of the explicit method's limit, squared
     double *stage_time;
+    double *projected; // for the kernel of the system's constraints
 
     LaneSet abandoned; // where the method itself has failed, whatever the error
     LaneSet accepted, stuck, finished, due, leaving; // what the step control found

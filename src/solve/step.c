@@ -189,6 +189,8 @@ Departures pool_step(Pool *pool) {
     }
     assert(!((pool->step.finished | pool->step.at_event | pool->step.due) & ~pool->step.accepted));
     pool->ops->advance(pool);
+    if (pool->system->constraints.count && pool->step.accepted)
+        examined |= pool->ops->project(pool);
     if (stepper->carry_over) stepper->carry_over(pool, needs_nodes);
 
     Departures departures = {pool->step.finished, pool->step.leaving};

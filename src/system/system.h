@@ -32,6 +32,15 @@ typedef struct AlgebraicPart {
     const bool *given;     // by place: its initial value is no guess. May be NULL
 } AlgebraicPart;
 
+// What a mechanism's states are projected onto after each step. The kernel writes their new values,
+// and then 0, or the number from 1 of a constraint that they have strayed from.
+typedef struct ConstraintPart {
+    Kernel *projection;
+    int *states;
+    int count;
+    const char **names; // by constraint
+} ConstraintPart;
+
 // W = M*shift - J, with row i the equation of state i. Its kernel writes W's entries in the layout
 // of `pattern`, then the entries of `mass`, then df/dt if there is any.
 typedef struct JacobianPlan {
@@ -87,6 +96,7 @@ typedef struct System {
     RunFunction run_rates;   // the same for one run
     RunFunction plain_rates; // as written, without modes; of algebraic states too
     AlgebraicPart algebraic;
+    ConstraintPart constraints;
     JacobianPlan jacobian;
     SeriesPlan series;
 

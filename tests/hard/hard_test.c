@@ -110,12 +110,20 @@ Test(hard, checks) {
     run_folder("checks");
 }
 
+Test(hard, constraints) {
+    run_folder("constraints");
+}
+
 Test(hard, events) {
     run_folder("events");
 }
 
 Test(hard, failures) {
     run_folder("failures");
+}
+
+Test(hard, impulses) {
+    run_folder("impulses");
 }
 
 Test(hard, long_runs) {

@@ -113,7 +113,8 @@ static void find_states_in(NameExpander *expander, NameContext context, Span tex
 }
 
 static void find_indexed_states(NameExpander *expander, const Namespace *space) {
-    static const char *const OF_MOTION[] = {"equations", "define", "energy", "forces", NULL};
+    static const char *const OF_MOTION[] = {"equations", "define",      "energy",
+                                            "forces",    "constraints", NULL};
     for (int i = 0; i < space->document.count; i++) {
         const Section *section = &space->document.sections[i];
         if (!space->written[i] || names_index(OF_MOTION, section->name) < 0) continue;

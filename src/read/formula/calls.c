@@ -13,7 +13,8 @@ static bool is_extremum(const char *name) {
 }
 
 bool lower_is_built_in(const char *name, bool only_reserved) {
-    if (strcmp(name, "round") == 0 || strcmp(name, "noise") == 0 || is_vector_function(name))
+    if (strcmp(name, "round") == 0 || strcmp(name, "noise") == 0 || is_vector_function(name) ||
+        strcmp(name, "reaction") == 0 || strcmp(name, "guess") == 0)
         return !only_reserved;
     return function_named(name) || strcmp(name, "if") == 0;
 }
@@ -136,6 +137,36 @@ static Value lower_defined(Lowerer *lowerer, const Scope *scope, const Tree *cal
     return check_realm(lowerer, scope, value, span_text(lowerer->arena, call->span), call->span);
 }
 
+static Value lower_reaction(Lowerer *lowerer, const Scope *scope, const Tree *call) {
+    if (!lower_check_call(lowerer, call, 1, 1, NULL, "reaction(CONSTRAINT)")) return (Value){0};
+    const Tree *name = call->items[0];
+    if (name->kind == TREE_MEMBER) {
+        Tree *whole = arena_copy(lowerer->arena, call, 1, sizeof *call);
+        whole->items = name->items;
+        Tree member = *name;
+        member.items = &whole;
+        return lower_member(lowerer, scope, &member);
+    }
+    const char *typed =
+        name->kind == TREE_NAME ? name->name : span_text(lowerer->arena, name->span);
+    const Value *reaction = names_find(&lowerer->reactions, typed);
+    if (reaction) {
+        const Value first = reaction->group ? reaction->group->members[0] : *reaction;
+        check_realm(lowerer, scope, first, span_text(lowerer->arena, call->span), call->span);
+        return *reaction;
+    }
+    if (lowerer->reactions.count == 0) {
+        return lower_error(lowerer, call->span,
+                           "reaction(...) is the force of an entry of [constraints], and neither "
+                           "those nor the initial values can depend on it");
+    }
+    Spelling spelling = {.typed = typed};
+    spelling_offer_map(&spelling, &lowerer->reactions);
+    refuse_index(lowerer, &lowerer->reactions, typed, name->span);
+    return lower_error(lowerer, name->span, "unknown constraint '%s'%s", typed,
+                       spelling_hint(lowerer->arena, &spelling));
+}
+
 static Value refuse_call(Lowerer *lowerer, const Tree *call) {
     static const char *const FOREIGN[][2] = {
         {"ln", "log(x)"},
@@ -176,6 +207,9 @@ static Value refuse_call(Lowerer *lowerer, const Tree *call) {
                            "'%s' is a value, not a function; for a product write %s*(...)",
                            call->name, call->name);
     }
+    if (strcmp(call->name, "guess") == 0)
+        return lower_error(lowerer, call->span,
+                           "guess(VALUE) is a whole entry of [initial], and no part of a formula");
     static const char *const AXES[] = {"linspace", "geomspace", "uniform",    "loguniform",
                                        "normal",   "lognormal", "triangular", "boundary",
                                        "maximize", "minimize",  NULL};
@@ -203,6 +237,7 @@ static Value dispatch(Lowerer *lowerer, const Scope *scope, const Tree *call) {
     if (symbol) return lower_defined(lowerer, scope, call, symbol);
     if (strcmp(call->name, "if") == 0) return lower_if(lowerer, scope, call);
     if (strcmp(call->name, "noise") == 0) return lower_noise(lowerer, scope, call);
+    if (strcmp(call->name, "reaction") == 0) return lower_reaction(lowerer, scope, call);
     if (is_vector_function(call->name)) return lower_vector_function(lowerer, scope, call);
     const bool extremum = is_extremum(call->name);
     if (call->count == 1 && call->items[0]->kind == TREE_LOOP &&

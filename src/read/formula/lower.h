@@ -58,7 +58,8 @@ typedef struct Symbol {
     bool used;
     bool from_sheet;
     bool mentions_energy;
-    unsigned scanned; // while states are being found: a bit for each number of primes
+    const Tree *omitted_jump; // a formula that can jump, and whose derivative this one has
+    unsigned scanned;         // while states are being found: a bit for each number of primes
     int scanned_side;
     int vector_size, sized_in; // 0 for a single value, as far as was known in that sizing round
     struct Symbol *members;    // of a group
@@ -108,6 +109,7 @@ struct Lowerer {
     NameMap values;    // of Symbol
     NameMap functions; // of Symbol: functions, groups and tables
     NameMap events;    // of int, the event's place in the model
+    NameMap reactions; // of Value, by constraint
     NameMap warned;    // places already warned about
     Symbol **symbols;  // in file order
     int symbol_count;

@@ -37,15 +37,11 @@ ExprId find_continuous_use(Lowerer *lowerer, ExprId root, bool (*matches)(const 
     return found;
 }
 
-static bool jumps(const Lowerer *lowerer, Node node) {
-    if (node.op != OP_FIND) return only_jumps(node.op);
-    for (int i = 0; i < lowerer->table_count; i++) {
-        const Table *table = lowerer->tables[i];
-        if (table->interpolation == INTERPOLATION_STEP && table->term_count > 0 &&
-            table->arguments[0].knots == node.index)
-            return true;
-    }
-    return false;
+static bool can_jump(const Lowerer *lowerer, ExprId formula) {
+    Arena arena = {0};
+    const bool jumps = model_jumps(lowerer->model, &arena, formula).count > 0;
+    arena_free(&arena);
+    return jumps;
 }
 
 static bool uses_rates(const Graph *graph, const ExprId *roots, int count) {
@@ -84,6 +80,10 @@ static ExprId time_slope(Graph *graph, ExprId leaf, void *context) {
     if (node.op == OP_INTEGRAL) return lowerer->integrands[node.index];
     if (node.index >= model->state_count) {
         differentiation->obstacle = "linear(...) cannot be differentiated; put the prime inside it";
+    } else if (model->states[node.index].is_multiplier) {
+        differentiation->obstacle = arena_printf(
+            lowerer->arena, "this needs the derivative of %s, which the equations do not give",
+            model->states[node.index].name);
     } else if (node.op == OP_RATE) {
         differentiation->obstacle = arena_printf(
             lowerer->arena, "this needs the derivative of %s', which the equations do not give",
@@ -150,7 +150,9 @@ static Value slope_of(Lowerer *lowerer, Operand of, Operand unused, const void *
                            "'%s' is one number for the whole run; put the prime inside it", text);
     }
     differentiate_in_time(lowerer, &slope.id, 1, tree->span);
-    if (node.op == OP_STATE || find_continuous_use(lowerer, value.id, jumps) != EXPR_NONE) {
+    const bool jumps = !lowerer->failed && !lowerer->probing && can_jump(lowerer, value.id);
+    if (jumps && lowerer->current) lowerer->current->omitted_jump = operand;
+    if (jumps || node.op == OP_STATE) {
         lower_warning(lowerer, tree->span, "'%s' can jump, and its derivative leaves the jumps out",
                       text);
     }

@@ -76,6 +76,8 @@ bool symbol_enter(Lowerer *lowerer, Symbol *symbol, Span used_at) {
 void symbol_leave(Lowerer *lowerer, Symbol *symbol, Symbol *outer) {
     symbol->progress = lowerer->failed ? PROGRESS_WAITING : PROGRESS_DONE;
     lowerer->current = outer;
+    if (outer && symbol->omitted_jump) outer->omitted_jump = symbol->omitted_jump;
+    if (symbol->kind >= SYMBOL_FUNCTION) symbol->omitted_jump = NULL; // that was of this call
 }
 
 static Value lower_declaration(Lowerer *lowerer, const Symbol *symbol);
@@ -157,6 +159,8 @@ static Value lower_input(Lowerer *lowerer, const Scope *scope, const Symbol *sym
 static Value lower_once(Lowerer *lowerer, const Scope *scope, Symbol *symbol, Span used_at) {
     if (symbol->progress == PROGRESS_DONE) {
         lowerer->energy_mentions += symbol->mentions_energy;
+        if (lowerer->current && symbol->omitted_jump)
+            lowerer->current->omitted_jump = symbol->omitted_jump;
         return symbol->value;
     }
     Symbol *outer = lowerer->current;

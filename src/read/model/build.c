@@ -41,6 +41,9 @@ static const Tree *declare_energies(Lowerer *lowerer, const ModelEntries *entrie
         if (entries->forces.count > 0)
             lower_error(lowerer, entries->forces.items[0].key,
                         "[forces] act on the coordinates of [energy], and there are none");
+        if (entries->constraints.count > 0)
+            lower_error(lowerer, entries->constraints.items[0].key,
+                        "[constraints] act on the coordinates of [energy], and there are none");
         return NULL;
     }
     const Entry *coordinates = entries_find(energy, "coordinates");
@@ -114,6 +117,8 @@ static void prepare_state(Lowerer *lowerer, Symbol *symbol) {
                                                              : expr_leaf(graph, OP_RATE, state);
     }
     symbol->value = lowerer->state_values[symbol->index];
+    if (lowerer->model->states[symbol->index].is_multiplier)
+        symbol->value.id = expr_leaf(graph, OP_RATE, symbol->index);
     symbol->progress = PROGRESS_DONE;
 }
 
@@ -156,6 +161,7 @@ ModelTrees model_declare_states(Lowerer *lowerer, const ModelEntries *entries) {
     }
     trees.initial = parse_values(lowerer, entries->initial, UNITS_LOOSE);
     trees.forces = parse_values(lowerer, entries->forces, UNITS_BRACKETED);
+    trees.constraints = parse_values(lowerer, entries->constraints, UNITS_BRACKETED);
     trees.events = declare_events(lowerer, entries->events);
     split_vector_entries(lowerer, &trees);
     if (!lowerer->failed) find_states(lowerer, &trees);
@@ -166,7 +172,8 @@ ModelTrees model_declare_states(Lowerer *lowerer, const ModelEntries *entries) {
 // The unit in which the model gave a value that the study replaces.
 static Value replaced_initial(Lowerer *lowerer, const Entry *entry, Value state) {
     if (!entry->replaces) return state;
-    const Tree *tree = lower_parse(lowerer, entry->replaces->value, UNITS_LOOSE);
+    const Tree *tree =
+        tree_unguessed(lowerer, lower_parse(lowerer, entry->replaces->value, UNITS_LOOSE));
     const Symbol *symbol =
         tree->kind == TREE_NAME ? names_find(&lowerer->values, tree->name) : NULL;
     const Unit *unit = symbol ? symbol->value.unit : tree->unit;
@@ -185,7 +192,8 @@ static void lower_initial(Lowerer *lowerer, const Entry *entry, const Tree *form
         state->periodic = formula->span;
         formula = formula->items[0];
     }
-    Tree tree = *formula;
+    Tree tree = *tree_unguessed(lowerer, formula);
+    state->is_kept = tree_unguessed(lowerer, formula) == formula && !state->periodic.source;
     if (tree.kind == TREE_NUMBER && !tree.unit) tree.unit = key.unit;
     const Value declared =
         key.unit ? value_in_unit(known->id, key.unit) : replaced_initial(lowerer, entry, *known);
@@ -309,18 +317,20 @@ static void require_table_ranges(Lowerer *lowerer) {
     }
 }
 
-void model_build(Lowerer *lowerer, const ModelTrees *trees, ExprId rtol) {
+void model_build(Lowerer *lowerer, const ModelTrees *trees, const RunSettings *settings) {
     lower_symbols(lowerer, SYMBOL_PARAMETER, SYMBOL_PARAMETER);
     lower_symbols(lowerer, SYMBOL_TABLE, SYMBOL_TABLE);
     for (int i = 0; i < trees->entries.initial.count && !lowerer->failed; i++) {
         lower_initial(lowerer, &trees->entries.initial.items[i], trees->initial[i]);
     }
     lower_definitions_early(lowerer);
+    if (!lowerer->failed) prepare_mechanism(lowerer, trees, settings);
     if (lowerer->failed) return;
     build_equations(lowerer, trees);
     lower_symbols(lowerer, SYMBOL_DEFINITION, SYMBOL_INPUT);
     build_events(lowerer, trees);
-    lower_tolerances(lowerer, trees->entries.tolerances, rtol);
+    lower_tolerances(lowerer, trees->entries.tolerances, settings->rtol);
+    complete_mechanism(lowerer, settings);
     if (lowerer->failed) return;
     require_table_ranges(lowerer);
     list_names(lowerer);

@@ -11,8 +11,8 @@ Symbol *model_declare(Lowerer *lowerer, SymbolKind kind, const Entry *entry);
 void model_declare_group(Lowerer *lowerer, const Section *section);
 
 typedef struct ModelEntries {
-    Entries energy, forces, initial, events, tolerances; // merged by name
-    Entries equations;                                   // of all files, the model's first
+    Entries energy, forces, constraints, initial, events, tolerances; // merged by name
+    Entries equations; // of all files, the model's first
 } ModelEntries;
 
 // An equation as it was written.
@@ -28,15 +28,21 @@ typedef struct ModelTrees {
     EquationTree *equations;
     int equation_count;
     const Tree *coordinates; // a list of names, or NULL
-    const Tree **initial;    // these three by entry
-    const Tree **forces;
+    const Tree **initial;    // these four by entry
+    const Tree **forces, **constraints;
     EventTree *events;
 } ModelTrees;
 
 // Parses the entries, and declares the states, the energies and the events.
 ModelTrees model_declare_states(Lowerer *lowerer, const ModelEntries *entries);
-// Lowers all of the model. `rtol` is the study's.
-void model_build(Lowerer *lowerer, const ModelTrees *trees, ExprId rtol);
+// What a model needs to know of the study.
+typedef struct RunSettings {
+    ExprId start, stop, rtol;
+} RunSettings;
+// Lowers all of the model.
+void model_build(Lowerer *lowerer, const ModelTrees *trees, const RunSettings *settings);
+// The v of guess(v), or else the tree itself.
+const Tree *tree_unguessed(const Lowerer *lowerer, const Tree *tree);
 // Warns of, or refuses, what turned out to be used by nothing. Call it when all is lowered.
 void model_check_unused(Lowerer *lowerer);
 // `value`, but NaN wherever it leaves the range of a table.
@@ -50,6 +56,11 @@ void note_units(Lowerer *lowerer, const Tree *tree);
 void find_states(Lowerer *lowerer, ModelTrees *trees);
 void build_equations(Lowerer *lowerer, const ModelTrees *trees);
 void build_lagrange(Lowerer *lowerer, const ModelTrees *trees);
+// Notes the coordinates and the constraints. Gives each entry's left side minus its right.
+Value *lower_constraints(Lowerer *lowerer, const ModelTrees *trees);
+// The same, and then the first of the passes; the second follows the equations and events.
+void prepare_mechanism(Lowerer *lowerer, const ModelTrees *trees, const RunSettings *settings);
+void complete_mechanism(Lowerer *lowerer, const RunSettings *settings);
 void build_events(Lowerer *lowerer, const ModelTrees *trees);
 // Refuses a condition that no crossing can be found for.
 void check_trigger(Lowerer *lowerer, ExprId condition, Span span);

@@ -51,6 +51,12 @@ static void require_linear(Lowerer *lowerer, Equation *equation) {
     const int state = nonlinear_rate(graph, equation->residual);
     if (state < 0) return;
     const char *name = model->states[state].name;
+    if (model->states[state].is_multiplier) {
+        lower_error(lowerer, equation->span,
+                    "this equation is not linear in %s, which is solved for with the highest "
+                    "derivatives. Let a state follow it, as in lag*N' = %s - N, and use that",
+                    name, name);
+    }
     lower_error(lowerer, equation->span,
                 "this equation is not linear in the highest derivative %s'. Solve it for that, or "
                 "write %s' = w and "

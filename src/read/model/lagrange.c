@@ -5,11 +5,26 @@
 #include "read/formula/internal.h"
 #include "read/model/build.h"
 
+#include <string.h>
+
+static bool is_constrained(const Mechanism *mechanism, int coordinate) {
+    for (int e = 0; e < mechanism->directions.count; e++) {
+        if (mechanism->directions.entries[e].index == coordinate) return true;
+    }
+    return false;
+}
+
 static Operand lower_energy(Lowerer *lowerer, const ModelTrees *trees, const char *name) {
     const Entry *entry = entries_find(trees->entries.energy, name);
     if (!entry) return (Operand){0};
-    Operand energy = {lower_symbol(lowerer, names_find(&lowerer->values, name), entry->key),
-                      entry->value};
+    Symbol *symbol = names_find(&lowerer->values, name);
+    Operand energy = {lower_symbol(lowerer, symbol, entry->key), entry->value};
+    if (symbol->omitted_jump && strcmp(name, "kinetic") == 0) {
+        lower_error(lowerer, symbol->omitted_jump->span,
+                    "'%s' can jump, which would take an infinite kinetic energy. Make it "
+                    "continuous, or let an event set the coordinates",
+                    span_text(lowerer->arena, symbol->omitted_jump->span));
+    }
     if (energy.value.group || (expr_uses(lowerer->graph, energy.value.id) & USES_RATE)) {
         lower_error(
             lowerer, entry->value,
@@ -83,7 +98,7 @@ void build_lagrange(Lowerer *lowerer, const ModelTrees *trees) {
     for (int i = 0; i < count; i++) {
         const Tree *name = trees->coordinates->items[i];
         const int velocity = lower_find_state(lowerer, name->name, 1);
-        if (of_kinetic[velocity] == EXPR_ZERO) {
+        if (of_kinetic[velocity] == EXPR_ZERO && !is_constrained(&model->mechanism, i)) {
             lower_error(lowerer, name->span,
                         "the kinetic energy does not depend on %s', so '%s' has no inertia and the "
                         "mass matrix is singular",
@@ -91,6 +106,12 @@ void build_lagrange(Lowerer *lowerer, const ModelTrees *trees) {
         }
         momenta[i] = expr_sub(graph, of_kinetic[velocity], of_potential[velocity]);
     }
+    Mechanism *mechanism = &model->mechanism;
+    mechanism->kinetic = kinetic.value.id;
+    mechanism->kinetic_span = kinetic.span;
+    mechanism->potential = potential.value.id;
+    mechanism->potential_span = potential.span;
+    mechanism->momenta = arena_copy(lowerer->arena, momenta, (size_t)count, sizeof *momenta);
     differentiate_in_time(lowerer, momenta, count, kinetic.span);
     int *positions = ARENA_NEW(lowerer->arena, int, count);
     bool *is_velocity = ARENA_NEW(lowerer->arena, bool, model->state_count);

@@ -1,5 +1,6 @@
 // Which names are states. Nothing declares them: they are read off the equations.
 #include "base/hash.h"
+#include "model/structure.h"
 #include "read/formula/internal.h"
 #include "read/model/build.h"
 
@@ -248,13 +249,32 @@ enum { BEST_MERIT = 3 };
 // How much a name looks like an algebraic unknown; below 0 if it cannot be one.
 static int algebraic_merit(const UnknownSearch *search, const Unknown *unknown, bool crowded) {
     if (unknown->order > 0 || unknown->is_assigned) return -1;
-    // Such as a constraint's force. It cannot be solved for, which pairing the equations explains.
+    // Such as a constraint's force, which is solved for with the highest derivatives.
     if (!unknown->in_algebraic_equation) return unknown->has_initial ? -1 : 0;
-    if (unknown->has_initial) return 2;
+    if (unknown->has_initial) return 1;
     Spelling spelling = {.typed = unknown->name};
     if (crowded && strlen(unknown->name) > 2)
         spelling_offer_map(&spelling, &search->lowerer->values);
-    return spelling.best ? 1 : BEST_MERIT;
+    return spelling.best ? 2 : BEST_MERIT;
+}
+
+// A misspelt name looks just the same, and would turn the true unknown into a constant.
+static void warn_of_namesakes(UnknownSearch *search, bool crowded) {
+    const Unknown *passed_over = NULL;
+    for (int i = 0; i < search->count && crowded; i++) {
+        if (algebraic_merit(search, search->unknowns[i], false) == 1 &&
+            !search->unknowns[i]->is_algebraic)
+            passed_over = search->unknowns[i];
+    }
+    for (int i = 0; i < search->count && passed_over; i++) {
+        const Unknown *unknown = search->unknowns[i];
+        if (!unknown->is_algebraic || algebraic_merit(search, unknown, true) != 2) continue;
+        Spelling spelling = {.typed = unknown->name};
+        spelling_offer_map(&spelling, &search->lowerer->values);
+        lower_warning(search->lowerer, unknown->span,
+                      "'%s' is solved for, and '%s' stays as it starts%s", unknown->name,
+                      passed_over->name, spelling_hint(search->lowerer->arena, &spelling));
+    }
 }
 
 // Each equation beyond those for the derivatives determines one algebraic unknown. Where there are
@@ -279,6 +299,7 @@ static void choose_algebraic(UnknownSearch *search, const ModelTrees *trees) {
             spare--;
         }
     }
+    warn_of_namesakes(search, crowded);
 }
 
 static void add_state(Lowerer *lowerer, const Unknown *unknown, StateKind kind) {
@@ -307,6 +328,8 @@ static void add_state(Lowerer *lowerer, const Unknown *unknown, StateKind kind) 
             .rtol = EXPR_NONE,
             .atol = EXPR_NONE};
     }
+    if (kind == STATE_ALGEBRAIC && !unknown->in_algebraic_equation)
+        model_make_multiplier(model, symbol->index);
 }
 
 static void note_coordinates(UnknownSearch *search, const Tree *coordinates) {

@@ -10,6 +10,20 @@
 // The matrices are dense.
 enum { MAX_LINEAR_STATES = 4000 };
 
+// A constraint is differentiated twice, which leaves no place for an input of its own.
+static void refuse_prescribed_motion(Lowerer *lowerer, int input, Span span) {
+    const Mechanism *mechanism = &lowerer->model->mechanism;
+    for (int k = 0; k < mechanism->constraint_count; k++) {
+        const Partials slopes = expr_partials(lowerer->graph, lowerer->arena,
+                                              &mechanism->constraints[k].written, 1, OP_INPUT);
+        if (!partials_find(slopes, 0, input)) continue;
+        lower_error(lowerer, span,
+                    "this input acts through the constraint '%s', which the linearised model keeps "
+                    "fixed; drive it by a force instead",
+                    mechanism->constraints[k].name);
+    }
+}
+
 // The state or input that `tree` names, as a column of the linearised model; -1 after an error.
 static int find_column(Reader *reader, const Tree *tree, Value *value) {
     Lowerer *lowerer = &reader->lowerer;
@@ -23,6 +37,7 @@ static int find_column(Reader *reader, const Tree *tree, Value *value) {
         if (state >= 0) return state;
         const Symbol *symbol = names_find(&lowerer->values, bare->name);
         if (primes == 0 && symbol && symbol->kind == SYMBOL_INPUT) {
+            refuse_prescribed_motion(lowerer, symbol->index, tree->span);
             return lowerer->model->state_count + symbol->index;
         }
     }
@@ -56,7 +71,7 @@ static void read_outputs(Reader *reader, const Entry *entry) {
     reader->study->linearization->listed_output_count = list->count;
 }
 
-static void read_point_entry(Reader *reader, const Entry *entry) {
+static void read_point_entry(Reader *reader, const Entry *entry, bool *kept) {
     Lowerer *lowerer = &reader->lowerer;
     if (!names_find(&lowerer->values, entry->name)) {
         Spelling spelling = {.typed = entry->name};
@@ -70,7 +85,9 @@ static void read_point_entry(Reader *reader, const Entry *entry) {
     const int column =
         find_column(reader, lower_parse(lowerer, entry->key, UNITS_BRACKETED), &declared);
     if (column < 0) return;
-    const Tree *tree = lower_parse(lowerer, entry->value, UNITS_BRACKETED);
+    const Tree *written = lower_parse(lowerer, entry->value, UNITS_BRACKETED);
+    const Tree *tree = tree_unguessed(lowerer, written);
+    kept[column] = tree == written;
     reader->study->linearization->point[column] =
         lower_given(lowerer, &(Scope){.realm = REALM_PARAMETERS}, tree, declared, entry->name).id;
 }
@@ -83,8 +100,10 @@ void read_linearize(Reader *reader, Entries entries) {
     plan->point_result = -1;
     plan->point = ARENA_NEW(lowerer->arena, ExprId, model->state_count + model->input_count);
     for (int i = 0; i < model->state_count; i++) {
-        if (model->states[i].kind == STATE_ALGEBRAIC) plan->point[i] = model->states[i].initial;
+        const State *state = &model->states[i];
+        if (state->kind == STATE_ALGEBRAIC || state->is_hidden) plan->point[i] = state->initial;
     }
+    bool *kept = ARENA_NEW(lowerer->arena, bool, model->state_count + model->input_count);
     for (int i = 0; i < entries.count && !lowerer->failed; i++) {
         const Entry *entry = &entries.items[i];
         const Symbol *symbol = names_find(&lowerer->values, entry->name);
@@ -95,9 +114,12 @@ void read_linearize(Reader *reader, Entries entries) {
         } else if (!is_variable && strcasecmp(entry->name, "outputs") == 0) {
             read_outputs(reader, entry);
         } else {
-            read_point_entry(reader, entry);
+            read_point_entry(reader, entry, kept);
         }
     }
+    if (lowerer->failed) return;
+    mechanism_assemble_point(model, lowerer->arena, reader->study->solver.start, plan->point, kept);
+    plan->tangent = mechanism_tangent(model, lowerer->arena);
 }
 
 // A held state that follows the motion closes a loop which the linearised model does not have.

@@ -336,7 +336,8 @@ void read_plots(Reader *reader, Entries entries) {
     study->state_signals = ARENA_NEW(lowerer->arena, Signal, study->model->state_count);
     for (int s = 0; s < study->model->state_count; s++) {
         const State *state = &study->model->states[s];
-        study->state_signals[s] = (Signal){state->name, shown_unit(study->model, state),
-                                           expr_leaf(lowerer->graph, OP_STATE, s), 0};
+        study->state_signals[s] =
+            (Signal){state->name, shown_unit(study->model, state),
+                     expr_leaf(lowerer->graph, state->is_multiplier ? OP_RATE : OP_STATE, s), 0};
     }
 }

@@ -22,6 +22,7 @@ static const SectionKind SECTIONS[] = {
     {"tables", NULL},
     {"energy", NULL},
     {"forces", NULL},
+    {"constraints", NULL},
     {"equations", NULL},
     {"initial", NULL},
     {"events", NULL},
@@ -80,6 +81,7 @@ static ModelEntries model_entries(Reader *reader) {
     ModelEntries entries = {0};
     entries.energy = reader_entries(reader, "energy");
     entries.forces = reader_entries(reader, "forces");
+    entries.constraints = reader_entries(reader, "constraints");
     entries.initial = reader_entries(reader, "initial");
     entries.events = reader_entries(reader, "events");
     entries.tolerances = reader_entries(reader, "tolerances");
@@ -132,7 +134,8 @@ static void read_design_and_model(Reader *reader) {
     const SolverSettings *solver = &reader->study->solver;
     if (!lowerer->failed)
         reader->study->origin = clock_origin(lowerer->graph, solver->start, solver->stop);
-    if (!lowerer->failed) model_build(lowerer, &trees, reader->study->solver.rtol);
+    if (!lowerer->failed)
+        model_build(lowerer, &trees, &(RunSettings){solver->start, solver->stop, solver->rtol});
     if (!lowerer->failed) start_clocks(reader, &trees);
     if (!lowerer->failed) add_periodic_results(reader);
     if (!lowerer->failed) end_experiment(reader);

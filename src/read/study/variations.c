@@ -89,9 +89,27 @@ Value lower_floquet(Reader *reader, const Scope *scope, const Tree *call) {
     return value_pure(expr_leaf(lowerer->graph, OP_RESULT, query.result));
 }
 
+// States that the constraints tie together move together, so the search must have them all.
+static void require_all_periodic(Lowerer *lowerer) {
+    const Model *model = lowerer->model;
+    const Partials directions = model->mechanism.directions;
+    const State *found[2] = {NULL, NULL}; // one that is not periodic, and one that is
+    for (int k = 0; k < 2 * directions.count; k++) {
+        const State *state =
+            &model->states[model->mechanism.coordinates[directions.entries[k / 2].index] + k % 2];
+        found[state->periodic.source != NULL] = state;
+    }
+    if (!found[0] || !found[1]) return;
+    lower_error(lowerer, found[1]->periodic,
+                "under [constraints], all coordinates and speeds are periodic or none; write %s = "
+                "periodic(GUESS) too",
+                found[0]->name);
+}
+
 void add_periodic_results(Reader *reader) {
     Lowerer *lowerer = &reader->lowerer;
     const Model *model = lowerer->model;
+    require_all_periodic(lowerer);
     for (State *state = model->states; state < model->states + model->state_count; state++) {
         if (!state->periodic.source) continue;
         limit_states(lowerer, state->periodic, "periodic");

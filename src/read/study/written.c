@@ -2,6 +2,7 @@
 // a leaf and no definition has been worked out yet.
 #include "read/study/written.h"
 
+#include "model/mechanism/mechanism.h"
 #include "read/model/build.h"
 #include "read/study/reader.h"
 
@@ -54,6 +55,18 @@ static Lowerer copy_lowerer(const Lowerer *own, Arena *arena, Diagnostics *diag)
     return lowerer;
 }
 
+static void add_reactions(Model *model, const Constraint *constraints) {
+    const Partials directions = model->mechanism.directions;
+    for (const Partial *entry = directions.entries; entry < directions.entries + directions.count;
+         entry++) {
+        const ExprId reaction =
+            expr_leaf(model->graph, OP_STATE, constraints[entry->root].multiplier);
+        ExprId *residual = &model->equations[entry->index].residual;
+        *residual =
+            expr_sub(model->graph, *residual, expr_mul(model->graph, reaction, entry->value));
+    }
+}
+
 static void derive(Reader *reader, Lowerer *lowerer, WrittenModel *written) {
     Model *model = lowerer->model;
     for (int i = 0; i < lowerer->symbol_count; i++) {
@@ -65,9 +78,14 @@ static void derive(Reader *reader, Lowerer *lowerer, WrittenModel *written) {
     for (int i = 0; i < own->entries.forces.count; i++) {
         names_put(lowerer->arena, &forces, own->entries.forces.items[i].name, &own->forces[i]);
     }
-    const ModelTrees trees = {.entries.energy = own->entries.energy,
-                              .coordinates = own->coordinates};
+    ModelTrees trees = *own;
+    trees.entries.forces = (Entries){0};
+    lower_constraints(lowerer, &trees);
+    lowerer->failed =
+        lowerer->failed ||
+        !mechanism_find_directions(&(MechanismPass){model, lowerer->arena, .diag = lowerer->diag});
     build_lagrange(lowerer, &trees);
+    if (!lowerer->failed) add_reactions(model, reader->study->model->mechanism.constraints);
     written->coordinates = ARENA_NEW(lowerer->arena, Coordinate, model->equation_count);
     for (int i = 0; i < model->equation_count && !lowerer->failed; i++) {
         Coordinate *coordinate = &written->coordinates[written->coordinate_count++];
@@ -101,7 +119,7 @@ static WrittenEquation equation_of(Arena *arena, const Entry *entry) {
     const WrittenEquation equation = {parse_formula(arena, entry->key, UNITS_BRACKETED, &unheard),
                                       parse_formula(arena, entry->value, UNITS_BRACKETED, &unheard),
                                       entry->loop.source ? span_text(arena, entry->loop) : NULL,
-                                      part_title(arena, entry->key)};
+                                      .part = part_title(arena, entry->key)};
     diag_free(&unheard);
     return equation;
 }
@@ -163,6 +181,13 @@ WrittenModel study_written_model(const Study *study, Arena *arena) {
     const ModelTrees *trees = study->reader->trees;
     for (int i = 0; i < trees->equation_count; i++) {
         state_once(&stating, trees->equations[i].entry);
+    }
+    const int first_constraint = written.equation_count;
+    for (int i = 0; i < trees->entries.constraints.count; i++) {
+        state_once(&stating, &trees->entries.constraints.items[i]);
+    }
+    for (int i = first_constraint; i < written.equation_count; i++) {
+        written.equations[i].is_constraint = true;
     }
     return written;
 }

@@ -7,7 +7,7 @@
 
 typedef struct Coordinate {
     int velocity;    // its state
-    ExprId unforced; // Lagrange's equation without the force
+    ExprId unforced; // Lagrange's equation with the reactions, but without the force
     const char *name;
     const Tree *force_tree; // NULL unless an entry of [forces] is its own, word for word
     ExprId force;
@@ -15,8 +15,9 @@ typedef struct Coordinate {
 
 typedef struct WrittenEquation {
     const Tree *left, *right;
-    const char *loop; // "for i in 1:N", or NULL
-    const char *part; // the entry of [parts] that it belongs to, or NULL
+    const char *loop;   // "for i in 1:N", or NULL
+    const char *part;   // the entry of [parts] that it belongs to, or NULL
+    bool is_constraint; // then `left` is its name
 } WrittenEquation;
 
 typedef struct WrittenModel {
@@ -24,7 +25,7 @@ typedef struct WrittenModel {
     Coordinate *coordinates;
     int coordinate_count;
     bool failed;                // with names for numbers, the energies pass some limit on size
-    WrittenEquation *equations; // those of [equations] and the parts' energies, each once
+    WrittenEquation *equations; // [equations], [constraints] and the parts' energies, each once
     int equation_count;
     WrittenEquation *energies; // the study's own, if its coordinates have indices
     int energy_count;

@@ -315,13 +315,17 @@ Equations equations_describe(const Study *study, size_t longest, int most, Arena
     if (written->model && !written->failed) {
         describer.translator = translator_new(&describer.algebra, written->model);
         describe_energies(&describer);
-        if (describe_coordinates(&describer)) describe_solved(&describer);
+        if (describe_coordinates(&describer) && written->model->mechanism.constraint_count == 0)
+            describe_solved(&describer);
     }
     if (written->model) graph_free(written->model->graph);
     for (int i = 0; i < written->equation_count; i++) {
         const WrittenEquation *equation = &written->equations[i];
         if (!has_room(&describer)) continue;
-        keep_or_count(&describer, list_of_part(&describer, equation->part),
+        keep_or_count(&describer,
+                      equation->is_constraint && !equation->part
+                          ? &describer.equations.constraints
+                          : list_of_part(&describer, equation->part),
                       write_stated(&scratch, equation));
     }
     arena_free(&scratch);

@@ -18,6 +18,7 @@ typedef struct PartEquations {
 typedef struct Equations {
     FormulaList energies; // kinetic and potential, if the model has them
     FormulaList motion;   // one for each equation, but for those that only say x' is the rate of x
+    FormulaList constraints;
     FormulaList
         solved; // for the highest derivatives, where `motion` is not and the result is short
     PartEquations *parts;

@@ -50,6 +50,7 @@ static void add_equations(Overview *page, const Study *study) {
     const Equations equations = equations_describe(study, LONGEST_FORMULA, INT32_MAX, &page->arena);
     add_formulas(page, "Energies", equations.energies);
     add_formulas(page, "Equations of motion", equations.motion);
+    add_formulas(page, "Constraints", equations.constraints);
     for (const PartEquations *part = equations.parts;
          part && part < equations.parts + equations.part_count; part++) {
         const Formula title = notation_remark(&page->arena, (Formula){"Part", ""}, part->title);
@@ -101,14 +102,15 @@ static void add_point(Overview *page, const OperatingPoint *point) {
     const Model *model = point->model;
     FormulaList values = {0};
     for (int i = 0; i < model->state_count + model->input_count; i++) {
-        if (point->states[i] == 0) continue;
+        if (point->states[i] == 0 || (i < model->state_count && model->states[i].is_hidden))
+            continue;
         const char *name = i < model->state_count ? model->states[i].name
                                                   : model->inputs[i - model->state_count].name;
         push_value(page, &values, notation_name(&page->arena, name), point->states[i]);
     }
     add_heading(page, point->plan->trim ? "Operating point, trimmed" : "Operating point");
     add_formulas(page, NULL, values);
-    if (values.count == model->state_count + model->input_count) return;
+    if (values.count == model_shown_states(model) + model->input_count) return;
     text_printf(page->out, "  Every %sstate and input is 0.\n", values.count > 0 ? "other " : "");
 }
 

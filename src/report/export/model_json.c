@@ -68,6 +68,7 @@ static void add_linear_model(Json *json, const StateSpace *space, Arena *arena) 
                listed ? plan->listed_output_count : space->order);
     json_open(json, "point", '{');
     for (int i = 0; i < model->state_count + model->input_count; i++) {
+        if (i < model->state_count && model->states[i].is_hidden) continue;
         json_number(json,
                     i < model->state_count ? model->states[i].name
                                            : model->inputs[i - model->state_count].name,

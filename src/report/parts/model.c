@@ -23,6 +23,7 @@ static void add_equations(Draft *draft) {
     if (folds) page_add(draft->page, BLOCK_FOLD, "Equations");
     add_formulas(draft, "Energies:", equations.energies);
     add_formulas(draft, "Equations of motion:", equations.motion);
+    add_formulas(draft, "Constraints:", equations.constraints);
     add_formulas(draft, "Solved for the highest derivatives:", equations.solved);
     for (int p = 0; p < equations.part_count; p++) {
         add_formulas(draft, arena_printf(draft->arena, "Part %s:", equations.parts[p].title),

@@ -18,7 +18,7 @@ static bool moves(const Motion *motions, int count, int signal) {
 }
 
 static void draw_states(Draft *draft, const Motion *motions, int count) {
-    const int states = draft->study->model->state_count;
+    const int states = model_shown_states(draft->study->model);
     bool *shown = ARENA_NEW(draft->arena, bool, motions->own_count);
     for (int s = 0; s < motions->own_count; s++) {
         shown[s] = states <= FEW_STATES || moves(motions, count, s);
@@ -35,7 +35,7 @@ static void draw_states(Draft *draft, const Motion *motions, int count) {
 }
 
 void part_motion(Draft *draft) {
-    if (draft->study->model->state_count == 0) return;
+    if (model_shown_states(draft->study->model) == 0) return;
     const TracedRuns *traced = draft_traced_runs(draft);
     Motion motions[NOTABLE_RUNS];
     int count = 0;

@@ -100,7 +100,7 @@ bool trace_write(const TraceOrder *order, const FileSink *sink, Trace *trace, Ar
         parameters[a] = unit_to_si(&study->axes[a].unit, order->row->parameters[a]);
     }
     const Study *own = study_of_run(study, parameters);
-    const int count = order->signal_count + own->model->state_count;
+    const int count = order->signal_count + model_shown_states(own->model);
     Signal *signals = ARENA_NEW(arena, Signal, count);
     for (int s = 0; s < count; s++) {
         signals[s] = s < order->signal_count ? order->signals[s]

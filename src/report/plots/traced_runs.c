@@ -70,7 +70,7 @@ static double *vote_for_states(const Study *study, Arena *arena) {
 }
 
 static MotionRequest request_states(const Study *study, Arena *arena) {
-    const int count = study->model->state_count;
+    const int count = model_shown_states(study->model);
     if (count <= TRACED_STATES)
         return (MotionRequest){study->state_signals, count, .points = TRACE_POINTS};
     double *votes = vote_for_states(study, arena);

@@ -1,4 +1,5 @@
 #include "solve/events/lanes/events.h"
+#include "solve/lanes/projection.h"
 #include "solve/measures/lanes/screen.h"
 #include "solve/steppers/lanes/control.h"
 
@@ -12,6 +13,7 @@ const LaneOps LANE_OPS = {
                  [FAMILY_COSIMULATION] = &COSIMULATION_STEPPER},
     .judge = judge_step,
     .advance = advance_lanes,
+    .project = project_lanes,
     .sample = sample_nodes,
     .screen_guard = screen_guard,
     .observe = observe_level,

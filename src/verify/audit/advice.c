@@ -128,7 +128,7 @@ static const char *explain_states(const Solutions *both) {
 
 Divergence find_divergence(const Verifier *verifier, const Rerun *again) {
     const Study *study = study_of_run(verifier->study, again->parameters);
-    const int states = study->model->state_count;
+    const int states = model_shown_states(study->model);
     if (states == 0) return (Divergence){0};
     Arena arena = {0};
     const int count = states < MOST_COMPARED_STATES ? states : MOST_COMPARED_STATES;

@@ -46,7 +46,7 @@ static bool find_signal(const Study *study, Spelling *spelling, Signal *signal) 
         const State *state = &model->states[i];
         spelling_offer(spelling, state->name);
         if (strcmp(state->name, spelling->typed) != 0) continue;
-        *signal = (Signal){state->name, state->unit, expr_leaf(model->graph, OP_STATE, i), 0};
+        *signal = (Signal){state->name, state->unit, study->state_signals[i].value, 0};
         return true;
     }
     return find_among(model->definitions, values, model->definition_count, spelling, signal) ||
