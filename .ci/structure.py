@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Iterator
 
 # A folder includes only those before it.
-ORDER = """base syntax sheet expr kernel numerics mass system model study read solve linear
-    compile design results run verify report cli python""".split()
-FORMULAS = {"expr", "model", "study", "read"}
+ORDER = """base syntax sheet expr kernel numerics mass system workers fmu model study read
+    solve linear compile design results run verify report cli python""".split()
+FORMULAS = {"expr", "fmu", "model", "study", "read"}
 BARRED = {"system": FORMULAS, "solve": FORMULAS, "design": {"solve"}, "results": {"solve"}}
 # A formula holds calls, which hold formulas. The files that descend through them call each other.
 RECURSIVE_DESCENT = {

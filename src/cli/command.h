@@ -23,6 +23,7 @@ typedef struct Arguments {
     int threads;                 // 0 to choose
     Shard shard;
     bool record, resume, dry_run, no_report, from_stdin, quiet, help, version;
+    bool allow_fmu;
     bool latex;                // show
     bool json;                 // show
     const char *run;           // show, trace: see run/selection.h

@@ -54,6 +54,7 @@ int main(int argc, char **argv) {
     Diagnostics diag = {0};
     Arguments arguments;
     const CommandFunction command = parse_arguments(argc, argv, &arguments, &arena, &diag);
+    if (command && arguments.allow_fmu) setenv("SWEEP_ALLOW_FMU", "1", 1);
     ExitStatus status = command ? command(&arguments) : print_diagnostics(&diag);
     compiler_warn(&diag);
     print_diagnostics(&diag);

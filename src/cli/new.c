@@ -2,9 +2,12 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/examples.h"
+#include "report/fmu/listing.h"
 #include "syntax/source.h"
 
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -99,6 +102,34 @@ static void plan_copy(Plan *plan, const char *from, const char *to) {
     text_free(&copy);
 }
 
+// The way from the study's folder to a file that was named from the present one.
+static const char *path_from(Plan *plan, const char *study, const char *path) {
+    const char *folder = path_beside(&plan->arena, study, ".");
+    char from[PATH_MAX];
+    char to[PATH_MAX];
+    if (path[0] == '/' || !strchr(study, '/') || !file_make_folders(folder, &plan->diag) ||
+        !realpath(folder, from) || !realpath(path, to))
+        return path;
+    const char *inside = arena_printf(&plan->arena, "%s/", strcmp(from, "/") == 0 ? "" : from);
+    size_t common = 0;
+    for (size_t at = 0; inside[at] && inside[at] == to[at]; at++) {
+        if (to[at] == '/') common = at + 1;
+    }
+    const char *way = arena_printf(&plan->arena, "%s", to + common);
+    for (const char *at = strchr(inside + common, '/'); at; at = strchr(at + 1, '/')) {
+        way = arena_printf(&plan->arena, "../%s", way);
+    }
+    return way;
+}
+
+static void plan_fmu_study(Plan *plan, const char *from, const char *to) {
+    const Fmu *fmu = fmu_read(&plan->arena, from, (Span){0}, &plan->diag);
+    if (!fmu) return;
+    Text text = {0};
+    fmu_write_study(fmu, path_from(plan, to, from), &text);
+    plan_file(plan, to, text_keep(&text, &plan->arena));
+}
+
 static const char *study_path(Plan *plan, const char *name) {
     const size_t length = strlen(name);
     if (length == 0 || name[length - 1] == '/') {
@@ -125,7 +156,10 @@ static void carry_out(Plan *plan) {
 ExitStatus command_new(const Arguments *arguments) {
     Plan plan = {0};
     const char *path = study_path(&plan, arguments->operands[0]);
-    if (path && arguments->from) {
+    const bool of_fmu = arguments->from && is_fmu_path(arguments->from);
+    if (path && of_fmu) {
+        plan_fmu_study(&plan, arguments->from, path);
+    } else if (path && arguments->from) {
         const char *example = example_find(&plan.arena, arguments->from, &plan.diag);
         if (example) plan_copy(&plan, example, path);
     } else if (path) {
@@ -133,8 +167,9 @@ ExitStatus command_new(const Arguments *arguments) {
     }
     carry_out(&plan);
     if (plan.diag.errors == 0) {
-        printf("Run it with: sweep %s\n",
-               quote_study_arguments(path, &(Overrides){0}, &plan.arena));
+        printf("Run it with: sweep %s%s\n",
+               quote_study_arguments(path, &(Overrides){0}, &plan.arena),
+               of_fmu ? " --allow-fmu" : "");
     }
     const ExitStatus status = print_diagnostics(&plan.diag);
     diag_free(&plan.diag);

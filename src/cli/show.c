@@ -1,6 +1,8 @@
 #include "cli/command.h"
+#include "fmu/binding.h"
 #include "report/algebra/overview.h"
 #include "report/export/model_json.h"
+#include "report/fmu/listing.h"
 #include "run/selection.h"
 #include "run/single.h"
 #include "study/shapes.h"
@@ -61,9 +63,36 @@ static bool check_options(const Arguments *arguments, Diagnostics *diag) {
     return !arguments->dry_run || check_whole_study(arguments, diag);
 }
 
+static void print_text(Text *text, Diagnostics *diag) {
+    if ((fputs(text_string(text), stdout) == EOF || fflush(stdout) != 0) && errno != EPIPE) {
+        diag_fault(diag, "cannot write to standard output");
+    }
+    text_free(text);
+}
+
+static void list_fmu(const Arguments *arguments, const Fmu *fmu, Text *text, Diagnostics *diag) {
+    if (arguments->latex) {
+        diag_error(diag, (Span){0},
+                   "--latex needs the model's formulas, and an FMU does not show them");
+    } else {
+        (arguments->json ? fmu_list_json : fmu_list)(fmu, text);
+    }
+}
+
+static ExitStatus show_fmu(const Arguments *arguments, Diagnostics *diag) {
+    Arena arena = {0};
+    Text text = {0};
+    const Fmu *fmu = fmu_read(&arena, arguments->operands[0], (Span){0}, diag);
+    if (fmu) list_fmu(arguments, fmu, &text, diag);
+    print_text(&text, diag);
+    arena_free(&arena);
+    return print_diagnostics(diag);
+}
+
 ExitStatus command_show(const Arguments *arguments) {
     Diagnostics diag = {0};
     if (!check_options(arguments, &diag)) return print_diagnostics(&diag);
+    if (is_fmu_path(arguments->operands[0])) return show_fmu(arguments, &diag);
     Overrides overrides = arguments->overrides;
     overrides.stop_optional = !arguments->run;
     overrides.as_declared = !arguments->run && !overrides.cases;
@@ -76,14 +105,13 @@ ExitStatus command_show(const Arguments *arguments) {
         if (arguments->json) {
             model_json_render(study_of_run(study, parameters), parameters, !arguments->dry_run,
                               &text, &diag);
+        } else if (study->model->fmu) {
+            list_fmu(arguments, study->model->fmu->fmu, &text, &diag);
         } else {
             overview_render(study_of_run(study, parameters), parameters, arguments->latex, &text,
                             &diag);
         }
-        if ((fputs(text_string(&text), stdout) == EOF || fflush(stdout) != 0) && errno != EPIPE) {
-            diag_fault(&diag, "cannot write to standard output");
-        }
-        text_free(&text);
+        print_text(&text, &diag);
     }
     const ExitStatus status = print_diagnostics(&diag);
     study_free(study);

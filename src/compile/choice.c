@@ -1,7 +1,9 @@
 // Chooses a system's methods: the one that the study names, or those of `auto`.
 #include "compile/builder.h"
 #include "compile/discontinuities/kinks.h"
+#include "compile/fmu/fmu_system.h"
 #include "compile/taylor_series.h"
+#include "fmu/binding.h"
 
 #include <strings.h>
 
@@ -46,7 +48,7 @@ static bool refuse_name(const SolverSettings *settings, Diagnostics *diag) {
     return false;
 }
 
-bool choose_methods(SystemBuilder *builder, const Setup *setup, Diagnostics *diag) {
+static bool choose_own_methods(SystemBuilder *builder, const Setup *setup, Diagnostics *diag) {
     const SolverSettings *settings = setup->settings;
     const Method **methods = builder->system.methods;
     if (!settings->method || strcasecmp(settings->method, "auto") == 0) {
@@ -73,7 +75,33 @@ bool choose_methods(SystemBuilder *builder, const Setup *setup, Diagnostics *dia
     return true;
 }
 
+bool choose_methods(SystemBuilder *builder, const Setup *setup, Diagnostics *diag) {
+    const FmuBinding *fmu = builder->model->fmu;
+    const Method **methods = builder->system.methods;
+    const Span named_at = setup->settings->method_span;
+    if (!choose_own_methods(builder, setup, diag)) return false;
+    if (!fmu) return true;
+    if (fmu->interface == FMU_COSIMULATION) {
+        methods[METHOD_PLAIN] = &COSIMULATION;
+        methods[METHOD_STIFF] = NULL;
+        return strcasecmp(setup->settings->method, "auto") == 0 ||
+               diag_error(diag, named_at, "under co-simulation the FMU has its own method");
+    }
+    if (methods[METHOD_PLAIN]->needs_series)
+        return diag_error(
+            diag, named_at,
+            "taylor needs the model's formulas, and an FMU does not show them; use auto");
+    if (fmu_affords_jacobian(builder)) return true;
+    methods[METHOD_STIFF] = NULL;
+    return !methods[METHOD_PLAIN]->needs_jacobian ||
+           diag_error(diag, named_at,
+                      "the FMU's Jacobian is too large for %s to take by differences; use an "
+                      "explicit method, or co-simulation",
+                      methods[METHOD_PLAIN]->name);
+}
+
 bool choose_series(SystemBuilder *builder, const Setup *setup, Diagnostics *diag) {
+    if (builder->model->fmu) return true;
     const bool named = builder->system.methods[METHOD_PLAIN]->needs_series;
     if (!named && !builder->system.methods[METHOD_STIFF]) return true;
     Method *method = ARENA_NEW(setup->arena, Method, 1);

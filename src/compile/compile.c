@@ -1,5 +1,6 @@
 #include "compile/compile.h"
 
+#include "compile/fmu/fmu_system.h"
 #include "compile/rosenbrock_kernel.h"
 #include "mass/mass.h"
 #include "model/dependent_rates.h"
@@ -33,7 +34,7 @@ static void number_states(SystemBuilder *builder, Arena *arena) {
     system->state_names = ARENA_NEW(arena, const char *, model->state_count);
     system->places = ARENA_NEW(arena, StatePlace, model->state_count);
     system->place_count = model->state_count;
-    int slots = RUN_SLOTS;
+    int slots = model->fmu ? HIDDEN_SLOTS : RUN_SLOTS;
     for (int i = 0; i < model->state_count; i++) {
         const State *state = &model->states[i];
         const bool held = state->kind == STATE_HELD;
@@ -245,6 +246,7 @@ static void build_start(SystemBuilder *builder) {
         all[i] = i < slots ? builder->frame.contents[i] : builder->initial_states[i - slots];
     }
     builder->system.start = builder_function(builder, all, count);
+    attach_fmu(builder);
 }
 
 static const Model *with_starting_results(const Model *written, const Setup *setup) {
@@ -281,6 +283,7 @@ SystemBuilder *compile_pass(const Setup *setup, int pass, Diagnostics *diag) {
     number_states(builder, arena);
     const ExprId *residuals = solve_for_rates(builder, arena, equation_of);
     if (!choose_methods(builder, setup, diag)) return NULL;
+    watch_fmu(builder);
     build_event_rules(builder, residuals);
     adopt_origins(builder, arena);
 

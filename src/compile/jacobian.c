@@ -1,6 +1,7 @@
 // The matrix of an implicit step. Residuals are differentiated with the rates held fixed, so no
 // derivative passes through the solve with the mass matrix.
 #include "compile/builder.h"
+#include "compile/fmu/fmu_system.h"
 
 #include <math.h>
 
@@ -100,10 +101,17 @@ void build_jacobian(SystemBuilder *builder, const ExprId *residuals) {
     Arena *arena = builder->frame.arena;
     Arena scratch = {0};
     const int size = builder->system.size;
-    const Partials slopes = expr_partials(graph, &scratch, residuals, size, OP_STATE);
+    const bool by_differences = builder->model->fmu != NULL;
+    const Partials slopes = by_differences
+                                ? difference_by_states(builder, &scratch, residuals)
+                                : expr_partials(graph, &scratch, residuals, size, OP_STATE);
     keep_constraint_slopes(builder, slopes);
     ExprId *by_time = arena_copy(&scratch, residuals, (size_t)size, sizeof(ExprId));
-    expr_differentiate(graph, by_time, size, USES_TIME, one_for_time, NULL);
+    if (by_differences) {
+        difference_by_time(builder, by_time);
+    } else {
+        expr_differentiate(graph, by_time, size, USES_TIME, one_for_time, NULL);
+    }
     bool timed = false;
     for (int i = 0; i < size; i++) {
         timed = timed || by_time[i] != EXPR_ZERO;

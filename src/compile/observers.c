@@ -214,7 +214,8 @@ static int accumulator_size(const Observer *observer) {
 static void reserve_accumulator(ObserverLayout *layout, Observer *observer, AddedObserver added) {
     SystemBuilder *builder = layout->builder;
     const Reducer *reducer = added.reducer;
-    if (reducer->kind == REDUCE_AT && may_want_last_firing(builder->graph, &reducer->from))
+    if (reducer->kind == REDUCE_AT && may_want_last_firing(builder->graph, &reducer->from) &&
+        !builder->model->fmu)
         find_reads(layout, observer, added.signal);
     observer->accumulator = frame_reserve(&builder->frame, accumulator_size(observer));
     ExprId *slots = &builder->frame.contents[observer->accumulator];

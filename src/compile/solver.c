@@ -2,6 +2,7 @@
 
 #include "compile/compile.h"
 #include "compile/dispatch.h"
+#include "compile/fmu/isolation.h"
 #include "compile/side_runs/side_runs.h"
 #include "linear/analysis.h"
 #include "solve/measures/recorder.h"
@@ -29,7 +30,8 @@ struct Solver {
     const Signal *kept_signals;
     SystemBuilder **kept_passes; // that trace those
     const char *method;
-    ShapeSolver *shapes; // if the study has several; the first is this solver
+    Isolation *isolation; // of an FMU; NULL in its workers, and for any other model
+    ShapeSolver *shapes;  // if the study has several; the first is this solver
     atomic_uint_fast64_t lane_steps, offered_steps, evaluations, operations;
 };
 
@@ -37,6 +39,8 @@ static bool compile_passes(Solver *solver, Diagnostics *diag) {
     Setup setup = {&solver->arena, solver->study,       &solver->settings,
                    solver->graph,  target_choose(diag), KERNEL_ADAPTIVE};
     if (!setup.target || !kernel_choose_policy(&setup.policy, diag)) return false;
+    // No compiled code could reach a worker that is already under way.
+    if (solver->study->model->fmu) setup.policy = KERNEL_INTERPRET;
     for (int pass = 0; pass < solver->study->pass_count; pass++) {
         solver->passes[pass] = compile_pass(&setup, pass, diag);
         if (!solver->passes[pass]) return false;
@@ -81,13 +85,24 @@ static bool compile_side_solvers(Solver *solver, Diagnostics *diag) {
     return side->widened != NULL;
 }
 
+// Other settings than the study's own are tighter ones, whose runs take longer.
+static bool isolate_fmu(Solver *solver, bool has_own_settings, Diagnostics *diag) {
+    enum { PATIENCE = 10 };
+    if (!solver->study->model->fmu) return true;
+    const InProcess work = {solver, solver_run, solver_keep_signals, solver_trace_own};
+    solver->isolation = isolation_new(solver->study, &solver->passes[0]->system, work,
+                                      has_own_settings ? 1 : PATIENCE, diag);
+    return solver->isolation != NULL;
+}
+
 Solver *solver_new(const Study *study, const SolverSettings *settings, Diagnostics *diag) {
     Solver *solver = heap_resize(NULL, 1, sizeof(Solver));
     *solver = (Solver){.study = study,
                        .settings = settings ? *settings : study->solver,
                        .graph = graph_copy(study->model->graph)};
     solver->passes = ARENA_NEW(&solver->arena, SystemBuilder *, study->pass_count);
-    if (!compile_passes(solver, diag) || !compile_side_solvers(solver, diag)) {
+    if (!compile_passes(solver, diag) || !isolate_fmu(solver, !settings, diag) ||
+        !compile_side_solvers(solver, diag)) {
         solver_free(solver);
         return NULL;
     }
@@ -116,6 +131,7 @@ static void free_kept_pass(const Solver *solver, int pass) {
 
 void solver_free(Solver *solver) {
     if (!solver) return;
+    isolation_free(solver->isolation);
     for (int pass = 0; solver->kept_passes && pass < solver->study->pass_count; pass++)
         free_kept_pass(solver, pass);
     for (int pass = 0; pass < solver->study->pass_count && solver->passes[pass]; pass++) {
@@ -185,9 +201,11 @@ static SolverCounters solve_passes(const Solver *solver, SystemBuilder *const *p
                           linear ? analyse : NULL,
                           linear,
                           recorders};
-    SideRuns *side = side_runs_new(&solver->side, feed, needed);
+    // A worker has no side solvers: its supervisor has seen to those runs.
+    SideRuns *side = solver->side.study ? side_runs_new(&solver->side, feed, needed) : NULL;
     const Feed prepared = side ? side_runs_feed(side) : *feed;
-    const SolverCounters counted = solve_runs(&plan, &prepared);
+    const SolverCounters counted = solver->isolation ? isolation_run(solver->isolation, &prepared)
+                                                     : solve_runs(&plan, &prepared);
     if (side) side_runs_free(side);
     if (linear) linear_analysis_free(linear);
     arena_free(&arena);
@@ -307,6 +325,7 @@ void solver_keep_signals(Solver *solver, const Signal *signals, int signal_count
 
 static Trace *trace_runs(const Solver *solver, const TraceRequest *request, int run_count,
                          Arena *arena) {
+    if (solver->isolation) return isolation_trace(solver->isolation, request, run_count, arena);
     const Study *study = solver->study;
     Arena scratch = {0};
     const bool is_kept = solver->kept_passes && request->signals == solver->kept_signals;

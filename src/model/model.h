@@ -128,6 +128,7 @@ typedef struct Model {
     Origin *origins; // of every call, comparison, division and power that depends on the motion
     int origin_count;
     Mechanism mechanism;
+    struct FmuBinding *fmu; // NULL for a model that is all formulas
 } Model;
 
 // How many states there are before the hidden ones.

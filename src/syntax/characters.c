@@ -78,6 +78,11 @@ size_t name_length(const char *text) {
     }
 }
 
+size_t quoted_name_length(const char *text) {
+    const size_t inner = text[0] == '`' ? strcspn(text + 1, "`\n") : 0;
+    return inner > 0 && text[inner + 1] == '`' ? inner + 2 : 0;
+}
+
 bool comment_starts(const char *text, size_t offset) {
     if (text[offset] != '#' && text[offset] != ';') return false;
     if (offset == 0 || text[offset - 1] == '\n') return true;

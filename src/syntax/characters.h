@@ -38,4 +38,7 @@ const char *plain_spelling(Arena *arena, const char *text, size_t length);
 // Whether a comment starts at `offset`: a '#' or ';' at the start of a line or after a blank.
 bool comment_starts(const char *text, size_t offset);
 
+// Of a name in backquotes, such as `der(x)`, with both; 0 if `text` does not start with one.
+size_t quoted_name_length(const char *text);
+
 #endif

@@ -121,7 +121,7 @@ static Line scan_line(const char *text, size_t start) {
     size_t at = line.first;
     while (at < line.end && !comment_starts(text, at)) {
         const Character c = character_at(text + at);
-        const size_t word = name_length(text + at);
+        const size_t word = name_length(text + at) + quoted_name_length(text + at);
         line.opened += (c.code == '(' || c.code == '[') - (c.code == ')' || c.code == ']');
         if (line.opened <= 0 && line.equals == NOWHERE && is_assignment_sign(text, at)) {
             line.equals = at;
@@ -146,7 +146,9 @@ static void fill_entry(Arena *arena, const Source *source, Line line, Entry *ent
     while (length > 0 && key[length - 1] == ' ') {
         length--;
     }
-    entry->name = plain_spelling(arena, key, length > 0 ? length : strlen(key));
+    const size_t quoted = quoted_name_length(key);
+    entry->name = quoted > 0 ? plain_spelling(arena, key + 1, quoted - 2)
+                             : plain_spelling(arena, key, length > 0 ? length : strlen(key));
 }
 
 bool entry_split(Arena *arena, Span line, Entry *entry) {

@@ -96,7 +96,8 @@ Token token_at(Span text, size_t offset) {
     const char *at = text.source->text + offset;
     const size_t room = end - offset;
     const char *closing = at[0] == '[' ? memchr(at, ']', room) : NULL;
-    const size_t name = name_length(at);
+    const size_t quoted = quoted_name_length(at);
+    const size_t name = quoted > 0 && quoted <= room ? quoted : name_length(at);
     if (character_is_digit((uint32_t)at[0]) ||
         (at[0] == '.' && character_is_digit((uint32_t)at[1]))) {
         token.span.length = read_number(at, room, &token.number);
@@ -125,5 +126,7 @@ bool token_is(Token token, const char *word) {
 }
 
 const char *token_name(Arena *arena, Token token) {
-    return plain_spelling(arena, token.span.source->text + token.span.offset, token.span.length);
+    const char *text = token.span.source->text + token.span.offset;
+    const size_t quotes = token.kind == TOKEN_NAME && text[0] == '`';
+    return plain_spelling(arena, text + quotes, token.span.length - 2 * quotes);
 }

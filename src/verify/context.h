@@ -29,5 +29,7 @@ bool audit_study(Verifier *verifier);
 void warn_of_start_events(Verifier *verifier);
 bool study_convergence(Verifier *verifier);
 bool compare_trajectory(Verifier *verifier, const TrajectoryPlan *plan, Comparison *comparison);
+// idle_axes.c: those of an FMU that change no measure.
+void warn_of_idle_axes(Verifier *verifier);
 
 #endif

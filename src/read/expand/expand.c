@@ -1,6 +1,9 @@
 // The steps of writing a document out, and how the lowerer goes on with its formulas.
+#include "fmu/binding.h"
 #include "read/expand/spaces.h"
 #include "read/model/build.h"
+
+#include <string.h>
 
 // A function that takes indices is declared only as the copies that its calls make.
 static bool takes_indices(NameExpander *expander, Span text) {
@@ -103,6 +106,18 @@ static void expand_key_for(Lowerer *lowerer, Key *key, bool may_be_function) {
     expander->lowerer = outer;
 }
 
+// What stands before a dot in the name of an FMU's variable is written like a part.
+static void declare_components(NameExpander *expander, const FmuDescription *fmu) {
+    for (int i = 0; i < fmu->variable_count; i++) {
+        const char *name = fmu->variables[i].name;
+        const char *dot = strchr(name, '.');
+        for (int depth = 0; dot && depth < MAX_INDICES; depth++, dot = strchr(dot + 1, '.')) {
+            family_declare(expander, arena_string(expander->arena, name, (size_t)(dot - name)))
+                ->is_part = true;
+        }
+    }
+}
+
 Document expand_document(Lowerer *lowerer, const ExpansionRequest *request) {
     NameExpander *expander = ARENA_NEW(lowerer->arena, NameExpander, 1);
     *expander = (NameExpander){.lowerer = lowerer,
@@ -116,8 +131,14 @@ Document expand_document(Lowerer *lowerer, const ExpansionRequest *request) {
     }
     Namespace top = {
         .context = TOP_CONTEXT, .file = request->files->sources[0], .document = request->document};
+    const FmuBinding *fmu = lowerer->model->fmu;
+    if (fmu) declare_components(expander, &fmu->fmu->description);
     space_declare(expander, &top);
     read_parts(expander, &top);
+    if (lowerer->model->fmu != fmu)
+        lower_error(
+            lowerer, lowerer->model->fmu->named_at,
+            "an FMU cannot be a part; make it the study's model, beside which parts may stand");
     NameMap seen = {0};
     if (!lowerer->failed) find_families(expander, &top, &seen);
     return write_space(expander, &top);

@@ -1,6 +1,7 @@
 // Study and model files, each read once, and the files that they build on.
 #include "base/file.h"
 #include "read/expand/spaces.h"
+#include "read/fmu/fmu_file.h"
 #include "syntax/characters.h"
 #include "syntax/source.h"
 
@@ -49,7 +50,10 @@ const Source *files_read(Lowerer *lowerer, Files *files, Span path) {
     const char *name = path_of(arena, path);
     ParsedFile *file = names_find(&files->by_path, name);
     if (!file) file = names_find(&files->by_path, real_path(arena, name));
-    if (!file) file = parse_file(lowerer, files, source_read(arena, name, path, lowerer->diag));
+    if (!file)
+        file = parse_file(lowerer, files,
+                          is_fmu_path(name) ? fmu_file_read(lowerer, name, path)
+                                            : source_read(arena, name, path, lowerer->diag));
     if (file) names_put(arena, &files->by_path, name, file);
     return file ? file->source : NULL;
 }

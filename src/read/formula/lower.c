@@ -154,6 +154,7 @@ int lower_need_state(Lowerer *lowerer, const char *name, int primes, Span span) 
     const int state = lowerer->failed ? -1 : lower_find_state(lowerer, name, primes);
     if (state >= 0 || lowerer->failed) return state;
     const Symbol *symbol = names_find(&lowerer->values, name);
+    if (symbol && symbol->fmu_variable) lower_refuse_fmu_name(lowerer, symbol, span);
     if (!symbol && refuse_index(lowerer, &lowerer->values, name, span)) return -1;
     Spelling spelling = {.typed = name};
     for (int i = 0; i < lowerer->model->state_count; i++) {

@@ -65,6 +65,7 @@ typedef struct Symbol {
     struct Symbol *members;    // of a group
     int member_count;
     Table *table;
+    const struct FmuVariable *fmu_variable; // if only the FMU can give it a value
 } Symbol;
 
 typedef struct Scope {
@@ -119,6 +120,7 @@ struct Lowerer {
     int sheet_count;
     CallHook hook;
     ExpansionHook expansion_hook;
+    Value (*lower_fmu_variable)(Lowerer *lowerer, Symbol *symbol, Span used_at);
     ExprId outcome;
     ExprId start; // the study's, like `seed`
     uint64_t seed;
@@ -131,6 +133,7 @@ struct Lowerer {
     ExprId *state_slopes;            // the time derivative of each state: a state, a rate or zero
     ExprId *explicit_rates;          // f where a state's equation reads x' = f, else EXPR_NONE
     ExprId *integrands;              // of the INTEGRAL leaves
+    int state_room; // in the arrays by state, once an FMU adds states as formulas name them
 
     Symbol *current; // the innermost symbol being lowered
     int depth;
@@ -146,6 +149,11 @@ __attribute__((format(printf, 3, 4))) Value lower_error(Lowerer *lowerer, Span s
 // Warns once for each place.
 __attribute__((format(printf, 3, 4))) void lower_warning(Lowerer *lowerer, Span span,
                                                          const char *format, ...);
+
+// True, after an error, if the model is an FMU. `feature` is what needs its formulas.
+bool lower_needs_formulas(Lowerer *lowerer, Span span, const char *feature);
+// Refuses to give a value, or another meaning, to a symbol with an `fmu_variable`.
+void lower_refuse_fmu_name(Lowerer *lowerer, const Symbol *symbol, Span span);
 
 // One number, never a group.
 Value lower(Lowerer *lowerer, const Scope *scope, const Tree *tree);

@@ -78,7 +78,11 @@ static ExprId time_slope(Graph *graph, ExprId leaf, void *context) {
     const Node node = graph->nodes[leaf];
     if (node.op == OP_TIME) return EXPR_ONE;
     if (node.op == OP_INTEGRAL) return lowerer->integrands[node.index];
-    if (node.index >= model->state_count) {
+    if (node.op == OP_MODE || (node.op == OP_STATE && node.index < model->state_count &&
+                               lowerer->state_slopes[node.index] == EXPR_NONE)) {
+        differentiation->obstacle = "this derivative needs the model's formulas, and an FMU does "
+                                    "not show them; name its own variable for it, such as `der(x)`";
+    } else if (node.index >= model->state_count) {
         differentiation->obstacle = "linear(...) cannot be differentiated; put the prime inside it";
     } else if (model->states[node.index].is_multiplier) {
         differentiation->obstacle = arena_printf(
@@ -129,7 +133,8 @@ static Value slope_of(Lowerer *lowerer, Operand of, Operand unused, const void *
                    .dimension = open_dimension_product(lowerer, value.dimension,
                                                        time_dimension(lowerer, 1), -1)};
     if (node.op == OP_STATE && node.index < model->state_count &&
-        model->states[node.index].kind == STATE_DIFFERENTIAL) {
+        model->states[node.index].kind == STATE_DIFFERENTIAL &&
+        lowerer->state_slopes[node.index] != EXPR_NONE) {
         slope.id = lowerer->state_slopes[node.index];
         const Node next = lowerer->graph->nodes[slope.id];
         if (next.op == OP_STATE) return lowerer->state_values[next.index];

@@ -168,7 +168,9 @@ static Value lower_once(Lowerer *lowerer, const Scope *scope, Symbol *symbol, Sp
     const int mentions = lowerer->energy_mentions;
     lowerer->energy_mentions +=
         symbol->kind == SYMBOL_DEFINITION && strcmp(symbol->name, "energy") == 0;
-    if (symbol->kind == SYMBOL_PARAMETER) {
+    if (symbol->fmu_variable) {
+        symbol->value = lowerer->lower_fmu_variable(lowerer, symbol, used_at);
+    } else if (symbol->kind == SYMBOL_PARAMETER) {
         symbol->value = lower_parameter(lowerer, symbol);
     } else if (symbol->kind == SYMBOL_INPUT) {
         symbol->value = lower_input(lowerer, scope, symbol);

@@ -2,6 +2,7 @@
 
 #include "model/dependent_rates.h"
 #include "model/structure.h"
+#include "read/fmu/variables.h"
 #include "read/formula/internal.h"
 
 #include <string.h>
@@ -323,6 +324,7 @@ void model_build(Lowerer *lowerer, const ModelTrees *trees, const RunSettings *s
     for (int i = 0; i < trees->entries.initial.count && !lowerer->failed; i++) {
         lower_initial(lowerer, &trees->entries.initial.items[i], trees->initial[i]);
     }
+    build_fmu(lowerer);
     lower_definitions_early(lowerer);
     if (!lowerer->failed) prepare_mechanism(lowerer, trees, settings);
     if (lowerer->failed) return;

@@ -36,6 +36,7 @@ Symbol *add_symbol(Lowerer *lowerer, SymbolKind kind, const Entry *entry, Key ke
         return NULL;
     }
     Symbol *symbol = names_find(map, key.name);
+    if (symbol && symbol->fmu_variable) lower_refuse_fmu_name(lowerer, symbol, key.span);
     if (symbol &&
         (same_file(symbol->key.span.source, key.span.source) || !may_replace(symbol->kind, kind))) {
         refuse_duplicate(lowerer, symbol, key.span);

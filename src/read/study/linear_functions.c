@@ -150,6 +150,7 @@ static Value lower_within(Reader *reader, const Scope *scope, Realm realm, const
 
 static bool can_linearize(Reader *reader, const Tree *call) {
     Lowerer *lowerer = &reader->lowerer;
+    lower_needs_formulas(lowerer, call->span, arena_printf(lowerer->arena, "%s()", call->name));
     if (lowerer->model->state_count > MAX_LINEAR_STATES) {
         lower_error(lowerer, call->span, "%s() takes models of up to %d states; this one has %d",
                     call->name, MAX_LINEAR_STATES, lowerer->model->state_count);

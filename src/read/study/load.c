@@ -1,7 +1,9 @@
 // A study's files, from their paths to a Study.
 #include "base/hash.h"
+#include "fmu/binding.h"
 #include "read/study/data.h"
 #include "read/study/linear_functions.h"
+#include "read/study/plot_section.h"
 #include "read/study/shapes.h"
 #include "read/study/stages.h"
 #include "read/study/variations.h"
@@ -177,6 +179,12 @@ static Study *study_read(const Source *source, const Overrides *overrides, Arena
 Study *study_load(const char *path, const Overrides *overrides, Diagnostics *diag) {
     if (overrides && overrides->text)
         return study_parse(path, overrides->text, overrides->text_length, overrides, diag);
+    if (is_fmu_path(path)) {
+        diag_error(diag, (Span){0},
+                   "'%s' is an FMU, not a study; write one for it with: sweep new NAME --from %s",
+                   path, path);
+        return NULL;
+    }
     Arena scratch = {0};
     return study_read(source_read(&scratch, path, (Span){0}, diag), overrides, &scratch, diag);
 }
@@ -205,6 +213,7 @@ static Signal *add_signals(Study *study, Span list, bool leaves_out, int *count,
         if (leaves_out) lowerer->failed = false;
     }
     if (!lowerer->failed) finish_linearization(reader);
+    list_state_signals(study);
     if (lowerer->failed && !lowerer->diag->errors) {
         diag_error(diag, list, "this uses '%s' as an index, but that varies from run to run",
                    reader->counts.needed);

@@ -14,6 +14,7 @@ static const char SET_ORIGIN[] = "--set";
 Symbol *reader_need_parameter(Reader *reader, const char *name, Span span) {
     Lowerer *lowerer = &reader->lowerer;
     Symbol *symbol = names_find(&lowerer->values, name);
+    if (symbol && symbol->fmu_variable) lower_refuse_fmu_name(lowerer, symbol, span);
     if (lowerer->failed) return NULL;
     if (symbol && symbol->kind == SYMBOL_PARAMETER) return symbol;
     if (!symbol && refuse_index(lowerer, &lowerer->values, name, span)) return NULL;

@@ -333,6 +333,11 @@ void read_plots(Reader *reader, Entries entries) {
     }
     reader->for_traces = false;
     study->has_units = lowerer->has_units;
+    list_state_signals(study);
+}
+
+void list_state_signals(Study *study) {
+    const Lowerer *lowerer = &study->reader->lowerer;
     study->state_signals = ARENA_NEW(lowerer->arena, Signal, study->model->state_count);
     for (int s = 0; s < study->model->state_count; s++) {
         const State *state = &study->model->states[s];

@@ -5,5 +5,7 @@
 #include "read/study/reader.h"
 
 void read_plots(Reader *reader, Entries entries);
+// Again whenever a formula may have named more of an FMU's variables.
+void list_state_signals(Study *study);
 
 #endif

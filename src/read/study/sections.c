@@ -1,6 +1,7 @@
 // The sections that a file may have, and the order in which they are read.
 #include "base/hash.h"
 #include "model/late_clock.h"
+#include "read/fmu/study.h"
 #include "read/model/build.h"
 #include "read/study/data.h"
 #include "read/study/linear_functions.h"
@@ -82,7 +83,7 @@ static ModelEntries model_entries(Reader *reader) {
     entries.energy = reader_entries(reader, "energy");
     entries.forces = reader_entries(reader, "forces");
     entries.constraints = reader_entries(reader, "constraints");
-    entries.initial = reader_entries(reader, "initial");
+    entries.initial = without_fmu_starts(reader, reader_entries(reader, "initial"));
     entries.events = reader_entries(reader, "events");
     entries.tolerances = reader_entries(reader, "tolerances");
     reader_check_keys(reader, entries.energy, ENERGY_KEYS);
@@ -134,11 +135,13 @@ static void read_design_and_model(Reader *reader) {
     const SolverSettings *solver = &reader->study->solver;
     if (!lowerer->failed)
         reader->study->origin = clock_origin(lowerer->graph, solver->start, solver->stop);
+    if (!lowerer->failed) read_fmu_settings(reader);
     if (!lowerer->failed)
         model_build(lowerer, &trees, &(RunSettings){solver->start, solver->stop, solver->rtol});
     if (!lowerer->failed) start_clocks(reader, &trees);
     if (!lowerer->failed) add_periodic_results(reader);
     if (!lowerer->failed) end_experiment(reader);
+    if (!lowerer->failed) read_fmu_starts(reader);
     if (!lowerer->failed) adopt_study_units(reader);
 }
 
@@ -176,6 +179,7 @@ void read_sections(Reader *reader) {
         check_section(lowerer, &reader->document.sections[i]);
     }
     if (!lowerer->failed) expand_files(reader);
+    if (!lowerer->failed) read_fmu_interface(reader);
     for (int i = 0; i < reader->document.count && !lowerer->failed; i++) {
         declare_section(lowerer, &reader->document.sections[i]);
     }
@@ -194,5 +198,6 @@ void read_sections(Reader *reader) {
         symbol->used |= names_find(&reader->counts.read, symbol->name) != NULL;
     }
     if (!lowerer->failed) shift_results(reader);
+    if (!reader->experiment_number) check_fmu_names(reader);
     if (!reader->experiment_number) model_check_unused(lowerer);
 }

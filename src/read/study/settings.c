@@ -8,10 +8,10 @@
 #include <string.h>
 #include <strings.h>
 
-static const char *const KEYS[] = {"title",       "model",      "start",    "stop",     "method",
-                                   "rtol",        "atol",       "max_step", "step",     "max_steps",
-                                   "cases",       "parameters", "samples",  "sampling", "seed",
-                                   "sensitivity", "audit",      "units",    NULL};
+static const char *const KEYS[] = {
+    "title",    "model",       "start",     "stop",  "method",     "rtol",       "atol",
+    "max_step", "step",        "max_steps", "cases", "parameters", "samples",    "sampling",
+    "seed",     "sensitivity", "audit",     "units", "interface",  "time_limit", NULL};
 static const char PREFIX[] = "study.";
 enum { PREFIX_LENGTH = sizeof PREFIX - 1 };
 

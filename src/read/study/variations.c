@@ -75,6 +75,7 @@ Value lower_derivative(Reader *reader, const Scope *scope, const Tree *call) {
 }
 
 static void limit_states(Lowerer *lowerer, Span span, const char *function) {
+    lower_needs_formulas(lowerer, span, arena_printf(lowerer->arena, "%s()", function));
     if (lowerer->model->state_count <= MAX_MAPPED_STATES) return;
     lower_error(lowerer, span, "%s() takes models of up to %d states; this one has %d", function,
                 MAX_MAPPED_STATES, lowerer->model->state_count);

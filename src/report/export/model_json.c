@@ -85,6 +85,7 @@ static void add_linear_model(Json *json, const StateSpace *space, Arena *arena) 
 static const char *try_linear_model(Json *json, Study *study, const double *parameters,
                                     Arena *arena, Diagnostics *diag) {
     const Model *model = study->model;
+    if (model->fmu) return "it needs the model's formulas, and an FMU does not show them";
     if (model->equation_count == 0) return "the model has no equations";
     if (model->state_count > LINEARISED_STATE_LIMIT)
         return arena_printf(arena, "the model has more than %d states", LINEARISED_STATE_LIMIT);

@@ -1,6 +1,8 @@
 // What was solved, and how to solve it again.
 #include "base/names.h"
+#include "fmu/binding.h"
 #include "report/algebra/families.h"
+#include "report/fmu/listing.h"
 #include "report/parts/draft.h"
 
 #include <string.h>
@@ -94,9 +96,22 @@ static void add_parameters(Draft *draft) {
     if (folds) page_add(page, BLOCK_UNFOLD, NULL);
 }
 
+static void add_fmu(Draft *draft, const FmuBinding *binding) {
+    page_paragraph(draft->page, "The FMU %s, %s", fmu_title(draft->arena, binding->fmu),
+                   binding->interface == FMU_EXCHANGE
+                       ? "by model exchange: sweep integrates its equations and locates its events."
+                       : "by co-simulation. Measures are sampled at the communication points, and "
+                         "joined by straight lines. The FMU's own error is not audited, since an "
+                         "FMU may ignore a tolerance.");
+}
+
 void part_model(Draft *draft) {
     page_add(draft->page, BLOCK_HEADING, "Model");
-    add_equations(draft);
+    if (draft->study->model->fmu) {
+        add_fmu(draft, draft->study->model->fmu);
+    } else {
+        add_equations(draft);
+    }
     add_parameters(draft);
 }
 

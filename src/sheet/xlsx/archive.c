@@ -31,10 +31,19 @@ bool archive_fail(Archive *archive, const char *cause) {
     return false;
 }
 
+static bool fail_as_damaged(Archive *archive, const char *how) {
+    char cause[100];
+    snprintf(cause, sizeof cause, "the %s is damaged%s", archive->kind, how);
+    return archive_fail(archive, cause);
+}
+
 bool archive_spend(Archive *archive, size_t bytes) {
     if (bytes > archive->budget) {
-        return archive_fail(archive, "it unpacks to over 200 times its size, or to over 4 GB; "
-                                     "save the sheet as CSV");
+        const bool is_workbook = strcmp(archive->kind, "workbook") == 0;
+        char cause[100];
+        snprintf(cause, sizeof cause, "it unpacks to over 200 times its size, or to over 4 GB%s",
+                 is_workbook ? "; save the sheet as CSV" : "");
+        return archive_fail(archive, cause);
     }
     archive->budget -= bytes;
     return true;
@@ -72,9 +81,10 @@ static int stream_error(void *stream, void *file) {
     return ferror(stream);
 }
 
-bool archive_open(Archive *archive, const char *path, char *bytes, size_t length,
+bool archive_open(Archive *archive, const char *kind, const char *path, char *bytes, size_t length,
                   Diagnostics *diag) {
-    *archive = (Archive){.path = path, .diag = diag, .budget = FREE_BYTES + MAX_EXPANSION * length};
+    *archive = (Archive){
+        .kind = kind, .path = path, .diag = diag, .budget = FREE_BYTES + MAX_EXPANSION * length};
     if (archive->budget > MAX_UNPACKED_BYTES) archive->budget = MAX_UNPACKED_BYTES;
     zlib_filefunc64_def functions = {
         .zopen64_file = stream_open,
@@ -88,7 +98,7 @@ bool archive_open(Archive *archive, const char *path, char *bytes, size_t length
     archive->zip = unzOpen2_64(path, &functions);
     // minizip-ng opens an archive that has lost its end, with what entries it can find.
     return (archive->zip && memmem(bytes, length, "PK\x05\x06", 4)) ||
-           archive_fail(archive, "the workbook is damaged or cut short");
+           fail_as_damaged(archive, " or cut short");
 }
 
 void archive_close(Archive *archive) {
@@ -168,12 +178,12 @@ static void on_text(void *context, const char *text, int length) {
     if (!stopped(parse->archive)) text_add_bytes(&parse->archive->text, text, (size_t)length);
 }
 
-// Entities can expand without end, and no spreadsheet declares any.
+// Entities can expand without end, and no spreadsheet or FMU declares any.
 static void on_doctype(void *context, const char *name, const char *system, const char *public,
                        int has_subset) {
     (void)name, (void)system, (void)public, (void)has_subset;
     const Parse *parse = context;
-    archive_fail(parse->archive, "it declares a document type, which no workbook may");
+    archive_fail(parse->archive, "it declares a document type, which could expand without end");
 }
 
 static void feed(Parse *parse, XML_Parser parser) {
@@ -182,12 +192,12 @@ static void feed(Parse *parse, XML_Parser parser) {
         void *buffer = XML_GetBuffer(parser, CHUNK_BYTES);
         count = buffer ? unzReadCurrentFile(archive->zip, buffer, CHUNK_BYTES) : -1;
         if (count < 0) {
-            archive_fail(archive, "the workbook is damaged");
+            fail_as_damaged(archive, "");
         } else if ((parse->bytes_since_tag += (size_t)count) > MAX_TOKEN_BYTES) {
             archive_fail(archive, "it has a cell or a tag of over 1 MB");
         } else if (archive_spend(archive, (size_t)count) &&
                    XML_ParseBuffer(parser, count, count == 0) != XML_STATUS_OK) {
-            archive_fail(archive, "the workbook is damaged: its XML is not well formed");
+            fail_as_damaged(archive, ": its XML is not well formed");
         }
     }
 }
@@ -195,7 +205,7 @@ static void feed(Parse *parse, XML_Parser parser) {
 bool archive_parse(Archive *archive, const char *part, XmlHandlers handlers) {
     if (archive->failed) return false;
     if (!archive_has(archive, part) || unzOpenCurrentFile(archive->zip) != UNZ_OK) {
-        return archive_fail(archive, "the workbook is damaged: a part of it is missing");
+        return fail_as_damaged(archive, ": a part of it is missing");
     }
     XML_Parser parser = XML_ParserCreate(NULL);
     if (!parser) return archive_fail(archive, "out of memory");
@@ -208,7 +218,7 @@ bool archive_parse(Archive *archive, const char *part, XmlHandlers handlers) {
     feed(&parse, parser);
     XML_ParserFree(parser);
     if (unzCloseCurrentFile(archive->zip) != UNZ_OK) {
-        archive_fail(archive, "the workbook is damaged: a checksum is wrong");
+        fail_as_damaged(archive, ": a checksum is wrong");
     }
     return !archive->failed;
 }

@@ -5,6 +5,7 @@
 #include "base/diagnostics.h"
 
 typedef struct Archive {
+    const char *kind; // of file, for messages: "workbook"
     const char *path;
     Diagnostics *diag;
     void *zip;
@@ -22,7 +23,7 @@ typedef struct XmlHandlers {
 } XmlHandlers;
 
 // Needs archive_close even if it fails.
-bool archive_open(Archive *archive, const char *path, char *bytes, size_t length,
+bool archive_open(Archive *archive, const char *kind, const char *path, char *bytes, size_t length,
                   Diagnostics *diag);
 void archive_close(Archive *archive);
 bool archive_has(Archive *archive, const char *part);

@@ -145,7 +145,7 @@ bool workbook_read(Arena *arena, Sheet *sheet, char *bytes, size_t length, Grid 
                    Diagnostics *diag) {
     Contents contents = {0};
     const Tab *tab = NULL;
-    if (archive_open(&contents.book.archive, sheet->path, bytes, length, diag) &&
+    if (archive_open(&contents.book.archive, "workbook", sheet->path, bytes, length, diag) &&
         read_contents(&contents)) {
         tab = sheet->tab ? find_tab(&contents, sheet->tab) : choose_tab(&contents);
     }

@@ -1,4 +1,5 @@
 // The audit: a few runs solved again, and how far their measures move.
+#include "fmu/binding.h"
 #include "verify/audit/advice.h"
 #include "verify/audit/budget.h"
 #include "verify/audit/magnitude.h"
@@ -359,6 +360,11 @@ bool audit_study(Verifier *verifier) {
     audit->searches = ARENA_NEW(verifier->arena, AuditedSearch, audit->search_count);
     for (int s = 0; s < audit->search_count; s++)
         audit->searches[s].axis = verifier->design->searched[s];
+    if (study->model->fmu && study->model->fmu->interface == FMU_COSIMULATION) {
+        audit->message = "not audited: the FMU solves itself, and may ignore a tolerance; measures "
+                         "are sampled at the communication points";
+        return true;
+    }
     const Budget budget = study->audit < 0 ? audit_budget(verifier) : (Budget){0};
     size_t wanted = (size_t)study->audit;
     if (study->audit < 0) wanted = budget.first_runs > 0 ? MOST_AUDITED_RUNS : 0;

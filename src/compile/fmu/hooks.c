@@ -1,0 +1,130 @@
+// Joins a system's start and its hidden state to the FMU's run.
+#include "compile/fmu/fmu_system.h"
+
+#include "expr/routine.h"
+#include "fmu/run.h"
+
+#include <float.h>
+#include <math.h>
+
+// Of the time. An input that jumps at a communication point has its new value for the next step.
+static const double JUST_AFTER = 8 * DBL_EPSILON;
+
+// Only a worker calls these, on its one thread, so they keep their own workspaces.
+typedef struct HookFunction {
+    RunFunction function;
+    void *workspace;
+    double *values; // NULL if there are none
+} HookFunction;
+
+typedef struct FmuHooks {
+    FmuBinding *binding;
+    const System *system;
+    RunFunction start;
+    int first_state; // of the FMU's, among the system's
+    HookFunction starts, plain_inputs, inputs;
+} FmuHooks;
+
+static const double *values_at(const FmuHooks *hooks, HookFunction *hook, const Point *point) {
+    const RunFunction *function = &hook->function;
+    if (hook->values)
+        function->evaluate(function->plan, &hook->workspace, &hooks->binding->run->arena, point,
+                           hook->values);
+    return hook->values;
+}
+
+static void open_run(const void *plan, void **workspace, Arena *arena, const Point *point,
+                     double *record) {
+    FmuHooks *hooks = *(FmuHooks *const *)plan;
+    const System *system = hooks->system;
+    FmuRun *run = hooks->binding->run;
+    hooks->start.evaluate(hooks->start.plan, workspace, arena, point, record);
+    double *states = record + system->record.size;
+    Present present = {*point, record, states + hooks->first_state, false};
+    present.point.time = record[RUN_START];
+    present.point.state = states;
+    present.point.record = record;
+    record[HIDDEN_PHASE] = PHASE_RUNNING;
+    fmu_run_close(run); // that of the pass before
+    fmu_run_open(run, &present, values_at(hooks, &hooks->starts, point),
+                 values_at(hooks, &hooks->plain_inputs, &present.point));
+    // An input that is made of the FMU's variables gets its value only now.
+    if (hooks->binding->interface == FMU_EXCHANGE && hooks->inputs.values) {
+        present.at_event = true;
+        fmu_run_accept(run, &present, values_at(hooks, &hooks->plain_inputs, &present.point));
+    }
+}
+
+static bool accept_exchange(void *context, const Present *present) {
+    FmuHooks *hooks = context;
+    Present own = *present;
+    own.states += hooks->first_state;
+    return fmu_run_accept(hooks->binding->run, &own, values_at(hooks, &hooks->inputs, &own.point));
+}
+
+static bool accept_communication(void *context, const Present *present) {
+    return fmu_run_accept(((const FmuHooks *)context)->binding->run, present, NULL);
+}
+
+static double communicate(void *context, const Present *present, double until) {
+    FmuHooks *hooks = context;
+    Point point = present->point;
+    point.time += JUST_AFTER * fabs(point.time);
+    return fmu_run_advance(hooks->binding->run, present,
+                           values_at(hooks, &hooks->plain_inputs, &point), until);
+}
+
+static ExprId *adopted(const SystemBuilder *builder, FmuSettings settings) {
+    ExprId *formulas =
+        arena_copy(builder->arena, settings.formulas, (size_t)settings.ports.count, sizeof(ExprId));
+    builder_adopt(builder, formulas, settings.ports.count);
+    return formulas;
+}
+
+void watch_fmu(SystemBuilder *builder) {
+    const FmuBinding *binding = builder->model->fmu;
+    if (!binding || binding->interface != FMU_EXCHANGE) return;
+    Graph *graph = builder->graph;
+    const FmuQuery *query = &binding->queries[QUERY_INDICATORS];
+    const int count = fmu_query_outcomes(query);
+    ExprId *signs = ARENA_NEW(builder->arena, ExprId, count);
+    for (int i = 0; i < count; i++) {
+        const ExprId indicator = expr_outcome(graph, query->node, fmu_query_arguments(query) + i);
+        signs[i] = expr_binary(graph, OP_LESS, EXPR_ZERO, indicator);
+    }
+    builder_adopt(builder, signs, count);
+    switches_lock(&builder->guards, graph, adopted(builder, binding->inputs),
+                  binding->inputs.ports.count, LOCK_EQUATIONS);
+    switches_lock(&builder->guards, graph, signs, count, LOCK_CONDITIONS);
+}
+
+static HookFunction hook_of(SystemBuilder *builder, const ExprId *formulas, int count) {
+    return (HookFunction){builder_function(builder, formulas, count), NULL,
+                          count > 0 ? ARENA_NEW(builder->arena, double, count) : NULL};
+}
+
+void attach_fmu(SystemBuilder *builder) {
+    FmuBinding *binding = builder->model->fmu;
+    if (!binding) return;
+    System *system = &builder->system;
+    const bool exchanges = binding->interface == FMU_EXCHANGE;
+    const bool has_states = exchanges && binding->fmu->description.state_count > 0;
+    FmuHooks *hooks = ARENA_NEW(builder->arena, FmuHooks, 1);
+    *hooks = (FmuHooks){binding, system, system->start,
+                        .first_state = has_states ? system->places[binding->first_state].index : 0};
+    hooks->starts =
+        hook_of(builder, adopted(builder, binding->starts), binding->starts.ports.count);
+    ExprId *inputs = adopted(builder, binding->inputs);
+    const int count = binding->inputs.ports.count;
+    hooks->plain_inputs = hook_of(builder, inputs, count);
+    Switches known = builder->guards;
+    known.count = system->switch_count;
+    switches_lock(&known, builder->graph, inputs, count, LOCK_KNOWN);
+    hooks->inputs = hook_of(builder, inputs, count);
+    system->start.evaluate = open_run;
+    system->start.plan = arena_copy(builder->arena, (const void *)&hooks, 1, sizeof(FmuHooks *));
+    system->hidden = exchanges ? (HiddenState){accept_exchange, NULL, hooks}
+                               : (HiddenState){accept_communication, communicate, hooks};
+    // The FMU's code was written for the usual arithmetic.
+    system->underflow = UNDERFLOW_GRADUAL;
+}

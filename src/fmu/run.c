@@ -1,0 +1,304 @@
+#include "fmu/run.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+// A time within this share of a communication step is on it, as the solver's grid has it.
+static const double SAME_POINT = 2e-5;
+// Of the time: a step that ends this near a time event has reached it.
+static const double SAME_TIME = 4 * DBL_EPSILON;
+
+static FmuSelection select_states(FmuRun *run, FmuPorts ports, const StatePlace *places) {
+    ports.items = arena_copy(&run->arena, ports.items, (size_t)ports.count, sizeof(FmuPort));
+    for (int i = 0; i < ports.count; i++) {
+        ports.items[i].place = places[ports.items[i].place].index;
+    }
+    return fmu_select(&run->arena, run->binding->fmu->description.version, ports);
+}
+
+static int larger_count(int a, int b) {
+    return a > b ? a : b;
+}
+
+FmuRun *fmu_run_new(FmuBinding *binding, const StatePlace *places, int first_mode, int size) {
+    const FmuDescription *fmu = &binding->fmu->description;
+    FmuRun *run = binding->run = heap_resize(NULL, 1, sizeof(FmuRun));
+    *run = (FmuRun){.binding = binding,
+                    .instance = {binding->fmu, binding->interface,
+                                 .is_verbose = getenv("SWEEP_FMU_LOG") != NULL}};
+    Arena *arena = &run->arena;
+    const FmuPorts inputs = binding->inputs.ports;
+    FmuPorts continuous = {0};
+    for (int i = 0; i < inputs.count; i++) {
+        if (inputs.items[i].variable->is_continuous)
+            *ARENA_PUSH(arena, continuous.items, continuous.count) = inputs.items[i];
+    }
+    run->starts = fmu_select(arena, fmu->version, binding->starts.ports);
+    run->inputs = fmu_select(arena, fmu->version, inputs);
+    run->continuous_inputs = fmu_select(arena, fmu->version, continuous);
+    run->held = select_states(run, binding->held, places);
+    run->sampled = select_states(run, binding->sampled, places);
+    int outcomes = larger_count(fmu->state_count, fmu->indicator_count);
+    for (int kind = QUERY_VARIABLES; kind < QUERY_KINDS; kind++) {
+        run->queried[kind] = fmu_select(arena, fmu->version, binding->queries[kind].ports);
+        outcomes = larger_count(outcomes, binding->queries[kind].ports.count);
+    }
+    run->first_mode = first_mode;
+    run->held_values = ARENA_NEW(arena, double, first_mode);
+    run->sampled_values = ARENA_NEW(arena, double, size);
+    run->input_values = ARENA_NEW(arena, double, inputs.count);
+    run->point = ARENA_NEW(arena, double, ARGUMENT_STATES + fmu->state_count + inputs.count);
+    run->states = ARENA_NEW(arena, double, fmu->state_count);
+    run->outcomes = ARENA_NEW(arena, double, outcomes);
+    run->positive = ARENA_NEW(arena, bool, fmu->indicator_count);
+    return run;
+}
+
+int fmu_query_arguments(const FmuQuery *query) {
+    const FmuBinding *binding = query->binding;
+    return ARGUMENT_STATES + binding->fmu->description.state_count +
+           (query->kind == QUERY_FEEDBACK ? 0 : binding->inputs.ports.count);
+}
+
+int fmu_query_outcomes(const FmuQuery *query) {
+    const FmuDescription *fmu = &query->binding->fmu->description;
+    return query->kind == QUERY_RATES        ? fmu->state_count
+           : query->kind == QUERY_INDICATORS ? fmu->indicator_count
+                                             : query->ports.count;
+}
+
+// The FMU may not be shown a time beyond its next event, as a difference might ask for.
+static void place_fmu(FmuRun *run, double time, const double *states, const double *inputs) {
+    const FmuDescription *fmu = &run->binding->fmu->description;
+    for (int i = 0; i < fmu->state_count; i++) {
+        run->states[i] = fmu_from_si(fmu->states[i], states[i]);
+    }
+    const double latest = run->next_event < run->stop ? run->next_event : run->stop;
+    fmu_set_point(&run->instance, time < latest ? time : latest, run->states);
+    if (inputs) fmu_set(&run->instance, run->continuous_inputs, inputs);
+}
+
+// False if it is no point to show the FMU: a step that has gone wild is rejected without its help.
+static bool take_point(FmuRun *run, const FmuQuery *query, const double *lane) {
+    const int count = fmu_query_arguments(query);
+    const int width = run->binding->width;
+    bool same = run->is_placed;
+    bool finite = true;
+    for (int i = ARGUMENT_TIME; i < count; i++) {
+        same &= run->point[i] == lane[i * width];
+        finite &= fabs(lane[i * width]) <= DBL_MAX;
+        run->point[i] = lane[i * width];
+    }
+    if (same) return true;
+    const double *states = run->point + ARGUMENT_STATES;
+    const double *inputs = states + run->binding->fmu->description.state_count;
+    run->is_placed = finite && query->kind != QUERY_FEEDBACK;
+    if (finite) place_fmu(run, run->point[ARGUMENT_TIME], states, run->is_placed ? inputs : NULL);
+    return finite;
+}
+
+static void ask_fmu(FmuRun *run, FmuQueryKind kind) {
+    const FmuDescription *fmu = &run->binding->fmu->description;
+    if (kind == QUERY_INDICATORS) {
+        fmu_get_indicators(&run->instance, run->outcomes);
+    } else if (kind != QUERY_RATES) {
+        fmu_get(&run->instance, run->queried[kind], run->outcomes);
+    } else {
+        fmu_get_rates(&run->instance, run->outcomes);
+        for (int i = 0; i < fmu->state_count; i++) {
+            run->outcomes[i] *= fmu->states[i]->scale.factor;
+        }
+    }
+}
+
+void fmu_answer(const void *plan, double *slots) {
+    const FmuQuery *query = plan;
+    FmuRun *run = query->binding->run;
+    const int width = query->binding->width;
+    const int count = fmu_query_outcomes(query);
+    double *outcomes = slots + fmu_query_arguments(query) * width;
+    for (int lane = 0; lane < width; lane++) {
+        if (slots[ARGUMENT_PHASE * width + lane] == PHASE_NO_RUN) continue;
+        // One that has terminated keeps its last values, and takes no others.
+        const bool answers = run && run->instance.component &&
+                             (run->has_terminated || take_point(run, query, slots + lane));
+        if (answers) ask_fmu(run, query->kind);
+        for (int i = 0; i < count; i++) {
+            outcomes[i * width + lane] = answers ? run->outcomes[i] : NAN;
+        }
+    }
+}
+
+// Gives whether any has changed.
+static bool take_held(FmuRun *run, double *record) {
+    const int count = run->binding->held.count;
+    if (count == 0) return false;
+    const size_t size = (size_t)(run->first_mode - HIDDEN_SLOTS) * sizeof(double);
+    memcpy(run->held_values + HIDDEN_SLOTS, record + HIDDEN_SLOTS, size);
+    fmu_get(&run->instance, run->held, record);
+    return memcmp(run->held_values + HIDDEN_SLOTS, record + HIDDEN_SLOTS, size) != 0;
+}
+
+// A state event is a change between z > 0 and z <= 0. Gives whether there is one.
+static bool take_indicators(FmuRun *run) {
+    fmu_get_indicators(&run->instance, run->outcomes);
+    bool changed = false;
+    for (int i = 0; i < run->binding->fmu->description.indicator_count; i++) {
+        changed |= run->positive[i] != (run->outcomes[i] > 0);
+        run->positive[i] = run->outcomes[i] > 0;
+    }
+    return changed;
+}
+
+// From event mode.
+static void settle_fmu(FmuRun *run, const Present *present) {
+    const FmuDescription *fmu = &run->binding->fmu->description;
+    const FmuWishes wishes = fmu_settle_event(&run->instance);
+    run->has_terminated = wishes.terminate;
+    run->next_event = wishes.time > present->point.time ? wishes.time : INFINITY;
+    present->record[HIDDEN_HALT] = run->next_event;
+    fmu_get_states(&run->instance, run->states);
+    for (int i = 0; i < fmu->state_count; i++) {
+        present->states[i] = fmu_to_si(fmu->states[i], run->states[i]);
+    }
+    take_indicators(run);
+    take_held(run, present->record);
+    run->is_placed = false;
+}
+
+// A failure stops the run as a termination does. Gives whether there has been either.
+static bool show_phase(FmuRun *run, double *record) {
+    run->has_terminated |= fmu_failed(&run->instance);
+    record[HIDDEN_PHASE] = run->has_terminated ? PHASE_TERMINATED : PHASE_RUNNING;
+    return run->has_terminated;
+}
+
+// Gives whether any has changed.
+static bool keep_inputs(FmuRun *run, const double *inputs, bool only_discrete) {
+    const FmuPorts ports = run->binding->inputs.ports;
+    bool changed = false;
+    for (int i = 0; i < ports.count; i++) {
+        changed |= run->input_values[i] != inputs[i] &&
+                   !(only_discrete && ports.items[i].variable->is_continuous);
+        run->input_values[i] = inputs[i];
+    }
+    return changed;
+}
+
+// An input that is made of the FMU's own variables has no value yet, and keeps its start value.
+static void set_first_inputs(FmuRun *run, const double *inputs) {
+    const FmuPorts ports = run->binding->inputs.ports;
+    for (int i = 0; i < ports.count; i++) {
+        const FmuVariable *variable = ports.items[i].variable;
+        run->input_values[i] = isnan(inputs[i]) ? fmu_to_si(variable, variable->start) : inputs[i];
+    }
+    fmu_set(&run->instance, run->inputs, run->input_values);
+}
+
+static FmuExperiment plan_experiment(FmuRun *run, const double *record) {
+    const FmuDescription *fmu = &run->binding->fmu->description;
+    run->start = record[RUN_START];
+    run->stop = record[RUN_STOP];
+    run->step = record[RUN_MAX_STEP];
+    if (run->binding->interface == FMU_EXCHANGE)
+        return (FmuExperiment){run->start, run->stop, record[RUN_RTOL]};
+    // One that allows no shorter step takes its last in full.
+    const double steps = ceil((run->stop - run->start) / run->step - SAME_POINT);
+    const double stop = fmu->allows_any_step ? run->stop : run->start + steps * run->step;
+    return (FmuExperiment){run->start, fmax(stop, run->stop),
+                           run->binding->has_tolerance ? record[RUN_RTOL] : fmu->tolerance};
+}
+
+void fmu_run_open(FmuRun *run, const Present *present, const double *starts, const double *inputs) {
+    FmuInstance *instance = &run->instance;
+    const FmuExperiment experiment = plan_experiment(run, present->record);
+    *run->progress = run->completed_at = run->start;
+    run->has_terminated = false;
+    present->record[HIDDEN_HALT] = INFINITY;
+    fmu_instantiate(instance, run->start);
+    fmu_set(instance, run->starts, starts);
+    fmu_enter_initialization(instance, experiment);
+    set_first_inputs(run, inputs);
+    fmu_exit_initialization(instance);
+    if (run->binding->interface == FMU_EXCHANGE) {
+        settle_fmu(run, present);
+    } else {
+        fmu_get(instance, run->sampled, present->states);
+        take_held(run, present->record);
+    }
+    show_phase(run, present->record);
+}
+
+static bool accept_exchange(FmuRun *run, const Present *present, const double *inputs) {
+    const double now = present->point.time;
+    run->is_placed = false;
+    place_fmu(run, now, present->states, inputs);
+    FmuWishes wishes = {0};
+    if (now > run->completed_at) wishes = fmu_complete_step(&run->instance);
+    run->completed_at = now;
+    run->has_terminated = wishes.terminate;
+    if (wishes.terminate) return true;
+    const bool is_due = now + SAME_TIME * fabs(now) >= run->next_event;
+    const bool inputs_jump = keep_inputs(run, inputs, !present->at_event);
+    if (!take_indicators(run) && !wishes.event && !is_due && !inputs_jump) return false;
+    if (is_due) place_fmu(run, run->next_event, present->states, inputs);
+    fmu_enter_event_mode(&run->instance);
+    fmu_set(&run->instance, run->inputs, inputs);
+    const double due_at = run->instance.time;
+    settle_fmu(run, present);
+    if (run->next_event <= due_at) present->record[HIDDEN_HALT] = run->next_event = INFINITY;
+    return true;
+}
+
+// An event of the study can end a step short of where the FMU already is.
+static bool has_caught_up(const FmuRun *run, double now) {
+    return now >= fmin(run->instance.time, run->stop) - SAME_POINT * run->step;
+}
+
+bool fmu_run_accept(FmuRun *run, const Present *present, const double *inputs) {
+    if (present->record[HIDDEN_PHASE] == PHASE_TERMINATED) return false;
+    *run->progress = present->point.time;
+    bool changed = false;
+    if (run->binding->interface == FMU_EXCHANGE) {
+        changed = accept_exchange(run, present, inputs);
+    } else if (!has_caught_up(run, present->point.time)) {
+        return false;
+    } else if (run->instance.time <= run->stop + SAME_POINT * run->step) {
+        changed = take_held(run, present->record);
+    }
+    return show_phase(run, present->record) || changed;
+}
+
+double fmu_run_advance(FmuRun *run, const Present *present, const double *inputs, double until) {
+    FmuInstance *instance = &run->instance;
+    const double now = present->point.time;
+    if (has_caught_up(run, now) && !run->has_terminated) {
+        const bool is_short = until < instance->time + run->step * (1 - SAME_POINT);
+        const bool overshoots = is_short && !instance->fmu->description.allows_any_step;
+        fmu_set(instance, run->inputs, inputs);
+        run->has_terminated =
+            fmu_do_step(instance, overshoots ? instance->time + run->step : until).terminate;
+        fmu_get(instance, run->sampled, run->sampled_values);
+    }
+    const int count = run->binding->sampled.count;
+    const double share = instance->time > until ? (until - now) / (instance->time - now) : 1;
+    for (int i = 0; i < count; i++) {
+        const double value = run->sampled_values[i];
+        if (!isfinite(value)) {
+            fmu_fail(instance, "the FMU's '%s' is %s at t = %.9g",
+                     run->binding->sampled.items[i].variable->name,
+                     isnan(value) ? "not a number (NaN)" : "infinite", instance->time);
+        }
+        present->states[i] = share == 1 ? value : present->states[i] * (1 - share) + value * share;
+    }
+    // A step must have a length.
+    return instance->time > now ? instance->time : now + SAME_POINT * (until - now);
+}
+
+const char *fmu_run_close(FmuRun *run) {
+    if (run->instance.component || fmu_failed(&run->instance))
+        run->is_spent |= !fmu_free(&run->instance);
+    return fmu_failed(&run->instance) ? run->instance.failure.data : NULL;
+}

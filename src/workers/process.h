@@ -1,0 +1,13 @@
+// What the helper processes have in common.
+#ifndef SWEEP_WORKERS_PROCESS_H
+#define SWEEP_WORKERS_PROCESS_H
+
+#include <sys/types.h>
+
+// Forks a helper whose only descriptor is `kept`, and whose output goes nowhere. It has a
+// session of its own and ignores requests to stop: it ends when its parent lets go of `kept`.
+// Gives what fork does.
+pid_t helper_fork(const char *name, int kept);
+void helper_await(pid_t helper);
+
+#endif
