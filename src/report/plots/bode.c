@@ -82,7 +82,7 @@ static bool is_beside_undamped_root(const Transfer *transfer, double w) {
 static void leave_room_above(Panel *panel) {
     for (const Series *series = panel->series; series < panel->series + panel->series_count;
          series++) {
-        for (size_t i = 0; i < series->count; i++)
+        for (size_t i = 0; series->mark != MARK_RULES && i < series->count; i++)
             scale_include(&panel->y, series->y[i]);
     }
     panel->y.high += LABELS_SHARE * (panel->y.high - panel->y.low);
