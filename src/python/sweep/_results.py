@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 Pictures = dict[str, str]
 PICTURES_UNFOLDED = 4
+JUDGED = ("checks", "overall", "comparisons")
 
 
 def _image(name: str, svg: str) -> str:
@@ -120,7 +121,7 @@ class Result(Table):
                 f"  error    {runs['error']:,} in all; first is run {columns['run'][first]}: "
                 f"{columns['note'][first]}"
             )
-        for check in self.summary["checks"] + self.summary["comparisons"]:
+        for check in (c for key in JUDGED for c in self.summary.get(key, [])):
             lines.append(f"  {check['verdict']:8} {check['name']}: {check['message']}")
         lines += [f"  warning  {warning}" for warning in self.summary["warnings"]]
         units = read_units(folder / "results.csv")
