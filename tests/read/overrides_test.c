@@ -94,6 +94,15 @@ Test(cases, results_can_be_run_again) {
     cr_expect_eq(axis_value(&study->axes[1], 0), 0.5);
 }
 
+Test(cases, results_of_fits_and_of_swept_counts_can_be_run_again) {
+    scratch_write("results.csv", "run,N,sd:N,fit:rss,e(1),e(2)\n1,1,,0,3,\n2,2,,0,3,4\n");
+    const Loaded loaded = load_with("[study]\nstop = 1\n[parameters]\nN = 2\n"
+                                    "[equations]\nx(i)' = i for i in 1:N\n"
+                                    "[measure]\ne(i) = final(x(i)) for i in 1:N\n",
+                                    NULL, "results.csv");
+    cr_expect(loaded.study && loaded.study->case_count == 2, "%s", loaded.messages);
+}
+
 Test(cases, a_share_may_be_given_as_a_pure_number) {
     scratch_write("shares.csv", "k [1]\n0.25\n");
     const char *text = "[study]\nstop = 1\n[parameters]\nk = 5 %\n[equations]\nx' = k\n";

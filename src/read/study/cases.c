@@ -7,11 +7,23 @@
 #include <string.h>
 #include <strings.h>
 
+// Under a swept count, "omega(3)" may be a measure of the larger models only.
+static bool is_of_indexed_measures(const Reader *reader, const char *name) {
+    const size_t stem = strcspn(name, "(");
+    for (int i = 0; name[stem] && i < reader->lowerer.symbol_count; i++) {
+        const Symbol *symbol = reader->lowerer.symbols[i];
+        if (symbol->kind == SYMBOL_MEASURE && strncmp(symbol->name, name, stem + 1) == 0)
+            return true;
+    }
+    return false;
+}
+
 static bool is_result_column(const Reader *reader, const char *name) {
-    static const char *const FIXED[] = {"run", "outcome", "status", "note", NULL};
+    static const char *const FIXED[] = {"run", "outcome", "status", "note", "fit:rss", NULL};
     const Symbol *symbol = names_find(&reader->lowerer.values, name);
     return names_index(FIXED, name) >= 0 || strncmp(name, "check:", strlen("check:")) == 0 ||
-           (symbol && symbol->kind == SYMBOL_MEASURE);
+           strncmp(name, "sd:", strlen("sd:")) == 0 || (symbol && symbol->kind == SYMBOL_MEASURE) ||
+           is_of_indexed_measures(reader, name);
 }
 
 static Symbol *parameter_of(const Reader *reader, const SheetColumn *column) {
