@@ -48,6 +48,14 @@ Test(compare, says_what_moved_and_by_how_much) {
     cr_expect_not(scratch_exists("changes/compare-1-reach.svg"));
 }
 
+Test(compare, notices_a_verdict_of_the_whole_study) {
+    solve("a", "1", test_printf("%s[overall]\nfar = mean(reach) > 1 [m]\n", USUAL));
+    solve("b", "1", test_printf("%s[overall]\nfar = mean(reach) > 2 [m]\n", USUAL));
+    const Finished finished = RUN_SWEEP("compare", "a", "b");
+    ASSERT_STATUS(finished, 1);
+    EXPECT_CONTAINS(finished.out, "'far' in [overall] has turned to fail");
+}
+
 Test(compare, counts_runs_that_only_one_has) {
     solve("a", "1", USUAL);
     solve("b", "1", "[sweep]\nv = 1 m/s, 1.5 m/s\nn = 1, 2\n[measure]\nreach [m] = at(x, 1 [s])\n");

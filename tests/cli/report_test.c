@@ -66,6 +66,19 @@ Test(report, follows_edits_that_need_no_solving) {
                                     edited(STUDY, "stop = 6 s", "title = New\nstop   =   6 s")));
 }
 
+Test(report, follows_indexed_and_dotted_names_unless_the_motion_uses_them) {
+    scratch_write("part.ini", "[parameters]\nk = 1\nlimit = 1\n[equations]\nx' = k\n"
+                              "[initial]\nx = 0\n");
+    const char *study = "[study]\nstop = 1\n[parts]\np(i) = part.ini for i in 1:N\n"
+                        "[parameters]\nN = 2\np(1).k = 2\np(1).limit = 1\n[sweep]\nN = 1, 2\n"
+                        "[measure]\ne(i) = final(p(i).x) for i in 1:N\n"
+                        "[check]\nlow = e(1) < p(1).limit\n";
+    solve(study);
+    expect_as_if_solved(edited(study, "limit = 1", "limit = 3"));
+    expect_as_if_solved(edited(study, "[check]", "twice(i) = 2*e(i) for i in 1:N\n[check]"));
+    expect_refusal(edited(study, "k = 2", "k = 3"), "'p(1).k' in [parameters] has changed");
+}
+
 Test(report, a_check_that_was_taken_out_can_be_put_back) {
     solve(STUDY);
     ASSERT_STATUS(report(edited(STUDY, "steady =", "# steady =")), 1);

@@ -57,12 +57,20 @@ static void count_in(Statements *all, Statement *statement) {
     *ARENA_PUSH(all->arena, all->counted, all->count) = statement;
 }
 
+// What formulas say of "cell(2).R(3)", within its part or outside it: "R".
+static const char *own_word(Arena *arena, const char *name) {
+    const char *last = strrchr(name, '.') ? strrchr(name, '.') + 1 : name;
+    const size_t length = word_length(last);
+    return length > 0 && strchr("(", last[length]) ? arena_string(arena, last, length) : NULL;
+}
+
 // `defined` is the name whose mention makes it count, or NULL if it counts anyway.
 static void add_statement(Statements *all, const char *name, const char *text,
                           const char *defined) {
     Statement *statement = ARENA_NEW(all->arena, Statement, 1);
     *statement = (Statement){.name = name, .text = text};
-    if (!defined || defined[word_length(defined)] != '\0') {
+    if (defined) defined = own_word(all->arena, defined);
+    if (!defined) {
         count_in(all, statement);
         return;
     }
@@ -109,9 +117,9 @@ static void add_section(Statements *all, const Section *section) {
 static void add_set(Statements *all, const char *set) {
     static const char PREFIX[] = "study.";
     const char *name = arena_string(all->arena, set, strcspn(set, "= ["));
-    if (strncmp(name, PREFIX, strlen(PREFIX)) == 0 && is_harmless_key(name + strlen(PREFIX)))
-        return;
-    add_statement(all, arena_printf(all->arena, "--set %s", name), set, name);
+    const bool is_key = strncasecmp(name, PREFIX, strlen(PREFIX)) == 0;
+    if (is_key && is_harmless_key(name + strlen(PREFIX))) return;
+    add_statement(all, arena_printf(all->arena, "--set %s", name), set, is_key ? NULL : name);
 }
 
 static void follow_mentions(Statements *all) {

@@ -101,6 +101,12 @@ const char **other_differences(const OutputComparison *comparison, Arena *arena)
                 arena_printf(arena, "'%s' is only in %s", comparison->columns[c].name, folder);
         }
     }
+    for (int i = 0; i < comparison->turned_count; i++) {
+        const cJSON *check = comparison->turned[i];
+        *ARENA_PUSH(arena, lines, count) = arena_printf(
+            arena, "'%s' in [overall] has turned to %s: %s", member_text(check, "name"),
+            member_text(check, "verdict"), member_text(check, "message"));
+    }
     const cJSON *input = NULL;
     cJSON_ArrayForEach(input, member(comparison->outputs[AFTER]->summary, "inputs")) {
         if (has_input(comparison->outputs[BEFORE], input)) continue;

@@ -169,6 +169,18 @@ static void compare_column(const OutputComparison *comparison, PairedColumn *col
     }
 }
 
+static void compare_overall(OutputComparison *comparison, Arena *arena) {
+    NameMap before = {0};
+    cJSON *check = NULL;
+    cJSON_ArrayForEach(check, member(comparison->outputs[BEFORE]->summary, "overall"))
+        names_put(arena, &before, member_text(check, "name"), check);
+    cJSON_ArrayForEach(check, member(comparison->outputs[AFTER]->summary, "overall")) {
+        const cJSON *old = names_find(&before, member_text(check, "name"));
+        if (old && strcmp(member_text(old, "verdict"), member_text(check, "verdict")) != 0)
+            *ARENA_PUSH(arena, comparison->turned, comparison->turned_count) = check;
+    }
+}
+
 bool compare_outputs(OutputComparison *comparison, Arena *arena, Diagnostics *diag) {
     list_columns(comparison, arena);
     PairedColumn *const end = comparison->columns + comparison->column_count;
@@ -188,7 +200,8 @@ bool compare_outputs(OutputComparison *comparison, Arena *arena, Diagnostics *di
     }
     for (size_t p = 0; p < comparison->pair_count; p++)
         comparison->moved_pairs += moved[p];
-    comparison->same = !lost && comparison->moved_pairs == 0 &&
+    compare_overall(comparison, arena);
+    comparison->same = !lost && comparison->turned_count == 0 && comparison->moved_pairs == 0 &&
                        comparison->unmatched[BEFORE] + comparison->unmatched[AFTER] == 0;
     return true;
 }

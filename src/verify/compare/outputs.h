@@ -41,6 +41,8 @@ typedef struct OutputComparison {
     size_t unmatched[SIDE_COUNT];
     size_t first_unmatched[SIDE_COUNT]; // a row
     size_t moved_pairs;
+    const cJSON **turned; // the entries of [overall] that now have another verdict
+    int turned_count;
     bool same; // nothing moved, no run is unmatched, and no column was lost
 } OutputComparison;
 
