@@ -100,6 +100,7 @@ class Study:
 
     path: Path
     text: str | None = field(default=None, repr=False)
+    allow_fmu: bool = field(default=False, repr=False)
     title: str = field(init=False)
     parameters: dict[str, Parameter] = field(init=False, repr=False)
 
@@ -110,7 +111,7 @@ class Study:
 
     def _call(self, *arguments: str) -> Answer:
         source = [str(self.path)] if self.text is None else [str(self.path), "--stdin"]
-        return call([*arguments, *source], self.text)
+        return call([*arguments, *source, *["--allow-fmu"] * self.allow_fmu], self.text)
 
     def run(
         self,
@@ -224,11 +225,16 @@ class Study:
         )
 
 
-def load(path: PathLike) -> Study:
-    """The study or model in a file. Bad input raises InputError."""
-    return Study(Path(path).expanduser().absolute())
+def load(path: PathLike, *, allow_fmu: bool = False) -> Study:
+    """The study or model in a file. Bad input raises InputError.
+
+    An FMU is native code, and runs only with `allow_fmu`.
+    """
+    if Path(path).suffix.lower() == ".fmu":
+        raise InputError(f"'{path}' is an FMU: load a study that names it as its model")
+    return Study(Path(path).expanduser().absolute(), None, allow_fmu)
 
 
-def loads(text: str, *, folder: PathLike = ".") -> Study:
+def loads(text: str, *, folder: PathLike = ".", allow_fmu: bool = False) -> Study:
     """The same from text, whose relative paths start in `folder`."""
-    return Study(Path(folder).expanduser().absolute() / "untitled", text)
+    return Study(Path(folder).expanduser().absolute() / "untitled", text, allow_fmu)
