@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "expr/walk.h"
+#include "fmu/run.h"
 #include "study/overall.h"
 #include "study/shapes.h"
 
@@ -53,6 +54,17 @@ static bool commutes(Op op) {
            op == OP_AND || op == OP_OR || op == OP_HYPOT;
 }
 
+// An FMU's variables get their slots in the order in which the study first names them.
+static uint64_t slot_hash(const FmuBinding *fmu, const Node *outcome) {
+    for (int kind = QUERY_VARIABLES; fmu && kind <= QUERY_FEEDBACK; kind++) {
+        const FmuQuery *query = &fmu->queries[kind];
+        if (query->node != outcome->operand[0]) continue;
+        const int place = outcome->index - fmu_query_arguments(query);
+        return mix_text(0, query->ports.items[place].variable->name);
+    }
+    return (uint64_t)outcome->index;
+}
+
 static uint64_t node_hash(FormulaHasher *hasher, const Node *node) {
     const uint64_t op = mix_int(0, (int)node->op);
     if (node->op == OP_CONST) return mix_number(op, node->value);
@@ -70,6 +82,7 @@ static uint64_t node_hash(FormulaHasher *hasher, const Node *node) {
     }
     const bool of_table = node->op == OP_FIND || node->op == OP_CELL;
     parts[3] = of_table ? column_hash(hasher, node->index) : (uint64_t)node->index;
+    if (node->op == OP_OUTCOME) parts[3] = slot_hash(hasher->study->model->fmu, node);
     return hash_bytes(parts, sizeof parts, op) | 1U;
 }
 
@@ -221,8 +234,20 @@ static uint64_t mix_design(FormulaHasher *hasher, uint64_t hash) {
 }
 
 // An event that neither acts nor stops matters only to the reducers that name it.
+static uint64_t mix_fmu_settings(FormulaHasher *hasher, uint64_t hash, const FmuSettings *given) {
+    for (const FmuPort *port = given->ports.items; port < given->ports.items + given->ports.count;
+         port++)
+        hash =
+            mix_formula(hasher, mix_text(hash, port->variable->name), given->formulas[port->place]);
+    return hash;
+}
+
 static uint64_t mix_model(FormulaHasher *hasher, uint64_t hash) {
     const Model *model = hasher->study->model;
+    if (model->fmu) {
+        hash = mix_fmu_settings(hasher, hash, &model->fmu->starts);
+        hash = mix_fmu_settings(hasher, hash, &model->fmu->inputs);
+    }
     for (const State *state = model->states; state < model->states + model->state_count; state++) {
         hash = mix_formula(hasher, mix_text(hash, state->name), state->initial);
         if (state->start_result > 0) hash = mix_text(hash, "periodic");

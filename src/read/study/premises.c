@@ -1,6 +1,7 @@
 #include "read/study/premises.h"
 
 #include "base/hash.h"
+#include "fmu/package.h"
 #include "read/study/reader.h"
 
 #include <ctype.h>
@@ -136,7 +137,7 @@ static void follow_mentions(Statements *all) {
     text_free(&word);
 }
 
-// The files that are no sections of the study: tables, cases and the like.
+// The files that are no sections of the study: tables, cases, an FMU and the like.
 static void add_files(const Study *study, Premises *premises, Arena *arena) {
     const Document *document = &study->reader->document;
     NameMap with_sections = {0};
@@ -145,7 +146,7 @@ static void add_files(const Study *study, Premises *premises, Arena *arena) {
         if (source) names_put(arena, &with_sections, source->path, &document->sections[i]);
     }
     for (const InputFile *file = study->files; file < study->files + study->file_count; file++) {
-        if (names_find(&with_sections, file->path)) continue;
+        if (names_find(&with_sections, file->path) && !is_fmu_path(file->path)) continue;
         const char *slash = strrchr(file->path, '/');
         *ARENA_PUSH(arena, premises->items, premises->count) = (Premise){
             arena_printf(arena, "the file '%s'", slash ? slash + 1 : file->path), file->hash};
