@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,8 +28,7 @@ static size_t checked_bytes(size_t count, size_t size) {
     return count * size;
 }
 
-static void *take_from(ArenaBlock *block, size_t bytes) {
-    const size_t alignment = bytes >= VECTOR_ALIGNMENT ? VECTOR_ALIGNMENT : SMALL_ALIGNMENT;
+static void *take_from(ArenaBlock *block, size_t bytes, size_t alignment) {
     const size_t start = block->used + (-((uintptr_t)block + block->used) & (alignment - 1));
     if (start + bytes > block->size) return NULL;
     block->used = start + bytes;
@@ -43,7 +43,9 @@ static void prefer_huge_pages(char *block, size_t size) {
 
 void *arena_alloc(Arena *arena, size_t count, size_t size) {
     const size_t bytes = checked_bytes(count, size);
-    void *memory = arena->blocks ? take_from(arena->blocks, bytes) : NULL;
+    const bool may_hold_vectors = bytes >= VECTOR_ALIGNMENT && (count > 1 || size % 32 == 0);
+    const size_t alignment = may_hold_vectors ? VECTOR_ALIGNMENT : SMALL_ALIGNMENT;
+    void *memory = arena->blocks ? take_from(arena->blocks, bytes, alignment) : NULL;
     if (memory) return memory;
 
     // A large request gets a block to itself, behind the one that is being filled.
@@ -62,7 +64,7 @@ void *arena_alloc(Arena *arena, size_t count, size_t size) {
     *block =
         (ArenaBlock){.next = *link, .used = sizeof(ArenaBlock), .size = total, .filled = filled};
     *link = block;
-    memory = take_from(block, bytes);
+    memory = take_from(block, bytes, alignment);
     if (!memory) out_of_memory();
     return memory;
 }

@@ -12,7 +12,7 @@ typedef struct Arena {
     ArenaBlock *blocks;
 } Arena;
 
-// Zeroed memory. Blocks of 64 bytes or more are aligned for any vector type.
+// Zeroed memory. Arrays of 64 bytes or more, and whatever may hold a vector, are aligned for one.
 __attribute__((returns_nonnull)) void *arena_alloc(Arena *arena, size_t count, size_t size);
 __attribute__((returns_nonnull)) void *arena_copy(Arena *arena, const void *items, size_t count,
                                                   size_t size);

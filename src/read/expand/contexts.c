@@ -39,8 +39,16 @@ bool context_has_index(NameContext context) {
     return false;
 }
 
+// Asked for at every name of every part, where printf would take a fifth of the time of reading.
+static const char *prefixed(Arena *arena, const char *prefix, const char *name) {
+    if (prefix[0] == '\0') return name;
+    char *joined = ARENA_NEW(arena, char, strlen(prefix) + strlen(name) + 1);
+    stpcpy(stpcpy(joined, prefix), name);
+    return joined;
+}
+
 const char *context_name(Arena *arena, NameContext context, const char *name) {
-    return context.prefix[0] == '\0' ? name : arena_printf(arena, "%s%s", context.prefix, name);
+    return prefixed(arena, context.prefix, name);
 }
 
 // "in part 'left', for i = 2, j = 5"
@@ -105,8 +113,7 @@ const char *outline_of(Arena *arena, NameContext context, const Tree *tree) {
         return outline ? arena_printf(arena, "%s.%s", outline, tree->name) : NULL;
     }
     if (tree->kind == TREE_NAME && context_find(context, tree->name)) return NULL;
-    return context.outline[0] == '\0' ? tree->name
-                                      : arena_printf(arena, "%s%s", context.outline, tree->name);
+    return prefixed(arena, context.outline, tree->name);
 }
 
 NameFamily *family_of(const NameExpander *expander, NameContext context, const Tree *tree) {

@@ -10,8 +10,9 @@ bool section_is(const Section *section, const char *name) {
 
 void add_entry(Arena *arena, Document *document, const char *section, Entry entry) {
     Section *added = ARENA_PUSH(arena, document->sections, document->count);
-    *added = (Section){.name = section, .span = entry.key};
-    *ARENA_PUSH(arena, added->entries.items, added->entries.count) = entry;
+    *added = (Section){.name = section,
+                       .span = entry.key,
+                       .entries = {arena_copy(arena, &entry, 1, sizeof entry), 1}};
 }
 
 bool is_none(const NameExpander *expander, const Entry *entry) {

@@ -10,6 +10,7 @@ static bool takes_indices(NameExpander *expander, Span text) {
     Key key = {0};
     Diagnostics unheard = {0};
     const bool parsed = expander->families.count > 0 &&
+                        memchr(text.source->text + text.offset, '(', text.length) &&
                         parse_key(expander->arena, text, &key, &unheard) && key.arguments;
     diag_free(&unheard);
     const NameFamily *family = parsed ? family_of(expander, context_of(text), key.path) : NULL;
@@ -35,15 +36,18 @@ static void add_section(NameExpander *expander, Namespace *space, int index, Doc
     Section section = space->document.sections[index];
     const bool defines = section_is(&section, "define");
     if (section.argument.length > 0 && takes_indices(expander, section.argument)) return;
-    if (space->written[index]) section.entries = (Entries){0};
-    for (int i = 0; space->written[index] && i < space->document.sections[index].entries.count;
-         i++) {
-        const Entries copies = write_out(expander, space, index, i, true);
+    const int count = space->written[index] ? section.entries.count : 0;
+    int total = 0;
+    for (int i = 0; i < count; i++) {
+        total += write_out(expander, space, index, i, true).count;
+    }
+    if (count > 0) section.entries = (Entries){ARENA_NEW(expander->arena, Entry, total), 0};
+    for (int i = 0; i < count; i++) {
+        const Entries copies = space->written[index][i].copies;
         for (int k = 0; k < copies.count && !expander->lowerer->failed; k++) {
             if (defines && takes_indices(expander, copies.items[k].key)) continue;
             check_dotted(expander, &space->written[index][i], &copies.items[k]);
-            *ARENA_PUSH(expander->arena, section.entries.items, section.entries.count) =
-                copies.items[k];
+            section.entries.items[section.entries.count++] = copies.items[k];
         }
     }
     *ARENA_PUSH(expander->arena, document->sections, document->count) = section;
