@@ -180,7 +180,8 @@ static const char *analyse(void *analysis, const double *parameters, double *res
 static int passes_needed(const Study *study, const bool *needed) {
     int count = needed ? 1 : study->pass_count;
     for (const Reducer *r = study->reducers; r < study->reducers + study->reducer_count; r++) {
-        if (r->pass >= count && (needed[r->result] || needed[r->result + 1])) count = r->pass + 1;
+        if (needed && r->pass >= count && (needed[r->result] || needed[r->result + 1]))
+            count = r->pass + 1;
     }
     return count;
 }
@@ -234,7 +235,7 @@ static Solver *solver_of_shape(Solver *solver, int shape) {
 static const char *run_shape(void *context, int shape, const Feed *feed) {
     Solver *solver = context;
     const Solver *own = solver_of_shape(solver, shape);
-    if (!own) return solver->shapes[shape].diag.text.data;
+    if (shape > 0 && !own) return solver->shapes[shape].diag.text.data;
     const SolverCounters counted = solve_passes(own, own->passes, feed, NULL, NULL);
     solver->lane_steps += counted.lane_steps;
     solver->offered_steps += counted.offered_steps;
@@ -366,7 +367,7 @@ static const char *trace_shape(void *context, int shape, const TraceRequest *req
                                Arena *arena, Trace **traces) {
     Solver *solver = context;
     const Solver *own = solver_of_shape(solver, shape);
-    if (!own) return solver->shapes[shape].diag.text.data;
+    if (shape > 0 && !own) return solver->shapes[shape].diag.text.data;
     *traces = trace_runs(own, request, run_count, arena);
     return NULL;
 }

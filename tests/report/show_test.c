@@ -113,7 +113,7 @@ Test(show, prints_an_indexed_equation_once_and_a_part_under_its_name) {
     ASSERT_STATUS(finished, 0);
     const char *lines[] = {"  kinetic = sum(x(i)'^2/2 for i in 1:N)\n",
                            " = 0 for i in 2:8\n  x(9)''",
-                           " = 0\n  T(i)' = -T(i) for i in 1:N\n\n"
+                           " = 0\n  T(i)' = -T(i) for i in 1:N\n\nPart",
                            "Part lag(i) = lag.ini, u = T(i) for i in 1:N\n  y' = u - y\n\n"};
     for (size_t i = 0; i < sizeof lines / sizeof *lines; i++) {
         cr_expect(strstr(finished.out, lines[i]), "%s", finished.out);

@@ -67,6 +67,10 @@ static NameContext context_of_part(Arena *arena, const Namespace *owner, const E
         arena_copy(arena, &origin, 1, sizeof origin)};
 }
 
+static bool is_within(const Namespace *space, const Source *file) {
+    return space->file == file || (space->depth > 0 && is_within(space->owner, file));
+}
+
 static void read_part(NameExpander *expander, Namespace *owner, const Entry *entry, int section) {
     Lowerer *lowerer = expander->lowerer;
     Arena *arena = expander->arena;
@@ -83,11 +87,9 @@ static void read_part(NameExpander *expander, Namespace *owner, const Entry *ent
     int count = 0;
     const Span *items = split_at_commas(arena, entry->value, &count);
     const Source *file = files_read(lowerer, expander->files, items[0]);
-    for (const Namespace *outer = owner; outer && file; outer = outer->owner) {
-        if (outer->file == file)
-            lower_error(lowerer, items[0], "a part cannot contain itself, as %s would", file->path);
-    }
-    if (lowerer->failed) return;
+    if (file && is_within(owner, file))
+        lower_error(lowerer, items[0], "a part cannot contain itself, as %s would", file->path);
+    if (lowerer->failed || !file) return;
     Namespace *part = ARENA_NEW(arena, Namespace, 1);
     *part = (Namespace){.name = key.name,
                         .context = context_of_part(arena, owner, entry, key.name),

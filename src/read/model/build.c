@@ -69,7 +69,7 @@ static EventTree read_event(Lowerer *lowerer, Span text) {
     lower_expand(lowerer, event.period);
     lower_expand(lowerer, event.from);
     lower_expand(lowerer, event.actions);
-    if (lowerer->failed) return event;
+    if (lowerer->failed || !event.actions) return event;
     Tree *flat = ARENA_NEW(lowerer->arena, Tree, 1);
     for (int i = 0; i < event.actions->count; i++) {
         const Tree *pair = event.actions->items[i];

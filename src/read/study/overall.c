@@ -131,7 +131,7 @@ static OverallCheck read_overall_check(Reader *reader, const Entry *entry) {
                       !parse_check(lowerer->arena, entry->value, &condition, &where, lowerer->diag);
     lower_expand(lowerer, condition);
     lower_expand(lowerer, where);
-    if (lowerer->failed) return check;
+    if (lowerer->failed || !condition) return check;
     reader->owner = arena_printf(lowerer->arena, "check '%s'", key.name);
     OverallReader own = {reader, lowerer->hook, &check};
     lowerer->hook = (CallHook){knows, lower_overall_call, offer_names, require, &own};

@@ -141,9 +141,8 @@ static void state_once(Stating *stating, const Entry *entry) {
 static void state_energies(const Reader *reader, Stating *stating) {
     static const char *const NAMES[] = {"kinetic", "potential", "dissipation", NULL};
     WrittenModel *written = stating->written;
-    bool has_indices = false;
     for (int c = 0; c < written->coordinate_count; c++) {
-        has_indices |= strchr(written->coordinates[c].name, '(') != NULL;
+        written->has_indices |= strchr(written->coordinates[c].name, '(') != NULL;
     }
     for (int i = 0; i < reader->lowerer.symbol_count; i++) {
         const Symbol *symbol = reader->lowerer.symbols[i];
@@ -155,7 +154,7 @@ static void state_energies(const Reader *reader, Stating *stating) {
         written->parts_have_energy |= dot != NULL;
         if (dot) {
             state_once(stating, symbol->entry);
-        } else if (has_indices) {
+        } else if (written->has_indices) {
             *ARENA_PUSH(stating->arena, written->energies, written->energy_count) =
                 equation_of(stating->arena, symbol->entry);
         }

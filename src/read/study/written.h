@@ -29,7 +29,7 @@ typedef struct WrittenModel {
     int equation_count;
     WrittenEquation *energies; // the study's own, if its coordinates have indices
     int energy_count;
-    bool parts_have_energy;
+    bool has_indices, parts_have_energy;
 } WrittenModel;
 
 // The caller frees the model's graph.

@@ -128,7 +128,7 @@ static void describe_energies(Describer *describer) {
             formula = notation_remark(describer->algebra.arena, formula, "+ that of the parts");
         keep_or_count(describer, &describer->equations.energies, formula);
     }
-    for (int e = 0; NAMES[e] && written->energy_count == 0; e++) {
+    for (int e = 0; NAMES[e] && !written->has_indices; e++) {
         for (int i = 0; i < model->definition_count; i++) {
             const Named *definition = &model->definitions[i];
             if (strcmp(definition->name, NAMES[e]) != 0 || definition->value == EXPR_ZERO) continue;
