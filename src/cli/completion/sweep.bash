@@ -29,6 +29,7 @@ _sweep() {
         share=$(dirname "$(readlink -f "$(command -v "$program")")")
         _sweep_offer -W "$(find "$share"/{..,.}/share/sweep/studies/ -maxdepth 1 -name '*.ini' \
             -printf '%f\n' 2>/dev/null | sed 's/\.ini$//')"
+        _sweep_offer -f -X '!*.fmu'
         ;;
     --set | --threads | -j | --shard | --step | --signals | --points | --rtol | --atol) ;;
     *)
