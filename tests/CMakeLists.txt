@@ -7,6 +7,15 @@ target_link_libraries(test_support PUBLIC engine ${CRITERION_LIBRARY})
 target_compile_definitions(test_support PRIVATE SWEEP_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
                                                 SWEEP_BINARY="${PROJECT_BINARY_DIR}/sweep")
 
+# The binary of the tests' FMU. Like any FMU, it knows nothing of sanitizers.
+file(GLOB PLANT_SOURCES CONFIGURE_DEPENDS support/plant/*.c)
+add_library(plant MODULE EXCLUDE_FROM_ALL ${PLANT_SOURCES})
+target_compile_options(plant PRIVATE -fno-sanitize=all)
+target_link_options(plant PRIVATE -fno-sanitize=all)
+target_link_libraries(plant PRIVATE OpenMP::OpenMP_C m)
+add_dependencies(test_support plant)
+target_compile_definitions(test_support PRIVATE PLANT_BINARY="$<TARGET_FILE:plant>")
+
 add_custom_target(tests)
 add_dependencies(tests sweep)
 file(GLOB_RECURSE TEST_SOURCES CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)

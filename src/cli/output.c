@@ -137,8 +137,9 @@ StudyResult finish_job(Job *job, const Arguments *arguments) {
     const Shard shard = job->execution.shard;
     job->execution.no_report = arguments->no_report;
     job->execution.command = arguments->command_line;
-    job->execution.study_arguments =
-        quote_study_arguments(job->study->path, &job->overrides, &job->arena);
+    job->execution.study_arguments = arena_printf(
+        &job->arena, "%s%s", quote_study_arguments(job->study->path, &job->overrides, &job->arena),
+        job->study->model->fmu ? " --allow-fmu" : "");
     Diagnostics diag = {0};
     TableWriter table;
     start_table(&table, job);

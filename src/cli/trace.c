@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "cli/terminal.h"
 #include "cli/traces.h"
+#include "read/fmu/study.h"
 #include "read/study/reader.h"
 #include "report/page/number_text.h"
 #include "report/plots/names.h"
@@ -143,6 +144,7 @@ static bool prepare(TraceJob *tracing, TracesRequest *request) {
                                              &request->signal_count, &tracing->diag);
         if (!request->signals) return false;
     }
+    request->signals = with_fmu_outputs(tracing->study, request->signals, &request->signal_count);
     return choose_runs(tracing, request);
 }
 

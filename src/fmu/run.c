@@ -3,19 +3,18 @@
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 // A time within this share of a communication step is on it, as the solver's grid has it.
 static const double SAME_POINT = 2e-5;
 // Of the time: a step that ends this near a time event has reached it.
 static const double SAME_TIME = 4 * DBL_EPSILON;
 
-static FmuSelection select_states(FmuRun *run, FmuPorts ports, const StatePlace *places) {
+static FmuPorts placed(FmuRun *run, FmuPorts ports, const StatePlace *places) {
     ports.items = arena_copy(&run->arena, ports.items, (size_t)ports.count, sizeof(FmuPort));
     for (int i = 0; i < ports.count; i++) {
         ports.items[i].place = places[ports.items[i].place].index;
     }
-    return fmu_select(&run->arena, run->binding->fmu->description.version, ports);
+    return ports;
 }
 
 static int larger_count(int a, int b) {
@@ -38,14 +37,15 @@ FmuRun *fmu_run_new(FmuBinding *binding, const StatePlace *places, int first_mod
     run->starts = fmu_select(arena, fmu->version, binding->starts.ports);
     run->inputs = fmu_select(arena, fmu->version, inputs);
     run->continuous_inputs = fmu_select(arena, fmu->version, continuous);
-    run->held = select_states(run, binding->held, places);
-    run->sampled = select_states(run, binding->sampled, places);
+    run->held_ports = placed(run, binding->held, places);
+    run->held = fmu_select(arena, fmu->version, run->held_ports);
+    run->sampled_ports = placed(run, binding->sampled, places);
+    run->sampled = fmu_select(arena, fmu->version, run->sampled_ports);
     int outcomes = larger_count(fmu->state_count, fmu->indicator_count);
     for (int kind = QUERY_VARIABLES; kind < QUERY_KINDS; kind++) {
         run->queried[kind] = fmu_select(arena, fmu->version, binding->queries[kind].ports);
         outcomes = larger_count(outcomes, binding->queries[kind].ports.count);
     }
-    run->first_mode = first_mode;
     run->held_values = ARENA_NEW(arena, double, first_mode);
     run->sampled_values = ARENA_NEW(arena, double, size);
     run->input_values = ARENA_NEW(arena, double, inputs.count);
@@ -131,16 +131,6 @@ void fmu_answer(const void *plan, double *slots) {
     }
 }
 
-// Gives whether any has changed.
-static bool take_held(FmuRun *run, double *record) {
-    const int count = run->binding->held.count;
-    if (count == 0) return false;
-    const size_t size = (size_t)(run->first_mode - HIDDEN_SLOTS) * sizeof(double);
-    memcpy(run->held_values + HIDDEN_SLOTS, record + HIDDEN_SLOTS, size);
-    fmu_get(&run->instance, run->held, record);
-    return memcmp(run->held_values + HIDDEN_SLOTS, record + HIDDEN_SLOTS, size) != 0;
-}
-
 // A state event is a change between z > 0 and z <= 0. Gives whether there is one.
 static bool take_indicators(FmuRun *run) {
     fmu_get_indicators(&run->instance, run->outcomes);
@@ -164,7 +154,7 @@ static void settle_fmu(FmuRun *run, const Present *present) {
         present->states[i] = fmu_to_si(fmu->states[i], run->states[i]);
     }
     take_indicators(run);
-    take_held(run, present->record);
+    fmu_get(&run->instance, run->held, present->record);
     run->is_placed = false;
 }
 
@@ -211,11 +201,24 @@ static FmuExperiment plan_experiment(FmuRun *run, const double *record) {
                            run->binding->has_tolerance ? record[RUN_RTOL] : fmu->tolerance};
 }
 
+// Fails the run on a value that the study needs, and that is no number. One that only a trace would
+// show starts from 0 instead, as the solver takes no other start.
+static void require_numbers(FmuRun *run, FmuPorts ports, double *values, bool is_start) {
+    for (const FmuPort *port = ports.items; port < ports.items + ports.count; port++) {
+        double *value = &values[port->place];
+        if (isfinite(*value)) continue;
+        if (!port->is_only_shown)
+            fmu_fail(&run->instance, "the FMU's '%s' is %s at t = %.9g", port->variable->name,
+                     isnan(*value) ? "not a number (NaN)" : "infinite", run->instance.time);
+        if (is_start) *value = 0;
+    }
+}
+
 void fmu_run_open(FmuRun *run, const Present *present, const double *starts, const double *inputs) {
     FmuInstance *instance = &run->instance;
     const FmuExperiment experiment = plan_experiment(run, present->record);
     *run->progress = run->completed_at = run->start;
-    run->has_terminated = false;
+    run->has_terminated = run->held_changes = false;
     present->record[HIDDEN_HALT] = INFINITY;
     fmu_instantiate(instance, run->start);
     fmu_set(instance, run->starts, starts);
@@ -226,8 +229,10 @@ void fmu_run_open(FmuRun *run, const Present *present, const double *starts, con
         settle_fmu(run, present);
     } else {
         fmu_get(instance, run->sampled, present->states);
-        take_held(run, present->record);
+        fmu_get(&run->instance, run->held, present->record);
     }
+    require_numbers(run, run->sampled_ports, present->states, true);
+    require_numbers(run, run->held_ports, present->record, true);
     show_phase(run, present->record);
 }
 
@@ -265,36 +270,46 @@ bool fmu_run_accept(FmuRun *run, const Present *present, const double *inputs) {
         changed = accept_exchange(run, present, inputs);
     } else if (!has_caught_up(run, present->point.time)) {
         return false;
-    } else if (run->instance.time <= run->stop + SAME_POINT * run->step) {
-        changed = take_held(run, present->record);
+    } else if (run->held_changes) {
+        fmu_get(&run->instance, run->held, present->record);
+        run->held_changes = false;
+        changed = true;
     }
     return show_phase(run, present->record) || changed;
 }
 
-double fmu_run_advance(FmuRun *run, const Present *present, const double *inputs, double until) {
+static void communicate(FmuRun *run, const double *record, const double *inputs, double until) {
     FmuInstance *instance = &run->instance;
-    const double now = present->point.time;
-    if (has_caught_up(run, now) && !run->has_terminated) {
-        const bool is_short = until < instance->time + run->step * (1 - SAME_POINT);
-        const bool overshoots = is_short && !instance->fmu->description.allows_any_step;
-        fmu_set(instance, run->inputs, inputs);
-        run->has_terminated =
-            fmu_do_step(instance, overshoots ? instance->time + run->step : until).terminate;
-        fmu_get(instance, run->sampled, run->sampled_values);
+    const bool is_short = until < instance->time + run->step * (1 - SAME_POINT);
+    const bool overshoots = is_short && !instance->fmu->description.allows_any_step;
+    fmu_set(instance, run->inputs, inputs);
+    run->has_terminated =
+        fmu_do_step(instance, overshoots ? instance->time + run->step : until).terminate;
+    fmu_get(instance, run->sampled, run->sampled_values);
+    require_numbers(run, run->sampled_ports, run->sampled_values, false);
+    if (overshoots) return;
+    fmu_get(instance, run->held, run->held_values);
+    for (int i = 0; i < run->held_ports.count; i++) {
+        const int slot = run->held_ports.items[i].place;
+        run->held_changes |= run->held_values[slot] != record[slot];
     }
-    const int count = run->binding->sampled.count;
-    const double share = instance->time > until ? (until - now) / (instance->time - now) : 1;
-    for (int i = 0; i < count; i++) {
+}
+
+double fmu_run_advance(FmuRun *run, const Present *present, const double *inputs, double until) {
+    const double now = present->point.time;
+    if (has_caught_up(run, now) && !run->has_terminated)
+        communicate(run, present->record, inputs, until);
+    const double reached = run->instance.time;
+    const double share = reached > until ? (until - now) / (reached - now) : 1;
+    for (int i = 0; i < run->sampled_ports.count && !fmu_failed(&run->instance); i++) {
         const double value = run->sampled_values[i];
-        if (!isfinite(value)) {
-            fmu_fail(instance, "the FMU's '%s' is %s at t = %.9g",
-                     run->binding->sampled.items[i].variable->name,
-                     isnan(value) ? "not a number (NaN)" : "infinite", instance->time);
-        }
         present->states[i] = share == 1 ? value : present->states[i] * (1 - share) + value * share;
     }
     // A step must have a length.
-    return instance->time > now ? instance->time : now + SAME_POINT * (until - now);
+    if (reached <= now) return now + SAME_POINT * (until - now);
+    // At a communication point, however that is rounded, discrete variables have their new values.
+    const bool ends_sooner = run->held_changes && reached < run->stop && !run->has_terminated;
+    return ends_sooner ? reached - SAME_TIME * fabs(reached) : reached;
 }
 
 const char *fmu_run_close(FmuRun *run) {

@@ -15,9 +15,13 @@ typedef struct FmuRun {
     bool is_spent;             // this process must start no other run
     bool has_terminated;
     double start, stop, step;
-    int first_mode;                       // in the record, after the held states
-    double *held_values, *sampled_values; // by their places in the record, and among the states
-    double *input_values;                 // at the last step's end
+    int first_mode;                     // in the record, after the held states
+    FmuPorts held_ports, sampled_ports; // by their places in the record, and among the states
+    double *input_values;               // at the last step's end
+
+    // Co-simulation: what the FMU gave at the end of its last step.
+    double *held_values, *sampled_values;
+    bool held_changes;
 
     // Model exchange.
     double *point; // a query's arguments, as the FMU last got them

@@ -8,6 +8,7 @@
 typedef struct FmuPort {
     const FmuVariable *variable;
     int place;
+    bool is_only_shown; // no formula of the study names it, so it may be NaN
 } FmuPort;
 
 typedef struct FmuPorts {

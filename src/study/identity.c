@@ -233,7 +233,6 @@ static uint64_t mix_design(FormulaHasher *hasher, uint64_t hash) {
     return hash;
 }
 
-// An event that neither acts nor stops matters only to the reducers that name it.
 static uint64_t mix_fmu_settings(FormulaHasher *hasher, uint64_t hash, const FmuSettings *given) {
     for (const FmuPort *port = given->ports.items; port < given->ports.items + given->ports.count;
          port++)
@@ -242,9 +241,11 @@ static uint64_t mix_fmu_settings(FormulaHasher *hasher, uint64_t hash, const Fmu
     return hash;
 }
 
+// An event that neither acts nor stops matters only to the reducers that name it.
 static uint64_t mix_model(FormulaHasher *hasher, uint64_t hash) {
     const Model *model = hasher->study->model;
     if (model->fmu) {
+        hash = mix_int(mix(hash, model->fmu->fmu->hash), (int)model->fmu->interface);
         hash = mix_fmu_settings(hasher, hash, &model->fmu->starts);
         hash = mix_fmu_settings(hasher, hash, &model->fmu->inputs);
     }

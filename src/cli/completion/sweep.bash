@@ -41,6 +41,7 @@ _sweep() {
         else
             ((COMP_CWORD > 1)) || _sweep_offer -W "$commands"
             _sweep_offer_files ini
+            [[ $command != show ]] || _sweep_offer -f -X '!*.fmu'
         fi
         ;;
     esac

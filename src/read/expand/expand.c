@@ -139,10 +139,6 @@ Document expand_document(Lowerer *lowerer, const ExpansionRequest *request) {
     if (fmu) declare_components(expander, &fmu->fmu->description);
     space_declare(expander, &top);
     read_parts(expander, &top);
-    if (lowerer->model->fmu != fmu)
-        lower_error(
-            lowerer, lowerer->model->fmu->named_at,
-            "an FMU cannot be a part; make it the study's model, beside which parts may stand");
     NameMap seen = {0};
     if (!lowerer->failed) find_families(expander, &top, &seen);
     return write_space(expander, &top);

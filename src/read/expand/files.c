@@ -104,6 +104,7 @@ typedef struct Gathering {
     Files *files;
     Document document;
     NameMap added;
+    bool is_of_part;
 } Gathering;
 
 // A file that two others build on is added once, so that it does not undo the first of them.
@@ -111,6 +112,9 @@ static void add_file(Gathering *gathering, const Source *source, const Entry *mo
     Lowerer *lowerer = gathering->lowerer;
     if (!source || names_find(&gathering->added, source->path)) return;
     const ParsedFile *file = names_find(&gathering->files->by_path, source->path);
+    if (gathering->is_of_part && is_fmu_path(source->path))
+        lower_error(lowerer, lowerer->model->fmu->named_at,
+                    "a part cannot build on an FMU; make that the study's model");
     if (!model) model = model_entry(&file->document);
     if (model && depth >= MAX_MODEL_CHAIN) {
         lower_error(lowerer, model->value,
@@ -133,7 +137,7 @@ static void add_file(Gathering *gathering, const Source *source, const Entry *mo
 }
 
 Document files_gather(Lowerer *lowerer, Files *files, const Source *source, const Entry *model) {
-    Gathering gathering = {.lowerer = lowerer, .files = files};
+    Gathering gathering = {.lowerer = lowerer, .files = files, .is_of_part = files->count > 0};
     if ((source && names_find(&files->by_path, source->path)) || parse_file(lowerer, files, source))
         add_file(&gathering, source, model, 0);
     return gathering.document;

@@ -1,4 +1,5 @@
 // [parts]: NAME = FILE, ARGUMENT = FORMULA, ...
+#include "fmu/package.h"
 #include "read/expand/spaces.h"
 
 #include <string.h>
@@ -86,6 +87,10 @@ static void read_part(NameExpander *expander, Namespace *owner, const Entry *ent
                     MAX_PARTS);
     int count = 0;
     const Span *items = split_at_commas(arena, entry->value, &count);
+    if (is_fmu_path(span_unquoted(arena, items[0])))
+        lower_error(
+            lowerer, items[0],
+            "an FMU cannot be a part; make it the study's model, beside which parts may stand");
     const Source *file = files_read(lowerer, expander->files, items[0]);
     if (file && is_within(owner, file))
         lower_error(lowerer, items[0], "a part cannot contain itself, as %s would", file->path);

@@ -212,10 +212,21 @@ void read_fmu_starts(Reader *reader) {
     }
 }
 
-void check_fmu_names(Reader *reader) {
+static void note_unnamed(const Lowerer *lowerer, FmuPorts ports) {
+    for (FmuPort *port = ports.items; port < ports.items + ports.count; port++) {
+        const Symbol *symbol = names_find(&lowerer->values, port->variable->name);
+        port->is_only_shown = !symbol->used;
+    }
+}
+
+void finish_fmu(Reader *reader) {
     Lowerer *lowerer = &reader->lowerer;
     const FmuBinding *binding = lowerer->model->fmu;
-    for (int i = 0; binding && i < lowerer->symbol_count && !lowerer->failed; i++) {
+    if (!binding) return;
+    note_unnamed(lowerer, binding->held);
+    note_unnamed(lowerer, binding->sampled);
+    for (int i = 0; i < lowerer->symbol_count && !lowerer->failed && !reader->experiment_number;
+         i++) {
         Symbol *symbol = lowerer->symbols[i];
         const bool is_input = symbol->kind == SYMBOL_INPUT;
         if (symbol->used || (!is_input && symbol->kind != SYMBOL_PARAMETER) ||
@@ -234,4 +245,23 @@ void check_fmu_names(Reader *reader) {
         if (!lowerer->failed) lower_warning(lowerer, symbol->key.span, "%s", text);
         symbol->used = true;
     }
+}
+
+const Signal *with_fmu_outputs(Study *study, const Signal *signals, int *count) {
+    const Model *model = study->model;
+    if (!model->fmu) return signals;
+    const int given = *count;
+    Signal *all = ARENA_NEW(&study->arena, Signal, given + model->definition_count);
+    for (int i = 0; i < given; i++) {
+        all[i] = signals[i];
+    }
+    for (const Named *own = model->definitions; own < model->definitions + model->definition_count;
+         own++) {
+        bool is_wanted = variable_named(&study->reader->lowerer, own->name) != NULL;
+        for (int i = 0; i < given; i++) {
+            is_wanted = is_wanted && all[i].value != own->value;
+        }
+        if (is_wanted) all[(*count)++] = (Signal){own->name, own->unit, own->value, 0};
+    }
+    return all;
 }

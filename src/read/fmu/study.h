@@ -12,7 +12,10 @@ Entries without_fmu_starts(Reader *reader, Entries initial);
 void read_fmu_settings(Reader *reader);
 // Once the model is built: the parameters and start values that the FMU is to be given.
 void read_fmu_starts(Reader *reader);
-// Once all is lowered: what was probably meant for the FMU, and is not its.
-void check_fmu_names(Reader *reader);
+// Once all is lowered. Reports what was probably meant for the FMU, and is not its.
+void finish_fmu(Reader *reader);
+
+// The signals of a trace, and then the outputs that are no states of the model.
+const Signal *with_fmu_outputs(Study *study, const Signal *signals, int *count);
 
 #endif

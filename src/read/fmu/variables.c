@@ -20,7 +20,8 @@ void fmu_settings_add(Arena *arena, FmuSettings *settings, const FmuVariable *va
     const int place = settings->ports.count;
     settings->formulas = arena_grow(arena, settings->formulas, (size_t)place, sizeof(ExprId));
     settings->formulas[place] = formula;
-    *ARENA_PUSH(arena, settings->ports.items, settings->ports.count) = (FmuPort){variable, place};
+    *ARENA_PUSH(arena, settings->ports.items, settings->ports.count) =
+        (FmuPort){variable, place, false};
 }
 
 static void *enlarged(Arena *arena, const void *items, int count, size_t size) {
@@ -104,7 +105,7 @@ static Value ask_for(Lowerer *lowerer, const FmuVariable *variable, Span used_at
     FmuQuery *query = &binding->queries[binding->has_inputs ? QUERY_VARIABLES : QUERY_FEEDBACK];
     const int place = query->ports.count;
     *ARENA_PUSH(lowerer->arena, query->ports.items, query->ports.count) =
-        (FmuPort){variable, place};
+        (FmuPort){variable, place, false};
     return fmu_value_like(variable, outcome_of(lowerer, query, place));
 }
 
@@ -125,7 +126,7 @@ static Value lower_variable(Lowerer *lowerer, Symbol *symbol, Span used_at) {
         add_fmu_state(lowerer, variable, variable->is_continuous ? STATE_DIFFERENTIAL : STATE_HELD);
     if (variable->is_continuous) add_equation(lowerer, state, EXPR_ZERO);
     FmuPorts *ports = variable->is_continuous ? &binding->sampled : &binding->held;
-    *ARENA_PUSH(lowerer->arena, ports->items, ports->count) = (FmuPort){variable, state};
+    *ARENA_PUSH(lowerer->arena, ports->items, ports->count) = (FmuPort){variable, state, false};
     return lowerer->state_values[state];
 }
 

@@ -198,6 +198,6 @@ void read_sections(Reader *reader) {
         symbol->used |= names_find(&reader->counts.read, symbol->name) != NULL;
     }
     if (!lowerer->failed) shift_results(reader);
-    if (!reader->experiment_number) check_fmu_names(reader);
+    finish_fmu(reader);
     if (!reader->experiment_number) model_check_unused(lowerer);
 }

@@ -31,7 +31,7 @@ static void attempt(Pool *pool) {
             as_lanes(step->y[node])[i] = from + step->nodes.at[node] * (to - from);
         }
     }
-    require_finite(pool);
+    as_lanes(step->error)[0] = lanes_of(0);
 }
 
 const Stepper COSIMULATION_STEPPER = {.create = create,

@@ -1,0 +1,144 @@
+// Every expected value is a closed form of the mass on its spring.
+#include "fmu/common.h"
+
+#include <math.h>
+#include <string.h>
+
+#define SWINGS                                                                                     \
+    "stop = 7 s\n[sweep]\nk = 4, 9\nbody.m = 0.5 kg, 1 kg\n[define]\nrate = sqrt(k/body.m)\n"      \
+    "[check]\nlast = close(final(x), cos(rate*7 [s])*1 [m], atol = 1e-6)\n"                        \
+    "calculated = close(final(omega), rate)\nfound = final(resource) == 42\n"                      \
+    "kept = conserved(stored, rtol = 1e-6)\n"
+
+Test(exchange, measures_the_continuous_motion_and_is_audited) {
+    expect_to_pass(OF_PLANT SWINGS
+                   "swing = close(period(x), 2*pi/rate, rtol = 1e-7)\n"
+                   "fastest = close(max(x'), rate*1 [m], rtol = 1e-7)\n"
+                   "hardest = close(max(`der(body.v)`), rate^2*1 [m], rtol = 1e-7)\n");
+    EXPECT_CONTAINS(scratch_read("out/report.md"), "4 of 4 runs solved again");
+}
+
+Test(cosimulation, samples_the_motion_and_says_so) {
+    expect_to_pass(
+        COSIMULATED SWINGS
+        "point = close(at(x, 0.5 [s]), cos(rate*0.5 [s])*1 [m], atol = 1e-9)\n"
+        "between = close(at(x, 0.505 [s]), (cos(rate*0.5 [s]) + cos(rate*0.51 [s]))/2*1 [m])\n");
+    EXPECT_CONTAINS(scratch_read("out/report.md"), "sampled at the communication points");
+    EXPECT_CONTAINS(scratch_read("out/report.md"), "own error is not audited");
+}
+
+Test(exchange, locates_state_events_and_keeps_time_events) {
+    expect_to_pass(OF_PLANT
+                   "stop = 2.25 s\n[parameters]\nk = 0\ng = 2\nfloor = 0\nperiod = 0.3\n"
+                   "[events]\nthird = when ticks == 3\nimpact = when x < 1e-12 [m]\n[check]\n"
+                   "bounced = final(bounces) == 2 and final(ticks) == 7\n"
+                   "apex = close(max(x, from = 1 [s]), 0.25 [m], rtol = 1e-9)\n"
+                   "on_time = time(third) == 3*0.3 [s]\n"
+                   "before = close(at(`der(x)`, impact, -1), -1 [m/s], rtol = 1e-9)\n"
+                   "after = close(max(body.v), 1 [m/s], rtol = 1e-9)\n");
+}
+
+Test(exchange, turns_to_an_implicit_method_with_a_jacobian_by_differences) {
+    static const char STIFF[] =
+        "stop = 1 s\n[parameters]\nk = 1e6\nc = 1000001\n[inputs]\nF = 1e6 [N/s]*t\n[check]\n"
+        "slow = close(final(x), (-1e-6 + 2.000002*exp(-1))*1 [m], rtol = 1e-5)\n";
+    expect_to_pass(test_printf(OF_PLANT "max_steps = 2000\n%s", STIFF));
+    expect_to_pass(test_printf(OF_PLANT "method = gsl:msbdf\n%s", STIFF));
+}
+
+#define DRIVEN                                                                                     \
+    "[parameters]\ndoubled = 1\n[initial]\nx = 0\n[tables]\nspare = (0, 0), (9, 9)\n[inputs]\n"    \
+    "F = if(t > 0.3 [s], 2 [N], 0)\ngear = floor(t/(0.6 [s]))\n[check]\n"                          \
+    "pushed = close(final(x), (1 - cos(2*1.7))*1 [m], rtol = 1e-7)\nshifted = final(shifts) == "   \
+    "3\n"
+
+Test(inputs, jump_at_their_times) {
+    expect_to_pass(OF_PLANT DRIVEN);
+    expect_to_pass(COSIMULATED "step = 0.1\n" DRIVEN);
+}
+
+Test(inputs, close_loops) {
+    expect_to_pass(OF_PLANT "[inputs]\nF = -5 [N/m]*x\n[check]\n"
+                            "stiffer = close(final(x), cos(6)*1 [m], rtol = 1e-7)\n");
+    expect_to_pass(OF_PLANT "method = rodas5p\n[inputs]\nF = stored/(1 [m])\n[parameters]\nk = 0\n"
+                            "[initial]\nbody.v = 0.5 m/s\n[equations]\npath' = body.v\n[check]\n"
+                            "faster = close(final(body.v), 1 [m/s], rtol = 1e-6)\n"
+                            "own = close(final(path), 2*log(2)*1 [m], rtol = 1e-6)\n");
+    static const char SAMPLED[] =
+        "[parameters]\nk = 0\n[initial]\nu = 0 N\n[inputs]\nF = u\n[events]\n"
+        "tick = every 1 s then u = -1 [N/m]*x\n[check]\nheld = close(final(x), -0.75 [m])\n";
+    expect_to_pass(test_printf(OF_PLANT "%s", SAMPLED));
+    expect_to_pass(test_printf(COSIMULATED "%s", SAMPLED));
+}
+
+#define ENDINGS                                                                                    \
+    "[parameters]\nperiod = 0.1\n[sweep]\nend_at = 0.555, 9\n[events]\nlow = when x < 0 then "     \
+    "stop\n"                                                                                       \
+    "[check]\nby_itself = outcome == terminated and close(final(t), end_at) where end_at < 1 "     \
+    "[s]\n"                                                                                        \
+    "there = close(final(x), cos(1.11)*1 [m]) where end_at < 1 [s]\n"                              \
+    "by_event = outcome == low and close(final(t), pi/4*1 [s], rtol = 1e-5) where end_at > 1 "     \
+    "[s]\n"
+
+Test(runs, end_when_the_fmu_or_an_event_says_so) {
+    expect_to_pass(OF_PLANT ENDINGS);
+    expect_to_pass(COSIMULATED ENDINGS
+                   "counted = at(ticks, 0.3 [s]) == 3 and at(ticks, 0.295 [s]) == 2\n");
+}
+
+Test(cosimulation, takes_a_last_step_in_full_if_it_must) {
+    ZipMember *members = sample_fmu_members(2);
+    member_replace(members, "StepSize='true'", "StepSize='false'");
+    zip_write("plant.fmu", members, SAMPLE_MEMBERS);
+    ASSERT_STATUS(RUN_FMU_PLAINLY(COSIMULATED "stop = 0.25\nstep = 0.1\n[check]\nhalfway = "
+                                              "close(final(x), (cos(0.4) + cos(0.6))/2*1 [m])\n"),
+                  0);
+}
+
+Test(variables, keep_their_names_and_units) {
+    expect_to_pass(OF_PLANT "[parameters]\ntilt = 1 rad\n[sweep]\n`w[2]` = 5, 7\n[measure]\n"
+                            "turned [deg] = final(slope)\nsum = final(weighted)\n[check]\n"
+                            "in_si = close(turned, 2 [rad])\nelement = sum == 301 + 10*`w[2]`\n");
+    const CsvTable results = csv_table_read("out/results.csv");
+    cr_expect_float_eq(csv_table_number(&results, 0, "turned [deg]"), 360 / M_PI, 1e-9);
+}
+
+Test(designs, search_fit_and_differentiate) {
+    expect_to_pass(OF_PLANT "stop = 1 s\n[sweep]\nk = boundary(1, 4, final(x) > 0)\n[check]\n"
+                            "quarter = close(k, (pi/2)^2*1 [N/m], rtol = 1e-5)\n");
+    expect_to_pass(OF_PLANT "stop = 1 s\n[measure]\nchange = derivative(final(x), k)\n[check]\n"
+                            "exact = close(change, -sin(2)/4*1 [m^2/N], rtol = 1e-5)\n");
+    scratch_write("bench.csv", test_printf("t,x\n0.2,%.12f\n0.4,%.12f\n0.6,%.12f\n", cos(0.6),
+                                           cos(1.2), cos(1.8)));
+    expect_to_pass(COSIMULATED "[sweep]\nk = fit(5, 12)\n[data]\nbench = bench.csv\n[check]\n"
+                               "found = close(k, 9 [N/m], rtol = 1e-5)\n");
+}
+
+Test(traces, show_outputs_and_any_other_variable) {
+    sample_fmu_write("plant.fmu", 3);
+    static const char *const STUDIES[] = {OF_PLANT, COSIMULATED};
+    for (int i = 0; i < 2; i++) {
+        scratch_write("study.ini", test_printf("%s[sweep]\nk = 1, 9\n", STUDIES[i]));
+        ASSERT_STATUS(RUN_SWEEP("trace", "study.ini", "--run", "all", "--step", "0.5", "--signals",
+                                "clearance, shifts", "--out", "out", "--allow-fmu"),
+                      0);
+        const CsvTable traces = csv_table_read("out/traces.csv");
+        cr_assert_eq(traces.row_count, 10);
+        cr_expect_float_eq(csv_table_number(&traces, 8, "x"), cos(4.5), 1e-6);
+        cr_expect_float_eq(csv_table_number(&traces, 8, "clearance"), 10 + cos(4.5), 1e-6);
+        cr_expect_float_eq(csv_table_number(&traces, 8, "stored"), 4.5, 1e-6);
+    }
+}
+
+Test(axes, that_change_no_measure_draw_a_warning) {
+    sample_fmu_write("plant.fmu", 2);
+    static const char *const DESIGNS[] = {"k = 1, 2\nignored = 1, 2, 3",
+                                          "k = uniform(1, 2)\nignored = uniform(1, 2)"};
+    for (int i = 0; i < 2; i++) {
+        const Finished finished = RUN_FMU_PLAINLY(test_printf(
+            OF_PLANT "samples = 8\n[measure]\nlast = final(x)\n[sweep]\n%s\n", DESIGNS[i]));
+        const char *said = test_printf("%s%s", finished.out, finished.err);
+        EXPECT_CONTAINS(said, "the axis 'ignored' changes no measure");
+        cr_expect_null(strstr(said, "the axis 'k'"));
+    }
+}
