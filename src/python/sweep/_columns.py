@@ -6,10 +6,11 @@ import csv
 import io
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Union
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,8 @@ from ._program import Error
 
 Column = NDArray[Any]
 Columns = dict[str, Column]
+# Of a million runs, unpacking the columns that nobody asks for costs a tenth of solving them.
+LazyColumns = Mapping[str, Union[Column, Callable[[], Column]]]
 
 ROWS_AT_ONCE = 512
 TEXT_NAMES = ("case", "outcome", "status", "note")
@@ -97,7 +100,17 @@ def read_numbers(path: Path) -> Columns:
     return _with_whole_runs({name: table[:, place].copy() for place, name in enumerate(names)})
 
 
-def read_archive(content: bytes) -> Columns:
+def _outcomes(events: Sequence[str], solved: Column, outcome: Column) -> Column:
+    return _words(["", "end", *events], np.where(solved, outcome + 2, 0))
+
+
+def _notes(text: bytes, lengths: Column) -> Column:
+    stream, noted = io.BytesIO(text), lengths > 0
+    notes = [stream.read(length).decode(errors="replace") for length in lengths[noted].tolist()]
+    return _words(["", *notes], np.cumsum(noted) * noted)
+
+
+def read_archive(content: bytes) -> LazyColumns:
     """The columns of results.bin, as run/stored/archive.h lays it out."""
     stream = io.BytesIO(content)
     if stream.readline() != b"sweep results 1\n":
@@ -111,19 +124,15 @@ def read_archive(content: bytes) -> Columns:
     def field(offset: int, kind: np.dtype[Any]) -> Column:
         return np.ndarray(count, kind, content, start + offset, (size,))
 
-    columns = {"run": np.arange(1, count + 1)}
+    columns: dict[str, Callable[[], Column]] = {"run": partial(np.arange, 1, count + 1)}
     for place, name in enumerate(names("axes") + names("measures")):
-        columns[name] = field(8 * place, np.dtype(float)).copy()
+        columns[name] = partial(np.array, field(8 * place, np.dtype(float)))
     for place, name in enumerate(names("checks"), heading["tail_offset"] + TAIL.itemsize):
-        columns[f"check:{name}"] = _words(VERDICTS, field(place, np.dtype("u1")))
+        columns[f"check:{name}"] = partial(_words, VERDICTS, field(place, np.dtype("u1")))
     tail = field(heading["tail_offset"], TAIL)
-    outcomes = np.where(tail["solved"], tail["outcome"] + 2, 0)
-    columns["outcome"] = _words(["", "end", *names("events")], outcomes)
-    columns["status"] = _words(STATUSES, tail["status"])
-    stream.seek(start + count * size)
-    lengths = tail["note_length"]
-    notes = [stream.read(n).decode(errors="replace") for n in lengths[lengths > 0].tolist()]
-    columns["note"] = _words(["", *notes], np.cumsum(lengths > 0) * (lengths > 0))
+    columns["outcome"] = partial(_outcomes, names("events"), tail["solved"], tail["outcome"])
+    columns["status"] = partial(_words, STATUSES, tail["status"])
+    columns["note"] = partial(_notes, content[start + count * size :], tail["note_length"])
     return columns
 
 

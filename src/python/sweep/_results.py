@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, KeysView
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ._columns import Column, Columns, read_archive, read_table, read_units
+from ._columns import Column, LazyColumns, read_archive, read_table, read_units
 from ._program import Error, InputError, hint
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Table:
 
     def __init__(
         self,
-        columns: Columns,
+        columns: LazyColumns,
         units: dict[str, str],
         passed: bool,
         verdict: str,
@@ -50,13 +50,16 @@ class Table:
     def __getitem__(self, name: str) -> Column:
         if name not in self._columns:
             raise KeyError(f"there is no column '{name}'{hint(str(name), self._columns)}")
-        return self._columns[name]
+        column = self._columns[name]
+        if callable(column):
+            column = self._columns[name] = column()
+        return column
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._columns)
 
     def __len__(self) -> int:
-        return len(next(iter(self._columns.values())))
+        return len(self[next(iter(self))])
 
     def __bool__(self) -> bool:
         raise TypeError("a result is neither true nor false: ask for .passed, or for len()")
@@ -75,7 +78,7 @@ class Table:
         """A DataFrame of all columns, with their units in `attrs["units"]`."""
         import pandas
 
-        frame = pandas.DataFrame(self._columns)
+        frame = pandas.DataFrame({name: self[name] for name in self})
         frame.attrs["units"] = dict(self.units)
         return frame
 
@@ -106,26 +109,26 @@ class Result(Table):
     """The rows of results.csv. `summary` is summary.json, and `passed` the study's verdict."""
 
     def __init__(
-        self, folder: Path, columns: Columns, pictures: Pictures | Callable[[], Pictures]
+        self, folder: Path, columns: LazyColumns, pictures: Pictures | Callable[[], Pictures]
     ) -> None:
         self.summary: dict[str, Any] = read_summary(folder)
         passed = self.summary["verdict"] == "pass"
+        super().__init__(columns, read_units(folder / "results.csv"), passed, "", pictures)
         runs = self.summary["runs"]
         lines = [
             f"{'PASS' if passed else 'FAIL'} {self.summary['title']}: {runs['pass']:,} of "
             f"{runs['total']:,} runs passed"
         ]
         if runs["error"]:
-            first = (columns["status"] == "error").argmax()
+            first = (self["status"] == "error").argmax()
             lines.append(
-                f"  error    {runs['error']:,} in all; first is run {columns['run'][first]}: "
-                f"{columns['note'][first]}"
+                f"  error    {runs['error']:,} in all; first is run {self['run'][first]}: "
+                f"{self['note'][first]}"
             )
         for check in (c for key in JUDGED for c in self.summary.get(key, [])):
             lines.append(f"  {check['verdict']:8} {check['name']}: {check['message']}")
         lines += [f"  warning  {warning}" for warning in self.summary["warnings"]]
-        units = read_units(folder / "results.csv")
-        super().__init__(columns, units, passed, "\n".join(lines), pictures)
+        self.verdict = "\n".join(lines)
 
 
 def read_summary(folder: Path) -> dict[str, Any]:
@@ -140,7 +143,7 @@ def read_pictures(folder: Path) -> Pictures:
     return {name: (folder / name).read_text("utf-8") for name in names if (folder / name).exists()}
 
 
-def read_fresh(folder: Path, archive: bytes) -> Columns:
+def read_fresh(folder: Path, archive: bytes) -> LazyColumns:
     """The columns of a study that has just run, without reading digits where that can be spared.
 
     Later on the archive will not do: `sweep report` leaves it as the runs were first judged.
