@@ -7,10 +7,6 @@
 // A distance is followed no nearer than its rounding, or this share of the time.
 static const double FINEST = 1e-12;
 
-double *observer_slot(const Lane *lane, const Observer *observer, int slot) {
-    return lane_slot(lane, observer->accumulator + slot);
-}
-
 Stretches stretches_of(const Lane *lane, const Observer *observer, double until) {
     const double opens = *observer_slot(lane, observer, ACC_FROM);
     const double closes = *observer_slot(lane, observer, ACC_UNTIL);

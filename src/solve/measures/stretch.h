@@ -18,6 +18,8 @@ Stretches stretches_of(const Lane *lane, const Observer *observer, double until)
 // Moves to the next one. False if there is none.
 bool stretches_next(Stretches *stretches);
 
-double *observer_slot(const Lane *lane, const Observer *observer, int slot);
+POOL_INLINE double *observer_slot(const Lane *lane, const Observer *observer, int slot) {
+    return lane_slot(lane, observer->accumulator + slot);
+}
 
 #endif

@@ -194,16 +194,16 @@ LANES_INLINE LaneSet refine(Pool *pool, const Observer *observer, double sign, L
                             const int count) {
     for (int v = 0; v < pool->batch.vectors; v++) {
         if (!mask_bits(mask_of(open, v))) continue;
-        Course course;
-        find_course(&course, pool, v, observer->channel.sample, (Mask){0}, count);
+        Lanes samples[MOST_NODES];
+        Mask wanted = mask_of(open, v);
 #pragma GCC unroll 9
         for (int j = 0; j < count; j++) {
-            course.sample[j] *= sign;
+            samples[j] = sign * samples_of(pool, v, j)[observer->channel.sample];
+            wanted &= (Mask)(lanes_abs(samples[j]) < NEARLY_INFINITE);
         }
-        const Mask wanted = mask_of(open, v) & ~is_broken(&course);
         open &= ~set_of(observer->kind == REDUCE_MAX
-                            ? take_peak(pool, v, observer, sign, course.sample, wanted)
-                            : take_root(pool, v, observer, course.sample, wanted),
+                            ? take_peak(pool, v, observer, sign, samples, wanted)
+                            : take_root(pool, v, observer, samples, wanted),
                         v);
     }
     return open;
