@@ -166,15 +166,24 @@ static SplitValue rebuilt(const Shift *shift, Node node) {
     return whole(expr_rebuild(shift->graph, node, node.operand), steady || node.op == OP_CELL);
 }
 
+// The start itself, or a number beside it.
+static bool is_late_time(const Shift *shift, ExprId id) {
+    const Node *origin = &shift->graph->nodes[shift->origin];
+    if (id == shift->origin || (origin->op == OP_SELECT && id == origin->operand[1])) return true;
+    return expr_is_const(shift->graph, id) &&
+           fabs(shift->graph->nodes[id].value - origin->value) < CANCELLED * fabs(origin->value);
+}
+
 static SplitValue split(const Shift *shift, ExprId id) {
     Graph *graph = shift->graph;
     const Node node = graph->nodes[id];
     if (node.op == OP_TIME) return apart(shift->origin, id);
-    if (node.op == OP_ADD && node.operand[0] == shift->origin &&
-        graph->nodes[node.operand[1]].op == OP_RESULT)
-        return apart(shift->origin, node.operand[1]);
     const SplitValue a = value_of(shift, node.operand[0]);
     const SplitValue b = value_of(shift, node.operand[1]);
+    for (int k = 0; k < 2 && node.op == OP_ADD && !a.apart && !b.apart; k++) {
+        if (is_late_time(shift, node.operand[k]))
+            return apart(node.operand[k], joined(graph, k == 0 ? b : a));
+    }
     if (!a.apart && !b.apart) return rebuilt(shift, node);
     switch (node.op) {
     case OP_NEG: return negated(graph, a);

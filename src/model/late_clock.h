@@ -11,8 +11,8 @@ ExprId clock_origin(Graph *graph, ExprId start, ExprId stop);
 // A time that is fixed over the run, counted from the origin.
 ExprId clock_since(Graph *graph, ExprId origin, ExprId time);
 
-// Rewrites formulas of the model so that their TIME leaf counts from the origin. A sum of the
-// origin and a RESULT leaf is known as a time too.
+// Rewrites formulas of the model so that their TIME leaf counts from the origin. Whatever is added
+// to the start, as a reducer's time is, is kept apart from it too.
 void clock_shift(const Model *model, Graph *graph, ExprId origin, ExprId *roots, int count);
 
 #endif

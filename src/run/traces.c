@@ -7,6 +7,7 @@
 #include "study/progression.h"
 
 #include <errno.h>
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -59,7 +60,8 @@ bool traces_grid(const TracesRequest *request, TimeGrid *grid, Arena *arena, Dia
     if (!(start <= stop)) start = stop = 0; // no run can be solved
     const double step =
         request->step > 0 ? request->step : (stop - start) / (double)(request->points - 1);
-    const double count = start < stop ? floor((stop - start) / step + GRID_SLACK) + 1 : 1;
+    const double span = stop - start + DBL_EPSILON * fabs(stop); // a late stop is rounded
+    const double count = start < stop ? floor(span / step + GRID_SLACK) + 1 : 1;
     if (!(count <= TRACE_POINT_LIMIT + 1)) {
         return diag_error(diag, (Span){0},
                           "a step of %g makes %.3g steps from %g to %g, and the limit is %s", step,

@@ -5,7 +5,7 @@
 #include <assert.h>
 
 // A pool that overflows the first-level cache runs with fewer lanes. A second vector hides enough
-// waiting to be kept for as long as one alone fits.
+// waiting to be kept for as long as the stages of one alone fit; samples are used only once.
 enum { CACHE_BYTES = 48 * 1024 };
 
 static int larger(int a, int b) {
@@ -38,11 +38,12 @@ static int choose_capacity(const System *system, const Method *method, const Lan
                            int most_runs) {
     const Stepper *stepper = ops->steppers[method->family];
     if (stepper->takes_one_run) return system->target->width;
-    const int slots = system->record.kernel_slots + system->samples.count * method->nodes +
-                      stepper->cost(system, method).slots;
     const int width = system->target->width;
-    const int lane_bytes = slots * (int)sizeof(double);
-    const int fewest = width * lane_bytes > CACHE_BYTES ? width : 2 * width;
+    const int stepping_bytes =
+        (system->record.kernel_slots + stepper->cost(system, method).slots) * (int)sizeof(double);
+    const int lane_bytes =
+        stepping_bytes + system->samples.count * method->nodes * (int)sizeof(double);
+    const int fewest = width * stepping_bytes > CACHE_BYTES ? width : 2 * width;
     int lanes = MOST_LANES;
     while (lanes > width &&
            (lanes / 2 >= most_runs || (lanes > fewest && lanes * lane_bytes > CACHE_BYTES))) {

@@ -103,3 +103,21 @@ Test(same_bytes, whatever_runs_in_the_other_lanes_and_whatever_else_is_measured)
         cr_expect_str_eq(csv_table_text(&alone, 0, "second"), csv_table_text(&all, row, "second"));
     }
 }
+
+// Among many measures, each is looked at closely with only its own part of the kernel.
+Test(same_bytes, for_measures_alone_and_among_many) {
+    static const char FEW[] =
+        "[study]\nstop = 40\n[parameters]\nc = 1\n[sweep]\nc = linspace(0, 0.5, 11)\n"
+        "[equations]\nx'' = u - c*x' - sin(x)\n[initial]\nx = 1\nu = 0\n"
+        "[events]\ntick = every 0.3 then u = 0.01*c*x\n"
+        "[measure]\nT = period(x)\nfirst = argmax(abs(x'))\ncorner = max(min(x, c + x'))\n"
+        "area = integral(abs(x - c))\nfar = max(x - integral(c*x))\nlast = at(x, tick, -1)\n";
+    const CsvTable few = expect_same_bytes(FEW, 0);
+    const CsvTable many = results_of(
+        test_printf("%sothers = max(sum(sin(i*x)*cos(i*x') for i in 1:30) + integral(x))\n", FEW));
+    static const char *const NAMES[] = {"T", "first", "corner", "area", "far", "last"};
+    for (size_t i = 0; i < few.row_count * 6; i++) {
+        cr_expect_str_eq(csv_table_text(&many, i / 6, NAMES[i % 6]),
+                         csv_table_text(&few, i / 6, NAMES[i % 6]));
+    }
+}

@@ -161,7 +161,10 @@ Window reader_window(Reader *reader, const Scope *scope, const Tree *call) {
 }
 
 ExprId value_at(Reader *reader, ExprId signal, Moment moment) {
-    return reader_reduce(reader, REDUCE_AT, signal, (Window){moment, window_whole_run().until}, 0);
+    const Window window = {moment, window_whole_run().until};
+    if (reader->lowerer.graph->nodes[signal].op == OP_TIME)
+        return clock_value(reader, reader_reduce(reader, REDUCE_AT, EXPR_ZERO, window, 1)).id;
+    return reader_reduce(reader, REDUCE_AT, signal, window, 0);
 }
 
 // Since the origin.
@@ -179,6 +182,8 @@ ExprId missing_unless(Graph *graph, ExprId condition, ExprId value) {
 ExprId at_close(Reader *reader, ExprId signal, Window window, int which) {
     Graph *graph = reader->lowerer.graph;
     const Moment end = window_whole_run().until;
+    if (which == 0 && graph->nodes[signal].op == OP_TIME)
+        return clock_value(reader, at_close(reader, EXPR_ZERO, window, 1)).id;
     const ExprId value =
         reader_reduce(reader, REDUCE_AT, signal, (Window){window.until, end}, which);
     if (window.until.kind != MOMENT_EVENT) return value;
