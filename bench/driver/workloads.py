@@ -79,6 +79,7 @@ WORKLOADS = {
         Workload(*_own("cart", "Cart-pendulum"), 3, SMOOTH, 1e-8),
         Workload(*_own("lorenz", "Lorenz"), 1, SMOOTH, 1e-9),
         Workload(*_own("links", "5-link pendulum"), 2, SMOOTH, 1e-8),
+        Workload(*_own("four_bar", "Four-bar linkage"), 2, SMOOTH, 1e-8),
         Workload(*_own("hires", "HIRES"), 2, MILDLY_STIFF, 1e-6, scale=1e-4),
         Workload(*_own("van_der_pol", "Van der Pol"), 1, STIFF, 1e-6),
         Workload(*_own("rod", "Rod of 200 cells"), 2, BANDED, 1e-8, other_errors=(1e-5, 1e-10)),

@@ -157,6 +157,7 @@ Integrator choose(std::string_view model, std::string_view stepper) {
     if (model == "cart") return choose<CART_STATES, cart_equations>(stepper);
     if (model == "lorenz") return choose<LORENZ_STATES, lorenz_equations>(stepper);
     if (model == "links") return choose<LINKS_STATES, links_equations>(stepper);
+    if (model == "four_bar") return choose<FOUR_BAR_STATES, four_bar_equations>(stepper);
     if (model == "hires") return choose<HIRES_STATES, hires_equations, true>(stepper);
     if (model == "van_der_pol") {
         return choose<VAN_DER_POL_STATES, van_der_pol_equations, true>(stepper);

@@ -9,6 +9,7 @@ enum {
     LORENZ_STATES = 3,
     LINKS = 5,
     LINKS_STATES = 2 * LINKS,
+    FOUR_BAR_STATES = 6,
     HIRES_STATES = 8,
     VAN_DER_POL_STATES = 2,
     SAMPLED_STATES = 2,
@@ -83,6 +84,44 @@ static inline void links_equations(const Real *k, const Real *y, Real *rate) {
         rate[i] = y[LINKS + i];
         rate[LINKS + i] = force[i];
     }
+}
+
+// y = the angles of crank, coupler and rocker, then their rates. k = the coupler's length b, and
+// 1/b. The loop gives the other accelerations from the crank's, so no pin force is solved for.
+static inline void four_bar_equations(const Real *k, const Real *y, Real *rate) {
+    const double a = 0.1;
+    const double c = 0.3;
+    const Real b = k[0];
+    const Real s1 = sin(y[0]);
+    const Real c1 = cos(y[0]);
+    const Real s2 = sin(y[1]);
+    const Real c2 = cos(y[1]);
+    const Real s3 = sin(y[2]);
+    const Real c3 = cos(y[2]);
+    const Real spin1 = square(y[3]);
+    const Real spin2 = square(y[4]);
+    const Real spin3 = square(y[5]);
+    const Real inward_x = a * spin1 * c1 + b * spin2 * c2 - c * spin3 * c3;
+    const Real inward_y = a * spin1 * s1 + b * spin2 * s2 - c * spin3 * s3;
+    const Real inverse = 1.0 / (s3 * c2 - c3 * s2);
+    const Real s12 = s1 * c2 - c1 * s2;
+    const Real ratio2 = a * k[1] * (s1 * c3 - c1 * s3) * inverse;
+    const Real ratio3 = (a / c) * s12 * inverse;
+    const Real rest2 = k[1] * (inward_x * c3 + inward_y * s3) * inverse;
+    const Real rest3 = (1 / c) * (inward_x * c2 + inward_y * s2) * inverse;
+    const double m11 = (1.0 / 3 + 2) * a * a;
+    const double m33 = 0.5 * c * c;
+    const Real m22 = (2.0 / 3) * square(b);
+    const Real m12 = a * b * (c1 * c2 + s1 * s2);
+    const Real f1 = -a * b * s12 * spin2 - 2.5 * 9.81 * a * c1 - m12 * rest2;
+    const Real f2 = a * b * s12 * spin1 - 9.81 * b * c2 - m22 * rest2;
+    const Real f3 = -0.75 * 9.81 * c * c3 - m33 * rest3;
+    rate[3] = (f1 + ratio2 * f2 + ratio3 * f3) /
+              (m11 + ratio2 * (2.0 * m12 + m22 * ratio2) + m33 * square(ratio3));
+    rate[4] = ratio2 * rate[3] + rest2;
+    rate[5] = ratio3 * rate[3] + rest3;
+    for (int i = 0; i < 3; i++)
+        rate[i] = y[3 + i];
 }
 
 // k = the binding rate, the source.

@@ -35,6 +35,7 @@ Equations find_equations(const std::string &model) {
     if (model == "cart") return cart_equations;
     if (model == "lorenz") return lorenz_equations;
     if (model == "links") return links_equations;
+    if (model == "four_bar") return four_bar_equations;
     if (model == "sampled") return sampled_equations;
     if (model == "pwm") return pwm_equations;
     if (model == "impact") {

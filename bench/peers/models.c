@@ -21,6 +21,7 @@ static inline double square(double x) {
 DEFINE_RATES(cart)
 DEFINE_RATES(lorenz)
 DEFINE_RATES(links)
+DEFINE_RATES(four_bar)
 DEFINE_RATES(hires)
 DEFINE_RATES(van_der_pol)
 DEFINE_RATES(sampled)
@@ -48,6 +49,18 @@ static void links_start(const double *parameters, Run *run) {
     for (int i = 0; i < LINKS; i++)
         run->y[i] = parameters[0];
     run->stop = 5;
+}
+
+// w0, b. The crank points at the rocker's pivot, 0.3 from its pin, which makes an isosceles
+// triangle.
+static void four_bar_start(const double *parameters, Run *run) {
+    run->k[0] = parameters[1];
+    run->k[1] = 1 / parameters[1];
+    run->y[1] = acos(parameters[1] / 0.6);
+    run->y[2] = 2 * run->y[1];
+    run->y[3] = parameters[0];
+    run->y[4] = run->y[5] = -parameters[0] / 3;
+    run->stop = 2;
 }
 
 // binding, source
@@ -182,6 +195,7 @@ static const Model MODELS[] = {
     {MODEL(cart, CART_STATES, 3, 0.03)},
     {MODEL(lorenz, LORENZ_STATES, 1, 0.02)},
     {MODEL(links, LINKS_STATES, 2, 0.03)},
+    {MODEL(four_bar, FOUR_BAR_STATES, 2, 0.005)},
     {MODEL(hires, HIRES_STATES, 2, 1e-4), .jacobian = hires_jacobian},
     {MODEL(van_der_pol, VAN_DER_POL_STATES, 1, 1e-4), .jacobian = van_der_pol_jacobian},
     {MODEL(sampled, SAMPLED_STATES, 2, 0.01), .tick = sampled_tick},

@@ -4,6 +4,9 @@
 #include "model/late_clock.h"
 #include "model/structure.h"
 
+// The pivots of a small linkage wait for one another, so two vectors take little longer than one.
+enum { LONGEST_PAIRED_TAPE = 300 };
+
 static ExprId adopt_leaf(Graph *graph, ExprId original, ExprId rebuilt, void *context) {
     const SystemBuilder *builder = context;
     const Node node = graph->nodes[original];
@@ -34,7 +37,9 @@ void differentiate_along(Graph *graph, ExprId *roots, int count, const ExprId *r
 
 Kernel *builder_kernel(SystemBuilder *builder, Bindings outputs, Bindings given) {
     System *system = &builder->system;
-    const Tape tape = tape_build(builder->graph, &builder->frame, outputs, given);
+    Tape tape = tape_build(builder->graph, &builder->frame, outputs, given);
+    tape.in_pairs = builder->model->mechanism.constraint_count > 0 && tape.slot_count == 0 &&
+                    tape.length < LONGEST_PAIRED_TAPE;
     Kernel *kernel = kernel_new(builder->arena, tape, system->target, builder->policy);
     const int registers = kernel->tape.register_count + kernel->tape.slot_count;
     if (registers > system->most_registers) system->most_registers = registers;

@@ -128,31 +128,31 @@ static Leaves leaves_along(JumpSearch *search, double share) {
 }
 
 // A formula of one number: the share of the line, or else a switch's operand.
-typedef struct Slice {
+typedef struct Transect {
     JumpSearch *search;
     Evaluator *formula;
     bool along_line;
-} Slice;
+} Transect;
 
-static double value_at(Slice slice, double x, unsigned shake) {
-    slice.search->operand = x;
-    const Leaves leaves = leaves_along(slice.search, slice.along_line ? x : 0);
+static double value_at(Transect transect, double x, unsigned shake) {
+    transect.search->operand = x;
+    const Leaves leaves = leaves_along(transect.search, transect.along_line ? x : 0);
     double value = NAN;
-    if (shake) evaluator_run_shaken(slice.formula, &leaves, shake, &value);
-    if (!shake) evaluator_run(slice.formula, &leaves, &value);
+    if (shake) evaluator_run_shaken(transect.formula, &leaves, shake, &value);
+    if (!shake) evaluator_run(transect.formula, &leaves, &value);
     return value;
 }
 
-static bool jumps_at(Slice slice, double x, double scale) {
+static bool jumps_at(Transect transect, double x, double scale) {
     const double near = fmax(NEAR * scale, 4 * DBL_EPSILON * fabs(x));
-    const double before = value_at(slice, x - near, 0);
-    const double after = value_at(slice, x + near, 0);
+    const double before = value_at(transect, x - near, 0);
+    const double after = value_at(transect, x + near, 0);
     const double jump = fabs(after - before);
     if (!(jump > LEAST_JUMP * (fabs(before) + fabs(after)))) return false;
     const double far = fmax(FAR * scale, 64 * near);
-    const double ends[] = {value_at(slice, x - far, 0), value_at(slice, x + far, 0)};
-    const double rounding =
-        fabs(value_at(slice, x - far, 1) - ends[0]) + fabs(value_at(slice, x + far, 2) - ends[1]);
+    const double ends[] = {value_at(transect, x - far, 0), value_at(transect, x + far, 0)};
+    const double rounding = fabs(value_at(transect, x - far, 1) - ends[0]) +
+                            fabs(value_at(transect, x + far, 2) - ends[1]);
     return jump > 0.5 * fabs(ends[1] - ends[0]) && jump > ROUNDINGS * rounding;
 }
 
@@ -160,13 +160,13 @@ static ExprId free_operand(Graph *graph, ExprId original, ExprId rebuilt, void *
     return original == *(const ExprId *)operand ? expr_leaf(graph, OP_MODE, 0) : rebuilt;
 }
 
-static bool jumps_at_rows(Slice slice, const double *rows, int count, Jump *jump) {
+static bool jumps_at_rows(Transect transect, const double *rows, int count, Jump *jump) {
     bool any = false;
     for (int k = 0; k < count && jump->only_ends; k++) {
         const double below = k > 0 && rows[k] > rows[k - 1] ? rows[k] - rows[k - 1] : INFINITY;
         const double above =
             k + 1 < count && rows[k + 1] > rows[k] ? rows[k + 1] - rows[k] : INFINITY;
-        if (!jumps_at(slice, rows[k], fmin(fmin(below, above), 1 + fabs(rows[k])))) continue;
+        if (!jumps_at(transect, rows[k], fmin(fmin(below, above), 1 + fabs(rows[k])))) continue;
         any = true;
         jump->only_ends = count > 1 && (k == 0 || k == count - 1);
     }
@@ -181,7 +181,7 @@ static bool may_jump(JumpSearch *search, ExprId root, Jump *jump, Arena *arena) 
     const int side = moves(search, node.operand[0]) ? 0 : 1;
     ExprId operand = node.operand[side];
     expr_rewrite(graph, &root, 1, USES_MOTION, free_operand, &operand);
-    const Slice slice = {search, evaluator_new(graph, arena, &root, 1), false};
+    const Transect transect = {search, evaluator_new(graph, arena, &root, 1), false};
     const ExprId bound = node.op == OP_FLOOR ? EXPR_ONE : node.operand[1 - side];
     const int count = node.op == OP_FIND ? graph->columns[node.index].count : 1;
     Evaluator *thresholds = evaluator_new(
@@ -192,15 +192,15 @@ static bool may_jump(JumpSearch *search, ExprId root, Jump *jump, Arena *arena) 
         draw_line(search, turn);
         const Leaves leaves = leaves_along(search, 0);
         evaluator_run(thresholds, &leaves, rows);
-        any |= jumps_at_rows(slice, rows, count, jump);
+        any |= jumps_at_rows(transect, rows, count, jump);
     }
     return any;
 }
 
 // The formula may know the operand in another spelling, so real crossings are sought by bisection.
 static bool is_seen_continuous(JumpSearch *search, ExprId root, ExprId node, Arena *arena) {
-    const Slice formula = {search, evaluator_new(search->graph, arena, &root, 1), true};
-    const Slice side = {search, evaluator_new(search->graph, arena, &node, 1), true};
+    const Transect formula = {search, evaluator_new(search->graph, arena, &root, 1), true};
+    const Transect side = {search, evaluator_new(search->graph, arena, &node, 1), true};
     bool crossed = false;
     for (int turn = 0; turn < LINES; turn++) {
         draw_line(search, turn);

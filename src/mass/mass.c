@@ -206,7 +206,8 @@ static void subtract_row(Solve *solve, int pivot, int other) {
 static ExprId fading_inverse(Graph *g, ExprId pivot, ExprId least) {
     const ExprId size = expr_unary(g, OP_ABS, pivot);
     const ExprId inverse = expr_div(g, EXPR_ONE, expr_binary(g, OP_MAX, size, least));
-    const ExprId share = expr_mul(g, size, inverse);
+    const ExprId share =
+        expr_binary(g, OP_MIN, expr_mul(g, size, expr_div(g, EXPR_ONE, least)), EXPR_ONE);
     const ExprId easing = expr_sub(g, expr_mul(g, expr_const(g, 3), share), expr_const(g, 4));
     return expr_mul(g, expr_mul(g, expr_mul(g, share, share), easing), inverse);
 }

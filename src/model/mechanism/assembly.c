@@ -124,6 +124,14 @@ static void assemble(const void *context, double *slots) {
     arena_free(&arena);
 }
 
+ExprId *initial_values(const Model *model, Arena *arena) {
+    ExprId *values = ARENA_NEW(arena, ExprId, model->state_count);
+    for (int i = 0; i < model->state_count; i++) {
+        values[i] = model->states[i].initial;
+    }
+    return values;
+}
+
 typedef struct Pose {
     ExprId time;
     const ExprId *values;

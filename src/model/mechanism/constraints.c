@@ -21,14 +21,6 @@ static const double PROBING_COMPLIANCE = 1e-11, LEAST_SELF_STRESS = 1e-4;
 // A mass matrix that magnifies the square of a force so much is singular.
 static const double SINGULAR = 1e20;
 
-ExprId *initial_values(const Model *model, Arena *arena) {
-    ExprId *values = ARENA_NEW(arena, ExprId, model->state_count);
-    for (int i = 0; i < model->state_count; i++) {
-        values[i] = model->states[i].initial;
-    }
-    return values;
-}
-
 int add_hidden_state(const MechanismPass *pass, const char *name, StateKind kind, ExprId initial) {
     Model *model = pass->model;
     *ARENA_PUSH(pass->arena, model->states, model->state_count) =

@@ -47,6 +47,7 @@ ExprId first_broken(const Model *model, const ExprId *holds);
 
 // assembly.c
 
+ExprId *initial_values(const Model *model, Arena *arena);
 // The formulas at a moment, with `values` for the states.
 void take_at(const Model *model, ExprId time, const ExprId *values, ExprId *roots, int count);
 // These change the values that are not kept, and give by constraint whether it holds then.
@@ -57,7 +58,6 @@ ExprId *assemble_speeds(const Model *model, Arena *arena, ExprId time, ExprId *v
 
 // constraints.c
 
-ExprId *initial_values(const Model *model, Arena *arena);
 int add_hidden_state(const MechanismPass *pass, const char *name, StateKind kind, ExprId initial);
 void add_requirement(const MechanismPass *pass, ExprId condition, const char *note);
 MassMetric mass_metric(const MechanismPass *pass);
