@@ -3,6 +3,8 @@
 #include "solve/steppers/lanes/step_matrix.h"
 #include "system/rosenbrock_layout.h"
 
+#include <math.h>
+
 // The workspace's sums.
 enum {
     POINT_TERMS = 0,
@@ -125,8 +127,32 @@ static LaneSet caught_lanes(const Pool *pool) {
     return caught & pool->batch.active;
 }
 
-// By state.
-static const Lanes *rounding_noise(Pool *pool, LaneSet caught) {
+// An algebraic state is no more exact than its equations' terms, however short the step. Where it
+// passes through zero among large ones, that can be more than its tolerance.
+static LaneSet drowned_lanes(const Pool *pool) {
+    const System *system = pool->system;
+    LaneSet drowned = 0;
+    for (int v = 0; v < pool->batch.vectors && system->algebraic.count > 0; v++) {
+        const Lanes *y = as_lanes(pool->step.y[0]) + v * pool->size;
+        const Lanes *record = record_of(pool, v);
+        Lanes largest = lanes_of(0);
+        Lanes tightest = lanes_of(INFINITY);
+        for (int i = 0; i < pool->size; i++) {
+            largest = lanes_higher(lanes_abs(y[i]), largest);
+        }
+        for (const int *i = system->algebraic.states;
+             i < system->algebraic.states + system->algebraic.count; i++) {
+            tightest = lanes_lower(lanes_fma(lanes_abs(y[*i]), record[system->record.rtol + *i],
+                                             record[system->record.atol + *i]),
+                                   tightest);
+        }
+        drowned |= set_of((Mask)(tightest < NOISE_OF_A_STATE * largest), v);
+    }
+    return drowned & pool->batch.active;
+}
+
+// By state. Of a lane that is not caught, only the algebraic ones have any.
+static const Lanes *rounding_noise(Pool *pool, LaneSet caught, LaneSet drowned) {
     const JacobianPlan *jacobian = &pool->system->jacobian;
     const SparsePattern *p = &jacobian->pattern;
     for (int v = 0; v < pool->batch.vectors; v++) {
@@ -138,23 +164,29 @@ static const Lanes *rounding_noise(Pool *pool, LaneSet caught) {
                 if (e != p->diagonal[k]) sum += lanes_abs(matrix[e] * y[p->column[e]]);
             }
             work_of(pool, 1)[v * pool->size + p->order[k]] =
-                lanes_choose(mask_of(caught, v), sum * NOISE_OF_A_STATE, lanes_of(0));
+                lanes_choose(mask_of(caught | drowned, v), sum * NOISE_OF_A_STATE, lanes_of(0));
         }
     }
     step_matrix_solve(pool, &own(pool)->matrix, work_of(pool, 1), work_of(pool, 2), false);
-    return work_of(pool, 2);
+    Lanes *noise = work_of(pool, 2);
+    for (int i = 0; i < pool->batch.vectors * pool->size; i++) {
+        const Mask is_algebraic = (Mask)(stages_of(pool)->scales[i] == 0);
+        noise[i] =
+            lanes_choose(mask_of(caught, i / pool->size) | is_algebraic, noise[i], lanes_of(0));
+    }
+    return noise;
 }
 
 // Marks the runs whose step passes only because it is let off, and by more than a little.
-static void note_let_off(Pool *pool, int v, Lanes strict_error) {
+static void note_let_off(Pool *pool, int v, LaneSet caught, Lanes strict_error) {
     const Mask let_off = (Mask)(strict_error * error_share(pool) > NOTED_ERROR * NOTED_ERROR) &
                          (Mask)(as_lanes(pool->step.error)[v] <= 1.0);
-    for (LaneSet lanes = set_of(let_off, v) & pool->batch.active; lanes;)
+    for (LaneSet lanes = set_of(let_off, v) & caught; lanes;)
         pool_lane(pool, take_lane(&lanes)).run->was_let_off = true;
 }
 
 // Completes the step, and leaves each state's weight in work[1].
-static void estimate_error(Pool *pool, const Lanes *noise) {
+static void estimate_error(Pool *pool, const Lanes *noise, LaneSet caught) {
     const Lanes *inside = after_stages(pool, STIFF_DEFECT);
     const Lanes *at_end = stage_of(pool, pool->method->rosenbrock->stages);
     const Lanes *from = as_lanes(pool->step.y[0]);
@@ -187,7 +219,7 @@ static void estimate_error(Pool *pool, const Lanes *noise) {
         own(pool)->instant |= set_of(instant, v);
         as_lanes(pool->step.error)[v] =
             lanes_taint(error, lanes_higher(error, inner)) * error_share(pool);
-        if (noise) note_let_off(pool, v, strict);
+        if (noise) note_let_off(pool, v, caught, strict);
     }
 }
 
@@ -277,8 +309,9 @@ static void attempt(Pool *pool) {
             (1.0 / as_lanes(pool->step.span)[v]) * (1 / pool->method->rosenbrock->gamma);
     }
     const LaneSet caught = caught_lanes(pool);
-    if (caught || !take_stages_at_once(pool)) take_stages(pool);
-    estimate_error(pool, caught ? rounding_noise(pool, caught) : NULL);
+    const LaneSet drowned = drowned_lanes(pool);
+    if (caught || drowned || !take_stages_at_once(pool)) take_stages(pool);
+    estimate_error(pool, caught || drowned ? rounding_noise(pool, caught, drowned) : NULL, caught);
 }
 
 static void fill_nodes(Pool *pool) {
