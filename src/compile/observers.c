@@ -27,7 +27,7 @@ typedef struct ObserverLayout {
 
 static int sample_of(ObserverLayout *layout, ExprId id, int level) {
     SystemBuilder *builder = layout->builder;
-    while (builder->system.samples.level_count <= level) {
+    while (!layout->outputs || builder->system.samples.level_count <= level) {
         (void)ARENA_PUSH(layout->arena, layout->outputs, builder->system.samples.level_count);
     }
     Bindings *outputs = &layout->outputs[level];
