@@ -111,6 +111,12 @@ static void print_row(TraceJob *tracing, const Row *row, const Trace *trace) {
         say(tracing, "  event %s at t = %s", study->model->events[trace->events[e].event].name,
             figure(arena, trace->events[e].time, 10));
     }
+    for (size_t m = 0; m < trace->mark_count && m < LISTED_EVENTS; m++) {
+        say(tracing, "  %s at t = %s", trace->marks[m].name,
+            figure(arena, trace->marks[m].time, 10));
+    }
+    if (trace->mark_count > LISTED_EVENTS)
+        say(tracing, "  and %s", counted(arena, trace->mark_count - LISTED_EVENTS, "more change"));
     if (trace->event_count > LISTED_EVENTS) {
         say(tracing, "  and %s", counted(arena, trace->event_count - LISTED_EVENTS, "more event"));
     }

@@ -16,14 +16,24 @@ static ExprId adopt_leaf(Graph *graph, ExprId original, ExprId rebuilt, void *co
     const ExprId leaf = builder->leaf_of[node.index];
     if (node.op == OP_STATE) return leaf;
     if (graph->nodes[leaf].op == OP_MODE) return EXPR_ZERO;
-    const int state = graph->nodes[leaf].index;
-    return builder->plain_rates ? builder->plain_rates[state] : expr_leaf(graph, OP_RATE, state);
+    return expr_leaf(graph, OP_RATE, graph->nodes[leaf].index);
+}
+
+static ExprId spell_out_rate(Graph *graph, ExprId original, ExprId rebuilt, void *context) {
+    const SystemBuilder *builder = context;
+    const Node *node = &graph->nodes[original];
+    return node->op == OP_RATE && node->index < builder->system.size
+               ? builder->plain_rates[node->index]
+               : rebuilt;
 }
 
 void builder_adopt(const SystemBuilder *builder, ExprId *roots, int count) {
     model_expand_inputs(builder->model, builder->graph, roots, count);
     clock_shift(builder->model, builder->graph, builder->origin, roots, count);
     expr_rewrite(builder->graph, roots, count, USES_STATE | USES_RATE, adopt_leaf, (void *)builder);
+    if (builder->feel_contacts) builder->feel_contacts(builder, roots, count);
+    if (builder->plain_rates)
+        expr_rewrite(builder->graph, roots, count, USES_RATE, spell_out_rate, (void *)builder);
 }
 
 static ExprId rate_of_leaf(Graph *graph, ExprId leaf, void *context) {

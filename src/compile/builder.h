@@ -22,6 +22,8 @@ typedef struct Setup {
     KernelPolicy policy;
 } Setup;
 
+typedef struct ContactSet ContactSet;
+
 typedef struct SystemBuilder {
     System system;
     Arena *arena;
@@ -40,6 +42,9 @@ typedef struct SystemBuilder {
     ExprId *plain_rates, *plain_forces; // as written, without modes for switches
     ExprId *initial_states;
     Switches guards; // the model's switches, then the guards of measures
+    ContactSet *contacts;
+    // Has formulas feel them; NULL until they are known.
+    void (*feel_contacts)(const struct SystemBuilder *builder, ExprId *roots, int count);
     Frame frame;
     Origin *origins; // the model's, in this graph
 } SystemBuilder;

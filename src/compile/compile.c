@@ -1,5 +1,6 @@
 #include "compile/compile.h"
 
+#include "compile/contacts/contacts.h"
 #include "compile/fmu/fmu_system.h"
 #include "compile/rosenbrock_kernel.h"
 #include "mass/mass.h"
@@ -109,8 +110,9 @@ static void seek_symmetry(SystemBuilder *builder, ExprId *residuals, bool *defin
     arena_free(&scratch);
 }
 
-// Gives the residuals by state, with their switches locked.
-static ExprId *solve_for_rates(SystemBuilder *builder, Arena *arena, const int *equation_of) {
+// Gives the residuals by state, with their switches locked. NULL after an error.
+static ExprId *solve_for_rates(SystemBuilder *builder, Arena *arena, const int *equation_of,
+                               Diagnostics *diag) {
     Graph *graph = builder->graph;
     const int size = builder->system.size;
     ExprId *residuals = ARENA_NEW(arena, ExprId, size);
@@ -123,6 +125,11 @@ static ExprId *solve_for_rates(SystemBuilder *builder, Arena *arena, const int *
     builder_adopt(builder, residuals, size);
     if (!builder->model->mechanism.constraints) seek_symmetry(builder, residuals, definite);
     solve_system(builder, arena, residuals, definite);
+    const ExprId *written = arena_copy(arena, residuals, (size_t)size, sizeof(ExprId));
+    if (!add_contacts(builder, residuals, diag)) return NULL;
+    builder->feel_contacts = feel_contacts;
+    if (size > 0 && memcmp(written, residuals, (size_t)size * sizeof(ExprId)) != 0)
+        solve_system(builder, arena, residuals, definite);
     ExprId *plain = arena_copy(arena, builder->rates, (size_t)size, sizeof(ExprId));
     if (builder->system.algebraic.count > 0) add_algebraic_rates(builder, arena, plain, residuals);
     builder->plain_rates = plain;
@@ -281,8 +288,9 @@ SystemBuilder *compile_pass(const Setup *setup, int pass, Diagnostics *diag) {
     const int *equation_of = model_pair_equations(builder->model, builder->graph, arena, diag);
     if (!equation_of) return NULL;
     number_states(builder, arena);
-    const ExprId *residuals = solve_for_rates(builder, arena, equation_of);
-    if (!choose_methods(builder, setup, diag)) return NULL;
+
+    const ExprId *residuals = solve_for_rates(builder, arena, equation_of, diag);
+    if (!residuals || !choose_methods(builder, setup, diag)) return NULL;
     watch_fmu(builder);
     build_event_rules(builder, residuals);
     adopt_origins(builder, arena);
@@ -343,6 +351,7 @@ void close_kernels(const System *system) {
     kernel_close(system->jacobian.step_kernel);
     kernel_close(system->series.kernel);
     kernel_close(system->timing);
+    kernel_close(system->contact_values.kernel);
     kernel_close(system->conditions.kernel);
     for (int i = 0; i < system->event_count; i++) {
         kernel_close(system->events[i].values.kernel);

@@ -1,5 +1,6 @@
 // A model's events and switches, as the solver gets them.
 #include "compile/builder.h"
+#include "compile/contacts/contacts.h"
 #include "compile/discontinuities/narrow_features.h"
 #include "compile/timing.h"
 #include "model/late_clock.h"
@@ -113,6 +114,7 @@ void build_event_rules(SystemBuilder *builder, const ExprId *residuals) {
                   LOCK_CONDITIONS);
     system->conditions =
         builder_function(builder, conditions, model->event_count + model->requirement_count);
+    lock_contacts(builder);
     watch_equations(builder, residuals);
     system->switch_count = builder->guards.count;
 
@@ -132,6 +134,7 @@ void build_event_rules(SystemBuilder *builder, const ExprId *residuals) {
 void build_instants(SystemBuilder *builder) {
     System *system = &builder->system;
     build_timing(builder);
+    build_contacts(builder);
     if (system->event_count + system->requirement_count > 0)
         builder_add_kernel(builder, &system->conditions);
     for (int i = 0, acting = 0; i < system->event_count; i++) {

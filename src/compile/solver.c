@@ -305,6 +305,8 @@ static void gather_trace(Trace *trace, const Recorder *recorder, const TraceRequ
         for (size_t k = track->count; request->times && k < trace->count; k++)
             track->values[k] = NAN;
     }
+    trace->mark_count = recorder->mark_count;
+    trace->marks = arena_copy(arena, recorder->marks, recorder->mark_count, sizeof(TracedMark));
     trace->event_count = recorder->event_count;
     trace->events = arena_copy(arena, recorder->events, recorder->event_count, sizeof(TracedEvent));
 }

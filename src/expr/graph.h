@@ -52,6 +52,10 @@ typedef enum Op {
     OP_MAX,
     OP_FLOOR,
     OP_NOISE, // a standard normal value for the interval a of the stream b; see noise.h
+    // Dry friction is sliding*SLIP(v) + STICTION(v, breakaway). These are sign(v) and 0 to all but
+    // the solver, for which the second is the force that holds v at zero.
+    OP_SLIP,
+    OP_STICTION,
 
     // Truth is 1 or 0, and NaN when an operand that matters is NaN. Any other number is true.
     OP_LESS,

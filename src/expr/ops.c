@@ -91,6 +91,14 @@ static double exists(double a) {
     return !is_missing(a);
 }
 
+static double slip(double speed) {
+    return less(0, speed) - less(speed, 0);
+}
+
+static double stiction(double speed, double breakaway) {
+    return isunordered(speed, breakaway) ? NAN : 0;
+}
+
 static double unless_nan(double a, double b) {
     return isnan(a) ? b : a;
 }
@@ -123,6 +131,8 @@ const OpFunction OP_FUNCTIONS[OP_COUNT] = {
     [OP_MIN] = {.binary = minimum},
     [OP_MAX] = {.binary = maximum},
     [OP_FLOOR] = {.unary = floor},
+    [OP_SLIP] = {.unary = slip},
+    [OP_STICTION] = {.binary = stiction},
     [OP_NOISE] = {.binary = noise},
     [OP_LESS] = {.binary = less},
     [OP_LESS_EQUAL] = {.binary = less_equal},

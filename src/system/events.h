@@ -47,7 +47,8 @@ typedef struct Switch {
     RunFunction rate; // of the signal
     int bounds;       // its two slots in a run's record
     bool in_equations;
-    bool continuous; // a kink: its two modes meet
+    bool continuous;   // a kink: its two modes meet
+    int while_resting; // if not 0, the slot that must be 0 for the signal to matter
     bool bounds_a_loop;
     bool sharp;        // the signal has kinks of its own
     bool zero_at_rest; // the signal is zero where all states are

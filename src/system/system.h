@@ -10,6 +10,7 @@
 #include "numerics/methods/method.h"
 #include "numerics/sparse.h"
 #include "numerics/underflow.h"
+#include "system/contacts.h"
 #include "system/hidden_state.h"
 #include "system/observer.h"
 #include "system/record.h"
@@ -111,6 +112,10 @@ typedef struct System {
     const char **requirements; // the note for each, should it not hold
     int requirement_count;
     RunFunction conditions; // of events, then requirements
+
+    Contact *contacts;
+    int contact_count;
+    RunFunction contact_values, first_sides;
 
     Observer *observers;
     int observer_count, integral_count;

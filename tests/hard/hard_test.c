@@ -146,6 +146,10 @@ Test(hard, stiff) {
     run_folder("stiff");
 }
 
+Test(hard, contacts) {
+    run_folder("contacts");
+}
+
 Test(hard, switches) {
     run_folder("switches");
 }

@@ -74,9 +74,9 @@ Test(taylor, gives_the_same_bytes_every_way_and_whatever_is_measured) {
     }
 }
 
-Test(taylor, is_refused_by_name_for_a_kink) {
+Test(taylor, is_refused_by_name_for_a_kink_under_a_root) {
     const Finished finished =
-        RUN_STUDY("[study]\nstop = 1\nmethod = taylor\n[equations]\nx' = 1 - abs(x)\n");
+        RUN_STUDY("[study]\nstop = 1\nmethod = taylor\n[equations]\nx' = 1 - sqrt(abs(x))\n");
     ASSERT_STATUS(finished, 2);
     EXPECT_CONTAINS(finished.err, "study.ini:3:10");
 }

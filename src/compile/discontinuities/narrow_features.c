@@ -12,12 +12,12 @@ static const double EXPONENT_WIDTH = 4;
 // A higher power of anything is a pulse where that passes 1.
 static const double SHARP_POWER = 8;
 
-typedef struct Watcher {
+typedef struct FeatureSearch {
     Switches *switches;
     Graph *graph;
     ExprId origin;
     ExprList added;
-} Watcher;
+} FeatureSearch;
 
 static bool changes(const Graph *graph, ExprId id) {
     const unsigned uses = expr_uses(graph, id);
@@ -28,11 +28,11 @@ static ExprId square(Graph *graph, ExprId id) {
     return expr_mul(graph, id, id);
 }
 
-static void add(Watcher *watcher, Discontinuity wanted) {
-    Switches *switches = watcher->switches;
-    wanted.origin = watcher->origin;
+static void add(FeatureSearch *search, Discontinuity wanted) {
+    Switches *switches = search->switches;
+    wanted.origin = search->origin;
     const int index = switches_index(switches, wanted, true);
-    *ARENA_PUSH(switches->arena, watcher->added.ids, watcher->added.count) = index;
+    *ARENA_PUSH(switches->arena, search->added.ids, search->added.count) = index;
     // A measure must not change the steps.
     if (switches->for_measures && index < switches->model_count) return;
     Discontinuity *known = &switches->items[index];
@@ -43,8 +43,8 @@ static void add(Watcher *watcher, Discontinuity wanted) {
     known->origin = wanted.origin;
 }
 
-static void watch_distance(Watcher *watcher, ExprId signal, Switch own) {
-    Graph *graph = watcher->graph;
+static void watch_distance(FeatureSearch *search, ExprId signal, Switch own) {
+    Graph *graph = search->graph;
     if (!changes(graph, signal)) return;
     if (expr_uses(graph, signal) & USES_ROW) {
         // The nearest row stands for all.
@@ -55,16 +55,16 @@ static void watch_distance(Watcher *watcher, ExprId signal, Switch own) {
         own = (Switch){0};
     }
     own.role = ROLE_DISTANCE;
-    add(watcher, (Discontinuity){own, .signal = signal});
+    add(search, (Discontinuity){own, .signal = signal});
 }
 
-static void watch_exponent(Watcher *watcher, ExprId exponent) {
-    watch_distance(watcher, exponent, (Switch){.width = EXPONENT_WIDTH});
+static void watch_exponent(FeatureSearch *search, ExprId exponent) {
+    watch_distance(search, exponent, (Switch){.width = EXPONENT_WIDTH});
 }
 
 // Of a formula's domain. A step across it has NaN, or a switch, to tell. So has a kink on it.
-static void watch_edge(Watcher *watcher, ExprId distance) {
-    const Graph *graph = watcher->graph;
+static void watch_edge(FeatureSearch *search, ExprId distance) {
+    const Graph *graph = search->graph;
     ExprId inner = distance;
     for (const Node *node = &graph->nodes[inner];
          (node->op == OP_MUL || node->op == OP_DIV) &&
@@ -73,12 +73,12 @@ static void watch_edge(Watcher *watcher, ExprId distance) {
         inner = node->operand[!changes(graph, node->operand[0])];
     }
     if (!is_kink(graph->nodes[inner].op))
-        watch_distance(watcher, distance, (Switch){.may_pass = true});
+        watch_distance(search, distance, (Switch){.may_pass = true});
 }
 
 // A divisor vanishes where one of its factors does, and they change their signs where it may not.
-static void watch_factors(Watcher *watcher, ExprId divisor, bool may_pass) {
-    const Graph *graph = watcher->graph;
+static void watch_factors(FeatureSearch *search, ExprId divisor, bool may_pass) {
+    const Graph *graph = search->graph;
     ExprId factors[MOST_FACTORS + 1] = {divisor};
     for (int count = 1, splits = 0; count > 0;) {
         const ExprId id = factors[--count];
@@ -94,13 +94,13 @@ static void watch_factors(Watcher *watcher, ExprId divisor, bool may_pass) {
         } else if (mirrors || passes_on) {
             factors[count++] = node.operand[mirrors];
         } else {
-            watch_distance(watcher, id, (Switch){.may_pass = may_pass, .is_divisor = true});
+            watch_distance(search, id, (Switch){.may_pass = may_pass, .is_divisor = true});
         }
     }
 }
 
 void watch_divisor(Switches *switches, Graph *graph, ExprId divisor, ExprId origin, bool may_pass) {
-    watch_factors(&(Watcher){switches, graph, .origin = origin}, divisor, may_pass);
+    watch_factors(&(FeatureSearch){switches, graph, .origin = origin}, divisor, may_pass);
 }
 
 // A node as a power of another, however it is multiplied out.
@@ -126,21 +126,21 @@ static PowerOf *find_powers(const Graph *graph, Arena *arena, ExprList nodes) {
 }
 
 // Near 1, this is the power's logarithm.
-static void watch_high_power(Watcher *watcher, ExprId base, ExprId exponent) {
-    Graph *graph = watcher->graph;
+static void watch_high_power(FeatureSearch *search, ExprId base, ExprId exponent) {
+    Graph *graph = search->graph;
     const ExprId half = expr_mul(graph, exponent, expr_const(graph, 0.5));
-    watch_exponent(watcher, expr_mul(graph, half, expr_sub(graph, square(graph, base), EXPR_ONE)));
+    watch_exponent(search, expr_mul(graph, half, expr_sub(graph, square(graph, base), EXPR_ONE)));
 }
 
-static void watch_power(Watcher *watcher, ExprId base, ExprId exponent, bool nested) {
-    Graph *graph = watcher->graph;
+static void watch_power(FeatureSearch *search, ExprId base, ExprId exponent, bool nested) {
+    Graph *graph = search->graph;
     const double value = expr_is_const(graph, exponent) ? graph->nodes[exponent].value : NAN;
-    if (!(value >= 0)) watch_factors(watcher, base, !(nested && value < 0));
-    if (value != floor(value)) watch_edge(watcher, base);
+    if (!(value >= 0)) watch_factors(search, base, !(nested && value < 0));
+    if (value != floor(value)) watch_edge(search, base);
     if (changes(graph, exponent)) {
-        watch_exponent(watcher, expr_mul(graph, exponent, expr_unary(graph, OP_LOG, base)));
+        watch_exponent(search, expr_mul(graph, exponent, expr_unary(graph, OP_LOG, base)));
     } else if (isnan(value)) {
-        watch_high_power(watcher, base, exponent);
+        watch_high_power(search, base, exponent);
     }
 }
 
@@ -151,39 +151,39 @@ Discontinuity turns_of(Graph *graph, ExprId angle) {
 
 // A `nested` operation is within an argument that is watched, which must stay a slow signal. Any
 // other reaches the rates, where step control sees a wave, or the long skirts of a pole.
-static void watch_operation(Watcher *watcher, ExprId id, bool nested) {
-    Graph *graph = watcher->graph;
+static void watch_operation(FeatureSearch *search, ExprId id, bool nested) {
+    Graph *graph = search->graph;
     const Node node = graph->nodes[id];
     const ExprId a = node.operand[0];
     const ExprId b = node.operand[1];
     switch (node.op) {
-    case OP_DIV: watch_factors(watcher, b, !nested); break;
-    case OP_POW: watch_power(watcher, a, b, nested); break;
+    case OP_DIV: watch_factors(search, b, !nested); break;
+    case OP_POW: watch_power(search, a, b, nested); break;
     case OP_SQRT:
     case OP_LOG:
-    case OP_LOG10: watch_edge(watcher, a); break;
+    case OP_LOG10: watch_edge(search, a); break;
     case OP_ASIN:
-    case OP_ACOS: watch_edge(watcher, expr_sub(graph, EXPR_ONE, square(graph, a))); break;
+    case OP_ACOS: watch_edge(search, expr_sub(graph, EXPR_ONE, square(graph, a))); break;
     case OP_ELLIPK:
-    case OP_ELLIPE: watch_edge(watcher, expr_sub(graph, EXPR_ONE, a)); break;
+    case OP_ELLIPE: watch_edge(search, expr_sub(graph, EXPR_ONE, a)); break;
     case OP_HYPOT:
-    case OP_ATAN2: watch_edge(watcher, expr_add(graph, square(graph, a), square(graph, b))); break;
+    case OP_ATAN2: watch_edge(search, expr_add(graph, square(graph, a), square(graph, b))); break;
     case OP_EXP:
     case OP_SINH:
     case OP_COSH:
     case OP_TANH:
-    case OP_ATAN: watch_exponent(watcher, a); break;
-    case OP_TAN: watch_factors(watcher, expr_unary(graph, OP_COS, a), !nested); break;
+    case OP_ATAN: watch_exponent(search, a); break;
+    case OP_TAN: watch_factors(search, expr_unary(graph, OP_COS, a), !nested); break;
     default: break;
     }
     if (!changes(graph, id)) return;
     const bool turns = node.op == OP_TAN || (nested && op_is_sinusoid(node.op));
-    if (turns && !(node.uses & USES_ROW)) add(watcher, turns_of(graph, a));
-    if (watcher->switches->for_measures) return;
+    if (turns && !(node.uses & USES_ROW)) add(search, turns_of(graph, a));
+    if (search->switches->for_measures) return;
     const ExprId side = node.uses & USES_ROW ? sign_changes_in_rows(graph, id)
                         : is_kink(node.op)   ? signal_of_side(graph, id)
                                              : EXPR_NONE;
-    if (side != EXPR_NONE) add(watcher, (Discontinuity){.own.role = ROLE_KINK, .signal = side});
+    if (side != EXPR_NONE) add(search, (Discontinuity){.own.role = ROLE_KINK, .signal = side});
 }
 
 ExprList watch_features(Switches *switches, Graph *graph, const ExprId *roots, int root_count,
@@ -201,15 +201,15 @@ ExprList watch_features(Switches *switches, Graph *graph, const ExprId *roots, i
     for (int i = 0; i < count; i++) {
         marks[expr_position(nodes, all[i])] |= i < root_count ? REACHED : REACHED | NESTED;
     }
-    Watcher watcher = {.switches = switches, .graph = graph};
+    FeatureSearch search = {.switches = switches, .graph = graph};
     for (int i = nodes.count - 1; i >= 0; i--) {
         if (!marks[i]) continue;
-        const Node node = graph->nodes[watcher.origin = nodes.ids[i]];
-        const int before = watcher.added.count;
-        watch_operation(&watcher, nodes.ids[i], marks[i] & NESTED);
+        const Node node = graph->nodes[search.origin = nodes.ids[i]];
+        const int before = search.added.count;
+        watch_operation(&search, nodes.ids[i], marks[i] & NESTED);
         if (fabs(powers[i].exponent) > SHARP_POWER)
-            watch_high_power(&watcher, powers[i].base, expr_const(graph, powers[i].exponent));
-        const unsigned mark = marks[i] | (watcher.added.count > before ? NESTED : 0);
+            watch_high_power(&search, powers[i].base, expr_const(graph, powers[i].exponent));
+        const unsigned mark = marks[i] | (search.added.count > before ? NESTED : 0);
         // What is divided is no argument, and a fallback is the same formula again.
         marks[expr_position(nodes, node.operand[0])] |= node.op == OP_DIV ? marks[i] : mark;
         for (int k = 1; k < 3 && node.op != OP_UNLESS_NAN; k++) {
@@ -217,5 +217,5 @@ ExprList watch_features(Switches *switches, Graph *graph, const ExprId *roots, i
         }
     }
     arena_free(&arena);
-    return watcher.added;
+    return search.added;
 }

@@ -14,7 +14,8 @@ static bool is_extremum(const char *name) {
 
 bool lower_is_built_in(const char *name, bool only_reserved) {
     if (strcmp(name, "round") == 0 || strcmp(name, "noise") == 0 || is_vector_function(name) ||
-        strcmp(name, "reaction") == 0 || strcmp(name, "guess") == 0)
+        strcmp(name, "reaction") == 0 || strcmp(name, "guess") == 0 ||
+        strcmp(name, "friction") == 0)
         return !only_reserved;
     return function_named(name) || strcmp(name, "if") == 0;
 }
@@ -38,6 +39,32 @@ static Value lower_if(Lowerer *lowerer, const Scope *scope, const Tree *call) {
     const Operand otherwise = {lower_value_or_group(lowerer, scope, call->items[2]),
                                call->items[2]->span};
     return combine_members(lowerer, then, otherwise, choose, &condition);
+}
+
+static Value lower_friction(Lowerer *lowerer, const Scope *scope, const Tree *call) {
+    static const char *const KEYWORDS[] = {"breakaway", NULL};
+    Graph *graph = lowerer->graph;
+    if (!lower_check_call(lowerer, call, 2, tree_keyword(call, "breakaway") ? 2 : 3, KEYWORDS,
+                          "friction(speed, sliding) or friction(speed, sliding, breakaway)"))
+        return (Value){0};
+    const ExprId speed = lower_operand(lowerer, scope, call->items[0]).value.id;
+    const Operand sliding = lower_operand(lowerer, scope, call->items[1]);
+    Value force = sliding.value;
+    ExprId limit = sliding.value.id;
+    if (call->count > 2) {
+        const Operand breakaway = lower_operand(lowerer, scope, call->items[2]);
+        force = quantity_match(lowerer, sliding, breakaway);
+        // Below the sliding force a body that broke away would be pushed straight back.
+        limit = expr_binary(graph, OP_MAX, limit, breakaway.value.id);
+    }
+    if (expr_is_const(graph, sliding.value.id) && graph->nodes[sliding.value.id].value < 0)
+        return lower_error(
+            lowerer, sliding.span,
+            "a friction's force is a size, and not negative; put the sign before friction(...)");
+    force.is_truth = false;
+    force.id = expr_add(graph, expr_mul(graph, sliding.value.id, expr_unary(graph, OP_SLIP, speed)),
+                        expr_binary(graph, OP_STICTION, speed, limit));
+    return force;
 }
 
 // What is known of a function's value, but for its id.
@@ -219,8 +246,8 @@ static Value refuse_call(Lowerer *lowerer, const Tree *call) {
                            call->name);
     }
     Spelling spelling = {.typed = call->name};
-    static const char *const OTHERS[] = {"if",    "noise", "vec",    "dot",
-                                         "cross", "norm",  "rotate", NULL};
+    static const char *const OTHERS[] = {"if",    "noise", "friction", "vec", "dot",
+                                         "cross", "norm",  "rotate",   NULL};
     spelling_offer_list(&spelling, OTHERS);
     spelling_offer_map(&spelling, &lowerer->functions);
     for (int i = 0; i < FUNCTION_COUNT; i++) {
@@ -238,6 +265,7 @@ static Value dispatch(Lowerer *lowerer, const Scope *scope, const Tree *call) {
     if (strcmp(call->name, "if") == 0) return lower_if(lowerer, scope, call);
     if (strcmp(call->name, "noise") == 0) return lower_noise(lowerer, scope, call);
     if (strcmp(call->name, "reaction") == 0) return lower_reaction(lowerer, scope, call);
+    if (strcmp(call->name, "friction") == 0) return lower_friction(lowerer, scope, call);
     if (is_vector_function(call->name)) return lower_vector_function(lowerer, scope, call);
     const bool extremum = is_extremum(call->name);
     if (call->count == 1 && call->items[0]->kind == TREE_LOOP &&

@@ -15,6 +15,7 @@ static bool keeps_rates_linear(const Graph *graph, Node node) {
     case OP_SUB: return true;
     case OP_MUL: return !has_rate(graph, node.operand[0]) || !has_rate(graph, node.operand[1]);
     case OP_DIV: return !has_rate(graph, node.operand[1]);
+    case OP_STICTION:
     case OP_SELECT:
     case OP_SUM: return !has_rate(graph, node.operand[0]);
     default: return false;

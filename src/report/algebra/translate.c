@@ -124,6 +124,8 @@ static const char *function_name(Op op) {
         if (FUNCTIONS[i].op == op) return FUNCTIONS[i].name;
     }
     if (op == OP_SELECT) return "if";
+    if (op == OP_SLIP) return "sign";
+    if (op == OP_STICTION) return "stiction";
     return op == OP_NOT ? "not" : NULL;
 }
 

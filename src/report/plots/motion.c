@@ -80,6 +80,26 @@ static int firings(const Trace *trace, int event) {
     return count;
 }
 
+// Where contacts stick and let go, unless they do so too often.
+static void add_marks(Chart *chart, Panel *panel, const Stretch *stretch, const double *x,
+                      bool named) {
+    const Trace *trace = &stretch->motion->trace;
+    const double *times = trace->times + stretch->first;
+    for (size_t i = 0; trace->mark_count <= 2 * MARKED_FIRINGS && i < trace->mark_count; i++) {
+        const TracedMark mark = trace->marks[i];
+        if (mark.time < times[0] || mark.time > times[stretch->count - 1]) continue;
+        bool first = true;
+        for (size_t k = 0; k < i; k++) {
+            first = first && (trace->marks[k].name != mark.name || trace->marks[k].time < times[0]);
+        }
+        double *place = ARENA_NEW(stretch->arena, double, 1);
+        *place = value_at(stretch, x, mark.time);
+        chart_add_series(chart, panel,
+                         (Series){MARK_RULES, COLOUR_GREY, named && first ? mark.name : NULL, place,
+                                  NULL, 1, NULL});
+    }
+}
+
 // An event that fires often is left out, or its rules would hide the curve.
 static void add_events(Chart *chart, Panel *panel, const Stretch *stretch, const double *x,
                        bool named) {
@@ -90,6 +110,7 @@ static void add_events(Chart *chart, Panel *panel, const Stretch *stretch, const
     for (int e = 0; e < model->event_count; e++) {
         marked[e] = firings(trace, e) <= MARKED_FIRINGS;
     }
+    add_marks(chart, panel, stretch, x, named);
     bool *seen = ARENA_NEW(stretch->arena, bool, model->event_count);
     for (size_t i = 0; i < trace->event_count; i++) {
         const TracedEvent event = trace->events[i];

@@ -23,12 +23,15 @@ static void add_number(Text *out, double value) {
 }
 
 // The events up to a time, which are named on the first line that reaches them.
-static void add_events(Text *out, const Study *study, const Trace *trace, double time,
-                       size_t *next) {
+static void add_events(Text *out, const Study *study, const Trace *trace, double time, size_t *next,
+                       size_t *next_mark) {
     Text names = {0};
     for (; *next < trace->event_count && trace->events[*next].time <= time; ++*next) {
         text_printf(&names, "%s%s", names.length ? " " : "",
                     study->model->events[trace->events[*next].event].name);
+    }
+    for (; *next_mark < trace->mark_count && trace->marks[*next_mark].time <= time; ++*next_mark) {
+        text_printf(&names, "%s%s", names.length ? " " : "", trace->marks[*next_mark].name);
     }
     if (names.length > 0) csv_add_text(out, names.data);
     text_free(&names);
@@ -46,13 +49,14 @@ static void render_table(Text *out, const TraceOrder *order, const Motion *motio
     }
     text_add(out, "event\n");
     size_t next_event = 0;
+    size_t next_mark = 0;
     for (size_t i = 0; i < trace->count; i++) {
         add_number(out, trace->times[i]);
         for (int column = 0; column < motion->own_count; column++) {
             const int s = (column + order->signal_count) % motion->own_count;
             add_number(out, unit_from_si(&motion->signals[s].unit, trace->values[s][i]));
         }
-        add_events(out, order->study, trace, trace->times[i], &next_event);
+        add_events(out, order->study, trace, trace->times[i], &next_event, &next_mark);
         text_add(out, "\n");
     }
 }

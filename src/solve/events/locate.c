@@ -156,24 +156,27 @@ static bool is_only_noise(const Lane *lane, int index) {
         return false;
     // At both ends, since one may be beside a pole.
     const double farthest = farthest_sample(lane, own);
+    const double first = fabs(first_sample(lane, own));
     double band = INFINITY;
-    for (int k = 0; k < 2 && farthest < band; k++) {
+    for (int k = 0; k < 2 && first < band; k++) {
         const double time = k == 0 ? begin_of(lane) : end_of(lane);
         band = fmin(band, own->continuous ? probe_noise(lane, &own->channel, time)
                                           : probe_rounding(lane, &own->channel, time));
     }
-    if (!(farthest < band)) return false;
-    loosen_bounds(lane, own, band);
-    return true;
+    // A signal that has just crossed may be carried back by its rounding.
+    const bool on_its_way =
+        first > 0 && first < band && lane->run->history.last_switch == index && !own->continuous;
+    if (farthest < band || on_its_way) loosen_bounds(lane, own, band);
+    return farthest < band;
 }
 
 // One that happens after `until` may be left out.
 static bool first_true_crossing(const Lane *lane, int index, double until, Crossing *crossing) {
     const Switch *own = &lane->pool->system->switches[index];
     if (own->kind == SWITCH_SIGN) tighten_bounds(lane, own);
+    if (is_only_noise(lane, index)) return false;
     const Bounds bounds = lane_bounds(lane, own->bounds);
-    if (is_only_noise(lane, index) ||
-        !first_crossing(LANE_SIGNAL(lane, &own->channel), bounds, begin_of(lane), until, crossing))
+    if (!first_crossing(LANE_SIGNAL(lane, &own->channel), bounds, begin_of(lane), until, crossing))
         return false;
     if (!may_be_ripple(lane, index, bounds, *crossing)) return true;
     const double noise = probe_noise(lane, &own->channel, crossing->outside);

@@ -1,6 +1,7 @@
 #include "solve/events/rebounds.h"
 
 #include "solve/dense/bounds.h"
+#include "solve/events/contacts.h"
 #include "solve/lane_ops.h"
 
 #include <math.h>
@@ -35,8 +36,8 @@ bool note_impacts(Pool *pool, int event, LaneSet lanes, Impacts *impacts) {
         while (struck) {
             const Lane lane = pool_lane(pool, take_lane(&struck));
             impacts->in_lane[lane.index] =
-                (Impact){index, *lane_mode(&lane, index), fabs(signal_of(&lane, index)),
-                         deepening(&lane, index)};
+                (Impact){index, *lane_mode(&lane, index), fabs(signal_of(&lane, index))};
+            impacts->approach[lane.index] = deepening(&lane, index);
         }
     }
     return impacts->lanes != 0;
@@ -50,6 +51,9 @@ static void turn_back(const Lane *lane, int index) {
     lane_set_bounds(lane, lane->pool->system->switches[index].bounds,
                     above ? (Bounds){fmin(signal, 0), INFINITY}
                           : (Bounds){-INFINITY, signal < 0 ? 0 : just_above(signal)});
+    if (rests_on(lane, index))
+        lane_set_bounds(lane, lane->pool->system->switches[index].bounds,
+                        (Bounds){-INFINITY, INFINITY});
     lane_disturb(lane);
 }
 
@@ -62,9 +66,9 @@ LaneSet turn_switches_back(Pool *pool, LaneSet lanes) {
         while (left) {
             const Lane lane = pool_lane(pool, take_lane(&left));
             // Another action may have moved it since.
-            if ((instant->ended & lane_bit(lane.index)) ||
-                signal_of(&lane, i) != lane.run->rearmings[i].depth)
-                continue;
+            const bool moved =
+                signal_of(&lane, i) != lane.run->rearmings[i].depth && !rests_on(&lane, i);
+            if (moved || (instant->ended & lane_bit(lane.index))) continue;
             turn_back(&lane, i);
             turned |= lane_bit(lane.index);
         }
@@ -73,40 +77,58 @@ LaneSet turn_switches_back(Pool *pool, LaneSet lanes) {
     return turned;
 }
 
-static void follow_impact(const Lane *lane, int event, const Impact *impact) {
-    const int index = impact->index;
-    if (*lane_mode(lane, index) != impact->mode || fabs(signal_of(lane, index)) > impact->depth)
-        return;
+static void mark_turning(const Lane *lane, int index) {
+    Rearming *armed = &lane->run->rearmings[index];
+    *armed = (Rearming){-1, false, signal_of(lane, index), armed->hardest};
+    lane->pool->instant.turning[index] |= lane_bit(lane->index);
+    lane->pool->instant.any_turning |= lane_bit(lane->index);
+}
+
+static void follow_impact(const Lane *lane, int event, int index, double approach) {
     const double retreat = deepening(lane, index);
     Rearming *armed = &lane->run->rearmings[index];
-    armed->hardest = fmax(armed->hardest, fabs(impact->approach));
+    armed->hardest = fmax(armed->hardest, fabs(approach));
     // A plastic impact on a slanted wall leaves a rounding of the speed, of either sign.
     const bool halted = fabs(retreat) < ROUNDING * armed->hardest;
-    if (!halted && retreat < 0 && retreat != impact->approach) {
-        armed->depth = signal_of(lane, index);
-        lane->pool->instant.turning[index] |= lane_bit(lane->index);
-        lane->pool->instant.any_turning |= lane_bit(lane->index);
+    if (!halted && retreat < 0 && retreat != approach) {
+        mark_turning(lane, index);
         return;
     }
     // A crossing against the signal's rate is rounding, and the action may have turned it inwards.
-    if (halted || ((retreat <= 0 || impact->approach < 0) && retreat != impact->approach)) {
+    if (halted || ((retreat <= 0 || approach < 0) && retreat != approach)) {
         *armed = (Rearming){event, retreat != 0, signal_of(lane, index), armed->hardest};
         lane->run->armed = true;
     }
 }
 
-void follow_impacts(Pool *pool, const Impacts *impacts, LaneSet lanes) {
+LaneSet follow_impacts(Pool *pool, const Impacts *impacts, LaneSet lanes) {
+    LaneSet all_resting = 0;
     for (lanes &= impacts->lanes; lanes;) {
         const int index = impacts->in_lane[__builtin_ctz(lanes)].index;
-        pool->ops->evaluate(pool, &pool->system->switches[index].rate, 1, lanes);
+        LaneSet struck = 0;
         for (LaneSet left = lanes; left;) {
-            const Lane lane = pool_lane(pool, take_lane(&left));
-            const Impact *impact = &impacts->in_lane[lane.index];
-            if (impact->index != index) continue;
-            lanes &= ~lane_bit(lane.index);
-            follow_impact(&lane, impacts->event, impact);
+            const int lane = take_lane(&left);
+            if (impacts->in_lane[lane].index == index) struck |= lane_bit(lane);
         }
+        lanes &= ~struck;
+        const LaneSet resting =
+            come_to_rest(pool, impacts->event, index, struck, impacts->approach);
+        pool->ops->evaluate(pool, &pool->system->switches[index].rate, 1, struck);
+        while (struck) {
+            const Lane lane = pool_lane(pool, take_lane(&struck));
+            const Impact *impact = &impacts->in_lane[lane.index];
+            const bool inside = *lane_mode(&lane, index) == impact->mode;
+            if (resting & lane_bit(lane.index)) {
+                lane_set_bounds(&lane, pool->system->switches[index].bounds,
+                                (Bounds){-INFINITY, INFINITY});
+                if (inside) mark_turning(&lane, index);
+            } else if (inside && fabs(signal_of(&lane, index)) <= impact->depth) {
+                follow_impact(&lane, impacts->event, index, impacts->approach[lane.index]);
+            }
+        }
+        all_resting |= resting;
     }
+    return all_resting;
 }
 
 void lay_rearmings(const Lane *lane) {

@@ -7,19 +7,20 @@
 
 typedef struct Impact {
     int index; // of the switch
-    double mode, depth, approach;
+    double mode, depth;
 } Impact;
 
 typedef struct Impacts {
     int event;
     LaneSet lanes;
     Impact in_lane[MOST_LANES];
+    double approach[MOST_LANES];
 } Impacts;
 
 // Before the event acts. False if no lane has just crossed a switch of its condition.
 bool note_impacts(Pool *pool, int event, LaneSet lanes, Impacts *impacts);
-// After it.
-void follow_impacts(Pool *pool, const Impacts *impacts, LaneSet lanes);
+// After it. Gives the lanes that have come to rest.
+LaneSet follow_impacts(Pool *pool, const Impacts *impacts, LaneSet lanes);
 // Once an instant's events have fired. A signal that is on its way out is only a rounding deep, and
 // to search for that crossing would cost a step. So its switch takes the outer mode now, with
 // bounds that reach as far as the signal. Gives the lanes in which any did.

@@ -2,6 +2,7 @@
 
 #include "solve/consistent_states.h"
 #include "solve/dense/bounds.h"
+#include "solve/events/contacts.h"
 #include "solve/failure.h"
 #include "solve/measures/reducers.h"
 
@@ -44,6 +45,7 @@ bool begin_events(const Lane *lane) {
     for (int event = 0; event < system->event_count; event++) {
         if (system->events[event].clock) start_clock(lane, &system->events[event]);
     }
+    start_contacts(lane);
     return states_are_finite(lane, NULL) && !has_failed(run);
 }
 

@@ -162,3 +162,10 @@ void record_event(const Lane *lane, int event) {
     *ARENA_PUSH(recorder->arena, recorder->events, recorder->event_count) =
         (TracedEvent){event, on_clock(lane, *lane_slot(lane, RUN_TIME))};
 }
+
+void record_mark(const Lane *lane, const char *name) {
+    Recorder *recorder = lane->run->recorder;
+    if (!recorder || lane->run->pass > 0) return;
+    *ARENA_PUSH(recorder->arena, recorder->marks, recorder->mark_count) =
+        (TracedMark){name, *lane_slot(lane, RUN_ORIGIN) + *lane_slot(lane, RUN_TIME)};
+}

@@ -20,11 +20,14 @@ struct Recorder {
     Track *tracks; // by signal
     TracedEvent *events;
     size_t event_count;
+    TracedMark *marks;
+    size_t mark_count;
 };
 
 // The observer's result is the index of its signal.
 void record_step(const Lane *lane, const Observer *observer);
 void record_moment(const Lane *lane, const Observer *observer, double value);
 void record_event(const Lane *lane, int event);
+void record_mark(const Lane *lane, const char *name);
 
 #endif

@@ -89,6 +89,9 @@ LANES_INLINE LaneSet screen_guard_at(Pool *pool, const Switch *guard, LaneSet la
                                      const int count) {
     LaneSet unclear = 0;
     EACH_VECTOR(v, lanes) {
+        if (guard->while_resting &&
+            !mask_bits((Mask)(record_of(pool, v)[guard->while_resting] == 0)))
+            continue;
         Hull hull;
         find_hull(&hull, pool, v, guard, count);
         const Mask stays = is_clear_at(&hull, guard, 0) & is_clear_at(&hull, guard, count - 1) &

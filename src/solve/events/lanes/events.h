@@ -12,8 +12,8 @@ LaneSet locate_in_lanes(Pool *pool, LaneSet lanes, LaneSet *shortened) PER_TARGE
 
 void evaluate_present(Pool *pool, const RunFunction *function, int count, LaneSet lanes)
     PER_TARGET(evaluate_present);
-// Has the switches take their modes, until these agree with one another and with the algebraic
-// states. Gives the lanes in which they do; the other runs have failed.
+// Has the switches take their modes, until these agree with one another, the contacts and the
+// algebraic states. Gives the lanes in which they do; the other runs have failed.
 LaneSet settle(Pool *pool, LaneSet lanes) PER_TARGET(settle);
 // Of the switches of time alone.
 void take_timed_modes(Pool *pool, LaneSet lanes) PER_TARGET(take_timed_modes);

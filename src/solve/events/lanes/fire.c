@@ -1,4 +1,5 @@
 // What happens between steps: clocks tick, conditions are read, and events fire.
+#include "solve/events/contacts.h"
 #include "solve/events/lanes/events.h"
 #include "solve/events/rebounds.h"
 #include "solve/events/start.h"
@@ -103,7 +104,8 @@ static void act_and_settle(Pool *pool, int event, LaneSet lanes) {
     Impacts impacts;
     const bool strikes = rule->switch_count > 0 && note_impacts(pool, event, lanes, &impacts);
     lanes = settle(pool, act(pool, rule, lanes));
-    if (strikes) follow_impacts(pool, &impacts, lanes);
+    const LaneSet resting = strikes ? follow_impacts(pool, &impacts, lanes) : 0;
+    if (resting) settle(pool, resting);
 }
 
 static void note_firings(Pool *pool, int event, LaneSet lanes, LaneSet stopping) {
@@ -242,6 +244,7 @@ LaneSet next_instant(Pool *pool, LaneSet lanes) {
     begin_instant(pool, lanes, true);
     instant->doubtful = lanes & ~pool->step.at_instant;
     LaneSet changed = system->timing ? lanes & pool->step.at_instant : 0;
+    if (system->contact_count > 0) note_contacts(pool, lanes);
     // Nothing but a clock can have changed where there are no switches.
     if (system->switch_count > 0 || instant->doubtful) lanes = settle(pool, lanes);
     LaneSet tripped = 0;

@@ -1,6 +1,7 @@
 // The modes of switches at an instant. A switch keeps its mode while its signal is within bounds.
 #include "solve/consistent_states.h"
 #include "solve/dense/bounds.h"
+#include "solve/events/contacts.h"
 #include "solve/events/lanes/events.h"
 #include "solve/failure.h"
 
@@ -111,7 +112,7 @@ static bool settle_algebraic_states(const Lane *lane) {
     return false;
 }
 
-LaneSet settle(Pool *pool, LaneSet lanes) {
+static LaneSet settle_modes(Pool *pool, LaneSet lanes) {
     const System *system = pool->system;
     pool->batch.stale_slopes |= lanes;
     pool->batch.stale_samples |= lanes;
@@ -131,4 +132,25 @@ LaneSet settle(Pool *pool, LaneSet lanes) {
     }
     pool->instant.ended |= failed;
     return lanes & ~failed;
+}
+
+LaneSet settle(Pool *pool, LaneSet lanes) {
+    enum { ROUNDS_OF_A_CONTACT = 8, SPARE_ROUNDS = 1000 };
+    const int contacts = pool->system->contact_count;
+    LaneSet left = lanes ? settle_modes(pool, lanes) : 0;
+    for (int round = 0; contacts > 0 && left && (left = revise_contacts(pool, left)); round++) {
+        if (round < ROUNDS_OF_A_CONTACT * contacts + SPARE_ROUNDS) {
+            left = settle_modes(pool, left);
+            continue;
+        }
+        pool->instant.ended |= left;
+        while (left) {
+            const Lane lane = pool_lane(pool, take_lane(&left));
+            fail_run(&lane,
+                     "no choice of sticking and slipping suits all contacts at t = %s. Give one of "
+                     "them some compliance",
+                     lane_now_text(&lane).text);
+        }
+    }
+    return lanes & ~pool->instant.ended;
 }
