@@ -98,6 +98,10 @@ Test(audit, its_advice_follows_from_what_differed_first) {
     expect_advice("[study]\nstop = 4\nmethod = rk4\nstep = 0.2\n" OSCILLATOR
                   "[events]\nhit = when x < -0.999999\n[measure]\nhits = count(hit)\n",
                   "the first difference is event 'hit' at t = 3.14");
+    // By then the motions have drifted a little apart.
+    expect_advice("[study]\nstop = 10\nmethod = rk4\nstep = 0.4\n" OSCILLATOR
+                  "[events]\nhit = when x < -0.9996\n[measure]\nhits = count(hit)\n",
+                  "the first difference is event 'hit'");
     expect_advice("[study]\nstop = 20\nmethod = rk4\nstep = 0.2\n" OSCILLATOR
                   "[measure]\nwhen_highest = argmax(x + 1e-7*t)\n",
                   "the extreme is reached at more than one time");

@@ -75,8 +75,8 @@ static bool is_same_firing(const Solutions *both, size_t k) {
            fabs(both->own.events[k].time - both->other.events[k].time) <= SAME_FIRING * span;
 }
 
-// NULL unless the events differ while the motions are still together.
-static const char *explain_events(const Solutions *both) {
+// NULL unless the events differ while the motions are still no more than `gap` apart.
+static const char *explain_events(const Solutions *both, double gap) {
     const Trace *own = &both->own;
     const Trace *other = &both->other;
     size_t k = 0;
@@ -86,7 +86,7 @@ static const char *explain_events(const Solutions *both) {
     const bool is_own = k == other->event_count ||
                         (k < own->event_count && own->events[k].time < other->events[k].time);
     const TracedEvent fired = (is_own ? own : other)->events[k];
-    const int apart = first_gap_above(both, TOGETHER);
+    const int apart = first_gap_above(both, gap);
     if (apart < COMPARED_TIMES && own->times[apart] < fired.time) return NULL;
     const Verifier *verifier = both->verifier;
     return arena_printf(verifier->arena,
@@ -139,9 +139,10 @@ Divergence find_divergence(const Verifier *verifier, const Rerun *again) {
     trace_both(&both, again, &arena);
     measure_gaps(&both);
     Divergence divergence = {
-        explain_events(&both),
+        explain_events(&both, TOGETHER),
         arena_copy(verifier->arena, both.own.results, (size_t)study->result_count, sizeof(double))};
     if (!divergence.advice) divergence.advice = explain_states(&both);
+    if (!divergence.advice) divergence.advice = explain_events(&both, PARTED);
     arena_free(&arena);
     return divergence;
 }
