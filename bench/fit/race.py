@@ -1,14 +1,16 @@
 """Races studies/car_fit.ini against SciPy's least_squares, on one thread.
 
 Both take the same data, bounds and number of starts, and must find the same values. SciPy gets
-compiled rates and a compiled Jacobian behind odeint, the loose tolerance of sweep's starts, and the
+compiled rates and a compiled Jacobian behind odeint, a tolerance 100 times the study's, and the
 better of linear and logarithmic parameters. The times are the processor's: sweep's for the whole
-process, with its audit and its report, and SciPy's only while it fits.
+process, with its report, and SciPy's only while it fits. The exit status is 1 if sweep, without
+the audit that SciPy has nothing like, is not ten times as fast.
 """
 
 import argparse
 import csv
 import ctypes
+import math
 import os
 import re
 import resource
@@ -39,9 +41,13 @@ SIGMAS = numpy.array([0.005, 0.1, 0.5])
 TIMES = 0.1 + 0.2 * numpy.arange(100)
 RELEASE = 12
 FULL = 3 * 3600
+AMBIENT = 298.15
 TOLERANCE = 1e-6
+# The absolute tolerances, in these: the scales of the model's [tolerances].
+SCALES = numpy.array([1, 0.01, 1, 10, 1])
 # What stands for a lower bound of zero among logarithms.
 SMALLEST = 1e-8
+ROUNDS = 3
 GOAL = 10
 
 
@@ -57,7 +63,7 @@ class Bench:
         """The pack's voltage, the current and the speed, at each of TIMES."""
         pedal, brake = EXPERIMENTS[experiment]
         rig = numpy.array([*values, pedal, brake])
-        state, rate, matrix = numpy.zeros(4), numpy.zeros(4), numpy.zeros((4, 4))
+        state, rate, matrix = numpy.zeros(5), numpy.zeros(5), numpy.zeros((5, 5))
         rig_at, state_at, rate_at, matrix_at = (a.ctypes.data for a in (rig, state, rate, matrix))
         compiled_rates, compiled_jacobian = self.library.rates, self.library.jacobian
 
@@ -72,11 +78,11 @@ class Bench:
             return matrix
 
         held = TIMES < RELEASE
-        options = dict(Dfun=jacobian, rtol=tolerance, atol=tolerance, mxstep=100_000)
-        first = odeint(rates, [FULL, 0, 0, 0], [0, *TIMES[held], RELEASE], **options)
+        options = dict(Dfun=jacobian, rtol=tolerance, atol=tolerance * SCALES, mxstep=100_000)
+        first = odeint(rates, [FULL, 0, 0, 0, AMBIENT], [0, *TIMES[held], RELEASE], **options)
         rig[len(values)] = 0
         second = odeint(rates, first[-1], [RELEASE, *TIMES[~held]], **options)
-        charge, branch, current, speed = numpy.vstack([first[1:-1], second[1:]]).T
+        charge, branch, current, speed, _ = numpy.vstack([first[1:-1], second[1:]]).T
         soc = charge / FULL
         open_circuit = 2 * (3.68 + 0.08 * soc + 0.44 * soc**2 - 0.5 * numpy.exp(-20 * soc))
         pack = open_circuit - branch - values[3] / 3 * pedal * held * current
@@ -106,20 +112,19 @@ def seconds_of_children() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def fit_by_sweep(program: Path, folder: Path) -> tuple[float, int, Vector, Vector]:
+def fit_by_sweep(program: Path, folder: Path, audit: int) -> tuple[float, int, Vector, Vector]:
     """Seconds, starts, values and deviations."""
     command = [str(program), str(ROOT / "studies/car_fit.ini"), "-j", "1", "--out", str(folder)]
-    seconds = []
-    for _ in range(5):
-        began = seconds_of_children()
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        seconds.append(seconds_of_children() - began)
+    command += ["--set", f"study.audit={audit}"]
+    began = seconds_of_children()
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    seconds = seconds_of_children() - began
     with open(folder / "results.csv") as table:
         row = {key.split(" ")[0]: cell for key, cell in next(csv.DictReader(table)).items()}
     starts = re.search(r"from (\d+) starts", (folder / "report.md").read_text())
     assert starts
     values, deviations = ([float(row[lead + name]) for name in NAMES] for lead in ("", "sd:"))
-    return sorted(seconds)[2], int(starts[1]), numpy.array(values), numpy.array(deviations)
+    return seconds, int(starts[1]), numpy.array(values), numpy.array(deviations)
 
 
 def fit_by_scipy(bench: Bench, starts: int, logarithmic: bool) -> tuple[float, Vector, Vector]:
@@ -153,23 +158,28 @@ def fit_by_scipy(bench: Bench, starts: int, logarithmic: bool) -> tuple[float, V
 
 
 def race(bench: Bench, program: Path, folder: Path) -> bool:
-    seconds, starts, values, deviations = fit_by_sweep(program, folder)
-    print(f"sweep: {seconds:.3f} s from {starts} starts")
-    agreeing = []
-    for kind in ("linear", "logarithmic"):
-        peer_seconds, peer_values, peer_deviations = fit_by_scipy(bench, starts, kind != "linear")
-        apart = max(abs(peer_values - values) / deviations)
-        print(
-            f"SciPy, {kind} parameters: {peer_seconds:.2f} s; the values differ by {apart:.2g} "
-            f"deviations, and the deviations by {max(abs(peer_deviations / deviations - 1)):.1%}"
-        )
-        if apart < 0.1:
-            agreeing.append(peer_seconds)
-    if not agreeing:
+    """In turns, and by the best of each, since a shared machine's speed wanders."""
+    own, audited, peer = math.inf, math.inf, math.inf
+    for _ in range(ROUNDS):
+        for kind in ("linear", "logarithmic"):
+            audited = min(audited, fit_by_sweep(program, folder, audit=1)[0])
+            seconds, starts, values, deviations = fit_by_sweep(program, folder, audit=0)
+            own = min(own, seconds)
+            seconds, peer_values, peer_deviations = fit_by_scipy(bench, starts, kind != "linear")
+            apart = max(abs(peer_values - values) / deviations)
+            unlike = max(abs(peer_deviations / deviations - 1))
+            print(
+                f"SciPy, {kind} parameters: {seconds:.2f} s; the values differ by {apart:.2g} "
+                f"deviations, and the deviations by {unlike:.1%}"
+            )
+            if apart < 0.1:
+                peer = min(peer, seconds)
+    if peer == math.inf:
         print("The fits disagree.")
         return False
-    print(f"sweep is {min(agreeing) / seconds:.1f} times as fast; the goal is {GOAL}")
-    return min(agreeing) >= GOAL * seconds
+    print(f"sweep: {own:.3f} s from {starts} starts, and {audited:.3f} s with its audit")
+    print(f"sweep is {peer / own:.1f} times as fast, and {peer / audited:.1f} with its audit")
+    return peer >= GOAL * own
 
 
 def main() -> int:

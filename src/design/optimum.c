@@ -82,7 +82,7 @@ static void choose_starts(Trial *probe, Contest *contest, int first, int end, do
     for (int chosen = 0; chosen < STARTS_OF_A_KIND; chosen++) {
         const int best = least_score(probe, first, end);
         if (best < 0 || (chosen > 0 && probe->scores[best] >= rival)) return;
-        Candidate start = {.score = probe->scores[best]};
+        ScoredPoint start = {.score = probe->scores[best]};
         Spacing spacings[SEARCH_AXIS_LIMIT] = {0};
         for (int k = 0; k < n; k++) {
             start.at[k] = probe->points[best * n + k];

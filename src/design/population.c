@@ -43,7 +43,7 @@ static void begin(Population *population, int dimension, const double *deviation
     population->idle = 0;
 }
 
-void population_start(Population *population, const Trial *probe, const Candidate *start,
+void population_start(Population *population, const Trial *probe, const ScoredPoint *start,
                       const Spacing *spacings, int number) {
     *population = (Population){
         .best = *start, .drawn = (uint32_t)number * SAMPLES_OF_A_START, .last_start = INFINITY};
@@ -149,7 +149,8 @@ static void restart(Population *population, const Trial *probe, const double *pl
     population->stage = POPULATION_FINE;
 }
 
-static bool is_at_end(const Trial *probe, const Candidate *centre, int axis, const double *scores) {
+static bool is_at_end(const Trial *probe, const ScoredPoint *centre, int axis,
+                      const double *scores) {
     const Spacing range = probe->ranges[axis];
     const double value = centre->at[axis];
     const int end = fabs(value - range.b) < fabs(value - range.a);
@@ -159,7 +160,7 @@ static bool is_at_end(const Trial *probe, const Candidate *centre, int axis, con
             scores[end] <= centre->score + SCORE_ROUNDING * fabs(centre->score));
 }
 
-static void take_looks(Population *population, const Trial *probe, const Candidate *centre,
+static void take_looks(Population *population, const Trial *probe, const ScoredPoint *centre,
                        const double *scores) {
     double plateaus[SEARCH_AXIS_LIMIT] = {0};
     bool has_moved = false;
@@ -191,7 +192,7 @@ static void take_looks(Population *population, const Trial *probe, const Candida
 int population_learn(Population *population, const Trial *probe, int first) {
     const int n = probe->dimension;
     const int count = proposed_count(population, n);
-    const Candidate before = population->best;
+    const ScoredPoint before = population->best;
     for (int i = first; i < first + count; i++) {
         if (!(probe->scores[i] < population->best.score)) continue;
         population->best.score = probe->scores[i];

@@ -6,10 +6,10 @@
 #include "design/strategy.h"
 #include "numerics/evolution.h"
 
-typedef struct Candidate {
+typedef struct ScoredPoint {
     double at[SEARCH_AXIS_LIMIT]; // in the axes' units
     double score;
-} Candidate;
+} ScoredPoint;
 
 typedef enum PopulationStage {
     POPULATION_ROUGH,
@@ -21,7 +21,7 @@ typedef enum PopulationStage {
 
 typedef struct Population {
     PopulationStage stage;
-    Candidate best;
+    ScoredPoint best;
     Spacing spacings[SEARCH_AXIS_LIMIT]; // it evolves in their shares
     Evolution evolution;
     uint32_t drawn;    // samples so far, from a number of its own
@@ -35,7 +35,7 @@ typedef struct Population {
 
 // The most points that a population proposes in a round.
 int population_room(int dimension);
-void population_start(Population *population, const Trial *probe, const Candidate *start,
+void population_start(Population *population, const Trial *probe, const ScoredPoint *start,
                       const Spacing *spacings, int number);
 void population_propose(const Population *population, Trial *probe);
 // Takes the scores of what it proposed, which begin at point `first`. Gives the point after them.

@@ -21,6 +21,7 @@ static const double LARGEST_FACTOR = 4;
 static const double ARRIVED[] = {[DIFFERENCES_ROUGH] = 1e-4, [DIFFERENCES_FINE] = 1e-13};
 static const double CREEP = 2e-2;
 static const double CRAWL[] = {[DIFFERENCES_ROUGH] = 1e-5, [DIFFERENCES_FINE] = 1e-9};
+static const double WORTH_PATIENCE = 1e-7;
 enum { PATIENCE = 4 };
 static const double FAR_ABOVE = 2;
 // As shares of each parameter, and of the sum of squares above the bowl's floor.
@@ -117,9 +118,12 @@ static void look_ahead(const FitProblem *problem, FitDescent *descent, Differenc
     for (int k = 0; k < problem->dimension; k++)
         descent->distance.at[k] = goal.at[k] - model->point.at[k];
     const bool in_noise = descent->promise <= rss_resolution(problem, model->rss);
+    // In a curved valley the promise may rise for a step, which matters if it is not small.
+    const int patience = descent->promise > WORTH_PATIENCE * model->rss ? PATIENCE : 0;
+    descent->stalls += in_noise && descent->promise > before / 2;
     const bool is_stalled = order == DIFFERENCES_ROUGH
                                 ? descent->promise <= rss_resolution(problem, 0)
-                                : in_noise && descent->promise > before / 2;
+                                : in_noise && descent->stalls > patience;
     if (!model->has_gaps &&
         (descent->promise <= fmax(ARRIVED[order], descent->enough) * model->rss || is_stalled))
         descent->state = DESCENT_SETTLED;
@@ -162,7 +166,8 @@ static void take_trials(const FitProblem *problem, FitDescent *descent, Differen
     if (++descent->rounds >= MOST_ROUNDS[order]) descent->state = DESCENT_SPENT;
     if (chosen < 0) {
         const double lightest = fmin(descent->damping[0], descent->damping[1]);
-        if (undamped || lightest == MOST_DAMPING) descent->state = DESCENT_SETTLED;
+        const bool is_done = undamped && descent->promise <= WORTH_PATIENCE * model->rss;
+        if (is_done || lightest == MOST_DAMPING) descent->state = DESCENT_SETTLED;
         return;
     }
     const double gain = 1 - rss[chosen] / model->rss;
@@ -282,7 +287,7 @@ void descend_finely(FitProblem *problem, FitDescent *descent) {
     model->is_current = false;
     descent->state = DESCENT_GOING;
     descent->promise = INFINITY;
-    descent->rounds = descent->crawling = 0;
+    descent->rounds = descent->crawling = descent->stalls = 0;
     for (int metric = 0; metric < METRIC_COUNT; metric++)
         descent->damping[metric] = fmin(descent->damping[metric], FIRST_DAMPING);
     while (take_round(problem, descent, 1, DIFFERENCES_FINE))

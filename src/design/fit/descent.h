@@ -24,6 +24,7 @@ typedef struct FitDescent {
     double enough;     // a promise, as a share of the sum of squares, at which it may stop early
     FitPoint distance; // how far that step would go
     int rounds;
+    int stalls;             // steps that left a promise within the solver's error hardly smaller
     int creeping, crawling; // steps in a row that gained little, and next to nothing
 } FitDescent;
 

@@ -1,8 +1,10 @@
 #include "design/fit/deviations.h"
 
+#include "base/missing.h"
 #include "numerics/lapack.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MOST = FIT_AXIS_LIMIT };
 // A combination of the differences that moves the residuals by no more than so many of the solver's
@@ -99,4 +101,24 @@ double residual_pattern(const FitProblem *problem, const double *residuals) {
         }
     }
     return squares > 0 ? products / squares : 0;
+}
+
+void estimate_fill_measures(const Design *design, const Estimate *estimate, double *measures) {
+    double *own = measures + design->study->fit->first_measure;
+    memcpy(own, estimate->deviations.at, (size_t)design->searched_count * sizeof *own);
+    own[design->searched_count] = estimate->rss;
+}
+
+double *results_with_fit(const Design *design, const double *results, const double *measures,
+                         Arena *arena) {
+    const Study *study = design->study;
+    double *filled = arena_copy(arena, results, (size_t)study->result_count, sizeof(double));
+    const double *own = measures + study->fit->first_measure;
+    for (int k = 0; k < design->searched_count; k++) {
+        const int axis = design->searched[k];
+        filled[study->fit->deviations + axis] =
+            isnan(own[k]) ? missing_value() : own[k] * fabs(study->axes[axis].unit.factor);
+    }
+    filled[study->fit->rss] = own[design->searched_count];
+    return filled;
 }

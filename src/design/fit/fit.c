@@ -8,7 +8,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { WAVE = 8, SCAN_PER_AXIS = 16, LEAST_SCAN = 64, DEPTHS = 4 };
 enum { FEW_WAVES = 6, USUAL_WAVES = 16, MOST_WAVES = 32, MOST_STARTS = WAVE * MOST_WAVES };
@@ -21,7 +20,7 @@ enum { STEP_RAISES = 2, FEW_OF_SCAN = 16 };
 
 // The tolerance of the starts. Looser ones count as this, since the runs of a difference share most
 // of their error.
-static const double LOOSEST = 1e-6;
+static const double LOOSEST = 1e-5;
 
 // Shares of the data's variation that are left by a fit that is good, and by one that is exact.
 static const double GOOD_FIT = 0.1;
@@ -44,13 +43,20 @@ struct Fitter {
     Solver **solvers[STEP_RAISES + 1];
 };
 
+// It loosens atol too, which must stay small beside the data.
+static double slack_of_starts(const FitProblem *problem) {
+    const Study *study = problem->design->study;
+    const Node rtol = study->model->graph->nodes[study->solver.rtol];
+    const Node atol = study->model->graph->nodes[study->solver.atol];
+    if (rtol.op != OP_CONST || atol.op != OP_CONST) return 1;
+    return fmax(LOOSEST / fmax(rtol.value, atol.value / problem->least_size), 1);
+}
+
 Fitter *fitter_new(const Design *design, const char *method, double tolerance_scale) {
     Fitter *fitter = heap_resize(NULL, 1, sizeof *fitter);
     *fitter = (Fitter){
         .problem = fit_problem_new(design), .method = method, .tolerance_scale = tolerance_scale};
-    const Study *study = design->study;
-    const Node rtol = study->model->graph->nodes[study->solver.rtol];
-    fitter->slack = rtol.op == OP_CONST && rtol.value > 0 ? fmax(LOOSEST / rtol.value, 1) : 1;
+    fitter->slack = slack_of_starts(&fitter->problem);
     return fitter;
 }
 
@@ -129,6 +135,18 @@ static void end_fit(const FitProblem *problem, Estimate *estimate) {
     estimate->failure = problem->failure.length > 0 ? problem->failure.data : NULL;
 }
 
+// It is so short that it needs no trial. But along what the data do not determine, it may be long.
+static void take_last_step(const FitProblem *problem, Estimate *estimate) {
+    for (int k = 0; k < problem->dimension; k++) {
+        if (estimate->verdicts[k] == SEARCH_UNDETERMINED) return;
+    }
+    for (int k = 0; k < problem->dimension; k++) {
+        const double moved = estimate->point.at[k] + estimate->remaining.at[k];
+        if (estimate->verdicts[k] == SEARCH_FOUND)
+            estimate->point.at[k] = fmin(fmax(moved, problem->lower.at[k]), problem->upper.at[k]);
+    }
+}
+
 static void refine(Fitter *fitter, FitPoint start, double enough, Estimate *estimate) {
     static const double UNSETTLED_PROMISE = 1e-3; // of the sum of squares
     FitProblem *problem = &fitter->problem;
@@ -150,6 +168,7 @@ static void refine(Fitter *fitter, FitPoint start, double enough, Estimate *esti
         const double chance = NOISE_PATTERN + 2 / sqrt((double)problem->residual_count);
         estimate->pattern = pattern > chance && !estimate->is_exact ? pattern : 0;
         find_deviations(problem, model, estimate);
+        if (descent->promise <= enough * model->rss) take_last_step(problem, estimate);
     }
     arena_free(&arena);
 }
@@ -274,6 +293,33 @@ static bool is_same_place(const FitProblem *problem, const FitPoint *a, const Fi
     return true;
 }
 
+// The starts' tolerance cannot tell which of two near-equal optima is better, nor whether they are
+// two.
+static void refine_rivals(Fitter *fitter, Waves *waves, Estimate *estimate, Arena *arena) {
+    enum { MOST_REFINED = 4 };
+    const FitProblem *problem = waves->problem;
+    FitProblem rough = *problem;
+    rough.tolerance *= fitter->slack;
+    Estimate *rival = ARENA_NEW(arena, Estimate, 1);
+    const double best = waves->best->rss;
+    int refined = 0;
+    for (Optimum *own = waves->found; own < waves->found + waves->start_count; own++) {
+        if (!is_as_good(&rough, own->rss, best)) continue;
+        if (own == waves->best ||
+            is_same_place(problem, &own->point, &estimate->point, &estimate->deviations)) {
+            own->settled = false;
+            continue;
+        }
+        *rival = *estimate;
+        rival->rss = NAN;
+        if (refined++ < MOST_REFINED) refine(fitter, own->point, fitter->tolerance / 10, rival);
+        *own = (Optimum){rival->point, rival->rss, !isnan(rival->rss)};
+        if (!(rival->rss < estimate->rss - rss_resolution(problem, estimate->rss))) continue;
+        *own = (Optimum){estimate->point, estimate->rss, true};
+        *estimate = *rival;
+    }
+}
+
 // Optima are told apart by their sums of squares; those as good as the best, by their places.
 static void count_optima(const Waves *waves, Estimate *estimate) {
     const FitProblem *problem = waves->problem;
@@ -326,31 +372,14 @@ bool fit_from_many_starts(Fitter *fitter, const double *values, Pace pace, Estim
         arena_free(&scratch);
         if (waves->count == MOST_WAVES || is_beyond_doubt(waves)) break;
     }
-    if (waves->best && !problem->stopped) refine(fitter, waves->best->point, 0, estimate);
-    problem->tolerance *= fitter->slack;
-    if (!isnan(estimate->rss)) count_optima(waves, estimate);
+    if (waves->best && !problem->stopped)
+        refine(fitter, waves->best->point, fitter->tolerance / 10, estimate);
+    if (waves->best && !isnan(estimate->rss)) {
+        refine_rivals(fitter, waves, estimate, &arena);
+        count_optima(waves, estimate);
+    }
     estimate->scanned = (int)fmax(waves->count, 1) * waves->scan_size;
     end_fit(problem, estimate);
     arena_free(&arena);
     return !problem->stopped;
-}
-
-void estimate_fill_measures(const Design *design, const Estimate *estimate, double *measures) {
-    double *own = measures + design->study->fit->first_measure;
-    memcpy(own, estimate->deviations.at, (size_t)design->searched_count * sizeof *own);
-    own[design->searched_count] = estimate->rss;
-}
-
-double *results_with_fit(const Design *design, const double *results, const double *measures,
-                         Arena *arena) {
-    const Study *study = design->study;
-    double *filled = arena_copy(arena, results, (size_t)study->result_count, sizeof(double));
-    const double *own = measures + study->fit->first_measure;
-    for (int k = 0; k < design->searched_count; k++) {
-        const int axis = design->searched[k];
-        filled[study->fit->deviations + axis] =
-            isnan(own[k]) ? missing_value() : own[k] * fabs(study->axes[axis].unit.factor);
-    }
-    filled[study->fit->rss] = own[design->searched_count];
-    return filled;
 }

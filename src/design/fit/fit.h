@@ -8,7 +8,7 @@
 typedef struct Estimate {
     SearchVerdict verdicts[FIT_AXIS_LIMIT];
     FitPoint point;      // NaN if none was found
-    FitPoint remaining;  // how far the next step would have gone
+    FitPoint remaining;  // the last step, of which a small part may be left
     FitPoint deviations; // NaN where there is none
     double correlations[FIT_AXIS_LIMIT][FIT_AXIS_LIMIT];
     double rss;
@@ -34,7 +34,7 @@ void fitter_free(Fitter *fitter);
 bool fit_from_many_starts(Fitter *fitter, const double *values, Pace pace, Estimate *estimate);
 // The starts that go with so many points scanned, if enough of those can be solved.
 int fit_start_count(const Design *design, int scanned);
-// The optimum next to the fitted axes' own `values`. Its last step is left `remaining`.
+// The optimum next to the fitted axes' own `values`.
 void fit_locally(Fitter *fitter, const double *values, Estimate *estimate);
 
 // That of an experiment, once a fit has been found.

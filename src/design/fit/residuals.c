@@ -10,19 +10,23 @@ enum { MOST_RESIDUALS_HELD = 1 << 22 };
 
 static void add_column(FitProblem *problem, const DataColumn *column) {
     double mean = 0;
+    double size = 0;
     for (size_t i = 0; i < column->count; i++)
         mean += column->observations[i].value / (double)column->count;
     for (size_t i = 0; i < column->count; i++) {
         const double value = column->observations[i].value;
+        size = fmax(size, fabs(value));
         problem->data_norm = hypot(problem->data_norm, value / column->sigma);
         problem->data_variation += (value - mean) / column->sigma * (value - mean) / column->sigma;
     }
+    if (size > 0) problem->least_size = fmin(problem->least_size, size);
     problem->residual_count += column->count;
 }
 
 FitProblem fit_problem_new(const Design *design) {
     const Study *study = design->study;
-    FitProblem problem = {.design = design, .dimension = design->searched_count};
+    FitProblem problem = {
+        .design = design, .dimension = design->searched_count, .least_size = INFINITY};
     for (int k = 0; k < problem.dimension; k++) {
         const Axis *axis = &study->axes[design->searched[k]];
         problem.lower.at[k] = fmin(axis->a, axis->b);
@@ -107,11 +111,11 @@ static void solve_lots(FitProblem *problem, const FitPoint *points, int count, d
     const int size = lot_size(problem, count);
     for (int e = 0; e < plan->experiment_count; e++) {
         for (int first = 0; first < count; first += size) {
-            *ARENA_PUSH(&arena, lots, lot_count) =
-                (Lot){.experiment = e,
-                      .first = first,
-                      .count = count - first < size ? count - first : size,
-                      .residuals = residuals + problem->residual_count * (size_t)first};
+            Lot *lot = ARENA_PUSH(&arena, lots, lot_count);
+            *lot = (Lot){.experiment = e,
+                         .first = first,
+                         .count = count - first < size ? count - first : size};
+            lot->residuals = residuals + problem->residual_count * (size_t)first;
         }
         for (int c = 0; c < plan->experiments[e]->data->column_count; c++)
             residuals += plan->experiments[e]->data->columns[c].count;

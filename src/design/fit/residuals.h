@@ -18,6 +18,7 @@ typedef struct FitProblem {
     size_t residual_count; // experiment after experiment, column after column
     double data_norm;      // of the weighted data
     double data_variation; // their sum of squares about each column's mean
+    double least_size;     // of the columns' largest values that are not zero
     double tolerance;      // the solver's relative error
 
     // Set for each fit.

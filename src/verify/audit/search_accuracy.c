@@ -187,20 +187,13 @@ Rerun refit(ReferenceSolver *opinion, const Row *row, AuditedSearch *found, bool
     if (!moved->solved) return (Rerun){.row = moved};
     *is_exact = estimate->is_exact;
     estimate_fill_measures(design, estimate, moved->measures);
-    // Along what the data do not determine, a step may lead anywhere.
-    double last_step = 1;
-    for (int k = 0; k < design->searched_count; k++)
-        last_step *= estimate->verdicts[k] != SEARCH_UNDETERMINED;
     for (int k = 0; k < design->searched_count; k++) {
         double *value = &moved->parameters[design->searched[k]];
         found[k].compared = row->searches[k].verdict != SEARCH_UNDETERMINED;
-        found[k].shift =
-            found[k].compared
-                ? fabs(estimate->point.at[k] + last_step * estimate->remaining.at[k] - *value)
-                : 0;
+        found[k].shift = found[k].compared ? fabs(estimate->point.at[k] - *value) : 0;
         found[k].no_digits = found[k].shift > TWO_DIGITS * fabs(*value) && !estimate->is_exact &&
                              !(found[k].shift < estimate->deviations.at[k] / 10);
-        *value = estimate->point.at[k] + last_step * estimate->remaining.at[k];
+        *value = estimate->point.at[k];
     }
     Rerun again = reference_solver_solve(opinion, moved, moved->parameters, arena);
     again.effort *= 1 + (double)estimate->runs / RUNS_FOR_THE_COST_OF_ONE;
