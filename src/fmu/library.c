@@ -121,12 +121,17 @@ static int walk_object(struct dl_phdr_info *object, size_t size, void *context) 
     return 1;
 }
 
-static StaticsWalk walk_statics(FmuLibrary *library, bool compares) {
-    StaticsWalk walk = {.copy = &library->statics, .compares = compares};
+static const struct link_map *map_of(const FmuLibrary *library) {
+    const struct link_map *map = NULL;
+    dlinfo(library->handle, RTLD_DI_LINKMAP, (void *)&map);
+    return map;
+}
+
+static bool statics_differ(FmuLibrary *library, bool compares) {
+    StaticsWalk walk = {map_of(library), .copy = &library->statics, .compares = compares};
     if (!compares) text_clear(walk.copy);
-    dlinfo(library->handle, RTLD_DI_LINKMAP, (void *)&walk.map);
     dl_iterate_phdr(walk_object, &walk);
-    return walk;
+    return walk.differs;
 }
 
 bool fmu_library_load(FmuLibrary *library, const Fmu *fmu, FmuInterface interface, Text *note) {
@@ -139,7 +144,7 @@ bool fmu_library_load(FmuLibrary *library, const Fmu *fmu, FmuInterface interfac
         text_printf(note, "its binary cannot be loaded: %s", dlerror());
         return false;
     }
-    walk_statics(library, false);
+    if (!library->is_untidy) statics_differ(library, false);
     const int version = fmu->description.version;
     for (int type = 0; version == 3 && type < FMU_NO_NUMBER; type++) {
         find_function(library, 3, "Get", FMU_TYPE_NAMES[type], (void *)&library->three.get[type]);
@@ -151,10 +156,11 @@ bool fmu_library_load(FmuLibrary *library, const Fmu *fmu, FmuInterface interfac
 
 bool fmu_library_forget_run(FmuLibrary *library) {
     if (!library->handle) return true;
-    const StaticsWalk walk = walk_statics(library, true);
-    if (!walk.differs) return true;
+    library->is_untidy = library->is_untidy || statics_differ(library, true);
+    if (!library->is_untidy) return true;
+    text_free(&library->statics);
     Text path = {0};
-    text_add(&path, walk.map->l_name);
+    text_add(&path, map_of(library)->l_name);
     dlclose(library->handle);
     library->handle = NULL;
     const bool gone = !dlopen(path.data, RTLD_NOW | RTLD_NOLOAD);

@@ -11,6 +11,7 @@ typedef struct FmuLibrary {
     FmiCommon common;
     Fmi2 two; // in these, a function for a type that the FMU does not use may be NULL
     Fmi3 three;
+    bool is_untidy; // it has once left something behind, and is now unloaded after every run
     Text statics; // its writable memory, as it was when loaded
 } FmuLibrary;
 
