@@ -13,7 +13,7 @@ usage: ./build.sh [COMMAND]
   lint [FILE...]          check the format and run the linters
   format                  lay out the C files
   bench [ARGUMENT...]     run the benchmarks
-  fuzz TARGET [SECONDS]   fuzz a reader: study, formula, table or workbook
+  fuzz TARGET [SECONDS]   fuzz a reader: study, formula, table, workbook or fmu
   install [PREFIX]        install the program, the studies and the manual (default /usr/local)
   package                 make a .deb in build/
 
@@ -111,7 +111,7 @@ run_tests() {
 }
 
 fuzz() {
-    local target=${1:?name a target: study, formula, table or workbook}
+    local target=${1:?name a target: study, formula, table, workbook or fmu}
     need "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${CLANG_PACKAGES[@]}"
     configure build-fuzz -DCMAKE_C_COMPILER=clang -DSWEEP_FUZZ=ON
     compile build-fuzz "fuzz_$target"

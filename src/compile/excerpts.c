@@ -4,6 +4,8 @@
 
 // They are always interpreted, so they must be this many times shorter than the whole.
 enum { LEAST_GAIN = 4, MOST_NODES_OF_EXCERPT = 200 };
+// What counts with an FMU is how often it is asked, so there all signals get one, up to this size.
+enum { MOST_NODES_FOR_AN_FMU = 200000 };
 
 // Nothing but its plain operands may come from the frame.
 static bool reads_column_of_formulas(const Graph *graph, ExprList nodes) {
@@ -61,8 +63,11 @@ void build_excerpts(SystemBuilder *builder, const Bindings *outputs, const int *
             Arena scratch = {0};
             const ExprList nodes =
                 expr_reachable(builder->graph, &scratch, &output.id, 1, USES_MOTION | USES_ROW);
-            if (nodes.count <= MOST_NODES_OF_EXCERPT && LEAST_GAIN * (nodes.count + 2) <= whole &&
-                !reads_column_of_formulas(builder->graph, nodes))
+            const bool pays = builder->model->fmu
+                                  ? (long)nodes.count * plan->count <= MOST_NODES_FOR_AN_FMU
+                                  : nodes.count <= MOST_NODES_OF_EXCERPT &&
+                                        LEAST_GAIN * (nodes.count + 2) <= whole;
+            if (pays && !reads_column_of_formulas(builder->graph, nodes))
                 plan->excerpts[output.slot] = excerpt_of(builder, output, nodes, observer_of);
             arena_free(&scratch);
         }

@@ -12,7 +12,7 @@ typedef struct FmuLibrary {
     Fmi2 two; // in these, a function for a type that the FMU does not use may be NULL
     Fmi3 three;
     bool is_untidy; // it has once left something behind, and is now unloaded after every run
-    Text statics; // its writable memory, as it was when loaded
+    Text statics;   // its writable memory, as it was when loaded
 } FmuLibrary;
 
 // The FMU must be unpacked. On failure it adds the cause to `note`.

@@ -64,6 +64,7 @@ static Crossing narrow(const RootSearch *search, double time[2], double value[2]
         double values[PIECE_POINTS];
         place_points(time, guess, grain, points);
         search->signal->sample(search->signal->context, points, values);
+        const double jump = value[1] - value[0];
         for (int k = 0; k < PIECE_POINTS; k++) {
             const bool outside = !bounds_hold(search->bounds, values[k]);
             time[outside] = points[k];
@@ -73,7 +74,8 @@ static Crossing narrow(const RootSearch *search, double time[2], double value[2]
         const double share =
             (level_crossed(search->bounds, value[1]) - value[0]) / (value[1] - value[0]);
         const bool converging = time[1] - time[0] < CONVERGING * width && share >= 0 && share <= 1;
-        guess = converging ? time[0] + share * (time[1] - time[0]) : NAN;
+        guess =
+            converging && value[1] - value[0] != jump ? time[0] + share * (time[1] - time[0]) : NAN;
     }
     return (Crossing){time[0], time[1], value[1]};
 }
@@ -87,12 +89,20 @@ static bool announce(RootSearch *search, Crossing crossing) {
     return false;
 }
 
+// Some FMUs give only the sign of an event indicator. No polynomial says anything about that.
+static bool has_two_values(const Piece *piece) {
+    for (int k = 0; k < PIECE_POINTS; k++) {
+        if (piece->value[k] != piece->low && piece->value[k] != piece->high) return false;
+    }
+    return piece->low == -piece->high && piece->low < 0;
+}
+
 static Crossing locate(const RootSearch *search, const Piece *piece, int gap) {
     double time[2] = {piece->time[gap], piece->time[gap + 1]};
     double value[2] = {piece->value[gap], piece->value[gap + 1]};
     if (search->report && piece->high - piece->low < piece->rounding)
         return (Crossing){time[1], time[1], value[1]};
-    if (isnan(piece->tail)) return narrow(search, time, value, NAN);
+    if (isnan(piece->tail) || has_two_values(piece)) return narrow(search, time, value, NAN);
     const double guess =
         series_root(&piece->series, level_crossed(search->bounds, value[1]), time, value);
     const double allowed =
@@ -128,8 +138,9 @@ static bool scan(RootSearch *search, double from, double until, int depth) {
     if (!bounds_hold(search->bounds, piece.value[0]) || (exhausted && !search->report)) {
         if (announce(search, (Crossing){from, from, piece.value[0]})) return true;
     }
+    const bool may_zoom = depth < DEEPEST_ZOOM && !exhausted && !has_two_values(&piece);
     for (int gap = 0; gap < PIECE_GAPS; gap++) {
-        if (depth < DEEPEST_ZOOM && !exhausted && may_hide_crossing(search, &piece, gap)) {
+        if (may_zoom && may_hide_crossing(search, &piece, gap)) {
             if (scan(search, piece.time[gap], piece.time[gap + 1], depth + 1)) return true;
         } else if (!bounds_hold(search->bounds, piece.value[gap + 1])) {
             if (announce(search, locate(search, &piece, gap))) return true;

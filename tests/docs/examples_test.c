@@ -1,5 +1,5 @@
 // Runs the examples of the README and the manual, each page in a folder of its own that holds
-// copies of studies/ and reference/.
+// copies of studies/ and reference/, and plant.fmu.
 //
 // An ini block with a [study] section and a stop time is run and must pass. In an sh block, each
 // line that starts with "sweep " must exit 0, or N if it ends in "# exits N".
@@ -10,6 +10,7 @@
 //   <!-- not run: REASON -->  skips the block
 #include "support/files.h"
 #include "support/process.h"
+#include "support/sample_fmu.h"
 
 #include <criterion/criterion.h>
 #include <glob.h>
@@ -88,6 +89,7 @@ static int run_page(const char *path) {
     ASSERT_STATUS(RUN("mkdir", page.folder), 0);
     ASSERT_STATUS(RUN("cp", "-R", source_path("studies"), source_path("reference"), page.folder),
                   0);
+    sample_fmu_write(test_printf("%s/plant.fmu", page.folder), 2);
     char *text = strdup(scratch_read(path));
     const char *above = "";
     for (char *rest = text; rest;) {

@@ -1,5 +1,5 @@
 # ./build.sh fuzz NAME runs NAME.c, with the seeds in NAME/ and the words in NAME.dict.
-foreach(name study formula table workbook)
+foreach(name study formula table workbook fmu)
   if(SWEEP_FUZZ)
     add_executable(fuzz_${name} ${name}.c fuzz.c)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer -Wl,--wrap=file_read)

@@ -1,6 +1,7 @@
 #include "fuzz/fuzz.h"
 
 #include "base/file.h"
+#include "fmu/package.h"
 #include "sheet/sheet.h"
 #include "study/study.h"
 
@@ -12,8 +13,15 @@
 __typeof__(file_read) confined_read __asm__("__wrap_file_read");
 __typeof__(file_read) unconfined_read __asm__("__real_file_read");
 
+// The wrapped function takes no argument for it.
+static Text given_fmu; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+
 char *confined_read(Arena *arena, const char *path, size_t limit, size_t *length, Span named_at,
                     Diagnostics *diag) {
+    if (given_fmu.data && is_fmu_path(path)) {
+        *length = given_fmu.length;
+        return given_fmu.data;
+    }
     if (strncmp(path, STUDIES_FOLDER, strlen(STUDIES_FOLDER)) != 0 || strstr(path, "..")) {
         path = STUDIES_FOLDER "absent";
     }
@@ -26,6 +34,13 @@ void fuzz_study(const char *text, size_t length) {
     assert((study != NULL) == (diag.errors == 0));
     if (study) study_free(study);
     diag_free(&diag);
+}
+
+void fuzz_study_of_fmu(const char *text, size_t length, char *fmu, size_t fmu_length) {
+    given_fmu.data = fmu;
+    given_fmu.length = fmu_length;
+    fuzz_study(text, length);
+    given_fmu = (Text){0};
 }
 
 void fuzz_sheet(const void *bytes, size_t length) {
