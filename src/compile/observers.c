@@ -27,9 +27,8 @@ typedef struct ObserverLayout {
 
 static int sample_of(ObserverLayout *layout, ExprId id, int level) {
     SystemBuilder *builder = layout->builder;
-    while (!layout->outputs || builder->system.samples.level_count <= level) {
-        (void)ARENA_PUSH(layout->arena, layout->outputs, builder->system.samples.level_count);
-    }
+    if (builder->system.samples.level_count <= level)
+        builder->system.samples.level_count = level + 1;
     Bindings *outputs = &layout->outputs[level];
     if (level == layout->first_level) {
         int *known = index_table_entry(&layout->samples, layout->arena, id);
@@ -282,6 +281,8 @@ void build_observers(SystemBuilder *builder, int pass, const Reducer *extra, int
     Arena *arena = builder->frame.arena;
     ObserverLayout layout = {.builder = builder,
                              .arena = arena,
+                             // Each integral can add one level.
+                             .outputs = ARENA_NEW(arena, Bindings, study->reducer_count + 1),
                              .observer_of = ARENA_NEW(arena, int, study->reducer_count)};
     layout.in_equations =
         expr_reachable(builder->graph, arena, builder->rates, builder->system.size, USES_STATE);
