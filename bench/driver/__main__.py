@@ -1,5 +1,6 @@
 """Builds what is needed, measures what was asked for, and writes it down."""
 
+import os
 import sys
 import time
 from argparse import Namespace
@@ -110,6 +111,7 @@ def run(options: Namespace, cleanup: ExitStack) -> bool:
     }
     rig = Rig(sweep, folder / "arithmetic", options.workloads, options.rounds)
     measure(options, rig, peers, problem_of, results)
+    results.conditions["Load average, with the benchmark"] = f"{os.getloadavg()[1]:.1f}"
     conclude(options, results)
     say(f"\n{time.perf_counter() - began:.0f} s; results are in {options.out}")
     return not results.faults

@@ -93,6 +93,8 @@ def headline_table(results: Results) -> str:
 
 def readme_part(results: Results) -> str:
     text = headline_table(results)
+    if failed := dict.fromkeys(fault.split(":")[0] for fault in results.faults):
+        text += f"\nNot measured, because of a fault: {', '.join(failed)}.\n"
     left_out = [race.overheads for race in results.races if race.overheads]
     if left_out:
         compiling = _range([round(each.compiling, 1) for each in left_out], "s")
