@@ -31,7 +31,11 @@ void csv_add_text(Text *out, const char *text) {
 void csv_add_heading(Text *out, const char *name, const Unit *unit) {
     Text heading = {0};
     text_add(&heading, name);
-    if (*unit->text) text_printf(&heading, " [%s]", unit->text);
+    // The index of an FMU's x[1] would be read back as its unit.
+    const bool ends_in_one =
+        heading.length > 3 && strcmp(heading.data + heading.length - 3, "[1]") == 0;
+    if (*unit->text || ends_in_one)
+        text_printf(&heading, " [%s]", ends_in_one && !*unit->text ? "1" : unit->text);
     csv_add_text(out, text_string(&heading));
     text_free(&heading);
 }

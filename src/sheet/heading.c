@@ -89,8 +89,18 @@ typedef struct Form {
     bool is_last; // the last such opening counts, not the first
 } Form;
 
+// As in an FMU's A[1,2]. A lone x[1] is a pure number, so that element is headed "x[1] [1]".
+static bool is_index(const char *text, const char *at) {
+    const size_t digits = strspn(at + 1, "0123456789,");
+    return at[0] == '[' && at > text && at[-1] != ' ' && digits > 0 && at[digits + 1] == ']' &&
+           strcmp(at, "[1]") != 0;
+}
+
 static const char *find_opening(const char *text, Form form) {
     const char *at = strstr(text, form.opening);
+    while (at && is_index(text, at)) {
+        at = strstr(at + 1, form.opening);
+    }
     for (const char *next = at; form.is_last && next; next = strstr(next + 1, form.opening)) {
         at = next;
     }
@@ -149,6 +159,7 @@ static void doubt_brackets(Arena *arena, const char *text, SheetColumn *column) 
         const char *end = strchr(at, CLOSINGS[strchr(OPENINGS, *at) - OPENINGS]);
         if (!end) return;
         if (*at == '(' && at > text && at[-1] != ' ' && end[1] == '\0') return;
+        if (is_index(text, at)) continue;
         const char *word = trimmed_copy(arena, at + 1, (size_t)(end - at - 1));
         if (is_scaled_unit(word) || resembles_unit(word)) doubt(arena, column, DOUBT_UNIT, word);
         if (!is_unit(word) && !is_no_unit(word)) doubt(arena, column, DOUBT_REMARK, word);

@@ -103,6 +103,17 @@ Test(variables, keep_their_names_and_units) {
     cr_expect_float_eq(csv_table_number(&results, 0, "turned [deg]"), 360 / M_PI, 1e-9);
 }
 
+Test(variables, with_indices_are_read_back_from_results) {
+    static const char STUDY[] = OF_PLANT "[sweep]\n`w[1]` = 1, 2\n`w[2]` = 3\n[measure]\nsum = "
+                                         "final(weighted)\n[baseline]\nfile = known.csv\n";
+    sample_fmu_write("plant.fmu", 3);
+    ASSERT_STATUS(RUN_FMU(STUDY, "--record"), 0);
+    expect_to_pass(STUDY);
+    ASSERT_STATUS(
+        RUN_SWEEP("study.ini", "--allow-fmu", "--cases", "out/results.csv", "--out", "again"), 0);
+    cr_expect_str_eq(scratch_read("again/results.csv"), scratch_read("out/results.csv"));
+}
+
 Test(designs, search_fit_and_differentiate) {
     expect_to_pass(OF_PLANT "stop = 1 s\n[sweep]\nk = boundary(1, 4, final(x) > 0)\n[check]\n"
                             "quarter = close(k, (pi/2)^2*1 [N/m], rtol = 1e-5)\n");
