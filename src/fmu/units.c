@@ -17,7 +17,7 @@ static bool parse_spelling(Arena *arena, const char *name, Unit *unit) {
         if (raises) text_add(&text, "^");
         text_add_bytes(&text, *at == '.' ? "*" : strncmp(at, "Ohm", 3) == 0 ? "o" : at, 1);
     }
-    return !strpbrk(name, "[]#;") && unit_parse(arena, text_keep(&text, arena), unit) == NULL;
+    return unit_parse(arena, text_keep(&text, arena), unit) == NULL && !strpbrk(name, "[]#;");
 }
 
 static bool means(const Unit *unit, Dimension dimension, FmuScale scale) {

@@ -73,9 +73,9 @@ double *pool_blocks(const Pool *pool, int count) {
     return vectors(pool, count * pool->block);
 }
 
-// In vectors. Its arrays also serve to sample all lanes at three places.
+// In vectors. Its arrays also serve to sample all lanes at four places.
 static int probe_room(const Pool *pool) {
-    return larger(PIECE_POINTS / pool->width, 3);
+    return larger(PIECE_POINTS / pool->width, 4);
 }
 
 static void make_probe(Pool *pool) {

@@ -153,3 +153,12 @@ Test(axes, that_change_no_measure_draw_a_warning) {
         cr_expect_null(strstr(said, "the axis 'k'"));
     }
 }
+
+Test(cosimulation, integrates_its_straight_lines) {
+    expect_to_pass(
+        COSIMULATED
+        "stop = 1 s\nstep = 0.5\n[parameters]\nk = 0\n[initial]\nbody.v = 1 m/s\n[check]\n"
+        "timed = close(integral(x*t), 5/6*1 [m*s^2], rtol = 1e-12)\n"
+        "running = close(max(integral(x) - 1.6 [m/s]*t*1 [s] + 1 [m*s], from = 0.1 [s]), 0.945 "
+        "[m*s])\n");
+}

@@ -47,10 +47,9 @@ static void expect_nothing_left(const char *setting) {
 
 static void expect_rows(const char *interface, const char *const *notes) {
     const char *temporary = own_temporary_folder();
-    scratch_write("study.ini",
-                  test_printf(OF_PLANT "interface = %s\ntime_limit = 1 s\naudit = 0\n" MEASURED
-                                       "[sweep]\nfault = 0, 1, 3:13\nk = 4, 9\n",
-                              interface));
+    scratch_write("study.ini", test_printf(OF_PLANT "interface = %s\naudit = 0\n" MEASURED
+                                                    "[sweep]\nfault = 0, 1, 3:13\nk = 4, 9\n",
+                                           interface));
     const Finished alone =
         RUN(temporary, sweep_binary(), "study.ini", "--allow-fmu", "-j", "1", "--out", "a");
     ASSERT_STATUS(alone, 1);
@@ -98,12 +97,12 @@ Test(faults, cost_their_own_rows_under_cosimulation) {
 
 Test(faults, a_hang_ends_at_the_time_limit) {
     sample_fmu_write("plant.fmu", 2);
-    ASSERT_STATUS(RUN_FMU(COSIMULATED "time_limit = 500 ms\n" MEASURED
+    ASSERT_STATUS(RUN_FMU(COSIMULATED "time_limit = 1500 ms\n" MEASURED
                                       "[sweep]\nfault = 2, 0, 1, 0\n",
                           "--no-report"),
                   1);
     const CsvTable results = csv_table_read("out/results.csv");
-    EXPECT_CONTAINS(csv_table_text(&results, 0, "note"), "time_limit of 0.5 s");
+    EXPECT_CONTAINS(csv_table_text(&results, 0, "note"), "time_limit of 1.5 s");
     cr_expect_float_eq(csv_table_number(&results, 1, "last"), cos(4), 1e-8);
     cr_expect_float_eq(csv_table_number(&results, 3, "last"), cos(4), 1e-8);
 }

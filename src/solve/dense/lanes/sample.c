@@ -8,11 +8,30 @@ static void sample_node(Pool *pool, int level, int node, LaneSet lanes) {
                 pool->sample_count);
 }
 
+// One run that takes many short steps: calling the kernel would cost more than running it.
+static void sample_later_nodes_at_once(Pool *pool, int level) {
+    const Step *step = &pool->step;
+    const int count = step->nodes.count - 1;
+    Kernel *kernel = pool->system->samples.kernels[level];
+    for (int node = 1; node <= count && kernel->uses_time; node++) {
+        as_lanes(pool->probe.times)[node - 1] =
+            *(const Lanes *)times_at(pool, kernel, step->nodes.at[node]);
+    }
+    pool->probe.level = -1;
+    kernel_call(kernel, &(KernelCall){count, 0, pool->block, pool->sample_count, pool->batch.record,
+                                      pool->probe.times, step->y[1], pool_samples(pool, 1),
+                                      pool->registers});
+}
+
 void sample_nodes(Pool *pool, int level, LaneSet lanes) {
     // The first node's samples are those of the last step's end, unless the lane was disturbed.
     sample_node(pool, level, 0,
                 level == 0 ? pool->batch.stale_samples & pool->batch.active : lanes);
     pool->batch.stale_samples = 0;
+    if (pool->method->family == FAMILY_COSIMULATION) {
+        if (lanes) sample_later_nodes_at_once(pool, level);
+        return;
+    }
     for (int node = 1; node < pool->step.nodes.count; node++) {
         sample_node(pool, level, node, lanes);
     }
