@@ -122,7 +122,8 @@ static void print_findings(Job *job, const Findings *findings) {
         for (int k = 0; k < comparison->detail_count; k++)
             print_line("", comparison->details[k]);
     }
-    if (findings->audit.run_count > 0) print_line("audit", findings->audit.message);
+    if (findings->audit.run_count > 0 || job->study->model->fmu)
+        print_line("audit", findings->audit.message);
     if (findings->convergence) print_line("convergence", findings->convergence->message);
     if (job->execution.no_report) {
         print_line("results", job->table.path);

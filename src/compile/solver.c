@@ -85,13 +85,16 @@ static bool compile_side_solvers(Solver *solver, Diagnostics *diag) {
     return side->widened != NULL;
 }
 
-// Other settings than the study's own are tighter ones, whose runs take longer.
-static bool isolate_fmu(Solver *solver, bool has_own_settings, Diagnostics *diag) {
+// Runs at tighter settings than the study's own take longer.
+static bool isolate_fmu(Solver *solver, Diagnostics *diag) {
     enum { PATIENCE = 10 };
     if (!solver->study->model->fmu) return true;
     const InProcess work = {solver, solver_run, solver_keep_signals, solver_trace_own};
+    const bool is_tighter = solver->settings.tolerance_scale < 1 || solver->settings.step_scale < 1;
+    // Threads make solvers of the same study, and only the first may unpack its FMU.
+#pragma omp critical(isolation)
     solver->isolation = isolation_new(solver->study, &solver->passes[0]->system, work,
-                                      has_own_settings ? 1 : PATIENCE, diag);
+                                      is_tighter ? PATIENCE : 1, diag);
     return solver->isolation != NULL;
 }
 
@@ -101,7 +104,7 @@ Solver *solver_new(const Study *study, const SolverSettings *settings, Diagnosti
                        .settings = settings ? *settings : study->solver,
                        .graph = graph_copy(study->model->graph)};
     solver->passes = ARENA_NEW(&solver->arena, SystemBuilder *, study->pass_count);
-    if (!compile_passes(solver, diag) || !isolate_fmu(solver, !settings, diag) ||
+    if (!compile_passes(solver, diag) || !isolate_fmu(solver, diag) ||
         !compile_side_solvers(solver, diag)) {
         solver_free(solver);
         return NULL;

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 const char *const FMU_TYPE_NAMES[] = {"Float64", "Float32", "Int8",  "UInt8",  "Int16",   "UInt16",
@@ -125,9 +126,11 @@ static double read_sizes(const Resolver *resolver, const DeclaredVariable *decla
 static const char *element_name(Arena *arena, const char *name, const int *sizes, int count,
                                 int element) {
     if (count == 0) return name;
-    int indices[MOST_DIMENSIONS];
-    for (int i = count - 1; i >= 0; element /= sizes[i--]) {
-        indices[i] = element % sizes[i] + 1;
+    int indices[MOST_DIMENSIONS] = {0};
+    for (int i = count - 1; i >= 0; i--) {
+        const div_t parts = div(element, sizes[i]);
+        indices[i] = parts.rem + 1;
+        element = parts.quot;
     }
     Text text = {0};
     text_printf(&text, "%.*s", LONGEST_ARRAY_NAME, name);
@@ -155,7 +158,7 @@ static void add_elements(Resolver *resolver, const DeclaredVariable *declared, c
 }
 
 static bool add_variable(Resolver *resolver, DeclaredVariable *declared) {
-    int sizes[MOST_DIMENSIONS];
+    int sizes[MOST_DIMENSIONS] = {0};
     const double size = read_sizes(resolver, declared, sizes);
     const double reference = attribute_number(declared->attributes, "valueReference", -1);
     if (xml_attribute(declared->attributes, "name")[0] == '\0')

@@ -42,7 +42,7 @@ double fmu_run_advance(FmuRun *run, const Present *present, const double *inputs
 const char *fmu_run_close(FmuRun *run);
 
 // The routine of an FmuQuery. Outside a run its outcomes are NaN.
-void fmu_answer(const void *query, double *slots);
+void fmu_answer(const void *plan, double *slots);
 int fmu_query_arguments(const FmuQuery *query);
 int fmu_query_outcomes(const FmuQuery *query);
 

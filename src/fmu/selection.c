@@ -16,7 +16,8 @@
 
 typedef struct TypedSelection {
     FmuType type;
-    FmuType stored; // a truth of FMI 2 is an int
+    FmuType stored;              // a truth of FMI 2 is an int
+    const char *getter, *setter; // the names of the functions, for notes
     uint32_t *references;
     size_t reference_count, value_count;
     void *values;
@@ -91,6 +92,11 @@ FmuSelection fmu_select(Arena *arena, int version, FmuPorts ports) {
                 *ARENA_PUSH(arena, own.ports.items, own.ports.count) = ports.items[i];
         }
         if (own.ports.count == 0) continue;
+        const char *noun = version == 3 || type == FMU_BOOLEAN ? FMU_TYPE_NAMES[type]
+                           : type == FMU_INT32                 ? "Integer"
+                                                               : "Real";
+        own.getter = arena_printf(arena, "Get%s", noun);
+        own.setter = arena_printf(arena, "Set%s", noun);
         lay_out(arena, &own);
         *ARENA_PUSH(arena, selection.types, selection.type_count) = own;
     }
@@ -117,7 +123,7 @@ void fmu_get(FmuInstance *instance, FmuSelection selection, double *values) {
         const TypedSelection *own = &selection.types[k];
         const int status = transfer(instance, own, false);
         const bool declined = status == FMI_DISCARD && instance->interface == FMU_EXCHANGE;
-        const bool got = !declined && fmu_check(instance, status, "Get...");
+        const bool got = !declined && fmu_check(instance, status, own->getter);
         for (int i = 0; i < own->ports.count; i++) {
             const FmuPort port = own->ports.items[i];
             const double value = got ? load_value(own, own->positions[i]) : NAN;
@@ -139,6 +145,6 @@ void fmu_set(FmuInstance *instance, FmuSelection selection, const double *values
                          port.variable->name, FMU_TYPE_NAMES[own->type], value, instance->time);
             }
         }
-        fmu_check(instance, transfer(instance, own, true), "Set...");
+        fmu_check(instance, transfer(instance, own, true), own->setter);
     }
 }

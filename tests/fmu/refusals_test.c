@@ -81,7 +81,7 @@ Test(archives, name_what_is_wrong_with_them) {
 }
 
 Test(archives, are_not_trusted) {
-    enum { HUGE_BYTES = 32 << 20 };
+    enum { HUGE_BYTES = 28 << 20 };
     const char *const paths[] = {"../escaped", "resources\\..\\..\\escaped",
                                  scratch_path("escaped")};
     ZipMember *members = sample_fmu_members(2);

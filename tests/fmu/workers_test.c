@@ -67,8 +67,9 @@ static void expect_rows(const char *interface, const char *const *notes) {
                                row);
         }
     }
-    ASSERT_STATUS(
-        RUN(temporary, sweep_binary(), "study.ini", "--allow-fmu", "-j", "3", "--out", "b"), 1);
+    ASSERT_STATUS(RUN(temporary, sweep_binary(), "study.ini", "--allow-fmu", "-j", "3", "--out",
+                      "b", "--no-report"),
+                  1);
     cr_expect_str_eq(scratch_read("a/results.csv"), scratch_read("b/results.csv"));
     expect_nothing_left(temporary);
 }

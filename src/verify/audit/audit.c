@@ -64,6 +64,7 @@ typedef struct Auditor {
     const Rerun *explained; // the run that `divergence` is of
     Divergence divergence;
     int explained_count;
+    bool has_begun;
 } Auditor;
 
 // "; " and what to do, or nothing.
@@ -263,6 +264,12 @@ static void compare_run(Auditor *auditor, const AuditedRun *audited) {
 }
 
 static void solve_batch(Auditor *auditor, AuditedRun *audited, size_t count) {
+    // An FMU's solver forks as it is made, which is best done while no other thread is at work.
+    if (auditor->verifier->study->model->fmu && count > 0 && !auditor->has_begun) {
+        solve_again(&auditor->opinion, audited++);
+        count--;
+    }
+    auditor->has_begun = true;
 #pragma omp parallel for schedule(dynamic)                                                         \
     num_threads(auditor->verifier->request->threads) if (count > 1) default(none)                  \
         shared(auditor, audited, count)

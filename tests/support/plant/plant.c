@@ -25,7 +25,7 @@ typedef enum Fault {
     USES_OPENMP,
 } Fault;
 
-enum { SUBSTEPS = 8, LEAK_BYTES = 48 << 20 };
+enum { SUBSTEPS = 8, LEAK_BYTES = 4 << 20 };
 
 // As some exporters' code has it: shared by all instances, and never reset.
 static double spoiled; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
