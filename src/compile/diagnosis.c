@@ -114,6 +114,7 @@ static int fastest_state(const Inspection *in) {
     int fastest = 0;
     double most = -1;
     for (int i = 0; i < builder->system.size; i++) {
+        if (builder->model->states[builder->state_of[i]].is_hidden) continue;
         const double size =
             fabs(in->leaves.state[i]) + in->leaves.mode[builder->system.record.atol + i] /
                                             in->leaves.mode[builder->system.record.rtol + i];

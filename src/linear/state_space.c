@@ -334,7 +334,9 @@ static const char *describe_drift(StateSpace *space, Arena *arena) {
     for (int i = 0; i < by_rate->count; i++) {
         const Partial *entry = &by_rate->entries[i];
         const double term = fabs(point->by_rate[i] * point->rates[entry->index]);
-        if (entry->root != unbalanced || term <= largest) continue;
+        if (entry->root != unbalanced || term <= largest ||
+            point->model->states[entry->index].is_multiplier)
+            continue;
         state = entry->index;
         largest = term;
     }

@@ -204,12 +204,13 @@ static void subtract_row(Solve *solve, int pivot, int other) {
 
 // 1/pivot, exactly so down to a size of `least`, and from there smoothly to zero.
 static ExprId fading_inverse(Graph *g, ExprId pivot, ExprId least) {
-    const ExprId size = expr_unary(g, OP_ABS, pivot);
-    const ExprId inverse = expr_div(g, EXPR_ONE, expr_binary(g, OP_MAX, size, least));
-    const ExprId share =
-        expr_binary(g, OP_MIN, expr_mul(g, size, expr_div(g, EXPR_ONE, least)), EXPR_ONE);
-    const ExprId easing = expr_sub(g, expr_mul(g, expr_const(g, 3), share), expr_const(g, 4));
-    return expr_mul(g, expr_mul(g, expr_mul(g, share, share), easing), inverse);
+    const ExprId most = expr_div(g, EXPR_ONE, least);
+    const ExprId share = expr_mul(g, pivot, most); // from -1 to 0, where it fades
+    const ExprId square = expr_mul(g, share, share);
+    const ExprId easing = expr_add(g, expr_mul(g, expr_const(g, 3), share), expr_const(g, 4));
+    return expr_select(g, expr_binary(g, OP_BELOW, square, EXPR_ONE),
+                       expr_neg(g, expr_mul(g, expr_mul(g, square, most), easing)),
+                       expr_div(g, EXPR_ONE, pivot));
 }
 
 static void eliminate(Solve *solve, int pivot) {

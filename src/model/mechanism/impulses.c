@@ -99,26 +99,58 @@ static ExprId *values_after(ImpulsePass *p, const Event *event, Arena *arena) {
     return values;
 }
 
-// Lets the speeds that the event does not set take an impulse, and gives the values after that.
-static ExprId *add_impulse(ImpulsePass *p, Event *event, const bool *is_set, const ExprId *push,
-                           Arena *arena) {
+static const MassMetric *metric_of(ImpulsePass *p) {
+    if (!p->model->mechanism.metric.weights) p->model->mechanism.metric = mass_metric(p->pass);
+    return &p->model->mechanism.metric;
+}
+
+// Adds actions for what the projection changes, and to `values`, which are those after the event.
+// Each multiplier takes its impulse too, so that the limit of many bounces has the right reactions.
+// The projection's MODE leaves stand for the formulas `before` the event.
+static void add_impulse(ImpulsePass *p, Event *event, const Projection *projection, ExprId *values,
+                        const ExprId *before, Arena *arena) {
     const Mechanism *mechanism = &p->model->mechanism;
-    if (!mechanism->metric.weights) p->model->mechanism.metric = mass_metric(p->pass);
-    bool *is_free = ARENA_NEW(arena, bool, mechanism->count);
-    for (int j = 0; j < mechanism->count; j++) {
+    const int n = mechanism->count;
+    const int size = n + mechanism->constraint_count;
+    ExprId *changes = project(p->model, arena, projection);
+    expr_substitute(p->graph, changes, size, OP_STATE, values);
+    if (before) expr_substitute(p->graph, changes, size, OP_MODE, before);
+    for (int i = 0; i < size; i++) {
+        const int state =
+            i < n ? mechanism->coordinates[i] + 1 : mechanism->constraints[i - n].multiplier;
+        values[state] = expr_add(p->graph, values[state], changes[i]);
+        if (changes[i] != EXPR_ZERO) set_action(p, event, state, values[state]);
+    }
+}
+
+// The event is taken as a blow on the coordinates whose speeds it sets. Gives the values after it.
+static ExprId *follow_event(ImpulsePass *p, Event *event, const bool *is_set, Arena *arena) {
+    Graph *graph = p->graph;
+    const Mechanism *mechanism = &p->model->mechanism;
+    const int n = mechanism->count;
+    ExprId *values = values_after(p, event, arena);
+    ExprId *before = ARENA_NEW(arena, ExprId, n + mechanism->constraint_count);
+    bool *is_free = ARENA_NEW(arena, bool, n);
+    for (int j = 0; j < n; j++) {
+        before[j] = expr_leaf(graph, OP_STATE, mechanism->coordinates[j] + 1);
         is_free[j] = !is_set[mechanism->coordinates[j] + 1];
     }
-    ExprId *changes = project(p->model, arena,
-                              &(Projection){mechanism->metric, is_free, push,
-                                            constraint_residuals(p->model, arena, LEVEL_SPEED),
-                                            .compliance = EXPR_ZERO});
-    ExprId *values = values_after(p, event, arena);
-    expr_substitute(p->graph, changes, mechanism->count, OP_STATE, values);
-    for (int j = 0; j < mechanism->count; j++) {
-        const int speed = mechanism->coordinates[j] + 1;
-        values[speed] = expr_add(p->graph, values[speed], changes[j]);
-        if (changes[j] != EXPR_ZERO) set_action(p, event, speed, values[speed]);
+    const Partials mass = metric_of(p)->mass;
+    ExprId *push = ARENA_NEW(arena, ExprId, n);
+    for (const Partial *entry = mass.entries; entry < mass.entries + mass.count; entry++) {
+        if (is_free[entry->index]) continue;
+        const ExprId change =
+            expr_sub(graph, before[entry->index], expr_leaf(graph, OP_MODE, entry->index));
+        push[entry->root] =
+            expr_sub(graph, push[entry->root], expr_mul(graph, entry->value, change));
     }
+    ExprId *residuals = constraint_residuals(p->model, arena, LEVEL_SPEED);
+    for (int k = 0; k < mechanism->constraint_count; k++) {
+        before[n + k] = residuals[k];
+        residuals[k] = expr_sub(graph, residuals[k], expr_leaf(graph, OP_MODE, n + k));
+    }
+    add_impulse(p, event, &(Projection){*metric_of(p), is_free, push, .residual = residuals},
+                values, before, arena);
     return values;
 }
 
@@ -174,7 +206,7 @@ static void complete_event(ImpulsePass *p, Event *event) {
     const int m = p->model->mechanism.constraint_count;
     if (find_state(p->graph, constraint_residuals(p->model, &arena, LEVEL_SPEED), m, is_set) >= 0) {
         if (p->broken < 0) add_broken_state(p);
-        note_broken_constraint(p, event, add_impulse(p, event, is_set, NULL, &arena), &arena);
+        note_broken_constraint(p, event, follow_event(p, event, is_set, &arena), &arena);
     }
     for (int i = 0; i < p->switch_count; i++) {
         ExprId side = p->switches[i];
@@ -207,7 +239,10 @@ static bool add_impulse_event(ImpulsePass *p) {
                       ? EXPR_ZERO
                       : expr_sub(graph, push[j], mechanism->momenta[j]);
     }
-    add_impulse(p, &event, ARENA_NEW(&p->scratch, bool, model->state_count), push, &p->scratch);
+    const Projection projection = {*metric_of(p), .push = push,
+                                   .residual =
+                                       constraint_residuals(model, &p->scratch, LEVEL_SPEED)};
+    add_impulse(p, &event, &projection, values_after(p, &event, &p->scratch), NULL, &p->scratch);
     for (int i = 0; i < p->switch_count; i++) {
         const ExprId same = expr_binary(graph, OP_EQUAL, p->switches[i],
                                         expr_leaf(graph, OP_STATE, p->first_side + i));

@@ -5,9 +5,9 @@
 #include <strings.h>
 
 // For GSL the controller sizes the stretch that one polynomial spans; GSL chooses its own steps.
-#define GSL_STEPPER(stepper, its_order, jacobian)                                                  \
+#define GSL_STEPPER(stepper, its_order, ...)                                                       \
     {                                                                                              \
-        "gsl:" stepper, FAMILY_GSL, its_order, 9, .needs_jacobian = (jacobian), .controller = {    \
+        "gsl:" stepper, FAMILY_GSL, its_order, 9, .needs_jacobian = __VA_ARGS__, .controller = {   \
             0.8,                                                                                   \
             0.125,                                                                                 \
             0                                                                                      \
@@ -32,12 +32,12 @@ const Method METHODS[] = {
     GSL_STEPPER("rkf45", 5, false),
     GSL_STEPPER("rkck", 5, false),
     GSL_STEPPER("rk8pd", 8, false),
-    GSL_STEPPER("msadams", 12, false),
+    GSL_STEPPER("msadams", 12, false, .keeps_history = true),
     GSL_STEPPER("rk1imp", 1, true),
     GSL_STEPPER("rk2imp", 2, true),
     GSL_STEPPER("rk4imp", 4, true),
     GSL_STEPPER("bsimp", 12, true),
-    GSL_STEPPER("msbdf", 5, true),
+    GSL_STEPPER("msbdf", 5, true, .keeps_history = true),
 };
 
 const int METHOD_COUNT = (int)(sizeof METHODS / sizeof *METHODS);

@@ -25,7 +25,8 @@ typedef struct Method {
     const char *name;
     Family family;
     int order;
-    int nodes; // at which a step gives its dense output: 5 or 9
+    int nodes;          // at which a step gives its dense output: 5 or 9
+    bool keeps_history; // of earlier steps, which a change of the states would contradict
     bool fixed_step;
     bool needs_jacobian, needs_series;
     bool stiffly_accurate; // it solves algebraic equations, and ends a step on the slow course

@@ -13,7 +13,8 @@ LaneSet project_lanes(Pool *pool) {
     call_kernel(pool, constraints->projection, lanes, pool->step.end, y, projected, stride);
     LaneSet broken = 0;
     for (int v = 0; v < pool->batch.vectors; v++, y += pool->size, projected += stride) {
-        const Mask moves = mask_of(lanes & ~pool->step.at_event, v);
+        const Mask moves =
+            mask_of(pool->method->keeps_history ? 0 : lanes & ~pool->step.at_event, v);
         for (int k = 0; k < constraints->count; k++) {
             y[constraints->states[k]] =
                 lanes_choose(moves, projected[k], y[constraints->states[k]]);
