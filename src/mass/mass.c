@@ -216,21 +216,20 @@ static ExprId fading_inverse(Graph *g, ExprId pivot, ExprId least) {
 static void eliminate(Solve *solve, int pivot) {
     MassRow *row = &solve->rows[pivot];
     MassBlock *block = &block_of(solve, pivot)->matrix;
-    if (block_of(solve, pivot)->has_constraints) {
-        block->definite = true; // as far as pivoting goes, in this order
-    } else if (!block->definite && block->size <= LARGEST_ALWAYS_PIVOTED) {
+    // With the constraints' pivots last, no row needs exchanging, and the others' pivots only grow.
+    const bool bordered = block_of(solve, pivot)->has_constraints;
+    if (!bordered && !block->definite && block->size <= LARGEST_ALWAYS_PIVOTED)
         block->symmetric = false;
-    }
-    for (int i = 0; i < row->user_count && !block->symmetric && !block->definite; i++) {
+    for (int i = 0; i < row->user_count && !bordered && !block->symmetric && !block->definite;
+         i++) {
         const int other = row->users[i];
         if (other != pivot && !solve->rows[other].done) exchange_if_larger(solve, pivot, other);
     }
     Graph *g = solve->graph;
-    const ExprId left = get(solve, pivot, pivot);
-    row->inverse_pivot =
-        row->least_pivot != EXPR_ZERO
-            ? fading_inverse(g, left, row->least_pivot)
-            : expr_div(g, EXPR_ONE, checked_pivot(g, left, row->first_diagonal, block->definite));
+    ExprId size = get(solve, pivot, pivot);
+    if (!bordered) size = checked_pivot(g, size, row->first_diagonal, block->definite);
+    row->inverse_pivot = row->least_pivot != EXPR_ZERO ? fading_inverse(g, size, row->least_pivot)
+                                                       : expr_div(g, EXPR_ONE, size);
     row->done = true;
     for (int i = 0; i < row->user_count; i++) {
         if (!solve->rows[row->users[i]].done) subtract_row(solve, pivot, row->users[i]);
