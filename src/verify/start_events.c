@@ -60,6 +60,7 @@ static bool any_may_hold(Start *start, const double *parameters) {
     start->leaves.parameter = parameters;
     evaluator_run(start->states, &start->leaves, start->state);
     start->leaves.time = start->state[start->model->state_count];
+    if (start->model->fmu) return true; // only it knows its start values
     evaluator_run(start->inputs, &start->leaves, start->input);
     evaluator_run(start->conditions, &start->leaves, start->truth);
     for (int e = 0; e < start->model->event_count; e++) {

@@ -162,3 +162,11 @@ Test(cosimulation, integrates_its_straight_lines) {
         "running = close(max(integral(x) - 1.6 [m/s]*t*1 [s] + 1 [m*s], from = 0.1 [s]), 0.945 "
         "[m*s])\n");
 }
+
+// Beside the terms that cancel in it, the difference between the two methods is nothing.
+Test(exchange, audits_a_measure_that_cancels) {
+    expect_to_pass(OF_PLANT
+                   "[initial]\nn = 0\n[events]\nlow = when clearance < 10 [m] then n = n + "
+                   "1\n[measure]\nlost = final(stored) - initial(stored)\n"
+                   "lows = count(low)\n[check]\nlittle = abs(lost) < 1e-6 [J] and lows == 1\n");
+}

@@ -3,6 +3,7 @@
 #include "expr/evaluate.h"
 #include "expr/walk.h"
 #include "study/shapes.h"
+#include "system/hidden_state.h"
 
 #include <math.h>
 
@@ -44,7 +45,8 @@ static double *find_peaks(Gauge *gauge, const Graph *graph, ExprList nodes, int 
         const Node *node = &graph->nodes[nodes.ids[i]];
         roots[i] = node->uses & USES_ROW ? EXPR_NONE : nodes.ids[i];
         moves = moves || node->uses & USES_MOTION;
-        if (!is_traced_leaf(node->op)) continue;
+        const bool of_fmu = node->op == OP_OUTCOME && gauge->study->model->fmu;
+        if (!is_traced_leaf(node->op) && !of_fmu) continue;
         signals[signal_count++] = (Signal){"", {.text = "", .factor = 1}, nodes.ids[i], pass};
         if (node->index >= slot_count) slot_count = node->index + 1;
     }
@@ -62,14 +64,20 @@ static double *find_peaks(Gauge *gauge, const Graph *graph, ExprList nodes, int 
                      .state = slots[OP_STATE],
                      .rate = slots[OP_RATE],
                      .input = slots[OP_INPUT],
-                     .integral = slots[OP_INTEGRAL]};
+                     .integral = slots[OP_INTEGRAL],
+                     .mode = ARENA_NEW(arena, double, HIDDEN_SLOTS)};
     Evaluator *evaluator = evaluator_new(graph, arena, roots, nodes.count);
     double *values = ARENA_NEW(arena, double, nodes.count);
     double *peaks = ARENA_NEW(arena, double, nodes.count);
     for (size_t point = 0; point < trace.count; point++) {
         leaves.time = trace.times[point];
         for (int s = 0; s < signal_count; s++) {
-            *leaf_slot(slots, &graph->nodes[signals[s].value]) = trace.values[s][point];
+            const Node *node = &graph->nodes[signals[s].value];
+            const double value = trace.values[s][point];
+            // An FMU cannot be asked from here, so formulas take its variables as 0.
+            double *slot = node->op == OP_OUTCOME ? &peaks[expr_position(nodes, signals[s].value)]
+                                                  : leaf_slot(slots, node);
+            *slot = node->op == OP_OUTCOME ? fmax(*slot, fabs(value)) : value;
         }
         evaluator_run(evaluator, &leaves, values);
         for (int i = 0; i < nodes.count; i++) {
