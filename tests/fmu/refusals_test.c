@@ -41,6 +41,7 @@ Test(studies, name_what_an_fmu_cannot_do) {
         {"[measure]\nm = max(stored')", "needs the model's formulas"},
         {"interface = cosimulation\n[measure]\nm = max(x')", "needs the model's formulas"},
         {"interface = cosimulation\n[equations]\ny' = x", "use interface = exchange"},
+        {"[inputs]\nF = -friction(body.v, 1 [N])", "friction() needs the model's formulas"},
         {"method = taylor", "taylor needs the model's formulas"},
         {"time_limit = 0", "above zero"},
         {"[parts]\nother = plant.fmu", "an FMU cannot be a part"},

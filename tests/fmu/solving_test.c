@@ -57,6 +57,11 @@ Test(inputs, jump_at_their_times) {
     expect_to_pass(COSIMULATED "step = 0.1\n" DRIVEN);
 }
 
+Test(inputs, switch_on_the_motion) {
+    expect_to_pass(OF_PLANT "stop = pi\n[inputs]\nF = -sign(body.v)*0.4 [N]\n[check]\n"
+                            "braked = close(final(x), 0.6 [m], rtol = 1e-7)\n");
+}
+
 Test(inputs, close_loops) {
     expect_to_pass(OF_PLANT "[inputs]\nF = -5 [N/m]*x\n[check]\n"
                             "stiffer = close(final(x), cos(6)*1 [m], rtol = 1e-7)\n");

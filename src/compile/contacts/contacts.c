@@ -101,6 +101,8 @@ static bool try_contacts(SystemBuilder *builder, ExprId *residuals, bool with_sw
 
 // A switch that the rates do not depend on linearly, as on one in a mass, cannot slide.
 bool add_contacts(SystemBuilder *builder, ExprId *residuals, Diagnostics *diag) {
+    // How an FMU answers a force is not known, so nothing slides or rests in its model.
+    if (builder->model->fmu) return try_contacts(builder, residuals, false);
     unroll_sudden_loops(builder->graph, residuals, builder->system.size);
     return try_contacts(builder, residuals, true) || try_contacts(builder, residuals, false) ||
            diag_error(diag, builder->model->equations[0].span,

@@ -44,7 +44,8 @@ static Value lower_if(Lowerer *lowerer, const Scope *scope, const Tree *call) {
 static Value lower_friction(Lowerer *lowerer, const Scope *scope, const Tree *call) {
     static const char *const KEYWORDS[] = {"breakaway", NULL};
     Graph *graph = lowerer->graph;
-    if (!lower_check_call(lowerer, call, 2, tree_keyword(call, "breakaway") ? 2 : 3, KEYWORDS,
+    if (lower_needs_formulas(lowerer, call->span, "friction()") ||
+        !lower_check_call(lowerer, call, 2, tree_keyword(call, "breakaway") ? 2 : 3, KEYWORDS,
                           "friction(speed, sliding) or friction(speed, sliding, breakaway)"))
         return (Value){0};
     const ExprId speed = lower_operand(lowerer, scope, call->items[0]).value.id;
