@@ -1,5 +1,7 @@
 #include "sheet/header.h"
 
+#include "sheet/unit_words.h"
+
 #include "sheet/heading.h"
 #include "sheet/place.h"
 

@@ -5,14 +5,6 @@
 
 #include <string.h>
 
-bool is_among(const char *words, const char *text) {
-    const size_t length = strlen(text);
-    for (const char *end = strchr(words, ' '); end; words = end + 1, end = strchr(words, ' ')) {
-        if ((size_t)(end - words) == length && strncasecmp(words, text, length) == 0) return true;
-    }
-    return false;
-}
-
 bool is_no_unit(const char *text) {
     return is_among("- – — 1 none ", text);
 }

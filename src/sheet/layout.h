@@ -33,7 +33,5 @@ size_t row_count_numbers(const Grid *grid, size_t row);
 bool row_is_comment(const Grid *grid, size_t row);
 // "-" and the like, which stand for no unit.
 bool is_no_unit(const char *text);
-// Whether `text` is among the `words`, each of which ends in a blank, in any letter case.
-bool is_among(const char *words, const char *text);
 
 #endif

@@ -1,7 +1,7 @@
 // The label alone is not enough, since a case may be called "total": the numbers must agree too.
 #include "sheet/totals.h"
 
-#include "sheet/layout.h"
+#include "sheet/unit_words.h"
 
 #include <math.h>
 #include <string.h>

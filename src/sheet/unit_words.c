@@ -1,12 +1,19 @@
 #include "sheet/unit_words.h"
 
-#include "sheet/layout.h"
 #include "syntax/unit.h"
 
 #include <ctype.h>
 #include <string.h>
 
 enum { LONGEST_UNIT = 64 };
+
+bool is_among(const char *words, const char *text) {
+    const size_t length = strlen(text);
+    for (const char *end = strchr(words, ' '); end; words = end + 1, end = strchr(words, ' ')) {
+        if ((size_t)(end - words) == length && strncasecmp(words, text, length) == 0) return true;
+    }
+    return false;
+}
 
 static bool parse(const char *text, Unit *unit) {
     if (text[0] == '\0' || strlen(text) > LONGEST_UNIT) return false;

@@ -4,6 +4,9 @@
 
 #include <stdbool.h>
 
+// Whether `text` is among the `words`, each of which ends in a blank, in any letter case.
+bool is_among(const char *words, const char *text);
+
 bool is_unit(const char *text);
 // Whether it is a unit with a factor or an offset: one whose loss would change a number.
 bool is_scaled_unit(const char *text);

@@ -19,14 +19,14 @@ typedef struct Members {
     size_t count;
 } Members;
 
-typedef struct Space {
+typedef struct AxisSpace {
     const Survey *survey;
     int axis_count;
     Scale *ranges; // by axis
     Arena *arena;
-} Space;
+} AxisSpace;
 
-static const char *box_text(const Space *space, const Interval *box) {
+static const char *box_text(const AxisSpace *space, const Interval *box) {
     const Survey *survey = space->survey;
     const double slack = survey->is_grid ? 0 : DRAWN_SLACK;
     const char *text = NULL;
@@ -52,7 +52,7 @@ static const char *box_text(const Space *space, const Interval *box) {
 }
 
 // The share of the design that a box takes. A single level has the width of a step.
-static double box_share(const Space *space, const Interval *box) {
+static double box_share(const AxisSpace *space, const Interval *box) {
     const Survey *survey = space->survey;
     double share = 1;
     for (const Factor *f = survey->factors; f < survey->factors + survey->factor_count; f++) {
@@ -66,7 +66,7 @@ static double box_share(const Space *space, const Interval *box) {
     return share;
 }
 
-static Interval *empty_box(const Space *space) {
+static Interval *empty_box(const AxisSpace *space) {
     Interval *box = ARENA_NEW(space->arena, Interval, space->axis_count);
     for (int a = 0; a < space->axis_count; a++) {
         box[a] = (Interval){INFINITY, -INFINITY};
@@ -74,7 +74,7 @@ static Interval *empty_box(const Space *space) {
     return box;
 }
 
-static void widen_box(const Space *space, Interval *box, const Row *row) {
+static void widen_box(const AxisSpace *space, Interval *box, const Row *row) {
     for (int a = 0; a < space->axis_count; a++) {
         box[a] =
             (Interval){fmin(box[a].low, row->parameters[a]), fmax(box[a].high, row->parameters[a])};
@@ -88,7 +88,7 @@ typedef struct Cut {
     double share; // of the design that the two boxes take
 } Cut;
 
-static void try_cuts(const Space *space, Members members, int axis, Cut *best) {
+static void try_cuts(const AxisSpace *space, Members members, int axis, Cut *best) {
     const size_t count = members.count < CUT_SAMPLE ? members.count : CUT_SAMPLE;
     const Row *rows[CUT_SAMPLE];
     double values[CUT_SAMPLE] = {0}, below[CUT_SAMPLE];
@@ -112,7 +112,7 @@ static void try_cuts(const Space *space, Members members, int axis, Cut *best) {
     }
 }
 
-static Interval *box_of(const Space *space, Members members) {
+static Interval *box_of(const AxisSpace *space, Members members) {
     Interval *box = empty_box(space);
     for (size_t i = 0; i < members.count; i++) {
         widen_box(space, box, members.rows[i]);
@@ -120,7 +120,7 @@ static Interval *box_of(const Space *space, Members members) {
     return box;
 }
 
-static const char *boxes_text(const Space *space, Members members, int cuts) {
+static const char *boxes_text(const AxisSpace *space, Members members, int cuts) {
     const Survey *survey = space->survey;
     const Interval *box = box_of(space, members);
     const double worthwhile = WORTH_A_CUT * box_share(space, box);
@@ -165,8 +165,8 @@ const char *region_text(const Draft *draft, RunSet set) {
     if (set.region->count == draft->statistics->runs) return "everywhere";
     Arena scratch = {0};
     const int axis_count = draft->study->axis_count;
-    const Space space = {&draft->survey, axis_count, ARENA_NEW(&scratch, Scale, axis_count),
-                         &scratch};
+    const AxisSpace space = {&draft->survey, axis_count, ARENA_NEW(&scratch, Scale, axis_count),
+                             &scratch};
     for (int a = 0; a < axis_count; a++) {
         space.ranges[a] = variable_scale(&draft->survey, a);
         space.ranges[a].low = draft->statistics->axes[a].min;

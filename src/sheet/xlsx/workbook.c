@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "sheet/layout.h"
+#include "sheet/unit_words.h"
 #include "sheet/xlsx/worksheet.h"
 
 #include <string.h>
