@@ -89,6 +89,7 @@ static int run_page(const char *path) {
     ASSERT_STATUS(RUN("mkdir", page.folder), 0);
     ASSERT_STATUS(RUN("cp", "-R", source_path("studies"), source_path("reference"), page.folder),
                   0);
+    unsetenv("SWEEP_ALLOW_FMU");
     sample_fmu_write(test_printf("%s/plant.fmu", page.folder), 2);
     char *text = strdup(scratch_read(path));
     const char *above = "";

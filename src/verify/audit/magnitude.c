@@ -26,8 +26,16 @@ struct Gauge {
     NodePeaks *passes;        // of all the signals of each
 };
 
-static double *leaf_slot(double *slots[OP_MODE], const Node *node) {
-    return &slots[node->op][node->index];
+// An FMU cannot be asked from here: its variables have their peaks, but formulas take them as 0.
+static void take_traced(const Graph *graph, ExprId id, double value, double *slots[OP_MODE],
+                        ExprList nodes, double *peaks) {
+    const Node *node = &graph->nodes[id];
+    if (node->op == OP_OUTCOME) {
+        double *peak = &peaks[expr_position(nodes, id)];
+        *peak = fmax(*peak, fabs(value));
+    } else {
+        slots[node->op][node->index] = value;
+    }
 }
 
 static bool is_traced_leaf(Op op) {
@@ -72,12 +80,7 @@ static double *find_peaks(Gauge *gauge, const Graph *graph, ExprList nodes, int 
     for (size_t point = 0; point < trace.count; point++) {
         leaves.time = trace.times[point];
         for (int s = 0; s < signal_count; s++) {
-            const Node *node = &graph->nodes[signals[s].value];
-            const double value = trace.values[s][point];
-            // An FMU cannot be asked from here, so formulas take its variables as 0.
-            double *slot = node->op == OP_OUTCOME ? &peaks[expr_position(nodes, signals[s].value)]
-                                                  : leaf_slot(slots, node);
-            *slot = node->op == OP_OUTCOME ? fmax(*slot, fabs(value)) : value;
+            take_traced(graph, signals[s].value, trace.values[s][point], slots, nodes, peaks);
         }
         evaluator_run(evaluator, &leaves, values);
         for (int i = 0; i < nodes.count; i++) {
