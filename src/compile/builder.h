@@ -66,6 +66,8 @@ Leaves leaves_at(const Point *point);
 bool choose_methods(SystemBuilder *builder, const Setup *setup, Diagnostics *diag);
 // Adds the series, if the study names it or it is likely to be the faster.
 bool choose_series(SystemBuilder *builder, const Setup *setup, Diagnostics *diag);
+// Under `auto`, for a system whose steps may be cut short by instants that are known.
+void choose_short_method(SystemBuilder *builder, const Setup *setup);
 // And all that watches the `residuals`, which are locked.
 void build_event_rules(SystemBuilder *builder, const ExprId *residuals);
 // Once the record has its modes: the clocks' slots, and the kernels for instants.

@@ -5,13 +5,14 @@
 #include "compile/taylor_series.h"
 #include "fmu/binding.h"
 
+#include <string.h>
 #include <strings.h>
 
 static const double TOLERANCE_IF_SWEPT = 1e-8;
 // A series beats Runge-Kutta up to this many nodes for each square of its order: about six
 // products of changing values. (A 5-link pendulum takes 1.6 times as long as with vern8.)
 // Measures have no say in this: adding one must not change the steps.
-enum { SERIES_SIZE = 11, MOST_NODES_IF_NAMED = 1000000 };
+enum { SERIES_SIZE = 11, SHORT_SERIES_SIZE = 60, MOST_NODES_IF_NAMED = 1000000 };
 
 static double tolerance_of(const SystemBuilder *builder, const SolverSettings *settings) {
     const Node *rtol = &builder->graph->nodes[settings->rtol];
@@ -124,4 +125,43 @@ bool choose_series(SystemBuilder *builder, const Setup *setup, Diagnostics *diag
     builder->system.first_method = METHOD_SERIES;
     if (named) builder->system.methods[METHOD_PLAIN] = method_named("vern9");
     return true;
+}
+
+static bool has_known_instants(const System *system) {
+    for (int i = 0; i < system->event_count; i++) {
+        if (system->events[i].clock) return true;
+    }
+    return system->timing;
+}
+
+static void build_short_series(SystemBuilder *builder, const TaylorSeries *series) {
+    System *system = &builder->system;
+    Arena arena = {0};
+    const int terms = (series->order + 1) * series->row_size;
+    ExprId *outputs = ARENA_NEW(&arena, ExprId, terms + 1);
+    const ExprId *ends = taylor_step(builder->graph, &arena, series, builder->rates, system->size,
+                                     expr_leaf(builder->graph, OP_MODE, RUN_SPAN),
+                                     builder->frame.contents + system->record.atol);
+    memcpy(outputs, series->terms, (size_t)terms * sizeof(ExprId));
+    memcpy(outputs, ends, (size_t)system->size * sizeof(ExprId));
+    outputs[terms] = ends[system->size];
+    system->short_series =
+        (SeriesPlan){builder_kernel_of(builder, outputs, terms + 1), series->row_size};
+    arena_free(&arena);
+}
+
+void choose_short_method(SystemBuilder *builder, const Setup *setup) {
+    const Method **methods = builder->system.methods;
+    if (!methods[METHOD_STIFF] || builder->model->fmu || !has_known_instants(&builder->system))
+        return;
+    if (methods[METHOD_PLAIN]->order > 5) methods[METHOD_SHORT] = method_named("tsit5");
+    Method *method = ARENA_NEW(setup->arena, Method, 1);
+    *method = method_short_series(tolerance_of(builder, setup->settings));
+    const TaylorSeries series =
+        taylor_series(builder->graph, setup->arena, &builder->equations, method->order,
+                      SHORT_SERIES_SIZE * method->order * method->order);
+    if (!series.terms) return;
+    build_short_series(builder, &series);
+    method->name = arena_printf(setup->arena, "taylor of order %d", method->order);
+    methods[METHOD_SHORT] = method;
 }

@@ -21,6 +21,7 @@ static const double DEFAULT_MAX_STEPS = 2e7;
 static const double FIRST_STIFFNESS_LIMIT = 16;
 static const double LARGE_STIFFNESS_LIMIT = 4;
 enum { LARGE_MODEL = 32 };
+static const double FIRST_BREVITY_LIMIT = 3;
 static const double MOST_FIXED_STEPS = 1e10;
 // Subnormal numbers count as zero only if every atol is at least the first; none is below the
 // second.
@@ -173,6 +174,7 @@ static void describe_run(SystemBuilder *builder, const SolverSettings *settings)
     slots[RUN_GROWTH] = expr_const(graph, 5);
     slots[RUN_STIFFNESS_LIMIT] = expr_const(
         graph, builder->system.size < LARGE_MODEL ? FIRST_STIFFNESS_LIMIT : LARGE_STIFFNESS_LIMIT);
+    slots[RUN_BREVITY_LIMIT] = expr_const(graph, FIRST_BREVITY_LIMIT);
     slots[RUN_NEXT_MOMENT] = expr_const(graph, INFINITY);
     slots[RUN_RTOL] = builder->rtol;
     builder->system.max_steps = settings->max_steps > 0 ? settings->max_steps
@@ -306,6 +308,7 @@ SystemBuilder *compile_pass(const Setup *setup, int pass, Diagnostics *diag) {
     build_projection(builder);
     if (!choose_series(builder, setup, diag)) return NULL;
     build_instants(builder);
+    choose_short_method(builder, setup);
     build_observers(builder, pass, NULL, 0);
     build_stiff_step(builder, arena);
     build_run_functions(builder, written);
@@ -350,6 +353,7 @@ void close_kernels(const System *system) {
     kernel_close(system->jacobian.solve_kernel);
     kernel_close(system->jacobian.step_kernel);
     kernel_close(system->series.kernel);
+    kernel_close(system->short_series.kernel);
     kernel_close(system->timing);
     kernel_close(system->contact_values.kernel);
     kernel_close(system->conditions.kernel);

@@ -49,9 +49,11 @@ static bool compile_passes(Solver *solver, Diagnostics *diag) {
     const Method *series = methods[METHOD_SERIES];
     solver->method = (series ? series : methods[METHOD_PLAIN])->name;
     if (!methods[METHOD_STIFF]) return true;
+    const Method *brief = methods[METHOD_SHORT];
     solver->method =
-        arena_printf(&solver->arena, "auto (%s%s%s, %s)", series ? series->name : "",
-                     series ? ", " : "", methods[METHOD_PLAIN]->name, methods[METHOD_STIFF]->name);
+        arena_printf(&solver->arena, "auto (%s%s%s, %s%s%s)", series ? series->name : "",
+                     series ? ", " : "", methods[METHOD_PLAIN]->name, methods[METHOD_STIFF]->name,
+                     brief ? ", " : "", brief ? brief->name : "");
     return true;
 }
 

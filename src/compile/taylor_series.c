@@ -3,6 +3,7 @@
 #include "expr/ops.h"
 #include "expr/walk.h"
 #include "kernel/cheapen.h"
+#include "system/system.h"
 
 enum { CHANGES = USES_TIME | USES_STATE };
 
@@ -266,4 +267,46 @@ TaylorSeries taylor_series(Graph *graph, Arena *arena, const MassSystem *system,
     const TaylorSeries series = fits ? gather_rows(&expander, arena, order) : (TaylorSeries){0};
     arena_free(scratch);
     return series;
+}
+
+typedef struct StepEnd {
+    const ExprId *states;
+    ExprId time;
+} StepEnd;
+
+static ExprId move_to_end(Graph *graph, ExprId original, ExprId id, void *context) {
+    const StepEnd *end = context;
+    const Node *node = &graph->nodes[original];
+    return node->op == OP_STATE ? end->states[node->index] : node->op == OP_TIME ? end->time : id;
+}
+
+ExprId *taylor_step(Graph *graph, Arena *arena, const TaylorSeries *series, const ExprId *rates,
+                    int size, ExprId span, const ExprId *tolerances) {
+    ExprId *ends = ARENA_NEW(arena, ExprId, size + 1);
+    ExprId *slopes = ARENA_NEW(arena, ExprId, size);
+    for (int i = 0; i < size; i++) {
+        ExprId rise = slopes[i] = series->terms[series->order * series->row_size + i];
+        for (int k = series->order - 1; k > 0; k--) {
+            rise = expr_add(graph, series->terms[k * series->row_size + i],
+                            expr_mul(graph, rise, span));
+            slopes[i] = expr_add(graph, rise, expr_mul(graph, slopes[i], span));
+        }
+        ends[i] = expr_add(graph, expr_leaf(graph, OP_STATE, i), expr_mul(graph, rise, span));
+    }
+    ExprId *end_rates = arena_copy(arena, rates, (size_t)size, sizeof(ExprId));
+    expr_rewrite(graph, end_rates, size, CHANGES, move_to_end,
+                 &(StepEnd){ends, expr_add(graph, expr_leaf(graph, OP_TIME, 0), span)});
+    const ExprId share = expr_mul(graph, span, expr_const(graph, SHARE_OF_DEFECT));
+    for (int i = 0; i < size; i++) {
+        const ExprId error = expr_mul(
+            graph, share, expr_unary(graph, OP_ABS, expr_sub(graph, end_rates[i], slopes[i])));
+        const ExprId allowed =
+            expr_add(graph, tolerances[i],
+                     expr_mul(graph, tolerances[size + i], expr_unary(graph, OP_ABS, ends[i])));
+        // A state that is not finite makes this NaN.
+        const ExprId excess =
+            expr_sub(graph, error, expr_sub(graph, allowed, expr_sub(graph, ends[i], ends[i])));
+        ends[size] = i == 0 ? excess : expr_binary(graph, OP_MAX, excess, ends[size]);
+    }
+    return ends;
 }

@@ -16,5 +16,9 @@ typedef struct TaylorSeries {
 // There is none for equations that are not smooth, or that would take more nodes than allowed.
 TaylorSeries taylor_series(Graph *graph, Arena *arena, const MassSystem *system, int order,
                            int most_nodes);
+// The states after a step of `span`, and then a number above 0 if the series' slope there is too
+// far from the `rates`. `tolerances` are each state's atol, and then each one's rtol.
+ExprId *taylor_step(Graph *graph, Arena *arena, const TaylorSeries *series, const ExprId *rates,
+                    int size, ExprId span, const ExprId *tolerances);
 
 #endif

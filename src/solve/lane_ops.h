@@ -27,6 +27,7 @@ struct Stepper {
 
     bool takes_one_run;
     bool sizes_own_steps;  // and needs correcting only where one fails
+    bool all_or_nothing;   // it gives no error, but abandons every step that fails
     bool holds_clock;      // it can follow a transient that is too fast for the clock
     bool wild_if_stiff;    // it can end well on a stiff state's slow course, and be wild in between
     double crawling_share; // of the rest of the run: a longer step is no reason to change methods

@@ -185,6 +185,8 @@ static void change_method(Scheduler *scheduler, Queue *queue, const Lane *lane) 
     *lane_slot(lane, RUN_STIFFNESS) = 0;
     *lane_slot(lane, RUN_LOG_ERROR) = 0;
     if (queue->role == METHOD_STIFF) *lane_slot(lane, RUN_STIFFNESS_LIMIT) *= 2;
+    *lane_slot(lane, RUN_BREVITY) = 0;
+    if (queue->role == METHOD_SHORT) *lane_slot(lane, RUN_BREVITY_LIMIT) *= 2;
     lane_suspend(lane, run->saved);
     leave(queue, lane);
     enqueue(&scheduler->queues[run->pass * METHOD_ROLES + (int)run->next_method].waiting, run);

@@ -88,7 +88,7 @@ static void locate_events(Pool *pool) {
 // that have failed.
 static LaneSet hold_to_model(Pool *pool) {
     Step *step = &pool->step;
-    step->at_pole = 0;
+    step->at_pole = step->at_edge = 0;
     if (pool->needs.resolution) pool->ops->resolve(pool);
     if (pool->needs.search) locate_events(pool);
     step->finished &= step->accepted;
@@ -138,8 +138,12 @@ static LaneSet observe(Pool *pool) {
     return examined;
 }
 
-// A method that can go no further hands the run on: the series to the plain method, and that to
-// the stiff one, once for each place.
+static MethodRole soft_method(const Pool *pool, const RunState *run) {
+    return run->series_failed ? METHOD_PLAIN : pool->system->first_method;
+}
+
+// A method that can go no further hands the run on: the short one back, the series to the plain
+// method, and that to the stiff one, once for each place.
 static void handle_stuck(const Lane *lane, Departures *departures) {
     const Pool *pool = lane->pool;
     RunState *run = lane->run;
@@ -147,6 +151,10 @@ static void handle_stuck(const Lane *lane, Departures *departures) {
     const bool on_series = pool->role == METHOD_SERIES;
     if (*lane_slot(lane, RUN_STEPS) >= pool->system->max_steps) {
         explain_too_many_steps(lane);
+    } else if (pool->role == METHOD_SHORT) {
+        run->next_method = soft_method(pool, run);
+        departures->changing |= lane_bit(lane->index);
+        return;
     } else if (on_series || (pool->system->methods[METHOD_STIFF] && pool->role == METHOD_PLAIN &&
                              run->stuck_at != now)) {
         run->series_failed = true;
@@ -161,11 +169,13 @@ static void handle_stuck(const Lane *lane, Departures *departures) {
     departures->ended |= lane_bit(lane->index);
 }
 
-static void choose_next_methods(const Pool *pool) {
+static void choose_next_methods(Pool *pool) {
+    const bool returns = pool->role == METHOD_STIFF || pool->role == METHOD_SHORT;
     for (LaneSet lanes = pool->step.leaving; lanes;) {
-        RunState *run = pool->batch.runs[take_lane(&lanes)];
-        const MethodRole soft = run->series_failed ? METHOD_PLAIN : pool->system->first_method;
-        run->next_method = pool->role == METHOD_STIFF ? soft : METHOD_STIFF;
+        const Lane lane = pool_lane(pool, take_lane(&lanes));
+        lane.run->next_method = returns                              ? soft_method(pool, lane.run)
+                                : *lane_slot(&lane, RUN_BREVITY) > 0 ? METHOD_SHORT
+                                                                     : METHOD_STIFF;
     }
 }
 
@@ -205,7 +215,7 @@ Departures pool_step(Pool *pool) {
     departures.ended |= failed | (at_instant ? pool->ops->next_instant(pool, at_instant) : 0);
     for (LaneSet lanes = pool->step.stuck & ~departures.ended; lanes;) {
         const Lane lane = pool_lane(pool, take_lane(&lanes));
-        if (!slide_onto_event(&lane)) {
+        if (pool->role == METHOD_SHORT || !slide_onto_event(&lane)) {
             handle_stuck(&lane, &departures);
         } else {
             departures.ended |= pool->ops->next_instant(pool, lane_bit(lane.index));

@@ -14,6 +14,9 @@ enum {
     RUN_GROWTH,          // the most by which the next step may grow, as a power of two
     RUN_STIFFNESS,       // evidence that the other method of `auto` would do better
     RUN_STIFFNESS_LIMIT, // how much of that it takes to change
+    RUN_BREVITY,         // steps in a row that an instant has cut to a fraction
+    RUN_BREVITY_LIMIT,   // how many it takes to change to the short method
+    RUN_SPAN,            // of the step, for the short series
     RUN_RADIUS,          // the last estimate of the Jacobian's spectral radius
     RUN_NEXT_MOMENT,     // the earliest time at which a value is still wanted
     RUN_NEXT_INSTANT,    // the next that is known beforehand; a step ends there

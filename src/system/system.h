@@ -55,6 +55,9 @@ typedef struct JacobianPlan {
     int outputs;
 } JacobianPlan;
 
+// The share of (the defect of a series' slope times the step) that counts as its error.
+#define SHARE_OF_DEFECT 0.25
+
 // Row k of the kernel's output holds the k-th terms of the states, and then those of formulas that
 // bound the step: the series holds only while each moves less than its entry in row 0.
 typedef struct SeriesPlan {
@@ -100,6 +103,9 @@ typedef struct System {
     ConstraintPart constraints;
     JacobianPlan jacobian;
     SeriesPlan series;
+    // Its kernel also takes the step, whose length is in RUN_SPAN. Row 0 begins with the states at
+    // its end, and after the last row comes a number that is above 0 if its error is too large.
+    SeriesPlan short_series;
 
     Switch *switches; // the model's, then the guards of measures
     int switch_count, guard_count;

@@ -45,7 +45,7 @@ static void try_method(Tally *tally, long seed, const KnownModel *model, const c
     tally->audited += audited;
     if (!strstr(finished.err, "warning")) return;
     tally->alarms++;
-    cr_log_warn("model %ld, %.3g tolerances off: %s", seed, error, finished.err);
+    cr_log_warn("model %ld, %.3g tolerances off: %s%s", seed, error, finished.err, text);
 }
 
 Test(known_models, pass_only_with_their_answers, .timeout = 86400) {

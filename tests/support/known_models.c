@@ -184,7 +184,7 @@ static void draft_rotor(Draft *draft) {
                    : 2 * sqrt(M_PI) * exp(lgamma(0.5 * power + 0.5) - lgamma(0.5 * power + 1));
     draft->answer = use == 0 ? turns : 1;
     draft->scale = use > 0;
-    const char *share = test_printf("%s*w*%.17g", lift, 1 / (per_turn * turns));
+    const char *share = test_printf("(%s)*w*%.17g", lift, 1 / (per_turn * turns));
     if (use == 0) {
         draft->events = "e = when cam > level\n";
         draft->measure = "count(e)";

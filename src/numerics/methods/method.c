@@ -73,6 +73,14 @@ Method method_taylor(double rtol) {
     return method;
 }
 
+Method method_short_series(double rtol) {
+    Method method = *method_named("taylor");
+    method.family = FAMILY_SHORT_SERIES;
+    method.order = (int)fmin(fmax(2.5 - 0.5 * log10(rtol), 4), 9);
+    method.nodes = method.order > 6 ? 9 : 5;
+    return method;
+}
+
 double method_stability(const Method *method) {
     return method->tableau ? method->tableau->stability : 1.4 + 0.37 * method->order;
 }

@@ -9,6 +9,7 @@
 typedef enum Family {
     FAMILY_EXPLICIT,
     FAMILY_TAYLOR,
+    FAMILY_SHORT_SERIES,
     FAMILY_ROSENBROCK,
     FAMILY_COLLOCATION,
     FAMILY_GSL,
@@ -40,8 +41,15 @@ typedef struct Method {
 } Method;
 
 // A run that starts on its Taylor series changes to the plain method for good if that fails. Under
-// `auto` it also changes to the stiff one for as long as that is the faster.
-typedef enum MethodRole { METHOD_PLAIN, METHOD_STIFF, METHOD_SERIES, METHOD_ROLES } MethodRole;
+// `auto` it also changes to the stiff one for as long as that is the faster, and to the short one
+// for as long as one step of that leads from each known instant to the next.
+typedef enum MethodRole {
+    METHOD_PLAIN,
+    METHOD_STIFF,
+    METHOD_SERIES,
+    METHOD_SHORT,
+    METHOD_ROLES
+} MethodRole;
 
 extern const Method METHODS[];
 extern const int METHOD_COUNT;
@@ -65,5 +73,6 @@ const Method *method_for_tolerance(double rtol, Smoothness smoothness);
 const Method *method_for_stiffness(void);
 // With the order that suits the tolerance.
 Method method_taylor(double rtol);
+Method method_short_series(double rtol);
 
 #endif

@@ -8,6 +8,10 @@
 
 enum { MOST_RIPPLES = 16 };
 
+// A signal whose last terms are this share of it may be only the rounding of its formula, which it
+// then stays within so many times.
+static const double RAGGED = 0.02;
+static const double ROUNDINGS = 8;
 // No step is repeated to be shorter by less than this share.
 static const double LEAST_SHARE = 1e-12;
 // Of a signal's rate (hard/events/decay_to_zero).
@@ -67,23 +71,35 @@ static bool is_flagged(const Lane *lane, int index) {
     return lane->pool->step.broken[index] & lane_bit(lane->index);
 }
 
-static bool repeat_to_pass(const Lane *lane, double time) {
-    return !lane->pool->method->fixed_step &&
-           repeat_step(lane, time + 0.1 * NEAR_AN_END * (time - begin_of(lane)));
+static double just_past(const Lane *lane, double time) {
+    return time + 0.1 * NEAR_AN_END * (time - begin_of(lane));
 }
 
-// The first kink that has no mode, away from the step's ends, or NaN.
-static double inner_kink(const Lane *lane, const Switch *own) {
+static bool repeat_to_pass(const Lane *lane, double time) {
+    return !lane->pool->method->fixed_step && repeat_step(lane, just_past(lane, time));
+}
+
+// Where a step must end for a kink that has no mode, or NaN: just past the first that is away from
+// its ends, or in the middle of a visit that is so short that this would pass it too.
+static double end_for_kink(const Lane *lane, const Switch *own) {
     const double margin = NEAR_AN_END * lane->pool->step.span[lane->index];
     if (farthest_sample(lane, own) < ABOVE_NOISE * probe_noise(lane, &own->channel, end_of(lane)))
         return NAN;
-    Crossing crossing;
-    Piece piece;
-    probe_piece(lane, &own->channel, begin_of(lane) + margin, end_of(lane) - margin, &piece);
-    if (!first_crossing(LANE_SIGNAL(lane, &own->channel), bounds_of_sign(piece.value[0]),
-                        piece.time[0], piece.time[PIECE_GAPS], &crossing))
-        return NAN;
-    return crossing.outside;
+    Crossing out;
+    Crossing back;
+    bool found = leaves(lane, own, bounds_of_sign(first_sample(lane, own)), begin_of(lane), &out);
+    for (int ripple = 0; found && ripple < MOST_RIPPLES; ripple++, out = back) {
+        found = comes_back(lane, own, out, &back);
+        if (found && back.outside < out.outside + margin) {
+            Piece visit;
+            probe_piece(lane, &own->channel, out.outside, back.outside, &visit);
+            const double middle = visit.time[PIECE_POINTS / 2];
+            if (visit.high - visit.low > probe_rounding(lane, &own->channel, middle)) return middle;
+        } else if (out.outside > begin_of(lane) + margin) {
+            return out.outside < end_of(lane) - margin ? just_past(lane, out.outside) : NAN;
+        }
+    }
+    return NAN;
 }
 
 static bool repeat_for_kinks(const Lane *lane) {
@@ -92,9 +108,9 @@ static bool repeat_for_kinks(const Lane *lane) {
     for (int i = 0; i < system->switch_count; i++) {
         const Switch *own = &system->switches[i];
         if (own->role == ROLE_KINK && is_flagged(lane, i))
-            earliest = fmin(earliest, inner_kink(lane, own));
+            earliest = fmin(earliest, end_for_kink(lane, own));
     }
-    return earliest < INFINITY && repeat_to_pass(lane, earliest);
+    return earliest < INFINITY && repeat_step(lane, earliest);
 }
 
 static double rate_at(const Lane *lane, int index, double time) {
@@ -147,6 +163,24 @@ static void tighten_bounds(const Lane *lane, const Switch *own) {
         lane_set_bounds(lane, own->bounds, bounds_of_sign(signal));
 }
 
+// A small difference of large terms is as ragged as it is large.
+static double rounding_of_formula(const Lane *lane, const Switch *own, double farthest) {
+    enum { DRAWS = 3 };
+    const Nodes *nodes = &lane->pool->step.nodes;
+    double tails[2] = {0};
+    for (int node = 1; node < nodes->count; node++) {
+        const double rise = *lane_sample(lane, node, own->channel.sample) - *lane_sample(lane, node - 1, own->channel.sample);
+        tails[0] += rise * nodes->tail[node - 1];
+        tails[1] += rise * nodes->subtail[node - 1];
+    }
+    double sum = 0;
+    for (unsigned draw = 1; draw <= DRAWS && fabs(tails[0]) + fabs(tails[1]) >= RAGGED * farthest; draw++) {
+        const Sampled *signal = LANE_SIGNAL(lane, &own->channel);
+        sum += signal->rounding(signal->context, NAN, draw);
+    }
+    return ROUNDINGS * sum;
+}
+
 // The sign of a signal that is only rounding must throw no switch, now or in later steps. Nor need
 // a kink be followed within the states' tolerances, as its two sides hardly differ there.
 static bool is_only_noise(const Lane *lane, int index) {
@@ -162,6 +196,10 @@ static bool is_only_noise(const Lane *lane, int index) {
         const double time = k == 0 ? begin_of(lane) : end_of(lane);
         band = fmin(band, own->continuous ? probe_noise(lane, &own->channel, time)
                                           : probe_rounding(lane, &own->channel, time));
+    }
+    if (!(farthest < band)) {
+        const double ragged = rounding_of_formula(lane, own, farthest);
+        if (farthest < ragged) band = ragged;
     }
     // A signal that has just crossed may be carried back by its rounding.
     const bool on_its_way =
@@ -230,18 +268,19 @@ static FirstInstant find_first_instant(const Lane *lane) {
 }
 
 bool may_need_repeating(const Pool *pool, const Switch *own) {
-    return pool->method->stiffly_accurate || own->bounds_a_loop || own->role == ROLE_KINK;
+    return pool->method->stiffly_accurate || pool->step.at_edge || own->bounds_a_loop || own->role == ROLE_KINK;
 }
 
 // Only near the ends of a step do stiff states lie on their slow course. From anywhere else they
 // would spring back to it, and perhaps across the switch again. A step across a kink that has no
-// smooth mode is rough throughout. And a row that leaves a loop's reach has been felt only by
+// smooth mode is rough throughout, and so is one past the edge of a formula's domain. And a row that leaves a loop's reach has been felt only by
 // stages before then.
 bool repeat_to_end_at(const Lane *lane, const Switch *own, double time) {
     const double share = (time - begin_of(lane)) / lane->pool->step.span[lane->index];
     const bool inner = share > NEAR_AN_END && share < 1 - NEAR_AN_END;
     const bool rough = lane->pool->method->stiffly_accurate || own->role == ROLE_KINK;
-    return ((inner && rough) || (own->bounds_a_loop && share < 0.5)) && repeat_to_pass(lane, time);
+    const bool undefined = (lane->pool->step.at_edge & lane_bit(lane->index)) && share < 1 - NEAR_AN_END;
+    return ((inner && rough) || undefined || (own->bounds_a_loop && share < 0.5)) && repeat_to_pass(lane, time);
 }
 
 static bool is_overgrown(const Lane *lane, double time) {

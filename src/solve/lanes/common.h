@@ -13,9 +13,10 @@
 #define SHORTEST_STEP (4 * DBL_EPSILON)
 
 // The vectors that hold any of a set of lanes.
-#define EACH_VECTOR(v, lanes)                                                                      \
-    for (int v = __builtin_ctzl((lanes) | 1UL << MOST_LANES) / LANE_WIDTH;                         \
-         (uint64_t)(lanes) >> (unsigned)(v * LANE_WIDTH); v++)
+// NOLINTBEGIN(bugprone-macro-parentheses): `v` is the name that it declares
+#define EACH_VECTOR(v, lanes) \
+    for (int v = __builtin_ctzl((lanes) | 1UL << MOST_LANES) / LANE_WIDTH; (uint64_t)(lanes) >> (unsigned)(v * LANE_WIDTH); v++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 LANES_INLINE Lanes *as_lanes(double *array) {
     return (Lanes *)array;

@@ -7,6 +7,7 @@ extern const LaneOps LANE_OPS PER_TARGET(LANE_OPS);
 const LaneOps LANE_OPS = {
     .steppers = {[FAMILY_EXPLICIT] = &EXPLICIT_STEPPER,
                  [FAMILY_TAYLOR] = &TAYLOR_STEPPER,
+                 [FAMILY_SHORT_SERIES] = &SHORT_SERIES_STEPPER,
                  [FAMILY_ROSENBROCK] = &ROSENBROCK_STEPPER,
                  [FAMILY_COLLOCATION] = &COLLOCATION_STEPPER,
                  [FAMILY_GSL] = &GSL_STEPPER,

@@ -26,6 +26,14 @@ typedef struct Hull {
     Lanes lower, upper;
 } Hull;
 
+LANES_INLINE Lanes subtail_of(const Hull *hull, const Nodes *nodes, const int count) {
+    Lanes sum = lanes_of(0);
+    EACH_NODE(j, 1, count) {
+        sum = lanes_fma(hull->sample[j] - hull->sample[j - 1], lanes_of(nodes->subtail[j - 1]), sum);
+    }
+    return sum;
+}
+
 // `count` is a constant at each call.
 LANES_INLINE void find_hull(Hull *hull, const Pool *pool, int v, const Switch *own,
                             const int count) {
@@ -34,15 +42,15 @@ LANES_INLINE void find_hull(Hull *hull, const Pool *pool, int v, const Switch *o
         as_lanes(pool->step.samples) + v * pool->sample_count + own->channel.sample;
     const long stride = pool->capacity / LANE_WIDTH * pool->sample_count;
     Lanes tail = lanes_of(0);
-    Lanes subtail = tail;
+    
     EACH_NODE(j, 0, count) {
         hull->sample[j] = samples[j * stride];
         if (j == 0) continue;
         const Lanes rise = hull->sample[j] - hull->sample[j - 1];
         tail = lanes_fma(rise, lanes_of(nodes->tail[j - 1]), tail);
-        if (own->sharp) subtail = lanes_fma(rise, lanes_of(nodes->subtail[j - 1]), subtail);
     }
-    hull->doubt = lanes_fma(lanes_abs(subtail), lanes_of(KINK_DOUBT), DOUBT * lanes_abs(tail));
+    hull->doubt = DOUBT * lanes_abs(tail);
+    if (own->sharp) hull->doubt = lanes_fma(lanes_abs(subtail_of(hull, nodes, count)), lanes_of(KINK_DOUBT), hull->doubt);
     hull->point[0] = hull->sample[0];
     hull->point[count - 1] = hull->sample[count - 1];
     EACH_NODE(k, 1, count - 1) {
@@ -136,6 +144,8 @@ LANES_INLINE Mask cross_roughly(Pool *pool, int v, const Switch *own, Mask flagg
     const double *at = pool->step.nodes.at;
     Hull hull;
     find_hull(&hull, pool, v, own, count);
+    // Rounding alone can give samples whose last term is zero.
+    hull.doubt = lanes_fma(lanes_abs(subtail_of(&hull, &pool->step.nodes, count)), lanes_of(0.5), hull.doubt);
     Mask leaves = {0};
     Lanes inside = hull.sample[0];
     Lanes outside = inside;

@@ -35,6 +35,9 @@ static const double FADING = 0.9;
 static const double CRAWLING = 0.1;
 static const double HOPELESS = 3e-7;
 
+// An instant cuts a step to this share of what it could have been, or less.
+static const double BRIEF = 1.0 / 6;
+
 // The time in which the states change by their own size, shortened as the tolerance demands.
 void estimate_first_step(const Pool *pool, int v, const Lanes *rates) {
     Lanes *record = record_of(pool, v);
@@ -197,7 +200,7 @@ LANES_INLINE Mask crawls(const Pool *pool, int vector) {
 
 // If not, no lane's `stiffness` will be looked at.
 LANES_INLINE bool may_change_method(const Pool *pool) {
-    if (!pool->system->methods[METHOD_STIFF]) return false;
+    if (!pool->system->methods[METHOD_STIFF] || pool->role == METHOD_SHORT) return false;
     LaneSet crawling = 0;
     for (int v = 0; v < pool->batch.vectors; v++) {
         crawling |= set_of(crawls(pool, v), v);
@@ -235,10 +238,26 @@ LANES_INLINE Mask turns_soft(const Pool *pool, int v, Mask accepted) {
     return (Mask)(record[RUN_STIFFNESS] > record[RUN_STIFFNESS_LIMIT]);
 }
 
+LANES_INLINE Mask turns_brief(const Pool *pool, int v, Mask accepted) {
+    Lanes *record = record_of(pool, v);
+    const Mask brief = accepted & mask_of(pool->step.at_instant, v) &
+                       (Mask)(as_lanes(pool->step.span)[v] <= BRIEF * record[RUN_STEP]);
+    record[RUN_BREVITY] = (Lanes)(brief & (Mask)(record[RUN_BREVITY] + 1.0));
+    return (Mask)(record[RUN_BREVITY] >= record[RUN_BREVITY_LIMIT]);
+}
+
+LANES_INLINE Mask wants_another_method(const Pool *pool, int v, Mask accepted) {
+    if (pool->role == METHOD_SHORT) return ~mask_of(pool->step.at_instant, v);
+    if (pool->role == METHOD_STIFF) return turns_soft(pool, v, accepted);
+    const Mask stiff = turns_stiff(pool, v, accepted);
+    return pool->system->methods[METHOD_SHORT] ? stiff | turns_brief(pool, v, accepted) : stiff;
+}
+
 void judge_step(Pool *pool) {
     const System *system = pool->system;
     const bool fixed = pool->method->fixed_step;
-    const double log_safety = rough_log2(lanes_of(pool->method->controller.safety))[0];
+    const bool whole = pool->stepper->all_or_nothing;
+    const double log_safety = whole ? 0 : rough_log2(lanes_of(pool->method->controller.safety))[0];
     if (may_change_method(pool)) pool->stepper->estimate_stiffness(pool);
     LaneSet accepted = 0;
     LaneSet stuck = 0;
@@ -248,16 +267,16 @@ void judge_step(Pool *pool) {
     for (int v = 0; v < pool->batch.vectors; v++) {
         Lanes *record = record_of(pool, v);
         const Lanes end = as_lanes(pool->step.end)[v];
-        const Mask good = (Mask)(as_lanes(pool->step.error)[v] <= 1.0);
+        const Mask good = whole ? ~mask_of(pool->step.abandoned, v)
+                                : (Mask)(as_lanes(pool->step.error)[v] <= 1.0);
         record[RUN_STEPS] += 1.0;
-        const Mask hopeless = fixed ? ~good : resize_step(pool, v, good, log_safety);
+        const Mask hopeless = fixed || whole ? ~good : resize_step(pool, v, good, log_safety);
         accepted |= set_of(good, v);
         stuck |= set_of(hopeless, v) | set_of((Mask)(record[RUN_STEPS] >= system->max_steps), v);
         finished |= set_of((Mask)(end >= record[RUN_STOP]), v);
         due |= set_of((Mask)(end >= record[RUN_NEXT_MOMENT]), v);
-        if (!system->methods[METHOD_STIFF]) continue;
-        leaving |= set_of(
-            pool->role == METHOD_STIFF ? turns_soft(pool, v, good) : turns_stiff(pool, v, good), v);
+        if (system->methods[METHOD_STIFF])
+            leaving |= set_of(wants_another_method(pool, v, good), v);
     }
     pool->step.accepted = accepted & pool->batch.active;
     pool->step.stuck = (stuck | pool->step.abandoned) & pool->batch.active;

@@ -4,42 +4,42 @@
 
 // How large the last terms of a step may be, in tolerances, as a power of two.
 static const double LAST_TERM = -4;
-// The share of (the slope's defect times the step) that counts as the error.
-static const double SHARE_OF_DEFECT = 0.25;
 
 // The error of a step that exceeds one of its bounds, and the least distance of the twin points.
 static const double OUT_OF_BOUNDS = 1e12;
 static const double LEAST_TWIN_DISTANCE = 1e-4;
 
-// All but the first are blocks of states.
+// The arrays after the first are blocks of states.
 typedef struct TaylorWorkspace {
     Lanes *series, *weights, *slopes, *twins, *end_rates, *twin_rates;
+    const SeriesPlan *plan;
+    long stride; // from one vector's series to the next
 } TaylorWorkspace;
 
 LANES_INLINE TaylorWorkspace *own(const Pool *pool) {
     return pool->workspace;
 }
-LANES_INLINE long series_size(const Pool *pool) {
-    return (pool->method->order + 1L) * pool->system->series.row_size;
+LANES_INLINE long row_size(const Pool *pool) {
+    return own(pool)->plan->row_size;
 }
 LANES_INLINE Lanes *series_of(const Pool *pool, int vector) {
-    return own(pool)->series + vector * series_size(pool);
+    return own(pool)->series + vector * own(pool)->stride;
 }
 
 static void find_terms(Pool *pool) {
     const System *system = pool->system;
     note_beginning(pool);
     call_kernel(pool, system->series.kernel, pool->batch.active, pool->step.begin,
-                as_lanes(pool->step.y[0]), series_of(pool, 0), (int)series_size(pool));
+                as_lanes(pool->step.y[0]), series_of(pool, 0), (int)own(pool)->stride);
     for (int v = 0; v < pool->batch.vectors && pool->batch.stale_slopes; v++) {
-        estimate_first_step(pool, v, series_of(pool, v) + system->series.row_size);
+        estimate_first_step(pool, v, series_of(pool, v) + row_size(pool));
     }
     pool->batch.stale_slopes = 0;
 }
 
 // The step, as a power of two, at which the terms of order k reach 2^allowed.
 LANES_INLINE Lanes reach_of_order(const Pool *pool, int v, int k, double allowed) {
-    const Lanes *terms = series_of(pool, v) + k * pool->system->series.row_size;
+    const Lanes *terms = series_of(pool, v) + k * row_size(pool);
     const Lanes *weights = own(pool)->weights + v * pool->size;
     Lanes size = lanes_of(0);
     for (int i = 0; i < pool->size; i++) {
@@ -52,7 +52,7 @@ static void choose_steps(Pool *pool) {
     const int order = pool->method->order;
     for (int v = 0; v < pool->batch.vectors; v++) {
         Lanes *record = record_of(pool, v);
-        const Lanes *rises = series_of(pool, v) + pool->system->series.row_size;
+        const Lanes *rises = series_of(pool, v) + row_size(pool);
         const Lanes ahead = 0.25 * lanes_lower(record[RUN_STEP], record[RUN_MAX_STEP]);
         for (int state = 0, i = v * pool->size; state < pool->size; state++, i++) {
             own(pool)->weights[i] =
@@ -69,15 +69,15 @@ static void choose_steps(Pool *pool) {
 // The states at the step's end, and their slopes times the step.
 LANES_INLINE void sum_group(const Pool *pool, int first, const long group, Lanes *states,
                             Lanes *slopes) {
-    const long row = pool->system->series.row_size;
-    const long apart = series_size(pool);
+    const long row = row_size(pool);
+    const long apart = own(pool)->stride;
     const long size = pool->size;
     Lanes at[VECTOR_GROUP];
     EACH_IN_GROUP {
         at[g] = as_lanes(pool->step.span)[first + g];
     }
     for (long state = 0; state < size; state++) {
-        const Lanes *term = series_of(pool, first) + apart - row + state;
+        const Lanes *term = series_of(pool, first) + pool->method->order * row + state;
         Lanes value[VECTOR_GROUP];
         Lanes slope[VECTOR_GROUP];
         EACH_IN_GROUP {
@@ -99,7 +99,7 @@ LANES_INLINE void sum_group(const Pool *pool, int first, const long group, Lanes
 }
 
 static LaneSet exceed_step_bounds(const Pool *pool) {
-    const int row = pool->system->series.row_size;
+    const long row = row_size(pool);
     LaneSet exceeded = 0;
     for (int slot = pool->size; slot < row; slot++) {
         for (int v = 0; v < pool->batch.vectors; v++) {
@@ -170,7 +170,7 @@ static void attempt(Pool *pool) {
 
 // All of them side by side, so that each term is loaded once.
 static void fill_nodes(Pool *pool) {
-    const long row = pool->system->series.row_size;
+    const long row = row_size(pool);
     for (int v = 0; v < pool->batch.vectors; v++) {
         Lanes at[MOST_NODES];
         EACH_INNER_NODE {
@@ -199,7 +199,7 @@ static void fill_nodes(Pool *pool) {
 static void sum_series(const Pool *pool, int v, const double *share, double *out) {
     const Lanes elapsed = *(const Lanes *)share * as_lanes(pool->step.span)[v];
     Lanes *states = as_lanes(out);
-    const long row = pool->system->series.row_size;
+    const long row = row_size(pool);
     const Lanes *terms = series_of(pool, v);
     const Lanes square = elapsed * elapsed;
     // The even and the odd terms side by side, which halves the chain.
@@ -220,7 +220,7 @@ static void sum_series(const Pool *pool, int v, const double *share, double *out
 static void interpolate_series(const Lane *lane) {
     const Pool *pool = lane->pool;
     const long group = PIECE_POINTS / LANE_WIDTH;
-    const long row = pool->system->series.row_size * LANE_WIDTH;
+    const long row = row_size(pool) * LANE_WIDTH;
     const Lanes *times = as_lanes(pool->probe.times);
     const double *terms = (const double *)series_of(pool, lane->vector) + lane->place;
     for (int i = 0; i < pool->size; i++, terms += LANE_WIDTH) {
@@ -240,16 +240,23 @@ static void interpolate_series(const Lane *lane) {
     }
 }
 
-static void create(Pool *pool) {
+static void create_for(Pool *pool, const SeriesPlan *plan, int further) {
     pool->workspace = ARENA_NEW(pool->scratch->arena, TaylorWorkspace, 1);
     Lanes *blocks = as_lanes(pool_blocks(pool, 5));
     const long n = pool->block;
-    *own(pool) = (TaylorWorkspace){as_lanes(pool_array(pool, (int)series_size(pool))),
+    const int stride = (pool->method->order + 1) * plan->row_size + further;
+    *own(pool) = (TaylorWorkspace){as_lanes(pool_array(pool, stride)),
                                    blocks,
                                    blocks + n,
                                    blocks + 2 * n,
                                    blocks + 3 * n,
-                                   blocks + 4 * n};
+                                   blocks + 4 * n,
+                                   plan,
+                                   stride};
+}
+
+static void create(Pool *pool) {
+    create_for(pool, &pool->system->series, 0);
 }
 
 static StepCost cost(const System *system, const Method *method) {
@@ -271,3 +278,41 @@ const Stepper TAYLOR_STEPPER = {create,
                                 .sizes_own_steps = true,
                                 .crawling_share = 0.0025,
                                 .fair_stiffness = 1};
+
+// A series of low order, whose one kernel takes the whole way to the next instant. It sizes no
+// step: where one fails, the run goes back to another method.
+static void attempt_short(Pool *pool) {
+    note_beginning(pool);
+    plan_end(pool);
+    for (int v = 0; v < pool->batch.vectors; v++) {
+        record_of(pool, v)[RUN_SPAN] = as_lanes(pool->step.span)[v];
+    }
+    call_kernel(pool, own(pool)->plan->kernel, pool->batch.active, pool->step.begin,
+                as_lanes(pool->step.y[0]), series_of(pool, 0), (int)own(pool)->stride);
+    pool->batch.stale_slopes = 0;
+    pool->step.abandoned = exceed_step_bounds(pool);
+    for (int v = 0; v < pool->batch.vectors; v++) {
+        const Lanes *series = series_of(pool, v);
+        for (int i = 0; i < pool->size; i++) {
+            last_node(pool)[v * pool->size + i] = series[i];
+        }
+        pool->step.abandoned |= set_of(~(Mask)(series[own(pool)->stride - 1] <= 0), v);
+    }
+}
+
+static void create_short(Pool *pool) {
+    create_for(pool, &pool->system->short_series, 1);
+}
+
+static StepCost cost_short(const System *system, const Method *method) {
+    return (StepCost){(method->order + 1) * system->size, 0,
+                      tape_arithmetic(&system->short_series.kernel->tape)};
+}
+
+const Stepper SHORT_SERIES_STEPPER = {.create = create_short,
+                                      .cost = cost_short,
+                                      .attempt = attempt_short,
+                                      .fill_nodes = fill_nodes,
+                                      .interpolate_lane = interpolate_series,
+                                      .interpolate_vector = sum_series,
+                                      .all_or_nothing = true};
