@@ -48,8 +48,8 @@ void differentiate_along(Graph *graph, ExprId *roots, int count, const ExprId *r
 Kernel *builder_kernel(SystemBuilder *builder, Bindings outputs, Bindings given) {
     System *system = &builder->system;
     Tape tape = tape_build(builder->graph, &builder->frame, outputs, given);
-    tape.in_pairs = builder->model->mechanism.constraint_count > 0 && tape.slot_count == 0 &&
-                    tape.length < LONGEST_PAIRED_TAPE;
+    tape.in_pairs = (builder->model->mechanism.constraint_count > 0 || builder->long_chains) &&
+                    tape.slot_count == 0 && tape.length < LONGEST_PAIRED_TAPE;
     Kernel *kernel = kernel_new(builder->arena, tape, system->target, builder->policy);
     const int registers = kernel->tape.register_count + kernel->tape.slot_count;
     if (registers > system->most_registers) system->most_registers = registers;

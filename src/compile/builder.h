@@ -35,6 +35,8 @@ typedef struct SystemBuilder {
 
     ExprId rtol;
 
+    bool long_chains; // in the kernels that are being built, so they take two vectors at once
+
     int *state_of;   // by the system's state: its index in the model
     ExprId *leaf_of; // by the model's state: a STATE or a MODE leaf
     MassSystem equations;

@@ -145,8 +145,10 @@ static void build_short_series(SystemBuilder *builder, const TaylorSeries *serie
     memcpy(outputs, series->terms, (size_t)terms * sizeof(ExprId));
     memcpy(outputs, ends, (size_t)system->size * sizeof(ExprId));
     outputs[terms] = ends[system->size];
+    builder->long_chains = true;
     system->short_series =
         (SeriesPlan){builder_kernel_of(builder, outputs, terms + 1), series->row_size};
+    builder->long_chains = false;
     arena_free(&arena);
 }
 

@@ -72,7 +72,8 @@ static void watch_equations(SystemBuilder *builder, const ExprId *residuals) {
     for (int i = 0; i < builder->guards.count; i++) {
         *ARENA_PUSH(&arena, signals.ids, signals.count) = builder->guards.items[i].signal;
     }
-    watch_features(&builder->guards, builder->graph, residuals, system->size, signals);
+    watch_features(&builder->guards, builder->graph, residuals, system->size, signals,
+                   (ExprList){0});
     watch_coefficients(builder, builder->equations.mass, residuals, true);
     ExprId *algebraic = ARENA_NEW(&arena, ExprId, system->algebraic.count);
     bool *unknown = ARENA_NEW(&arena, bool, system->size);

@@ -48,7 +48,8 @@ struct LaneOps {
     void (*sample)(Pool *pool, int level, LaneSet lanes);
     // Rejects the steps that do not resolve the model's distances and turns, and sizes the next.
     void (*resolve)(Pool *pool);
-    LaneSet (*screen_guard)(Pool *pool, const Switch *guard, LaneSet lanes);
+    // Sets `broken` for these guards, in the accepted lanes. Gives the lanes in which any is.
+    LaneSet (*screen_guards)(Pool *pool, int first, int end);
     // Adds the step to the observers of a level. Gives the lanes that it examined one by one.
     LaneSet (*observe)(Pool *pool, int level);
     // Cuts the steps of `lanes` at their first plain crossing, or has them repeated. Gives the

@@ -63,7 +63,7 @@ typedef struct Step {
     LaneSet at_instant; // where it is planned to end on an instant that was known
     LaneSet at_event;   // where it ends on a switch that was searched for
     LaneSet at_pole;    // where a divisor passes zero in it
-    LaneSet at_edge; // where it leaves a formula's domain, or enters it
+    LaneSet at_edge;    // where it leaves a formula's domain, or enters it
     LaneSet *broken;    // by switch or guard: where its signal may leave its bounds
 } Step;
 

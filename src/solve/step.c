@@ -58,22 +58,9 @@ bool begin_run(Pool *pool, RunState *run, Lane *lane) {
            can_reach_stop(lane) && *lane_slot(lane, RUN_STOP) > *lane_slot(lane, RUN_START);
 }
 
-static LaneSet screen_guards(Pool *pool, int first, int end) {
-    LaneSet any = 0;
-    for (int i = first; i < end; i++) {
-        const Switch *guard = &pool->system->switches[i];
-        const bool searched =
-            guard->role == ROLE_JUMP || (guard->role == ROLE_KINK && !pool->method->fixed_step);
-        if (i < pool->system->switch_count && !searched) continue;
-        pool->step.broken[i] = pool->ops->screen_guard(pool, guard, pool->step.accepted);
-        any |= pool->step.broken[i];
-    }
-    return any;
-}
-
 static void locate_events(Pool *pool) {
     LaneSet shortened = 0;
-    const LaneSet flagged = screen_guards(pool, 0, pool->system->switch_count);
+    const LaneSet flagged = pool->ops->screen_guards(pool, 0, pool->system->switch_count);
     if (!flagged) return;
     for (LaneSet lanes = pool->ops->locate(pool, flagged, &shortened); lanes;) {
         const Lane lane = pool_lane(pool, take_lane(&lanes));
@@ -128,7 +115,8 @@ static LaneSet observe(Pool *pool) {
     const System *system = pool->system;
     pool->ops->sample(pool, 0, pool->step.accepted);
     LaneSet examined = hold_to_model(pool);
-    const LaneSet broken = screen_guards(pool, system->switch_count, system->guard_count);
+    const LaneSet broken =
+        pool->ops->screen_guards(pool, system->switch_count, system->guard_count);
     for (int level = 0; level < system->samples.level_count; level++) {
         if (level > 0 && needs_nodes(pool, level))
             pool->ops->sample(pool, level, pool->step.accepted);
@@ -181,7 +169,8 @@ static void choose_next_methods(Pool *pool) {
 
 Departures pool_step(Pool *pool) {
     const Stepper *stepper = pool->stepper;
-    assert(pool->batch.count == __builtin_popcount(pool->batch.active)); // packed
+    assert(pool->batch.active + 1 ==
+           (LaneSet)((uint64_t)1 << (unsigned)pool->batch.count)); // packed
     stepper->attempt(pool);
     pool->ops->judge(pool);
     pool->lane_steps += (uint64_t)pool->batch.count;

@@ -22,7 +22,11 @@ static bool *find_buried(const Graph *graph, Arena *arena, ExprList nodes) {
 
 static Discontinuity guard_of(Graph *graph, ExprId id) {
     const Node node = graph->nodes[id];
-    if (node.uses & USES_ROW) return (Discontinuity){.signal = sign_changes_in_rows(graph, id)};
+    if (node.uses & USES_ROW) {
+        const ExprId side = signal_of_side(graph, id);
+        return (Discontinuity){
+            .signal = expr_uses(graph, side) & USES_ROW ? sign_changes_in_rows(graph, side) : side};
+    }
     return op_is_sinusoid(node.op) ? turns_of(graph, node.operand[0]) : switch_of(graph, id);
 }
 
@@ -47,7 +51,7 @@ int *guard_signal(Switches *guards, Graph *graph, ExprId signal, ExprList in_equ
         if (guard.own.role == ROLE_JUMP && !(node.uses & USES_ROW))
             *ARENA_PUSH(&arena, roots.ids, roots.count) = guard.signal;
     }
-    const ExprList features = watch_features(guards, graph, &signal, 1, roots);
+    const ExprList features = watch_features(guards, graph, &signal, 1, roots, in_equations);
     for (int k = 0; k < features.count; k++) {
         *ARENA_PUSH(guards->arena, indices, *count) = features.ids[k];
     }

@@ -1,6 +1,5 @@
 #include "compile/discontinuities/loops.h"
 
-#include "compile/discontinuities/kinks.h"
 #include "compile/discontinuities/signed_roots.h"
 
 enum { MOST_UNROLLED_ROWS = 2000 };
@@ -54,7 +53,7 @@ void unroll_sudden_loops(Graph *graph, ExprId *roots, int count) {
     expr_rewrite(graph, roots, count, USES_TIME | USES_STATE, unroll, NULL);
 }
 
-static ExprId row_of(const Graph *graph, ExprId id) {
+ExprId row_of(const Graph *graph, ExprId id) {
     while (graph->nodes[id].op != OP_ROW) {
         const ExprId *operand = graph->nodes[id].operand;
         while (!(expr_uses(graph, *operand) & USES_ROW)) {
@@ -69,10 +68,8 @@ ExprId least_over_rows(Graph *graph, ExprId body) {
     return expr_binary(graph, OP_LEAST, row_of(graph, body), body);
 }
 
-ExprId sign_changes_in_rows(Graph *graph, ExprId id) {
-    const ExprId signal = signal_of_side(graph, id);
-    if (signal == EXPR_NONE || !(expr_uses(graph, signal) & USES_ROW)) return EXPR_NONE;
-    const ExprId below = expr_binary(graph, OP_SUM, row_of(graph, id),
+ExprId sign_changes_in_rows(Graph *graph, ExprId signal) {
+    const ExprId below = expr_binary(graph, OP_SUM, row_of(graph, signal),
                                      expr_binary(graph, OP_BELOW, signal, EXPR_ZERO));
     const ExprId half = expr_mul(graph, below, expr_const(graph, 0.5));
     const ExprId odd = expr_binary(graph, OP_BELOW, expr_unary(graph, OP_FLOOR, half), half);

@@ -8,10 +8,11 @@
 // so that each row can be watched. Long loops stay, and those over the rows in reach.
 void unroll_sudden_loops(Graph *graph, ExprId *roots, int count);
 
+// The variable of the loop that a formula is inside.
+ExprId row_of(const Graph *graph, ExprId id);
 // Of a formula inside a loop. Infinite if the loop is empty.
 ExprId least_over_rows(Graph *graph, ExprId body);
-// For a kink or a comparison inside a loop: a signal that changes its sign whenever that does in
-// any row, and is zero only there. EXPR_NONE for other nodes.
-ExprId sign_changes_in_rows(Graph *graph, ExprId id);
+// A signal that changes its sign whenever `body` does in any row, and is zero only there.
+ExprId sign_changes_in_rows(Graph *graph, ExprId body);
 
 #endif

@@ -5,18 +5,32 @@
 
 #include <math.h>
 
-enum { MOST_FACTORS = 16 };
+enum { MOST_FACTORS = 16, FACTORS_IN_A_PRODUCT = 6 };
 
 // How far an exponent may move in a step: the stages then see its peak.
 static const double EXPONENT_WIDTH = 4;
 // A higher power of anything is a pulse where that passes 1.
 static const double SHARP_POWER = 8;
 
+// Keeps a factor that rests on zero from hiding the others.
+static const double NOT_QUITE_ZERO = 1e-40;
+
+// Every signal of a loop costs a pass over its rows, so several are watched as their product.
+typedef struct RowProduct {
+    ExprId row;
+    SwitchRole role;
+    ExprId factors[FACTORS_IN_A_PRODUCT];
+    int count;
+} RowProduct;
+
 typedef struct FeatureSearch {
     Switches *switches;
     Graph *graph;
     ExprId origin;
     ExprList added;
+    int watched; // operations so far
+    RowProduct *products;
+    int product_count;
 } FeatureSearch;
 
 static bool changes(const Graph *graph, ExprId id) {
@@ -31,6 +45,7 @@ static ExprId square(Graph *graph, ExprId id) {
 static void add(FeatureSearch *search, Discontinuity wanted) {
     Switches *switches = search->switches;
     wanted.origin = search->origin;
+    search->watched++;
     const int index = switches_index(switches, wanted, true);
     *ARENA_PUSH(switches->arena, search->added.ids, search->added.count) = index;
     // A measure must not change the steps.
@@ -43,16 +58,47 @@ static void add(FeatureSearch *search, Discontinuity wanted) {
     known->origin = wanted.origin;
 }
 
+static void add_in_rows(FeatureSearch *search, SwitchRole role, ExprId factor) {
+    const ExprId row = row_of(search->graph, factor);
+    RowProduct *open = NULL;
+    search->watched++;
+    for (RowProduct *own = search->products; own < search->products + search->product_count;
+         own++) {
+        if (own->row != row || own->role != role) continue;
+        for (int k = 0; k < own->count; k++) {
+            if (own->factors[k] == factor) return;
+        }
+        if (own->count < FACTORS_IN_A_PRODUCT) open = own;
+    }
+    if (!open) {
+        open = ARENA_PUSH(search->switches->arena, search->products, search->product_count);
+        *open = (RowProduct){row, role, .count = 0};
+    }
+    open->factors[open->count++] = factor;
+}
+
+// The nearest row stands for all.
+static void add_product(FeatureSearch *search, const RowProduct *own) {
+    Graph *graph = search->graph;
+    ExprId product = EXPR_ONE;
+    for (int k = 0; k < own->count; k++) {
+        product = expr_mul(graph, product,
+                           expr_add(graph, own->factors[k], expr_const(graph, NOT_QUITE_ZERO)));
+    }
+    const ExprId signal = own->role == ROLE_KINK
+                              ? sign_changes_in_rows(graph, product)
+                              : least_over_rows(graph, expr_unary(graph, OP_ABS, product));
+    add(search, (Discontinuity){.own.role = own->role, .signal = signal});
+}
+
 static void watch_distance(FeatureSearch *search, ExprId signal, Switch own) {
     Graph *graph = search->graph;
     if (!changes(graph, signal)) return;
     if (expr_uses(graph, signal) & USES_ROW) {
-        // The nearest row stands for all.
         const ExprId floor = expr_const(graph, own.width * own.width / DISTANCE_SHARE);
-        signal = own.width > 0
-                     ? expr_add(graph, least_over_rows(graph, square(graph, signal)), floor)
-                     : least_over_rows(graph, expr_unary(graph, OP_ABS, signal));
-        own = (Switch){0};
+        add_in_rows(search, ROLE_DISTANCE,
+                    own.width > 0 ? expr_add(graph, square(graph, signal), floor) : signal);
+        return;
     }
     own.role = ROLE_DISTANCE;
     add(search, (Discontinuity){own, .signal = signal});
@@ -180,14 +226,17 @@ static void watch_operation(FeatureSearch *search, ExprId id, bool nested) {
     const bool turns = node.op == OP_TAN || (nested && op_is_sinusoid(node.op));
     if (turns && !(node.uses & USES_ROW)) add(search, turns_of(graph, a));
     if (search->switches->for_measures) return;
-    const ExprId side = node.uses & USES_ROW ? sign_changes_in_rows(graph, id)
-                        : is_kink(node.op)   ? signal_of_side(graph, id)
-                                             : EXPR_NONE;
-    if (side != EXPR_NONE) add(search, (Discontinuity){.own.role = ROLE_KINK, .signal = side});
+    const ExprId side =
+        (node.uses & USES_ROW) || is_kink(node.op) ? signal_of_side(graph, id) : EXPR_NONE;
+    if (expr_uses(graph, side) & USES_ROW) {
+        add_in_rows(search, ROLE_KINK, side);
+    } else if (side != EXPR_NONE) {
+        add(search, (Discontinuity){.own.role = ROLE_KINK, .signal = side});
+    }
 }
 
 ExprList watch_features(Switches *switches, Graph *graph, const ExprId *roots, int root_count,
-                        ExprList signals) {
+                        ExprList signals, ExprList watched) {
     enum { REACHED = 1, NESTED = 2 };
     Arena arena = {0};
     const int count = root_count + signals.count;
@@ -205,16 +254,20 @@ ExprList watch_features(Switches *switches, Graph *graph, const ExprId *roots, i
     for (int i = nodes.count - 1; i >= 0; i--) {
         if (!marks[i]) continue;
         const Node node = graph->nodes[search.origin = nodes.ids[i]];
-        const int before = search.added.count;
+        if ((node.uses & USES_ROW) && expr_position(watched, nodes.ids[i]) >= 0) continue;
+        const int before = search.watched;
         watch_operation(&search, nodes.ids[i], marks[i] & NESTED);
         if (fabs(powers[i].exponent) > SHARP_POWER)
             watch_high_power(&search, powers[i].base, expr_const(graph, powers[i].exponent));
-        const unsigned mark = marks[i] | (search.added.count > before ? NESTED : 0);
+        const unsigned mark = marks[i] | (search.watched > before ? NESTED : 0);
         // What is divided is no argument, and a fallback is the same formula again.
         marks[expr_position(nodes, node.operand[0])] |= node.op == OP_DIV ? marks[i] : mark;
         for (int k = 1; k < 3 && node.op != OP_UNLESS_NAN; k++) {
             marks[expr_position(nodes, node.operand[k])] |= mark;
         }
+    }
+    for (int k = 0; k < search.product_count; k++) {
+        add_product(&search, &search.products[k]);
     }
     arena_free(&arena);
     return search.added;

@@ -9,9 +9,9 @@
 #include "compile/discontinuities/switches.h"
 
 // Adds the signals that watch the operations in `roots`, and in the `signals` of switches. Gives
-// their indices, known or new.
+// their indices, known or new. What is inside a loop is left out if it is among the `watched`.
 ExprList watch_features(Switches *switches, Graph *graph, const ExprId *roots, int root_count,
-                        ExprList signals);
+                        ExprList signals, ExprList watched);
 // For a divisor that no formula shows, such as a mass.
 void watch_divisor(Switches *switches, Graph *graph, ExprId divisor, ExprId origin, bool may_pass);
 // The signal for a sine of this angle.

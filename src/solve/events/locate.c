@@ -169,12 +169,14 @@ static double rounding_of_formula(const Lane *lane, const Switch *own, double fa
     const Nodes *nodes = &lane->pool->step.nodes;
     double tails[2] = {0};
     for (int node = 1; node < nodes->count; node++) {
-        const double rise = *lane_sample(lane, node, own->channel.sample) - *lane_sample(lane, node - 1, own->channel.sample);
+        const double rise = *lane_sample(lane, node, own->channel.sample) -
+                            *lane_sample(lane, node - 1, own->channel.sample);
         tails[0] += rise * nodes->tail[node - 1];
         tails[1] += rise * nodes->subtail[node - 1];
     }
     double sum = 0;
-    for (unsigned draw = 1; draw <= DRAWS && fabs(tails[0]) + fabs(tails[1]) >= RAGGED * farthest; draw++) {
+    for (unsigned draw = 1; draw <= DRAWS && fabs(tails[0]) + fabs(tails[1]) >= RAGGED * farthest;
+         draw++) {
         const Sampled *signal = LANE_SIGNAL(lane, &own->channel);
         sum += signal->rounding(signal->context, NAN, draw);
     }
@@ -268,19 +270,22 @@ static FirstInstant find_first_instant(const Lane *lane) {
 }
 
 bool may_need_repeating(const Pool *pool, const Switch *own) {
-    return pool->method->stiffly_accurate || pool->step.at_edge || own->bounds_a_loop || own->role == ROLE_KINK;
+    return pool->method->stiffly_accurate || pool->step.at_edge || own->bounds_a_loop ||
+           own->role == ROLE_KINK;
 }
 
 // Only near the ends of a step do stiff states lie on their slow course. From anywhere else they
 // would spring back to it, and perhaps across the switch again. A step across a kink that has no
-// smooth mode is rough throughout, and so is one past the edge of a formula's domain. And a row that leaves a loop's reach has been felt only by
-// stages before then.
+// smooth mode is rough throughout, and so is one past the edge of a formula's domain. And a row
+// that leaves a loop's reach has been felt only by stages before then.
 bool repeat_to_end_at(const Lane *lane, const Switch *own, double time) {
     const double share = (time - begin_of(lane)) / lane->pool->step.span[lane->index];
     const bool inner = share > NEAR_AN_END && share < 1 - NEAR_AN_END;
     const bool rough = lane->pool->method->stiffly_accurate || own->role == ROLE_KINK;
-    const bool undefined = (lane->pool->step.at_edge & lane_bit(lane->index)) && share < 1 - NEAR_AN_END;
-    return ((inner && rough) || undefined || (own->bounds_a_loop && share < 0.5)) && repeat_to_pass(lane, time);
+    const bool undefined =
+        (lane->pool->step.at_edge & lane_bit(lane->index)) && share < 1 - NEAR_AN_END;
+    return ((inner && rough) || undefined || (own->bounds_a_loop && share < 0.5)) &&
+           repeat_to_pass(lane, time);
 }
 
 static bool is_overgrown(const Lane *lane, double time) {

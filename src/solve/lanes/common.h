@@ -14,8 +14,9 @@
 
 // The vectors that hold any of a set of lanes.
 // NOLINTBEGIN(bugprone-macro-parentheses): `v` is the name that it declares
-#define EACH_VECTOR(v, lanes) \
-    for (int v = __builtin_ctzl((lanes) | 1UL << MOST_LANES) / LANE_WIDTH; (uint64_t)(lanes) >> (unsigned)(v * LANE_WIDTH); v++)
+#define EACH_VECTOR(v, lanes)                                                                      \
+    for (int v = __builtin_ctzl((lanes) | 1UL << MOST_LANES) / LANE_WIDTH;                         \
+         (uint64_t)(lanes) >> (unsigned)(v * LANE_WIDTH); v++)
 // NOLINTEND(bugprone-macro-parentheses)
 
 LANES_INLINE Lanes *as_lanes(double *array) {

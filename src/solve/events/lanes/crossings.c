@@ -29,7 +29,8 @@ typedef struct Hull {
 LANES_INLINE Lanes subtail_of(const Hull *hull, const Nodes *nodes, const int count) {
     Lanes sum = lanes_of(0);
     EACH_NODE(j, 1, count) {
-        sum = lanes_fma(hull->sample[j] - hull->sample[j - 1], lanes_of(nodes->subtail[j - 1]), sum);
+        sum =
+            lanes_fma(hull->sample[j] - hull->sample[j - 1], lanes_of(nodes->subtail[j - 1]), sum);
     }
     return sum;
 }
@@ -42,7 +43,7 @@ LANES_INLINE void find_hull(Hull *hull, const Pool *pool, int v, const Switch *o
         as_lanes(pool->step.samples) + v * pool->sample_count + own->channel.sample;
     const long stride = pool->capacity / LANE_WIDTH * pool->sample_count;
     Lanes tail = lanes_of(0);
-    
+
     EACH_NODE(j, 0, count) {
         hull->sample[j] = samples[j * stride];
         if (j == 0) continue;
@@ -50,7 +51,9 @@ LANES_INLINE void find_hull(Hull *hull, const Pool *pool, int v, const Switch *o
         tail = lanes_fma(rise, lanes_of(nodes->tail[j - 1]), tail);
     }
     hull->doubt = DOUBT * lanes_abs(tail);
-    if (own->sharp) hull->doubt = lanes_fma(lanes_abs(subtail_of(hull, nodes, count)), lanes_of(KINK_DOUBT), hull->doubt);
+    if (own->sharp)
+        hull->doubt =
+            lanes_fma(lanes_abs(subtail_of(hull, nodes, count)), lanes_of(KINK_DOUBT), hull->doubt);
     hull->point[0] = hull->sample[0];
     hull->point[count - 1] = hull->sample[count - 1];
     EACH_NODE(k, 1, count - 1) {
@@ -93,6 +96,28 @@ LANES_INLINE Mask is_clear_at(const Hull *hull, const Switch *own, const int nod
                       : is_within(hull, hull->sample[node]);
 }
 
+// Nearly always a signal is further from its bounds than it moves. No polynomial through these
+// nodes, and no kink, reaches half as far beyond its samples.
+LANES_INLINE unsigned far_lanes(const Pool *pool, int v, const Switch *own, const int count) {
+    const Lanes *samples =
+        as_lanes(pool->step.samples) + v * pool->sample_count + own->channel.sample;
+    const long stride = pool->capacity / LANE_WIDTH * pool->sample_count;
+    Lanes low = samples[0];
+    Lanes high = low;
+    Lanes sum = low;
+    EACH_NODE(j, 1, count) {
+        low = lanes_lower(samples[j * stride], low);
+        high = lanes_higher(samples[j * stride], high);
+        sum += samples[j * stride];
+    }
+    // The zero passes on a NaN.
+    const Lanes range = lanes_fma(sum, lanes_of(0), high - low);
+    if (own->role == ROLE_KINK) return truth_bits(lanes_below(range, lanes_higher(low, -high)));
+    const Lanes *bounds = record_of(pool, v) + own->bounds;
+    return (truth_bits(lanes_at_most(bounds[BOUND_LOWER], low - range)) &
+            truth_bits(lanes_below(high + range, bounds[BOUND_UPPER])));
+}
+
 LANES_INLINE LaneSet screen_guard_at(Pool *pool, const Switch *guard, LaneSet lanes,
                                      const int count) {
     LaneSet unclear = 0;
@@ -100,19 +125,36 @@ LANES_INLINE LaneSet screen_guard_at(Pool *pool, const Switch *guard, LaneSet la
         if (guard->while_resting &&
             !mask_bits((Mask)(record_of(pool, v)[guard->while_resting] == 0)))
             continue;
+        const unsigned shift = (unsigned)(v * LANE_WIDTH);
+        const LaneSet near = lanes & (~far_lanes(pool, v, guard, count) & ALL_LANES) << shift;
+        if (!near) continue;
         Hull hull;
         find_hull(&hull, pool, v, guard, count);
         const Mask stays = is_clear_at(&hull, guard, 0) & is_clear_at(&hull, guard, count - 1) &
                            are_clear(&hull, hull.point, 1, count - 2);
         const Mask undefined = lanes_nan(hull.lower) & lanes_nan(hull.sample[count - 1]);
-        unclear |= set_of(~(stays | undefined), v);
+        unclear |= near & set_of(~(stays | undefined), v);
     }
-    return unclear & lanes;
+    return unclear;
 }
 
-LaneSet screen_guard(Pool *pool, const Switch *guard, LaneSet lanes) {
-    if (guard->role >= ROLE_DISTANCE) return screen_feature(pool, guard, lanes);
-    return BY_NODES(pool, screen_guard_at, guard, lanes);
+LANES_INLINE LaneSet screen_guards_at(Pool *pool, int first, int end, const int count) {
+    const System *system = pool->system;
+    const LaneSet lanes = pool->step.accepted;
+    LaneSet any = 0;
+    for (int i = first; i < end; i++) {
+        const Switch *guard = &system->switches[i];
+        if (guard->role == ROLE_JUMP || (guard->role == ROLE_KINK && !pool->method->fixed_step)) {
+            any |= pool->step.broken[i] = screen_guard_at(pool, guard, lanes, count);
+        } else if (i >= system->switch_count) {
+            any |= pool->step.broken[i] = screen_feature(pool, guard, lanes);
+        }
+    }
+    return any;
+}
+
+LaneSet screen_guards(Pool *pool, int first, int end) {
+    return BY_NODES(pool, screen_guards_at, first, end);
 }
 
 // De Casteljau's rule: the points of the polynomial before a share of the step, and after it.
@@ -145,7 +187,8 @@ LANES_INLINE Mask cross_roughly(Pool *pool, int v, const Switch *own, Mask flagg
     Hull hull;
     find_hull(&hull, pool, v, own, count);
     // Rounding alone can give samples whose last term is zero.
-    hull.doubt = lanes_fma(lanes_abs(subtail_of(&hull, &pool->step.nodes, count)), lanes_of(0.5), hull.doubt);
+    hull.doubt = lanes_fma(lanes_abs(subtail_of(&hull, &pool->step.nodes, count)), lanes_of(0.5),
+                           hull.doubt);
     Mask leaves = {0};
     Lanes inside = hull.sample[0];
     Lanes outside = inside;
@@ -212,8 +255,7 @@ LANES_INLINE Mask flagged_in(const CrossingSearch *search, int index) {
 }
 
 LANES_INLINE bool is_flagged(const CrossingSearch *search, int index) {
-    return search->pool->step.broken[index] >> (unsigned)(search->vector * LANE_WIDTH) &
-           ((1U << LANE_WIDTH) - 1);
+    return search->pool->step.broken[index] >> (unsigned)(search->vector * LANE_WIDTH) & ALL_LANES;
 }
 
 LANES_INLINE Mask is_near(const CrossingSearch *search, int index) {

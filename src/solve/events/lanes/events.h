@@ -4,8 +4,8 @@
 
 #include "solve/dense/lanes/sample.h"
 
-LaneSet screen_guard(Pool *pool, const Switch *guard, LaneSet lanes) PER_TARGET(screen_guard);
-// The same for a distance, or turns.
+LaneSet screen_guards(Pool *pool, int first, int end) PER_TARGET(screen_guards);
+// Gives the lanes whose steps do not resolve a distance, or turns.
 LaneSet screen_feature(Pool *pool, const Switch *guard, LaneSet lanes) PER_TARGET(screen_feature);
 void resolve_features(Pool *pool) PER_TARGET(resolve_features);
 LaneSet locate_in_lanes(Pool *pool, LaneSet lanes, LaneSet *shortened) PER_TARGET(locate_in_lanes);

@@ -86,7 +86,8 @@ LANES_INLINE void resolve_vector(Pool *pool, int v, const int count) {
         const Mask notable = accepted & (Mask)(8.0 * reach.range > reach.room);
         if (!mask_bits(notable)) continue;
         if (own->is_divisor) pool->step.at_pole |= set_of(accepted & reach.passes, v);
-        if (own->may_pass && !own->is_divisor) pool->step.at_edge |= set_of(notable & reach.passes, v);
+        if (own->may_pass && !own->is_divisor)
+            pool->step.at_edge |= set_of(notable & reach.passes, v);
         Mask unresolved = notable & is_unresolved(&reach, own) & (Mask)(span > finest);
         if (pool->method->fixed_step) {
             pool->step.broken[i] |= set_of(unresolved, v);
