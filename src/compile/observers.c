@@ -243,7 +243,8 @@ static void sample_guards(ObserverLayout *layout) {
         Discontinuity *guard = &builder->guards.items[i];
         if (guard->own.role == ROLE_TIMED) continue;
         ExprId signal = guard->signal;
-        guard->own.sharp = has_sharp_turns(builder->graph, signal, false);
+        guard->own.sharp =
+            guard->own.role != ROLE_KINK && has_sharp_turns(builder->graph, signal, false);
         // A quotient at the top decides the mode, so it must round as written.
         const Node top = builder->graph->nodes[signal];
         const bool exact =

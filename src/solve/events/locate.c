@@ -55,8 +55,7 @@ static bool comes_back(const Lane *lane, const Switch *own, Crossing out, Crossi
            leaves(lane, own, bounds_of_sign(out.value), out.outside, back);
 }
 
-// Has the step taken again to end at `time`. False if the clock cannot tell that from its ends.
-static bool repeat_step(const Lane *lane, double time) {
+bool repeat_step(const Lane *lane, double time) {
     Pool *pool = lane->pool;
     const double grain = 4 * SAME_INSTANT * fabs(time) + LEAST_SHARE * pool->step.span[lane->index];
     if (!(time - begin_of(lane) > grain && end_of(lane) - time > grain)) return false;
@@ -71,46 +70,9 @@ static bool is_flagged(const Lane *lane, int index) {
     return lane->pool->step.broken[index] & lane_bit(lane->index);
 }
 
-static double just_past(const Lane *lane, double time) {
-    return time + 0.1 * NEAR_AN_END * (time - begin_of(lane));
-}
-
 static bool repeat_to_pass(const Lane *lane, double time) {
-    return !lane->pool->method->fixed_step && repeat_step(lane, just_past(lane, time));
-}
-
-// Where a step must end for a kink that has no mode, or NaN: just past the first that is away from
-// its ends, or in the middle of a visit that is so short that this would pass it too.
-static double end_for_kink(const Lane *lane, const Switch *own) {
-    const double margin = NEAR_AN_END * lane->pool->step.span[lane->index];
-    if (farthest_sample(lane, own) < ABOVE_NOISE * probe_noise(lane, &own->channel, end_of(lane)))
-        return NAN;
-    Crossing out;
-    Crossing back;
-    bool found = leaves(lane, own, bounds_of_sign(first_sample(lane, own)), begin_of(lane), &out);
-    for (int ripple = 0; found && ripple < MOST_RIPPLES; ripple++, out = back) {
-        found = comes_back(lane, own, out, &back);
-        if (found && back.outside < out.outside + margin) {
-            Piece visit;
-            probe_piece(lane, &own->channel, out.outside, back.outside, &visit);
-            const double middle = visit.time[PIECE_POINTS / 2];
-            if (visit.high - visit.low > probe_rounding(lane, &own->channel, middle)) return middle;
-        } else if (out.outside > begin_of(lane) + margin) {
-            return out.outside < end_of(lane) - margin ? just_past(lane, out.outside) : NAN;
-        }
-    }
-    return NAN;
-}
-
-static bool repeat_for_kinks(const Lane *lane) {
-    const System *system = lane->pool->system;
-    double earliest = INFINITY;
-    for (int i = 0; i < system->switch_count; i++) {
-        const Switch *own = &system->switches[i];
-        if (own->role == ROLE_KINK && is_flagged(lane, i))
-            earliest = fmin(earliest, end_for_kink(lane, own));
-    }
-    return earliest < INFINITY && repeat_step(lane, earliest);
+    return !lane->pool->method->fixed_step &&
+           repeat_step(lane, time + JUST_PAST * (time - begin_of(lane)));
 }
 
 static double rate_at(const Lane *lane, int index, double time) {
@@ -270,18 +232,17 @@ static FirstInstant find_first_instant(const Lane *lane) {
 }
 
 bool may_need_repeating(const Pool *pool, const Switch *own) {
-    return pool->method->stiffly_accurate || pool->step.at_edge || own->bounds_a_loop ||
-           own->role == ROLE_KINK;
+    return pool->method->stiffly_accurate || pool->step.at_edge || own->bounds_a_loop;
 }
 
 // Only near the ends of a step do stiff states lie on their slow course. From anywhere else they
-// would spring back to it, and perhaps across the switch again. A step across a kink that has no
-// smooth mode is rough throughout, and so is one past the edge of a formula's domain. And a row
-// that leaves a loop's reach has been felt only by stages before then.
+// would spring back to it, and perhaps across the switch again. A step past the edge of a formula's
+// domain is rough throughout. And a row that leaves a loop's reach has been felt only by stages
+// before then.
 bool repeat_to_end_at(const Lane *lane, const Switch *own, double time) {
     const double share = (time - begin_of(lane)) / lane->pool->step.span[lane->index];
     const bool inner = share > NEAR_AN_END && share < 1 - NEAR_AN_END;
-    const bool rough = lane->pool->method->stiffly_accurate || own->role == ROLE_KINK;
+    const bool rough = lane->pool->method->stiffly_accurate;
     const bool undefined =
         (lane->pool->step.at_edge & lane_bit(lane->index)) && share < 1 - NEAR_AN_END;
     return ((inner && rough) || undefined || (own->bounds_a_loop && share < 0.5)) &&
@@ -320,7 +281,6 @@ static void shorten_step(const Lane *lane, double time) {
 }
 
 bool locate_first_event(const Lane *lane) {
-    if (repeat_for_kinks(lane)) return false;
     const FirstInstant instant = find_first_instant(lane);
     const double time = instant.time;
     if (!(lane->pool->step.accepted & lane_bit(lane->index)) || isnan(time)) return false;

@@ -6,6 +6,8 @@
 
 // A step that may not be cut is still cut within this share of its ends.
 #define NEAR_AN_END 2e-3
+// A repeated step is aimed this share past its crossing.
+#define JUST_PAST (0.1 * NEAR_AN_END)
 // A signal that moves this many times its noise in a step is no ripple.
 #define ABOVE_NOISE 100.0
 // A signal this many times as far inside as its bound was loosened is well clear of it.
@@ -14,6 +16,8 @@
 // grown so many times by its end is not cut, but repeated.
 #define OVERGROWN 100.0
 
+// Has the step taken again to end at `time`. False if the clock cannot tell that from its ends.
+bool repeat_step(const Lane *lane, double time);
 bool may_need_repeating(const Pool *pool, const Switch *own);
 // Has the step repeated to end just past a crossing at `time`, if it must not be cut there.
 bool repeat_to_end_at(const Lane *lane, const Switch *own, double time);

@@ -17,6 +17,8 @@ static const double KINK_DOUBT = 5;
 static const double ROUGH = 1e-5;
 static const double NEARBY = 1e-2;
 static const double FINE = 1e-14;
+// Of the rise to the next node.
+static const double ON_THE_EDGE = 1e-7;
 
 #define EACH_NODE(k, from, until) _Pragma("GCC unroll 9") for (int k = (from); k < (until); k++)
 
@@ -65,9 +67,14 @@ LANES_INLINE void find_hull(Hull *hull, const Pool *pool, int v, const Switch *o
         hull->point[k] = hull->sample[0] + rise;
     }
     if (own->role == ROLE_KINK) {
-        const Mask below = (Mask)(hull->sample[0] < 0);
-        hull->lower = (Lanes)(below & (Mask)lanes_of(-__builtin_inf()));
-        hull->upper = (Lanes)(~below & (Mask)lanes_of(__builtin_inf()));
+        // Its side is the one just after the step's start.
+        const Lanes first = hull->sample[0];
+        const Mask below = (Mask)(lanes_fma(hull->sample[1] - first,
+                                            lanes_of(NEAR_AN_END / nodes->at[1]), first) < 0);
+        hull->lower =
+            lanes_choose(below, lanes_of(-__builtin_inf()), lanes_lower(first, lanes_of(0)));
+        hull->upper = lanes_choose(below, lanes_higher(2.0 * first + DBL_MIN, lanes_of(0)),
+                                   lanes_of(__builtin_inf()));
     } else {
         hull->lower = record_of(pool, v)[own->bounds + BOUND_LOWER];
         hull->upper = record_of(pool, v)[own->bounds + BOUND_UPPER];
@@ -90,10 +97,15 @@ LANES_INLINE Mask are_clear(const Hull *hull, const Lanes *points, const int fir
     return (Mask)(low - hull->doubt >= hull->lower) & (Mask)(high + hull->doubt < hull->upper);
 }
 
-// A smooth signal meets its polynomial at the step's ends. A kink can hide just beside them.
+// A smooth signal meets its polynomial at the step's ends. A kink can hide just beside them, unless
+// the signal has only just crossed, and is known to be on its way.
 LANES_INLINE Mask is_clear_at(const Hull *hull, const Switch *own, const int node) {
-    return own->sharp ? are_clear(hull, hull->sample, node, node)
-                      : is_within(hull, hull->sample[node]);
+    const Lanes value = hull->sample[node];
+    if (!own->sharp) return is_within(hull, value);
+    const Lanes room = lanes_lower(value - hull->lower, hull->upper - value);
+    const Mask on_edge =
+        node == 0 ? (Mask)(room < ON_THE_EDGE * lanes_abs(hull->sample[1] - value)) : (Mask){0};
+    return is_within(hull, value) & ((Mask)(room > hull->doubt) | on_edge);
 }
 
 // Nearly always a signal is further from its bounds than it moves. No polynomial through these
@@ -234,7 +246,8 @@ LANES_INLINE Mask cross_roughly(Pool *pool, int v, const Switch *own, Mask flagg
         clear_before & are_clear(&hull, after, 0, count - 2) & is_clear_at(&hull, own, count - 1);
     found->share = lanes_choose(leaves & flagged, share, lanes_of(__builtin_inf()));
     found->level = level;
-    found->range = lanes_abs(outside - inside);
+    found->range = lanes_abs(hull.sample[count / 2] - hull.sample[0]) +
+                   lanes_abs(hull.sample[count - 1] - hull.sample[count / 2]);
     return is_clear_at(&hull, own, 0) & (Mask)(hull.doubt < SAMPLE_LIMIT) &
            ((leaves & first) | (~leaves & none));
 }
@@ -245,8 +258,10 @@ typedef struct CrossingSearch {
     int vector;
     RoughCrossing *crossings; // by switch; only of those that are flagged
     Lanes begin, span;
-    Lanes first; // share
-    Mask open;   // the lanes with a crossing that is yet to be refined
+    Lanes first;         // share
+    Lanes kink;          // the share at which the step must end for a kink that has no mode
+    const Lanes *shaken; // samples; NULL until they are needed
+    Mask open;           // the lanes with a crossing that is yet to be refined
     Mask unsure;
 } CrossingSearch;
 
@@ -271,40 +286,59 @@ static void give_up(CrossingSearch *search, Mask lanes) {
     search->open &= ~lanes;
 }
 
+// The lanes in which a signal moves by no more than the tolerances of the states can move it.
+static Mask may_be_ripple(CrossingSearch *search, const Switch *own, Lanes range) {
+    Pool *pool = search->pool;
+    const Lanes *plain = as_lanes(pool_samples(pool, pool->step.nodes.count - 1)) +
+                         search->vector * pool->sample_count;
+    if (!search->shaken) search->shaken = sample_shaken(pool, search->vector, 1);
+    return ~(Mask)(range > ABOVE_NOISE * lanes_abs(search->shaken[own->channel.sample] -
+                                                   plain[own->channel.sample]));
+}
+
+// Such a kink needs no exact time. Where its course is not plain, a shorter step will show it.
+static void note_kink(CrossingSearch *search, const Switch *own, RoughCrossing *found,
+                      Mask unclear) {
+    const Mask inner = (Mask)(found->share > 0) & (Mask)(found->share < 1 - NEAR_AN_END);
+    Mask wanted = inner | unclear;
+    if (mask_bits(wanted)) wanted &= ~may_be_ripple(search, own, found->range);
+    const Lanes end = lanes_choose(inner, found->share * (1 + JUST_PAST), lanes_of(0.5));
+    search->kink = lanes_choose(wanted, lanes_lower(end, search->kink), search->kink);
+    found->share = lanes_of(__builtin_inf());
+}
+
 static void cross_all_roughly(CrossingSearch *search, LaneSet lanes) {
     Pool *pool = search->pool;
-    search->first = lanes_of(__builtin_inf());
+    search->first = search->kink = lanes_of(__builtin_inf());
     EACH_FLAGGED(search, i) {
         const Switch *own = &pool->system->switches[i];
         const Mask flagged = flagged_in(search, i);
         RoughCrossing *found = &search->crossings[i];
         const Mask plain = BY_NODES(pool, cross_roughly, search->vector, own, flagged, found);
-        search->unsure |= flagged & ~plain;
         if (own->role == ROLE_KINK) {
-            search->unsure |= (Mask)(found->share < NEAR_AN_END);
-            found->share = lanes_choose((Mask)(found->share < 1 - NEAR_AN_END), found->share,
-                                        lanes_of(__builtin_inf()));
+            note_kink(search, own, found, flagged & ~plain);
+            continue;
         }
+        search->unsure |= flagged & ~plain;
         search->first = lanes_lower(found->share, search->first);
+    }
+    const Mask before = (Mask)(search->kink < search->first) & mask_of(lanes, search->vector);
+    for (LaneSet left = set_of(before, search->vector); left;) {
+        const Lane lane = pool_lane(pool, take_lane(&left));
+        if (repeat_step(&lane, search->begin[lane.place] +
+                                   search->kink[lane.place] * search->span[lane.place]))
+            lanes &= ~lane_bit(lane.index);
     }
     search->unsure &= mask_of(lanes, search->vector);
     search->open = mask_of(lanes, search->vector) & ~search->unsure & (Mask)(search->first < 2);
 }
 
 static void rule_out_ripples(CrossingSearch *search) {
-    Pool *pool = search->pool;
-    const Lanes *shaken = NULL;
-    const Lanes *plain = as_lanes(pool_samples(pool, pool->step.nodes.count - 1)) +
-                         search->vector * pool->sample_count;
     EACH_FLAGGED(search, i) {
-        const Switch *own = &pool->system->switches[i];
-        if (!(own->zero_at_rest || own->continuous || own->role == ROLE_KINK) ||
-            !mask_bits(is_near(search, i)))
-            continue;
-        if (!shaken) shaken = sample_shaken(pool, search->vector, 1);
-        const Lanes noise = lanes_abs(shaken[own->channel.sample] - plain[own->channel.sample]);
-        give_up(search,
-                is_near(search, i) & ~(Mask)(search->crossings[i].range > ABOVE_NOISE * noise));
+        const Switch *own = &search->pool->system->switches[i];
+        if ((own->zero_at_rest || own->continuous) && mask_bits(is_near(search, i)))
+            give_up(search,
+                    is_near(search, i) & may_be_ripple(search, own, search->crossings[i].range));
     }
 }
 
@@ -321,9 +355,6 @@ static void repeat_where_needed(CrossingSearch *search) {
                 search->begin[lane.place] + search->first[lane.place] * search->span[lane.place];
             if (repeat_to_end_at(&lane, own, time)) search->open[lane.place] = 0;
         }
-        if (own->role != ROLE_KINK) continue;
-        give_up(search, first & search->open);
-        search->crossings[i].share = lanes_of(__builtin_inf());
     }
 }
 
