@@ -119,6 +119,7 @@ static void make_room_for_events(Pool *pool) {
                               ARENA_NEW(arena, LaneSet, system->switch_count),
                               ARENA_NEW(arena, LaneSet, system->switch_count),
                               .pending = ARENA_NEW(arena, LaneSet, system->event_count)};
+    pool->flagged = ARENA_NEW(arena, int, system->switch_count + 1);
     if (pool->needs.search)
         pool->search_space =
             vectors(pool, larger(CROSSING_VECTORS * system->switch_count, MOST_NODES * pool->size));

@@ -118,6 +118,7 @@ typedef struct Pool {
     EventNeeds needs;
     Probe probe;
     double *search_space; // for locating crossings in lanes
+    int *flagged;         // likewise
     void *workspace;      // the stepper's own
     double *registers;    // for kernels
     Scratch *scratch;

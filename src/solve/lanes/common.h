@@ -97,6 +97,22 @@ LANES_INLINE void call_kernel(Pool *pool, Kernel *kernel, LaneSet lanes, const d
     kernel_call(kernel, &call);
 }
 
+// The same for lanes that may be few and far apart, without the vectors between them.
+LANES_INLINE void call_kernel_sparsely(Pool *pool, Kernel *kernel, LaneSet lanes,
+                                       const double *time, const Lanes *state, Lanes *out,
+                                       int out_stride) {
+    while (lanes) {
+        LaneSet stretch = 0;
+        for (LaneSet vector = (LaneSet)ALL_LANES
+                              << (unsigned)(__builtin_ctz(lanes) / LANE_WIDTH * LANE_WIDTH);
+             vector & lanes; vector <<= (unsigned)LANE_WIDTH) {
+            stretch |= vector;
+        }
+        call_kernel(pool, kernel, lanes & stretch, time, state, out, out_stride);
+        lanes &= ~stretch;
+    }
+}
+
 // The times at a share of each lane's step.
 LANES_INLINE const double *times_at(Pool *pool, const Kernel *kernel, double share) {
     if (share == 0 || !kernel->uses_time) return pool->step.begin;

@@ -3,9 +3,9 @@
 static void sample_node(Pool *pool, int level, int node, LaneSet lanes) {
     if (!lanes) return;
     Kernel *kernel = pool->system->samples.kernels[level];
-    call_kernel(pool, kernel, lanes, times_at(pool, kernel, pool->step.nodes.at[node]),
-                as_lanes(pool->step.y[node]), as_lanes(pool_samples(pool, node)),
-                pool->sample_count);
+    call_kernel_sparsely(pool, kernel, lanes, times_at(pool, kernel, pool->step.nodes.at[node]),
+                         as_lanes(pool->step.y[node]), as_lanes(pool_samples(pool, node)),
+                         pool->sample_count);
 }
 
 // One run that takes many short steps: calling the kernel would cost more than running it.

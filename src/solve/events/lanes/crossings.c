@@ -257,6 +257,7 @@ typedef struct CrossingSearch {
     Pool *pool;
     int vector;
     RoughCrossing *crossings; // by switch; only of those that are flagged
+    int *flagged;             // the switches that any of its lanes may cross, and then -1
     Lanes begin, span;
     Lanes first;         // share
     Lanes kink;          // the share at which the step must end for a kink that has no mode
@@ -269,17 +270,24 @@ LANES_INLINE Mask flagged_in(const CrossingSearch *search, int index) {
     return mask_of(search->pool->step.broken[index], search->vector);
 }
 
-LANES_INLINE bool is_flagged(const CrossingSearch *search, int index) {
-    return search->pool->step.broken[index] >> (unsigned)(search->vector * LANE_WIDTH) & ALL_LANES;
-}
-
 LANES_INLINE Mask is_near(const CrossingSearch *search, int index) {
     return search->open & (Mask)(search->crossings[index].share < search->first + NEARBY);
 }
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `i` is the name that it declares
 #define EACH_FLAGGED(search, i)                                                                    \
-    for (int i = 0; i < (search)->pool->system->switch_count; i++)                                 \
-        if (is_flagged(search, i) && (search)->pool->system->switches[i].role <= ROLE_KINK)
+    for (int place = 0, i = 0; (i = (search)->flagged[place]) >= 0; place++)
+
+static void list_flagged(const CrossingSearch *search) {
+    const Pool *pool = search->pool;
+    const LaneSet own = (LaneSet)ALL_LANES << (unsigned)(search->vector * LANE_WIDTH);
+    int count = 0;
+    for (int i = 0; i < pool->system->switch_count; i++) {
+        if ((pool->step.broken[i] & own) && pool->system->switches[i].role <= ROLE_KINK)
+            search->flagged[count++] = i;
+    }
+    search->flagged[count] = -1;
+}
 
 static void give_up(CrossingSearch *search, Mask lanes) {
     search->unsure |= lanes;
@@ -461,9 +469,13 @@ LaneSet locate_in_lanes(Pool *pool, LaneSet lanes, LaneSet *shortened) {
     LaneSet unsure = 0;
     EACH_VECTOR(v, lanes) {
         if (!mask_bits(mask_of(lanes, v))) continue;
-        CrossingSearch search = {pool, v, (RoughCrossing *)pool->search_space,
+        CrossingSearch search = {pool,
+                                 v,
+                                 (RoughCrossing *)pool->search_space,
+                                 pool->flagged,
                                  as_lanes(pool->step.begin)[v],
                                  .span = as_lanes(pool->step.span)[v]};
+        list_flagged(&search);
         cross_all_roughly(&search, lanes);
         if (mask_bits(search.open)) *shortened |= cut_at_crossings(&search);
         unsure |= set_of(search.unsure, v);

@@ -7,8 +7,8 @@
 
 void evaluate_present(Pool *pool, const RunFunction *function, int count, LaneSet lanes) {
     if (function->kernel) {
-        call_kernel(pool, function->kernel, lanes, pool->instant.time, as_lanes(pool->step.y[0]),
-                    as_lanes(pool->instant.values), count);
+        call_kernel_sparsely(pool, function->kernel, lanes, pool->instant.time,
+                             as_lanes(pool->step.y[0]), as_lanes(pool->instant.values), count);
         return;
     }
     while (lanes) {
@@ -66,8 +66,8 @@ static ModeChanges take_modes(Pool *pool, LaneSet lanes) {
     take_timed_modes(pool, lanes);
     if (!pool->needs.search) return changes;
     Lanes *samples = as_lanes(pool->step.samples);
-    call_kernel(pool, system->samples.kernels[0], lanes, pool->instant.time,
-                as_lanes(pool->step.y[0]), samples, pool->sample_count);
+    call_kernel_sparsely(pool, system->samples.kernels[0], lanes, pool->instant.time,
+                         as_lanes(pool->step.y[0]), samples, pool->sample_count);
     for (int i = 0; i < system->switch_count; i++) {
         const Switch *own = &system->switches[i];
         if (own->role != ROLE_JUMP) continue;
