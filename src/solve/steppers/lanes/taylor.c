@@ -166,18 +166,17 @@ static void attempt(Pool *pool) {
     estimate_error(pool, exceeded);
 }
 
-#define EACH_INNER_NODE _Pragma("GCC unroll 7") for (int g = 0; g < MOST_NODES - 2; g++)
+#define EACH_INNER_NODE _Pragma("GCC unroll 7") for (int g = 0; g < count - 2; g++)
 
 // All of them side by side, so that each term is loaded once.
-static void fill_nodes(Pool *pool) {
-    const long row = row_size(pool);
+LANES_INLINE void sum_at_nodes(Pool *pool, long row, const int count) {
     for (int v = 0; v < pool->batch.vectors; v++) {
         Lanes at[MOST_NODES];
         EACH_INNER_NODE {
             at[g] = as_lanes(pool->step.span)[v] * pool->step.nodes.at[g + 1];
         }
         for (int state = 0, i = v * pool->size; state < pool->size; state++, i++) {
-            const Lanes *term = series_of(pool, v + 1) - row + state;
+            const Lanes *term = series_of(pool, v) + pool->method->order * row + state;
             Lanes value[MOST_NODES];
             EACH_INNER_NODE {
                 value[g] = *term;
@@ -194,6 +193,10 @@ static void fill_nodes(Pool *pool) {
             }
         }
     }
+}
+
+static void fill_nodes(Pool *pool) {
+    BY_NODES(pool, sum_at_nodes, row_size(pool));
 }
 
 static void sum_series(const Pool *pool, int v, const double *share, double *out) {
