@@ -6,11 +6,13 @@
 #include <float.h>
 #include <math.h>
 
-enum { POINTS = 6, LINES = 30, HALVINGS = 200 };
-// A jump is still there at the first distance from its place, and no greater at the second.
-static const double NEAR = 1e-12, FAR = 1e-6;
-// It is at least this share of the value, and so many times its rounding.
-static const double LEAST_JUMP = 1e-6, ROUNDINGS = 1e3;
+enum { POINTS = 6, LINES = 30, HALVINGS = 200, SHAKES = 8 };
+// A jump is still there at the first distance from its place, and exceeds the change up to the
+// second.
+static const double NEAR = 1e-12, FAR = 1e-9;
+// It is at least a share of its own term, whose numbers were typed; a smaller one of the whole
+// formula, in which terms may cancel; and so many times the rounding.
+static const double LEAST_OF_A_TERM = 1e-6, LEAST_OF_THE_WHOLE = 1e-11, ROUNDINGS = 1e3;
 
 typedef struct JumpSearch {
     Graph *graph;
@@ -25,6 +27,7 @@ typedef struct JumpSearch {
     ExprList leaves;          // of the formula at hand
     double *origin, *towards; // by those: the line along which they move
     uint64_t random;
+    double least_jump;
 } JumpSearch;
 
 static bool is_switch(Op op) {
@@ -148,12 +151,15 @@ static bool jumps_at(Transect transect, double x, double scale) {
     const double before = value_at(transect, x - near, 0);
     const double after = value_at(transect, x + near, 0);
     const double jump = fabs(after - before);
-    if (!(jump > LEAST_JUMP * (fabs(before) + fabs(after)))) return false;
+    if (!(jump > transect.search->least_jump * (fabs(before) + fabs(after)))) return false;
     const double far = fmax(FAR * scale, 64 * near);
     const double ends[] = {value_at(transect, x - far, 0), value_at(transect, x + far, 0)};
-    const double rounding = fabs(value_at(transect, x - far, 1) - ends[0]) +
-                            fabs(value_at(transect, x + far, 2) - ends[1]);
-    return jump > 0.5 * fabs(ends[1] - ends[0]) && jump > ROUNDINGS * rounding;
+    double rounding = 0;
+    for (unsigned seed = 1; seed <= SHAKES; seed++) {
+        rounding = fmax(rounding, fabs(value_at(transect, seed % 2 ? x + far : x - far, seed) -
+                                       ends[seed % 2]));
+    }
+    return jump > fabs(ends[0] - before) + fabs(ends[1] - after) && jump > ROUNDINGS * rounding;
 }
 
 static ExprId free_operand(Graph *graph, ExprId original, ExprId rebuilt, void *operand) {
@@ -201,9 +207,15 @@ static bool may_jump(JumpSearch *search, ExprId root, Jump *jump, Arena *arena) 
 static bool is_seen_continuous(JumpSearch *search, ExprId root, ExprId node, Arena *arena) {
     const Transect formula = {search, evaluator_new(search->graph, arena, &root, 1), true};
     const Transect side = {search, evaluator_new(search->graph, arena, &node, 1), true};
+    const ExprList own = expr_reachable(search->graph, arena, &node, 1, USES_MOTION);
     bool crossed = false;
     for (int turn = 0; turn < LINES; turn++) {
         draw_line(search, turn);
+        for (int i = 0; i < search->leaves.count; i++) {
+            if (expr_position(own, search->leaves.ids[i]) >= 0) continue;
+            search->towards[i] = 0;
+            if (moves(search, search->leaves.ids[i])) search->origin[i] = draw(search);
+        }
         double low = 0;
         double high = 1;
         const double first = value_at(side, low, 0);
@@ -261,7 +273,9 @@ Jumps expr_jumps(Graph *graph, Arena *arena, ExprId root, LeafIsHeld is_held, co
     Jumps jumps = {0};
     if (mark_nodes(&search, root)) {
         make_room_for_leaves(&search);
+        search.least_jump = LEAST_OF_A_TERM;
         const bool *suspects = find_suspects(&search);
+        search.least_jump = LEAST_OF_THE_WHOLE;
         for (int i = 0; i < search.nodes.count; i++) {
             Jump jump = {.node = search.nodes.ids[i]};
             if (suspects[i] && confirm(&search, root, &jump))
