@@ -1,9 +1,8 @@
 #include "sheet/header.h"
 
-#include "sheet/unit_words.h"
-
 #include "sheet/heading.h"
 #include "sheet/place.h"
+#include "sheet/unit_words.h"
 
 #include <stdlib.h>
 #include <string.h>

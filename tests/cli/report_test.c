@@ -157,10 +157,14 @@ Test(report, notices_damage_and_a_full_disk_loses_nothing) {
     cr_expect_not(scratch_exists("report"));
 }
 
-static const char *first_release(void) {
-    ASSERT_STATUS(RUN("cp", "-R", source_path("tests/cli/first_release"), "out"), 0);
+static void copy_stored(const char *folder) {
+    ASSERT_STATUS(RUN("cp", "-R", source_path(folder), "out"), 0);
     scratch_write("out/.sweep-files", "# Files that sweep wrote here and may replace. Version 1.\n"
                                       "results.csv\nsummary.json\n");
+}
+
+static const char *first_release(void) {
+    copy_stored("tests/cli/first_release");
     return scratch_read("out/decay.ini");
 }
 
@@ -177,6 +181,30 @@ Test(report, judges_a_folder_of_the_first_release) {
     cr_expect_eq(csv_table_count(&table, "check:low", "fail"), 2);
     cr_expect_eq(csv_table_count(&table, "check:early", "fail"), 1);
     ASSERT_STATUS(report(edited(edited(study, "< 0.3", "< 0.9"), "early =", "# early =")), 0);
+}
+
+static const char *searches_of_first_release(void) {
+    copy_stored("tests/cli/first_release/searches");
+    return scratch_read("out/halving.ini");
+}
+
+// x0*exp(-2*k) is 0.5 m at k = log(2*x0)/2, which is outside the range for the lowest x0.
+Test(report, judges_the_searches_of_the_first_release) {
+    const char *study = searches_of_first_release();
+    const char *stored = scratch_read("out/results.csv");
+    ASSERT_STATUS(report(edited(study, "[study]", "# An edit.\n[study]")), 1);
+    cr_expect_str_eq(scratch_read("out/results.csv"), stored);
+    const char *page = scratch_read("out/report.md");
+    EXPECT_CONTAINS(page, "1 of 4: no change: the condition holds all along the scan");
+    EXPECT_CONTAINS(page, "it moved by up to 1.9e-6");
+    ASSERT_STATUS(report(edited(study, "k < 2", "k < 0.5")), 1);
+    const CsvTable table = csv_table_read("out/results.csv");
+    cr_expect_eq(csv_table_count(&table, "check:slow", "fail"), 2);
+}
+
+Test(report, refuses_a_search_of_the_first_release_that_now_ends_elsewhere) {
+    const char *study = searches_of_first_release();
+    expect_refusal(edited(study, "< 0.5 [m]", "< 0.501 [m]"), "the search for 'k' of run 2");
 }
 
 Test(report, refuses_what_a_folder_of_the_first_release_cannot_follow) {

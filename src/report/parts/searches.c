@@ -31,14 +31,23 @@ static const char *accuracy_text(const Draft *draft, int axis) {
     return "It was not audited, so its accuracy is not known.";
 }
 
+// Searches that were read back from results.csv have no runs.
+static const char *effort_text(const Draft *draft, const SearchStatistics *search) {
+    if (search->runs == 0) {
+        return "Each search began with a scan; what lies between two of its points can be missed. "
+               "The runs that it took were not stored.";
+    }
+    return arena_printf(draft->arena,
+                        "Each search began with a scan of %d points; what lies between two of them "
+                        "can be missed. It took %s%s.",
+                        search->scanned, draft->statistics->runs > 1 ? "on average " : "",
+                        figure_runs(draft->arena, search->runs / draft->statistics->runs));
+}
+
 static void describe_search(Draft *draft, int axis_index, const SearchStatistics *search) {
     const Axis *axis = &draft->study->axes[axis_index];
     Page *page = draft->page;
-    Block *line = page_paragraph(page,
-                                 "Each search began with a scan of %d points; what lies "
-                                 "between two of them can be missed. It took %s%s.",
-                                 search->scanned, draft->statistics->runs > 1 ? "on average " : "",
-                                 figure_runs(draft->arena, search->runs / draft->statistics->runs));
+    Block *line = page_paragraph(page, "%s", effort_text(draft, search));
     page_phrase(page, line, STYLE_CODE,
                 arena_printf(draft->arena, "%s = %s", axis->name, axis->text));
     Block *list = page_add(page, BLOCK_LIST, NULL);
@@ -58,6 +67,10 @@ static void describe_search(Draft *draft, int axis_index, const SearchStatistics
                                              : "optima, and give the best that was refined"));
     }
     if (search->by_verdict[SEARCH_FOUND] == 0) return;
+    if (search->runs == 0) {
+        page_phrase(page, list, STYLE_PLAIN, accuracy_text(draft, axis_index));
+        return;
+    }
     const char *width = figure_with_unit(draft->arena, search->widest_bracket, 2, axis->unit.text);
     page_phrase(page, list, STYLE_PLAIN,
                 arena_printf(draft->arena,
@@ -86,7 +99,8 @@ static void list_searches(Draft *draft) {
         page_phrase(page, table, STYLE_PLAIN, variable_label(&draft->survey, a));
     }
     page_phrase(page, table, STYLE_PLAIN, "Search");
-    page_phrase(page, table, STYLE_PLAIN, "Runs it took");
+    const bool has_runs = draft->statistics->searches->runs > 0;
+    if (has_runs) page_phrase(page, table, STYLE_PLAIN, "Runs it took");
     table->columns = table->phrase_count;
     for (size_t r = 0; r < draft->survey.row_count; r++) {
         const Row *row = &draft->survey.rows[r];
@@ -96,7 +110,8 @@ static void list_searches(Draft *draft) {
             page_phrase(page, table, STYLE_NUMBER, figure(draft->arena, row->parameters[a], 6));
         }
         page_phrase(page, table, STYLE_PLAIN, result_remark(draft, row));
-        page_phrase(page, table, STYLE_NUMBER, count_text(draft->arena, row->searches->runs));
+        if (has_runs)
+            page_phrase(page, table, STYLE_NUMBER, count_text(draft->arena, row->searches->runs));
     }
 }
 

@@ -3,8 +3,10 @@
 #include "run/stored/stored.h"
 
 #include "base/count.h"
+#include "base/missing.h"
 #include "base/names.h"
 #include "run/single.h"
+#include "run/stored/found.h"
 #include "run/stored/saved.h"
 
 #include <inttypes.h>
@@ -14,6 +16,7 @@
 
 enum { MOST_SAMPLED_RUNS = 256 };
 static const double SAMPLED_STEPS = 1e6;
+static const double RUNS_OF_A_SEARCH = 100;
 // Another release may take other steps, and differ by so many times the solver's error.
 static const double ERRORS_ALLOWED = 10;
 static const double SAME_PARAMETER = 1e-12;
@@ -30,6 +33,7 @@ typedef struct TableReader {
     uint64_t steps, stiff_steps; // of all runs
     double *parameters, *values, *designed;
     uint8_t *verdicts;
+    SearchResult *searches;
 } TableReader;
 
 static const SheetColumn *column_in_unit(TableReader *reader, const char *name, const Unit *unit) {
@@ -74,10 +78,11 @@ static bool match_columns(TableReader *reader, Diagnostics *diag) {
     reader->notes = saved_column(&reader->saved, "note");
     reader->steps = count_in(member(reader->saved.summary, "solver"), "steps");
     reader->stiff_steps = count_in(member(reader->saved.summary, "solver"), "stiff_steps");
-    if (job->design->searched_count > 0) {
+    reader->searches = ARENA_NEW(arena, SearchResult, job->design->searched_count);
+    if (design_is_fit(job->design)) {
         return diag_error(diag, (Span){0},
-                          "'%s' has no results.bin, and results.csv alone does not tell how the "
-                          "searches went. Run the study again",
+                          "'%s' has no results.bin, and results.csv alone does not tell how a fit "
+                          "went. Run the study again",
                           job->execution.folder);
     }
     if (job->design->run_count != reader->saved.table->row_count) {
@@ -120,8 +125,14 @@ static bool read_run(void *context, StoredRun *run, Diagnostics *diag) {
     const Study *study = job->study;
     const size_t row = run->row.run - 1;
     design_values(job->design, run->row.run, reader->designed);
+    SearchResult *search = reader->searches;
     for (int a = 0; a < study->axis_count; a++) {
         const double value = reader->parameters[a] = reader->axes[a]->numbers[row];
+        if (axis_is_searched(&study->axes[a])) {
+            if (isnan(value)) reader->parameters[a] = missing_value();
+            *search++ = search_from_row(&study->axes[a], value, saved_text(reader->notes, row));
+            continue;
+        }
         if (fabs(value - reader->designed[a]) <= SAME_PARAMETER * fabs(value)) continue;
         return refuse_stored_runs(job, diag, "'%s' was %.15g in run %" PRIu64 ", and is now %.15g",
                                   study->axes[a].name, value, run->row.run, reader->designed[a]);
@@ -144,6 +155,7 @@ static bool read_run(void *context, StoredRun *run, Diagnostics *diag) {
         .outcome = event,
         .solved = *outcome != '\0',
         .note = saved_text(reader->notes, row),
+        .searches = job->design->searched_count > 0 ? reader->searches : NULL,
         .steps = share_of(reader->steps, job->design->run_count, row),
         .stiff_steps = share_of(reader->stiff_steps, job->design->run_count, row),
     };
@@ -207,12 +219,38 @@ static const char *difference_in(const TableReader *reader, const Row *row, Aren
     return NULL;
 }
 
+// Two releases may end a search at points a little apart. So the values that it finds are compared,
+// and its run, or the run at the stored values, must agree. On a boundary the latter may tip over.
+static const char *difference_in_search(const TableReader *reader, const Row *row, Arena *arena) {
+    const Job *job = reader->job;
+    const cJSON *audited = member(member(reader->saved.summary, "audit"), "searches");
+    double *values = ARENA_NEW(arena, double, job->study->axis_count);
+    bool found = true;
+    for (int a = 0; a < job->study->axis_count; a++) {
+        const Axis *axis = &job->study->axes[a];
+        const double was = values[a] = reader->axes[a]->numbers[row->run - 1];
+        found &= !isnan(was);
+        if (!axis_is_searched(axis) || (isnan(was) && isnan(row->parameters[a]))) continue;
+        const double error =
+            fmax(search_resolution(axis, was), member_number(member(audited, axis->name), "shift"));
+        if (!(fabs(row->parameters[a] - was) <= ERRORS_ALLOWED * error))
+            return arena_printf(arena, "the search for '%s'", axis->name);
+    }
+    if (!found || !difference_in(reader, row, arena)) return NULL;
+    double *parameters = ARENA_NEW(arena, double, job->study->axis_count);
+    design_to_si(job->design, values, parameters);
+    const Solution *solution = solver_solve(job->solver, parameters, 1, arena);
+    return difference_in(
+        reader, judge_solution(judge_new(job->study, arena), row->run, values, solution), arena);
+}
+
 static bool still_holds(TableReader *reader, uint64_t run, Diagnostics *diag) {
     Job *job = reader->job;
     if (run < 1 || run > job->design->run_count) return true;
     Arena scratch = {0};
-    const char *what =
-        difference_in(reader, solve_row(job->design, job->solver, run, &scratch), &scratch);
+    const Row *row = solve_row(job->design, job->solver, run, &scratch);
+    const char *what = row->searches ? difference_in_search(reader, row, &scratch)
+                                     : difference_in(reader, row, &scratch);
     if (what) {
         refuse_stored_runs(job, diag,
                            "%s of run %" PRIu64 " no longer comes out as it is stored (if the runs "
@@ -226,7 +264,8 @@ static bool still_holds(TableReader *reader, uint64_t run, Diagnostics *diag) {
 static bool sample_holds(TableReader *reader, Diagnostics *diag) {
     Job *job = reader->job;
     const uint64_t total = job->design->run_count;
-    const double affordable = SAMPLED_STEPS * (double)total / (double)(reader->steps + 1);
+    const double affordable = SAMPLED_STEPS * (double)total / (double)(reader->steps + 1) /
+                              pow(RUNS_OF_A_SEARCH, job->design->searched_count);
     const uint64_t count = (uint64_t)fmin(fmin(1 + affordable, MOST_SAMPLED_RUNS), (double)total);
     for (uint64_t i = 0; i < count; i++) {
         // One from each stretch, at a place that does not keep time with a grid.

@@ -77,10 +77,25 @@ static int condition_at(Trials *trials, double value) {
     return holds;
 }
 
+// A table of results does not say on which side of its value a bracket lay. The nearest change
+// does.
+static double find_outward(Trials *trials, double width) {
+    const double value = *trials->varied;
+    const int here = condition_at(trials, value);
+    const double range = trials->most - trials->least;
+    for (int k = 0; here >= 0 && width > 0 && ldexp(width, 3 * (k / 2 - 1)) < range; k++) {
+        const double step = k % 2 ? -width : width;
+        if (condition_at(trials, within_range(trials, value + ldexp(step, 3 * (k / 2)))) == !here)
+            return here ? step : -step;
+    }
+    return width;
+}
+
 // Steps away from the study's boundary, ever further, until the condition changes; then halves.
 static void refind_boundary(Trials *trials, const SearchResult *search, AuditedSearch *found) {
     const double value = *trials->varied;
-    const double outward = (value == search->low ? search->high : search->low) - value;
+    const double across = (value == search->low ? search->high : search->low) - value;
+    const double outward = search->runs > 0 ? across : find_outward(trials, across);
     const int here = condition_at(trials, value);
     if (here < 0 || !(fabs(outward) > 0)) return;
     double same = value;
@@ -114,13 +129,24 @@ static bool lacks_digits(const Trials *trials, double best, double error) {
     return error > SMALL_RESIDUE * magnitude;
 }
 
+// The formula at the row's values, at the study's tolerances.
+static double own_objective(const Trials *trials, const SearchResult *search) {
+    if (search->runs > 0) return search->objective;
+    const Graph *graph = trials->opinion->design->study->model->graph;
+    const double *parameters = trials->kept.parameters;
+    const Solution *own = solver_solve(trials->opinion->own, parameters, 1, trials->arena);
+    const Leaves leaves = {.parameter = parameters, .result = own->results};
+    return own->failure ? NAN : expr_evaluate(graph, trials->axis->objective, &leaves);
+}
+
 // The least distance at which the formula is worse on both sides by more than the study's error in
 // it. Nearer than that, the search could not tell one value from another.
 static void refind_optimum(Trials *trials, const SearchResult *search, AuditedSearch *found) {
     const double value = *trials->varied;
     const double best = formula_at(trials, value);
     if (!isfinite(best)) return;
-    const double error = fabs(best - search->objective) + 4 * DBL_EPSILON * fabs(best);
+    const double error = fabs(best - own_objective(trials, search)) + 4 * DBL_EPSILON * fabs(best);
+    if (isnan(error)) return;
     found->no_digits = lacks_digits(trials, best, error);
     if (found->no_digits) return;
     const double sign = trials->axis->kind == AXIS_MAXIMIZE ? -1 : 1;
