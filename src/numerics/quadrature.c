@@ -1,5 +1,6 @@
 #include "numerics/quadrature.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdbool.h>
 
@@ -15,6 +16,8 @@ static const double EXPECTED_SHARE = 0.01;
 static const double MOST_EXPECTED = 1e3;
 // What a piece at the clock's resolution may add (hard/failures/pole_under_integral).
 static const double LAST_SHARE = 1e-5;
+// Unless the signal is half as large so many of its widths away.
+static const double FURTHER = 1e4;
 // Values within this share are one side of a jump.
 static const double LEVEL = 1e-9;
 // So small a signal that stays so ragged is rounding (hard/measures/only_rounding).
@@ -38,6 +41,17 @@ static bool only_jumps(const Piece *piece) {
     return true;
 }
 
+// Whether the signal is nearly as large some way off, as it is at a root's edge and not at a pole.
+static bool is_bounded(const Sampled *signal, const Piece *piece) {
+    const double reach = FURTHER * fmax(piece->series.until - piece->series.from,
+                                        DBL_EPSILON * fabs(piece->series.from));
+    Piece around;
+    sample_piece(signal, fmax(piece->series.from - reach, signal->begin),
+                 fmin(piece->series.until + reach, signal->begin + signal->span), &around);
+    const double beside = fmax(fabs(around.value[1]), fabs(around.value[PIECE_GAPS - 1]));
+    return signal->span > reach && fmax(-piece->low, piece->high) <= 2 * beside;
+}
+
 static bool is_resolved(Quadrature *integral, const Piece *piece, int depth) {
     const double width = piece->series.until - piece->series.from;
     const double size = fmax(fabs(piece->low), fabs(piece->high)) * width;
@@ -58,7 +72,8 @@ static bool is_resolved(Quadrature *integral, const Piece *piece, int depth) {
         return true;
     // At the clock's resolution a jump or a weak singularity has little left to add. A pole has.
     if (piece->time[1] <= piece->time[0])
-        return size <= LAST_SHARE * (integral->size + integral->expected_size);
+        return size <= LAST_SHARE * (integral->size + integral->expected_size) ||
+               is_bounded(integral->signal, piece);
     return piece->tail <= SHARE_OF_NOISE * integral->noise ||
            (depth > RAGGED_DEPTH && piece->tail <= RAGGED_SIZE &&
             piece->tail > RAGGED_SHARE * (piece->high - piece->low));

@@ -237,7 +237,7 @@ static void watch_operation(FeatureSearch *search, ExprId id, bool nested) {
 
 ExprList watch_features(Switches *switches, Graph *graph, const ExprId *roots, int root_count,
                         ExprList signals, ExprList watched) {
-    enum { REACHED = 1, NESTED = 2 };
+    enum { REACHED = 1, NESTED = 2, UNDER_NESTED = 4 };
     Arena arena = {0};
     const int count = root_count + signals.count;
     ExprId *all = ARENA_NEW(&arena, ExprId, count);
@@ -259,7 +259,13 @@ ExprList watch_features(Switches *switches, Graph *graph, const ExprId *roots, i
         watch_operation(&search, nodes.ids[i], marks[i] & NESTED);
         if (fabs(powers[i].exponent) > SHARP_POWER)
             watch_high_power(&search, powers[i].base, expr_const(graph, powers[i].exponent));
-        const unsigned mark = marks[i] | (search.watched > before ? NESTED : 0);
+        // No error estimate looks at an argument, so a rough kink in one is approached like a pole.
+        if ((marks[i] & UNDER_NESTED) && is_kink(node.op) && !(node.uses & USES_ROW) &&
+            !switches->for_measures)
+            watch_distance(&search, signal_of_side(graph, nodes.ids[i]), (Switch){0});
+        const bool is_power = node.op == OP_SQRT || node.op == OP_POW;
+        const unsigned mark = marks[i] | (search.watched > before ? NESTED : 0) |
+                              (is_power && (marks[i] & NESTED) ? UNDER_NESTED : 0);
         // What is divided is no argument, and a fallback is the same formula again.
         marks[expr_position(nodes, node.operand[0])] |= node.op == OP_DIV ? marks[i] : mark;
         for (int k = 1; k < 3 && node.op != OP_UNLESS_NAN; k++) {

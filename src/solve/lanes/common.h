@@ -42,6 +42,17 @@ LANES_INLINE LaneSet set_of(Mask mask, int vector) {
     return (LaneSet)mask_bits(mask) << (unsigned)(vector * LANE_WIDTH);
 }
 
+// Gives `found`. Where that is nearly always `expected`, what follows need not wait for it.
+LANES_INLINE LaneSet as_expected(LaneSet found, LaneSet expected) {
+    LaneSet copy = expected;
+    __asm__("" : "+r"(copy));
+    if (__builtin_expect(found == expected, 1)) {
+        __asm__ volatile("");
+        return copy;
+    }
+    return found;
+}
+
 // Instants so close to the present are the present.
 LANES_INLINE Lanes lead_of(const Lanes *record) {
     return lanes_fma(lanes_abs(record[RUN_TIME]) + lanes_abs(record[RUN_START]),

@@ -27,9 +27,9 @@ static bool is_rounding(const Stretches *stretches, const Channel *channel, cons
     return piece->high - piece->low < fmax(4 * rounding.size, piece->rounding);
 }
 
-// Two turns at the fastest rate, which a piece's points can follow.
-static void end_after_two_turns(Stretches *stretches, const Piece *turns) {
-    enum { MOST_STRETCHES = 1 << 16 };
+// A turn at the fastest rate, which a piece's points can follow.
+static void end_after_a_turn(Stretches *stretches, const Piece *turns) {
+    enum { MOST_STRETCHES = 1 << 17 };
     double fastest = 0;
     for (int gap = 0; gap < PIECE_GAPS; gap++) {
         const double rise = fabs(turns->value[gap + 1] - turns->value[gap]);
@@ -38,7 +38,7 @@ static void end_after_two_turns(Stretches *stretches, const Piece *turns) {
     }
     const double shortest =
         stretches->lane->pool->step.span[stretches->lane->index] / MOST_STRETCHES;
-    const double end = stretches->from + fmax(2 / fastest, shortest);
+    const double end = stretches->from + fmax(1 / fastest, shortest);
     if (!(end > stretches->from && end < stretches->until)) return;
     stretches->until = stretches->next = end;
     stretches->more = true;
@@ -65,40 +65,53 @@ static void end_while_resolved(Stretches *stretches, const Switch *guard, Piece 
     }
 }
 
+static void end_at_crossing(Stretches *stretches, const Switch *guard, const Piece *piece) {
+    Bounds bounds;
+    Crossing crossing;
+    guard_mode(stretches->lane, guard, piece->value[0], &bounds);
+    if (first_crossing(LANE_SIGNAL(stretches->lane, &guard->channel), bounds, stretches->from,
+                       stretches->next, &crossing) &&
+        crossing.outside > stretches->from) {
+        stretches->until = crossing.inside;
+        stretches->next = crossing.outside;
+        stretches->more = true;
+    }
+}
+
+// Inner arguments first, and gives whether any guard of this role was flagged. What the step's
+// samples said of a guard means nothing if they did not resolve what is within it.
+static bool heed_guards(Stretches *stretches, SwitchRole role, bool all) {
+    const Lane *lane = stretches->lane;
+    const Observer *observer = stretches->observer;
+    for (int k = 0; k < observer->guard_count && stretches->from < stretches->next; k++) {
+        const int index =
+            observer->guards[role == ROLE_DISTANCE ? observer->guard_count - 1 - k : k];
+        const Switch *guard = &lane->pool->system->switches[index];
+        const bool flagged = lane->pool->step.broken[index] & lane_bit(lane->index);
+        if (guard->role != role || !(flagged || (all && role != ROLE_TURNS))) continue;
+        all = all || role != ROLE_JUMP;
+        Piece piece;
+        probe_piece(lane, &guard->channel, stretches->from, stretches->next, &piece);
+        if (role == ROLE_TURNS) {
+            end_after_a_turn(stretches, &piece);
+        } else if (is_rounding(stretches, &guard->channel, &piece)) {
+            continue;
+        } else if (role == ROLE_DISTANCE) {
+            end_while_resolved(stretches, guard, &piece);
+        } else {
+            end_at_crossing(stretches, guard, &piece);
+        }
+    }
+    return all;
+}
+
 bool stretches_next(Stretches *stretches) {
     if (!stretches->more) return false;
-    const Lane *lane = stretches->lane;
     stretches->from = stretches->next;
     stretches->until = stretches->next = stretches->last;
     stretches->more = false;
-    for (int i = 0; i < stretches->observer->guard_count && stretches->from < stretches->next;
-         i++) {
-        const int index = stretches->observer->guards[i];
-        if (!(lane->pool->step.broken[index] & lane_bit(lane->index))) continue;
-        const Switch *guard = &lane->pool->system->switches[index];
-        const Channel *channel = &guard->channel;
-        Piece piece;
-        Bounds bounds;
-        Crossing crossing;
-        probe_piece(lane, channel, stretches->from, stretches->next, &piece);
-        if (guard->role == ROLE_TURNS) {
-            end_after_two_turns(stretches, &piece);
-            continue;
-        }
-        if (is_rounding(stretches, channel, &piece)) continue;
-        if (guard->role == ROLE_DISTANCE) {
-            end_while_resolved(stretches, guard, &piece);
-            continue;
-        }
-        guard_mode(lane, guard, piece.value[0], &bounds);
-        if (first_crossing(LANE_SIGNAL(lane, channel), bounds, stretches->from, stretches->next,
-                           &crossing) &&
-            crossing.outside > stretches->from) {
-            stretches->until = crossing.inside;
-            stretches->next = crossing.outside;
-            stretches->more = true;
-        }
-    }
+    heed_guards(stretches, ROLE_JUMP,
+                heed_guards(stretches, ROLE_DISTANCE, heed_guards(stretches, ROLE_TURNS, false)));
     stretches->count++;
     return true;
 }

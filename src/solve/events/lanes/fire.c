@@ -42,7 +42,7 @@ static LaneSet read_clock(const Pool *pool, int slots, LaneSet lanes) {
         record[slots + CLOCK_COUNT] += (Lanes)(due & (Mask)lanes_of(1));
         ticking |= set_of(due, v);
     }
-    return ticking;
+    return as_expected(ticking, lanes);
 }
 
 // Gives the lanes whose conditions and requirements are sound.
@@ -96,7 +96,7 @@ static LaneSet act(Pool *pool, const EventRule *rule, LaneSet lanes) {
         const Lane lane = pool_lane(pool, take_lane(&left));
         states_are_finite(&lane, rule->name);
     }
-    return lanes & ~lost;
+    return as_expected(lanes & ~lost, lanes);
 }
 
 static void act_and_settle(Pool *pool, int event, LaneSet lanes) {

@@ -253,11 +253,39 @@ LANES_INLINE Mask wants_another_method(const Pool *pool, int v, Mask accepted) {
     return pool->system->methods[METHOD_SHORT] ? stiff | turns_brief(pool, v, accepted) : stiff;
 }
 
+// Of a stepper that is all or nothing, whose lanes nearly always go on to their next instant.
+static void judge_whole_steps(Pool *pool) {
+    Step *step = &pool->step;
+    const LaneSet active = pool->batch.active;
+    LaneSet stuck = step->abandoned;
+    LaneSet finished = 0;
+    LaneSet due = 0;
+    for (int v = 0; v < pool->batch.vectors; v++) {
+        Lanes *record = record_of(pool, v);
+        const Lanes end = as_lanes(step->end)[v];
+        const unsigned shift = (unsigned)(v * LANE_WIDTH);
+        record[RUN_STEPS] += 1.0;
+        stuck |= truth_bits(lanes_at_most(lanes_of(pool->system->max_steps), record[RUN_STEPS]))
+                 << shift;
+        finished |= truth_bits(lanes_at_most(record[RUN_STOP], end)) << shift;
+        due |= truth_bits(lanes_at_most(record[RUN_NEXT_MOMENT], end)) << shift;
+    }
+    step->accepted = as_expected(active & ~step->abandoned, active);
+    step->at_instant = as_expected(step->at_instant & active, active);
+    step->stuck = stuck & active;
+    step->finished = finished & step->accepted;
+    step->due = due & step->accepted;
+    step->leaving = step->accepted & ~step->at_instant;
+}
+
 void judge_step(Pool *pool) {
     const System *system = pool->system;
     const bool fixed = pool->method->fixed_step;
-    const bool whole = pool->stepper->all_or_nothing;
-    const double log_safety = whole ? 0 : rough_log2(lanes_of(pool->method->controller.safety))[0];
+    if (pool->stepper->all_or_nothing) {
+        judge_whole_steps(pool);
+        return;
+    }
+    const double log_safety = rough_log2(lanes_of(pool->method->controller.safety))[0];
     if (may_change_method(pool)) pool->stepper->estimate_stiffness(pool);
     LaneSet accepted = 0;
     LaneSet stuck = 0;
@@ -267,10 +295,9 @@ void judge_step(Pool *pool) {
     for (int v = 0; v < pool->batch.vectors; v++) {
         Lanes *record = record_of(pool, v);
         const Lanes end = as_lanes(pool->step.end)[v];
-        const Mask good = whole ? ~mask_of(pool->step.abandoned, v)
-                                : (Mask)(as_lanes(pool->step.error)[v] <= 1.0);
+        const Mask good = (Mask)(as_lanes(pool->step.error)[v] <= 1.0);
         record[RUN_STEPS] += 1.0;
-        const Mask hopeless = fixed || whole ? ~good : resize_step(pool, v, good, log_safety);
+        const Mask hopeless = fixed ? ~good : resize_step(pool, v, good, log_safety);
         accepted |= set_of(good, v);
         stuck |= set_of(hopeless, v) | set_of((Mask)(record[RUN_STEPS] >= system->max_steps), v);
         finished |= set_of((Mask)(end >= record[RUN_STOP]), v);
@@ -292,6 +319,15 @@ void advance_lanes(Pool *pool) {
     const Lanes *next_samples = as_lanes(pool_samples(pool, pool->step.nodes.count - 1));
     const int size = pool->size;
     const int sample_count = pool->sample_count;
+    if (pool->step.accepted == pool->batch.active && sample_count == 0) {
+        for (int v = 0, i = 0; v < pool->batch.vectors; v++) {
+            record_of(pool, v)[RUN_TIME] = as_lanes(pool->step.end)[v];
+            for (const int end = i + size; i < end; i++) {
+                y[i] = next[i];
+            }
+        }
+        return;
+    }
     for (int v = 0; v < pool->batch.vectors; v++) {
         const Mask accepted = mask_of(pool->step.accepted, v);
         Lanes *time = &record_of(pool, v)[RUN_TIME];
