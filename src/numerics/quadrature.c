@@ -18,6 +18,10 @@ static const double MOST_EXPECTED = 1e3;
 static const double LAST_SHARE = 1e-5;
 // Unless the signal is half as large so many of its widths away.
 static const double FURTHER = 1e4;
+// A steep signal is a staircase of the time's roundings, so many of them. That excuses a piece over
+// which it changes by less than this share of itself, and so is not at a pole.
+static const double TICKS = 16;
+static const double SMOOTH_SHARE = 0.1;
 // Values within this share are one side of a jump.
 static const double LEVEL = 1e-9;
 // So small a signal that stays so ragged is rounding (hard/measures/only_rounding).
@@ -64,6 +68,10 @@ static bool is_resolved(Quadrature *integral, const Piece *piece, int depth) {
           rtol * (integral->size + fmin(integral->expected_size, MOST_EXPECTED * size) + size)))
         return true;
     if (piece->tail <= integral->rounding.size) return true;
+    const double range = piece->high - piece->low;
+    if (range * width < SMOOTH_SHARE * size &&
+        piece->tail * width <= TICKS * DBL_EPSILON * fabs(piece->series.from) * range)
+        return true;
     if (depth < NOISE_DEPTH && piece->time[1] > piece->time[0]) return false;
     if (isnan(integral->noise))
         integral->noise =
