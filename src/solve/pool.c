@@ -131,7 +131,8 @@ Pool *pool_new(const System *system, MethodRole role, const LaneOps *ops, Scratc
     assert(system->rates &&
            system->record.size >= system->record.first_mode + system->switch_count);
     assert(!method->needs_jacobian || system->jacobian.kernel);
-    assert(!method->needs_series || system->series.kernel);
+    assert(!method->needs_series ||
+           (role == METHOD_SHORT ? system->short_series : system->series).kernel);
     Pool *pool = ARENA_NEW(scratch->arena, Pool, 1);
     *pool = (Pool){.system = system,
                    .role = role,
