@@ -31,8 +31,7 @@ static SampledEntry sample(const Graph *graph, Arena *arena, Partials mass, int 
         leaves = index >= leaves ? index + 1 : leaves;
     }
     const double *point = arbitrary_values(arena, leaves + 1);
-    const Leaves at = {
-        .parameter = point + 1, .result = point, .time = 0.7, .state = point, .mode = point};
+    const Leaves at = {point + 1, point, 0.7, point, point, point, point, point};
     evaluator_run(evaluator_new(graph, arena, entries, mass.count), &at, matrix.values);
     return matrix;
 }
