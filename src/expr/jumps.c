@@ -6,7 +6,7 @@
 #include <float.h>
 #include <math.h>
 
-enum { POINTS = 6, LINES = 30, HALVINGS = 200, SHAKES = 8 };
+enum { POINTS = 6, LINES = 30, GATED_TURNS = 100, HALVINGS = 200, SHAKES = 8 };
 // A jump is still there at the first distance from its place, and exceeds the change up to the
 // second.
 static const double NEAR = 1e-12, FAR = 1e-9;
@@ -26,6 +26,8 @@ typedef struct JumpSearch {
     double operand;           // a MODE leaf stands for it
     ExprList leaves;          // of the formula at hand
     double *origin, *towards; // by those: the line along which they move
+    double *numbers;          // its constants, if it has several switches
+    int number_count;
     uint64_t random;
     double least_jump;
 } JumpSearch;
@@ -87,15 +89,24 @@ static void make_room_for_leaves(JumpSearch *search) {
     search->leaves.ids = ARENA_NEW(&search->arena, ExprId, search->nodes.count);
     search->origin = ARENA_NEW(&search->arena, double, search->nodes.count);
     search->towards = ARENA_NEW(&search->arena, double, search->nodes.count);
+    search->numbers = ARENA_NEW(&search->arena, double, search->nodes.count + 1);
 }
 
 static void list_leaves(JumpSearch *search, ExprList nodes) {
     search->leaves.count = 0;
+    search->numbers[0] = 1;
+    search->number_count = 1;
+    int switches = 0;
     for (int i = 0; i < nodes.count; i++) {
-        const Op op = search->graph->nodes[nodes.ids[i]].op;
-        if (op > OP_CONST && op < OP_MODE)
+        const Node *node = &search->graph->nodes[nodes.ids[i]];
+        if (node->op > OP_CONST && node->op < OP_MODE)
             search->leaves.ids[search->leaves.count++] = nodes.ids[i];
+        if (node->op == OP_CONST && isfinite(node->value))
+            search->numbers[search->number_count++] = node->value;
+        switches +=
+            is_switch(node->op) || node->op == OP_EQUAL || node->op == OP_MIN || node->op == OP_MAX;
     }
+    if (switches < 2) search->number_count = 0;
 }
 
 static double draw(JumpSearch *search) {
@@ -118,6 +129,25 @@ static void draw_line(JumpSearch *search, int turn) {
             search->origin[i] = floor(3 * search->origin[i]);
         }
     }
+}
+
+// One switch may hide another's jump, as in `x > 2 and y > 3`. The formula's own constants tell
+// where else to look: around them, and on them for a value that selects a case.
+static void draw_beyond_gates(JumpSearch *search, int turn) {
+    draw_line(search, turn);
+    for (int i = 0; i < search->leaves.count; i++) {
+        const double number = search->numbers[(int)(search->random >> 33U) % search->number_count];
+        const double choice = draw(search);
+        const bool is_exact = choice < 0.5 && !moves(search, search->leaves.ids[i]);
+        const double spread = turn % 2 ? 4 * (draw(search) - 0.5) : 0.2 * (draw(search) - 0.5);
+        search->origin[i] = is_exact ? number : number * exp(spread);
+        if (number == 0 && !is_exact) search->origin[i] = spread;
+        if (choice > 0.75) search->origin[i] *= -1;
+    }
+}
+
+static int gated_turns(const JumpSearch *search) {
+    return search->number_count > 0 ? GATED_TURNS : 0;
 }
 
 static Leaves leaves_along(JumpSearch *search, double share) {
@@ -194,8 +224,9 @@ static bool may_jump(JumpSearch *search, ExprId root, Jump *jump, Arena *arena) 
         graph, arena, node.op == OP_FIND ? graph->columns[node.index].cells : &bound, count);
     double *rows = ARENA_NEW(arena, double, count);
     bool any = false;
-    for (int turn = 0; turn < POINTS && jump->only_ends; turn++) {
-        draw_line(search, turn);
+    const int turns = POINTS + gated_turns(search) / (1 + count / LINES);
+    for (int turn = 0; turn < turns && jump->only_ends; turn++) {
+        (turn < POINTS ? draw_line : draw_beyond_gates)(search, turn);
         const Leaves leaves = leaves_along(search, 0);
         evaluator_run(thresholds, &leaves, rows);
         any |= jumps_at_rows(transect, rows, count, jump);
@@ -209,12 +240,13 @@ static bool is_seen_continuous(JumpSearch *search, ExprId root, ExprId node, Are
     const Transect side = {search, evaluator_new(search->graph, arena, &node, 1), true};
     const ExprList own = expr_reachable(search->graph, arena, &node, 1, USES_MOTION);
     bool crossed = false;
-    for (int turn = 0; turn < LINES; turn++) {
-        draw_line(search, turn);
+    for (int turn = 0; turn < LINES + gated_turns(search); turn++) {
+        (turn < LINES ? draw_line : draw_beyond_gates)(search, turn);
         for (int i = 0; i < search->leaves.count; i++) {
             if (expr_position(own, search->leaves.ids[i]) >= 0) continue;
             search->towards[i] = 0;
-            if (moves(search, search->leaves.ids[i])) search->origin[i] = draw(search);
+            if (turn < LINES && moves(search, search->leaves.ids[i]))
+                search->origin[i] = draw(search);
         }
         double low = 0;
         double high = 1;

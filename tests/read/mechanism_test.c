@@ -31,6 +31,10 @@ Test(mechanism, refuses_a_jump_whose_impulse_is_open) {
         {BOB "potential = if(x > 2, 1, 0)\n", "the potential energy jumps as x changes"},
         {BOB "potential = hypot(x - 3, y - 4) < 0.01\n", "the potential energy jumps as"},
         {BOB "potential = 1e8*(x^2 + y^2) + (x > 0.5)\n", "the potential energy jumps as x"},
+        {BOB "potential = x > 20 and x < 21 and y < -3\n", "the potential energy jumps as"},
+        {BOB "potential = max(x - 2, 0)*(y > 4)\n", "the potential energy jumps as y changes"},
+        {BOB "potential = (k == 3)*(x > 0)\n[parameters]\nk = 1\n[sweep]\nk = 1, 3\n",
+         "energy jumps as x changes"},
         {BOB "potential = mod(y, 2)\n", "the potential energy jumps as y changes"},
         {"[energy]\ncoordinates = x\nkinetic = (2 + sign(x))*x'^2\n", "kinetic energy jumps as x"},
         {"[tables]\nh = (0, 0), (1, 0), (2, 1)\n[energy]\ncoordinates = x\n"
@@ -46,6 +50,7 @@ Test(mechanism, refuses_a_jump_whose_impulse_is_open) {
 Test(mechanism, accepts_energies_that_only_seem_to_jump) {
     load_clean(BOB "potential = if(y < 0, y^2, 0) + abs(x) + if(x - 2 > 0, 2 - x, 0)\n");
     load_clean(BOB "potential = (x > 1)*x + (x <= 1)*x^2 + cos(mod(y, 2*pi))\n");
+    load_clean(BOB "potential = if(x > 0, if(y > 2, x + y, x + 2), if(y <= 2, 2, y))\n");
     load_clean(BOB "potential = sign(x - 0.3)*(0.3 - x)*y\n");
     load_clean(BOB "potential = if(t > 1, 2, 1)*x^2\n");
     load_clean("[tables]\nh = (0, 0), (0.3, 0.1), (1, 0.1), (2, 1), interpolation = smooth\n"
