@@ -18,6 +18,8 @@ static const double COMPLIANCE = 1e-14;
 // Under the first compliance, a misfit that the reactions cannot remove shows as more than the
 // second.
 static const double PROBING_COMPLIANCE = 1e-11, LEAST_SELF_STRESS = 1e-4;
+// The squared share of the constraints' curvatures that speeds as typed may leave unmet.
+static const double OFF_BRANCH = 1e-8;
 // A mass matrix that magnifies the square of a force so much is singular.
 static const double SINGULAR = 1e20;
 
@@ -337,6 +339,39 @@ static void add_rows(const MechanismPass *pass, Coasting *coasting, ExprId *rows
     }
 }
 
+// In a singular position the constraints allow speeds that no motion has. No accelerations then
+// meet their `curvatures`, and the first steps would take up the difference as a blow.
+static void require_a_branch(const MechanismPass *pass, const ExprId *curvatures, Arena *scratch) {
+    const Model *model = pass->model;
+    Graph *graph = model->graph;
+    const Mechanism *mechanism = &model->mechanism;
+    const int m = mechanism->constraint_count;
+    const ExprId *changes = project(model, scratch, &(Projection){.residual = curvatures});
+    ExprId *misfits = arena_copy(scratch, curvatures, (size_t)m, sizeof(ExprId));
+    for (int e = 0; e < mechanism->directions.count; e++) {
+        const Partial entry = mechanism->directions.entries[e];
+        misfits[entry.root] = expr_add(graph, misfits[entry.root],
+                                       expr_mul(graph, entry.value, changes[entry.index]));
+    }
+    const ExprId *sizes = constraint_sizes(model, scratch, NULL);
+    ExprId *amplitudes = arena_copy(scratch, curvatures, (size_t)m, sizeof(ExprId));
+    square_amplitudes(graph, amplitudes, m);
+    ExprId misfit = EXPR_ZERO;
+    ExprId whole = EXPR_ZERO;
+    for (int k = 0; k < m; k++) {
+        const ExprId square = expr_mul(graph, misfits[k], misfits[k]);
+        misfit = expr_add(graph, misfit, expr_div(graph, square, sizes[k]));
+        whole = expr_add(graph, whole, expr_div(graph, amplitudes[k], sizes[k]));
+    }
+    const ExprId allowed = expr_add(graph, expr_mul(graph, expr_const(graph, OFF_BRANCH), whole),
+                                    expr_const(graph, 1e-20));
+    ExprId follows = expr_unary(graph, OP_NOT, expr_binary(graph, OP_LESS, allowed, misfit));
+    take_at(model, pass->start, initial_values(model, scratch), &follows, 1);
+    add_requirement(pass, follows,
+                    "the mechanism starts in a singular position, where the constraints do not "
+                    "tell how it moves on. Give its speeds in [initial], or start beside it");
+}
+
 bool add_constraint_equations(const MechanismPass *pass) {
     const Mechanism *mechanism = &pass->model->mechanism;
     Arena scratch = {0};
@@ -344,8 +379,9 @@ bool add_constraint_equations(const MechanismPass *pass) {
     ExprId *rows = ARENA_NEW(&scratch, ExprId, mechanism->count + mechanism->constraint_count);
     const bool sound = differentiate_constraints(&coasting, rows + mechanism->count);
     if (sound) {
-        add_rows(pass, &coasting, rows, &scratch);
         assemble_start(pass, LEVEL_SPEED);
+        require_a_branch(pass, rows + mechanism->count, &scratch);
+        add_rows(pass, &coasting, rows, &scratch);
     }
     arena_free(&scratch);
     return sound;

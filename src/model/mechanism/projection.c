@@ -179,6 +179,14 @@ static ExprId given_slope(Graph *graph, ExprId leaf, void *slopes) {
     return ((const ExprId *)slopes)[graph->nodes[leaf].index];
 }
 
+// A step that ends where a constraint on speeds jumps leaves it to that event to meet it again.
+static ExprId impulse_is_due(const Model *model) {
+    for (int e = 0; e < model->event_count; e++) {
+        if (model->events[e].is_impulse) return model->events[e].condition;
+    }
+    return EXPR_ZERO;
+}
+
 // The speeds' residuals follow the coordinates to first order, so that both solves share a matrix.
 ExprId *mechanism_projection(const Model *model, Arena *arena, ExprId least_share, ExprId astray) {
     Graph *graph = model->graph;
@@ -198,7 +206,8 @@ ExprId *mechanism_projection(const Model *model, Arena *arena, ExprId least_shar
     const ExprId *speeds_hold = constraints_hold(model, arena, LEVEL_SPEED, astray, astray);
     for (int k = 0; k < m; k++) {
         residuals[k] = expr_add(graph, mechanism->constraints[k].speed_form, residuals[k]);
-        if (mechanism->constraints[k].on_speeds) holds[k] = speeds_hold[k];
+        if (mechanism->constraints[k].on_speeds)
+            holds[k] = expr_binary(graph, OP_OR, speeds_hold[k], impulse_is_due(model));
     }
     projection.residual = residuals;
     const ExprId *changes[] = {moves, project(model, arena, &projection)};
