@@ -46,14 +46,15 @@ bool fmu_check(FmuInstance *instance, int status, const char *function) {
     return false;
 }
 
-// The first complaint of a call names the cause, and later ones only its consequences.
+// All complaints of a call are kept while there is room: the first may be only a heading.
 static void hear(void *environment, int status, const char *category, const char *message) {
     (void)category;
     FmuInstance *instance = environment;
     if (!instance || !message) return;
     if (instance->is_verbose) fprintf(stderr, "%s: %s\n", instance->fmu->path, message);
-    if (status < FMI_DISCARD || instance->logged.length > 0) return;
-    text_clear(&instance->logged);
+    if (status < FMI_DISCARD) return;
+    if (instance->logged.length == 0) text_clear(&instance->logged);
+    if (instance->logged.length > 0) text_add(&instance->logged, "; ");
     add_without_folder(&instance->logged, message, instance->fmu->folder.path);
     char *words = instance->logged.data;
     size_t length = strnlen(words, LONGEST_MESSAGE);

@@ -142,7 +142,8 @@ void fmu_set(FmuInstance *instance, FmuSelection selection, const double *values
             if (!store_value(own, own->positions[i], value)) {
                 fmu_fail(instance,
                          "the FMU's '%s' is of the type %s, and cannot be %.9g at t = %.9g",
-                         port.variable->name, FMU_TYPE_NAMES[own->type], value, instance->time);
+                         port.variable->name, FMU_TYPE_NAMES[own->type], isnan(value) ? NAN : value,
+                         instance->time);
             }
         }
         fmu_check(instance, transfer(instance, own, true), own->setter);

@@ -35,6 +35,7 @@ Test(studies, name_what_an_fmu_cannot_do) {
         {"[parameters]\ntilt = 45", "45 [deg]"},
         {"[parameters]\nk = 1 s", "N/m"},
         {"[inputs]\nF = 1 [kg]*`der(body.v)`", "may depend on the inputs"},
+        {"[inputs]\ngear = if(t > 1 [s], x/(1 [m]), 0)", "'gear' is discrete"},
         {"[events]\nkick = when t > 1 then x = 0", "only the FMU can change its 'x'"},
         {"[measure]\nm = mode(1)", "mode() needs the model's formulas"},
         {"[measure]\nm = floquet(1)", "floquet() needs the model's formulas"},

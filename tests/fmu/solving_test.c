@@ -57,6 +57,24 @@ Test(inputs, jump_at_their_times) {
     expect_to_pass(COSIMULATED "step = 0.1\n" DRIVEN);
 }
 
+// On a free mass, the speed is the impulse.
+Test(inputs, give_their_whole_impulse_whatever_the_communication_step) {
+    static const char *const FORCES[] = {"if(t > 0, 1, 0)", "if(t > t0 and t < t0 + 1e-3, 1e3, 0)",
+                                         "if(mod(t, 0.25) < 0.025, 10, 0)", "pulse(t)"};
+    sample_fmu_write("plant.fmu", 2);
+    for (int i = 0; i < 4; i++) {
+        ASSERT_STATUS(
+            RUN_FMU(test_printf(COSIMULATED
+                                "stop = 1\nstep = 0.1\n[parameters]\nk = 0\nt0 = 0\n[sweep]\n"
+                                "t0 = 0, 0.3, 0.333\n[tables]\npulse = (0, 0), (t0 + 0.01, 50), "
+                                "(t0 + 0.03, 0), (2, 0), interpolation = step\n[inputs]\nF = %s\n"
+                                "[check]\nwhole = close(final(body.v), 1 [m/s], rtol = 1e-9)\n",
+                                FORCES[i]),
+                    "--no-report"),
+            0);
+    }
+}
+
 Test(inputs, switch_on_the_motion) {
     expect_to_pass(OF_PLANT "stop = pi\n[inputs]\nF = -sign(body.v)*0.4 [N]\n[check]\n"
                             "braked = close(final(x), 0.6 [m], rtol = 1e-7)\n");

@@ -80,20 +80,21 @@ Test(faults, cost_their_own_rows_under_model_exchange) {
                 (const char *[14]){[1] = "the FMU crashed (Segmentation fault) after t = 0.",
                                    [3] = "the FMU ended its process (exit status 7)",
                                    [4] = "the FMU crashed (Aborted)",
-                                   [5] = ": the spring has broken",
+                                   [5] = ": An error was detected; the spring has broken",
                                    [10] = "has not settled after 100 rounds",
                                    [11] = "NaN"});
 }
 
 Test(faults, cost_their_own_rows_under_cosimulation) {
     sample_fmu_write("plant.fmu", 3);
-    expect_rows("cosimulation",
-                (const char *[14]){
-                    [1] = "the FMU crashed (Segmentation fault) after t = 0.49",
-                    [3] = "exit status 7",
-                    [4] = "Aborted",
-                    [5] = "reported an error in fmi3DoStep at t = 0.49: the spring has broken",
-                    [11] = "the FMU's 'x' is not a number (NaN) at t = 0.51"});
+    expect_rows(
+        "cosimulation",
+        (const char *[14]){
+            [1] = "the FMU crashed (Segmentation fault) after t = 0.49",
+            [3] = "exit status 7",
+            [4] = "Aborted",
+            [5] = "reported an error in fmi3DoStep at t = 0.49: An error was detected; the spring",
+            [11] = "the FMU's 'x' is not a number (NaN) at t = 0.51"});
 }
 
 Test(faults, a_hang_ends_at_the_time_limit) {

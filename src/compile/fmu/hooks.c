@@ -1,13 +1,16 @@
 // Joins a system's start and its hidden state to the FMU's run.
 #include "compile/fmu/fmu_system.h"
 
+#include "expr/jumps.h"
 #include "expr/routine.h"
 #include "fmu/run.h"
+#include "model/structure.h"
 
 #include <float.h>
 #include <math.h>
 
-// Of the time. An input that jumps at a communication point has its new value for the next step.
+// Of the times at hand. An input that jumps at a communication point, even at t = 0, has its new
+// value for the next step.
 static const double JUST_AFTER = 8 * DBL_EPSILON;
 
 // Only a worker calls these, on its one thread, so they keep their own workspaces.
@@ -68,10 +71,10 @@ static bool accept_communication(void *context, const Present *present) {
 
 static double communicate(void *context, const Present *present, double until) {
     FmuHooks *hooks = context;
+    FmuRun *run = hooks->binding->run;
     Point point = present->point;
-    point.time += JUST_AFTER * fabs(point.time);
-    return fmu_run_advance(hooks->binding->run, present,
-                           values_at(hooks, &hooks->plain_inputs, &point), until);
+    point.time += JUST_AFTER * fmax(fmax(fabs(point.time), fabs(until)), fabs(run->start));
+    return fmu_run_advance(run, present, values_at(hooks, &hooks->plain_inputs, &point), until);
 }
 
 static ExprId *adopted(const SystemBuilder *builder, FmuSettings settings) {
@@ -81,9 +84,36 @@ static ExprId *adopted(const SystemBuilder *builder, FmuSettings settings) {
     return formulas;
 }
 
+static bool is_not_time(const Node *leaf, const void *context) {
+    (void)context;
+    return leaf->op != OP_TIME;
+}
+
+// A jump at a known time becomes a communication point. Else a pulse shorter than a step would be
+// lost, or last the whole of it.
+static void communicate_at_jumps(SystemBuilder *builder, FmuSettings inputs) {
+    Graph *graph = builder->graph;
+    for (int i = 0; i < inputs.ports.count; i++) {
+        ExprId input = inputs.formulas[i];
+        model_expand_inputs(builder->model, graph, &input, 1);
+        const Jumps jumps = expr_jumps(graph, builder->arena, input, is_not_time, NULL);
+        for (int k = 0; k < jumps.count; k++) {
+            Jump *jump = &jumps.items[k];
+            if (jump->only_ends || (expr_uses(graph, jump->node) & USES_STATE)) continue;
+            builder_adopt(builder, &jump->node, 1);
+            switches_lock(&builder->guards, graph, &jump->node, 1, LOCK_EQUATIONS);
+        }
+    }
+}
+
 void watch_fmu(SystemBuilder *builder) {
     const FmuBinding *binding = builder->model->fmu;
-    if (!binding || binding->interface != FMU_EXCHANGE) return;
+    if (!binding) return;
+    if (binding->interface != FMU_EXCHANGE) {
+        if (binding->fmu->description.allows_any_step)
+            communicate_at_jumps(builder, binding->inputs);
+        return;
+    }
     Graph *graph = builder->graph;
     const FmuQuery *query = &binding->queries[QUERY_INDICATORS];
     const int count = fmu_query_outcomes(query);

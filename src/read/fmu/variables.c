@@ -3,6 +3,7 @@
 #include "expr/routine.h"
 #include "fmu/run.h"
 #include "model/structure.h"
+#include "read/formula/internal.h"
 #include "read/formula/quantity.h"
 
 #include <string.h>
@@ -190,6 +191,13 @@ static void add_inputs(Lowerer *lowerer, FmuBinding *binding) {
         if (expr_uses(lowerer->graph, value.id) & (USES_RATE | USES_RESULT))
             lower_error(lowerer, symbol->tree->span,
                         "an input cannot depend on a highest derivative");
+        if (binding->interface == FMU_EXCHANGE && !variable->is_continuous &&
+            find_continuous_use(lowerer, value.id, NULL) != EXPR_NONE)
+            lower_error(lowerer, symbol->tree->span,
+                        "the FMU's input '%s' is discrete, so it changes only at events, but this "
+                        "varies continuously. Sample it with a clock, or make steps of it with "
+                        "floor()",
+                        variable->name);
         fmu_settings_add(lowerer->arena, &binding->inputs, variable, value.id);
     }
     binding->has_inputs = true;

@@ -56,6 +56,7 @@ void differentiate_in_time(Lowerer *lowerer, ExprId *roots, int count, Span span
 // Replaces rates by the right-hand sides of their equations, where those read x' = f.
 void expand_explicit_rates(Lowerer *lowerer, ExprId *roots, int count);
 // The first comparison or other node with this operation whose operands vary continuously in time.
+// Without `matches`, the root if it varies so itself.
 ExprId find_continuous_use(Lowerer *lowerer, ExprId root, bool (*matches)(const Lowerer *, Node));
 
 // tables.c, interpolation.c, table_ranges.c

@@ -30,8 +30,9 @@ ExprId find_continuous_use(Lowerer *lowerer, ExprId root, bool (*matches)(const 
             continuous[i] =
                 continuous[i] || is_operand_continuous(nodes, continuous, node.operand[k]);
         }
-        if (continuous[i] && matches(lowerer, node)) found = nodes.ids[i];
+        if (continuous[i] && matches && matches(lowerer, node)) found = nodes.ids[i];
         if (only_jumps(node.op)) continuous[i] = false;
+        if (continuous[i] && !matches && nodes.ids[i] == root) found = root;
     }
     arena_free(&scratch);
     return found;

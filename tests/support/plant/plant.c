@@ -132,6 +132,7 @@ static int misbehave(Plant *plant) {
             pause();
         }
     }
+    if (fault == FAILS) plant->complain(plant, "An error was detected");
     return fault == FAILS ? refuse(plant, "the spring has broken") : STATUS_OK;
 }
 
