@@ -193,3 +193,16 @@ Test(exchange, audits_a_measure_that_cancels) {
                    "1\n[measure]\nlost = final(stored) - initial(stored)\n"
                    "lows = count(low)\n[check]\nlittle = abs(lost) < 1e-6 [J] and lows == 1\n");
 }
+
+Test(exchange, audits_single_precision_no_more_finely_than_it_is) {
+    ZipMember *members = sample_fmu_members(3);
+    member_replace(members, "<Float64 name='stored'", "<Float32 name='stored'");
+    zip_write("plant.fmu", members, SAMPLE_MEMBERS);
+    ASSERT_STATUS(RUN_FMU_PLAINLY(OF_PLANT
+                                  "[parameters]\nc = 1\nk = 0\n[initial]\nbody.v = 1 m/s\n[check]\n"
+                                  "faded = close(integral(stored), (1 - exp(-4))/4*1 [J*s])\n"),
+                  0);
+    EXPECT_CONTAINS(scratch_read("out/report.md"), "cannot be tightened");
+    ASSERT_STATUS(RUN_FMU_PLAINLY(OF_PLANT "[measure]\nlast = final(x)\n"), 0);
+    EXPECT_CONTAINS(scratch_read("out/report.md"), "0.0001 times the study's tolerances");
+}

@@ -225,6 +225,7 @@ void finish_fmu(Reader *reader) {
     if (!binding) return;
     note_unnamed(lowerer, binding->held);
     note_unnamed(lowerer, binding->sampled);
+    note_unnamed(lowerer, binding->queries[QUERY_VARIABLES].ports);
     for (int i = 0; i < lowerer->symbol_count && !lowerer->failed && !reader->experiment_number;
          i++) {
         Symbol *symbol = lowerer->symbols[i];

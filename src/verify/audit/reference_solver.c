@@ -2,6 +2,7 @@
 
 #include "design/fit/fit.h"
 #include "expr/evaluate.h"
+#include "fmu/binding.h"
 #include "study/shapes.h"
 
 #include <math.h>
@@ -61,15 +62,35 @@ static double tightest_rtol(const Design *design, const Row *row) {
     return tightest;
 }
 
+static bool has_single_precision(FmuPorts ports) {
+    for (int i = 0; i < ports.count; i++) {
+        const FmuPort *port = &ports.items[i];
+        if (port->variable->type == FMU_FLOAT32 && port->variable->is_continuous &&
+            !port->is_only_shown)
+            return true;
+    }
+    return false;
+}
+
+// To a tighter tolerance, an FMU's Float32 is a staircase with millions of steps.
+static double least_rtol(const FmuBinding *fmu) {
+    static const double OF_SINGLE_PRECISION = 1e-8;
+    const bool is_single = fmu && (has_single_precision(fmu->inputs.ports) ||
+                                   has_single_precision(fmu->queries[QUERY_VARIABLES].ports) ||
+                                   has_single_precision(fmu->queries[QUERY_FEEDBACK].ports));
+    return is_single ? OF_SINGLE_PRECISION : TIGHTEST_RTOL;
+}
+
 ReferenceSolver reference_solver_new(const Verifier *verifier, const KeptRows *rows,
                                      double tolerance_scale) {
     const Design *design = verifier->design;
     ReferenceSolver opinion = {
         .design = design, .own = verifier->request->solver, .settings = design->study->solver};
+    const double least = least_rtol(design->study->model->fmu);
     double steps = 0;
     for (size_t i = 0; i < rows->count; i++) {
         const double rtol = tightest_rtol(design, &rows->rows[i]);
-        tolerance_scale = fmax(tolerance_scale, rtol > 0 ? TIGHTEST_RTOL / rtol : 1e-4);
+        tolerance_scale = fmax(tolerance_scale, rtol > 0 ? least / rtol : 1e-4);
         steps = fmax(steps, (double)rows->rows[i].steps);
     }
     opinion.settings.tolerance_scale = fmin(tolerance_scale, 1);

@@ -108,5 +108,6 @@ EXPORTED(int, take_step, fmi3DoStep,
 // NOLINTEND(bugprone-macro-parentheses)
 
 TRANSFERS(double, doubles, Float64)
+TRANSFERS(float, singles, Float32)
 TRANSFERS(int32_t, wholes, Int32)
 TRANSFERS(bool, booleans, Boolean)
