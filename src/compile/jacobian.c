@@ -57,7 +57,7 @@ static ExprId *list_outputs(SystemBuilder *builder, Arena *scratch, Partials slo
         ExprId *entry = &outputs[sparse_entry(&jacobian->pattern, mass.root, mass.index)];
         *entry = expr_add(graph, *entry, expr_mul(graph, mass.value, shift));
     }
-    for (int i = 0; i < jacobian->mass.count; i++) {
+    for (int i = 0; i < masses.count; i++) {
         outputs[jacobian->mass_output + i] = masses.entries[i].value;
     }
     for (int i = 0; jacobian->time_output >= 0 && i < builder->system.size; i++) {

@@ -12,7 +12,7 @@ void unroll_sudden_loops(Graph *graph, ExprId *roots, int count);
 ExprId row_of(const Graph *graph, ExprId id);
 // Of a formula inside a loop. Infinite if the loop is empty.
 ExprId least_over_rows(Graph *graph, ExprId body);
-// A signal that changes its sign whenever `body` does in any row, and is zero only there.
-ExprId sign_changes_in_rows(Graph *graph, ExprId body);
+// A formula that changes its sign whenever `signal` does in any row, and is zero only there.
+ExprId sign_changes_in_rows(Graph *graph, ExprId signal);
 
 #endif

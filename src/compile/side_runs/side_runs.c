@@ -94,7 +94,8 @@ SideRuns *side_runs_new(const SideSolvers *solvers, const Feed *feed, const bool
     const Study *study = solvers->study;
     if (!solvers->map && !solvers->widened) return NULL;
     SideRuns *side = heap_resize(NULL, 1, sizeof(SideRuns));
-    *side = (SideRuns){.solvers = solvers, .caller = {solvers->solve, feed}, .needed = needed};
+    *side = (SideRuns){
+        .solvers = solvers, .caller = {.solve = solvers->solve, .feed = feed}, .needed = needed};
     int slopes = 1;
     if (solvers->widened && open_widened(side)) slopes = study->variations.derivative_count;
     if (solvers->map) open_map(side);

@@ -74,9 +74,10 @@ Chart chart_bifurcation(const Survey *survey, Solver *solver, const Plot *plot, 
     Firings *firings = ARENA_NEW(arena, Firings, runs.count);
     for (size_t r = 0; r < runs.count; r++)
         firings[r] = firings_new(DIAGRAM_POINTS, arena);
-#pragma omp taskloop grainsize(1) default(none) firstprivate(study, solver, plot, runs, firings)
+#pragma omp taskgroup
     for (size_t first = 0; first < runs.count; first += BATCH) {
         const size_t left = runs.count - first;
+#pragma omp task default(none) firstprivate(study, solver, plot, runs, firings, first, left)
         solve_batch(study, solver, plot, runs.rows + first, left < BATCH ? (int)left : BATCH,
                     firings + first);
     }

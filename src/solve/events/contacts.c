@@ -90,7 +90,7 @@ void note_contacts(Pool *pool, LaneSet lanes) {
 static void set_side(ContactView view, double side) {
     const Lane *lane = view.lane;
     const Switch *floor = &lane->pool->system->switches[view.contact->floor];
-    const bool was_held = *slot_of(view, CONTACT_SIDE) == 0 && !*slot_of(view, CONTACT_FRESH);
+    const bool was_held = *slot_of(view, CONTACT_SIDE) == 0 && *slot_of(view, CONTACT_FRESH) == 0;
     if (was_held) record_mark(lane, view.contact->marks[1]);
     *slot_of(view, CONTACT_SIDE) = side;
     *slot_of(view, CONTACT_FRESH) = side == 0;
