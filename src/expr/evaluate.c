@@ -147,10 +147,8 @@ static void run_routine(const NodeStep *step, const double *values) {
     routine->run(routine->plan, step->call->slots);
 }
 
-static inline double step_value(const NodeStep *step, const double *values, const Leaves *leaves) {
+static double general_value(const NodeStep *step, const double *values, const Leaves *leaves) {
     const double a = values[step->operand[0]];
-    const double b = values[step->operand[1]];
-    double value = NAN;
     switch (step->op) {
     case OP_PARAMETER: return leaves->parameter[step->index];
     case OP_RESULT: return leaves->result[step->index];
@@ -164,13 +162,24 @@ static inline double step_value(const NodeStep *step, const double *values, cons
     case OP_CELL: return cell(step, values, column_row(a, step->cell_count));
     case OP_ROUTINE: run_routine(step, values); return 0;
     case OP_OUTCOME: return *step->numbers;
+    default: return op_value(step->op, a, values[step->operand[1]], values[step->operand[2]]);
+    }
+}
+
+// Most steps are arithmetic on numbers, and are spared a call.
+static inline double step_value(const NodeStep *step, const double *values, const Leaves *leaves) {
+    const double a = values[step->operand[0]];
+    const double b = values[step->operand[1]];
+    double value = NAN;
+    switch (step->op) {
+    case OP_NEG: value = -a; break;
     case OP_ADD: value = a + b; break;
     case OP_SUB: value = a - b; break;
     case OP_MUL: value = a * b; break;
     case OP_DIV: value = a / b; break;
     default: break;
     }
-    return isnan(value) ? op_value(step->op, a, b, values[step->operand[2]]) : value;
+    return isnan(value) ? general_value(step, values, leaves) : value;
 }
 
 static double loop_value(const NodeStep *step, double *values, const Leaves *leaves) {
