@@ -38,7 +38,17 @@ void heading_set_unit(Arena *arena, SheetColumn *column, const char *written) {
     column->is_pure = unit[0] == '\0' && strchr(written, '1');
     const bool is_two_units =
         written[0] != '[' && (strcmp(unit, "C") == 0 || strcmp(unit, "F") == 0);
-    column->doubt = is_two_units ? DOUBT_UNIT : DOUBT_NONE;
+    const bool is_gravity =
+        written[0] != '[' && strcmp(unit, "g") == 0 &&
+        (is_among("a ax ay az acc ", column->name) || strcasestr(column->name, "accel"));
+    column->doubt = is_two_units || is_gravity ? DOUBT_UNIT : DOUBT_NONE;
+    if (is_gravity) {
+        column->doubt_text = arena_printf(
+            arena,
+            "the unit g of column '%s' may be grams or gravities; write '%s [g]' for grams, "
+            "or '%s [1]' and multiply by 9.80665 [m/s^2]",
+            column->name, column->name, column->name);
+    }
     if (!is_two_units) return;
     column->doubt_text = arena_printf(
         arena, "the unit %s of column '%s' may be %s; write '%s [deg%s]' or '%s [%s]'", unit,
@@ -183,9 +193,22 @@ static void doubt_last_word(Arena *arena, const char *text, SheetColumn *column)
         doubt(arena, column, DOUBT_IN_NAME, word);
 }
 
+// Chinese and Japanese keyboards type wide brackets, which bring their own space.
+static const char *with_plain_brackets(Arena *arena, const char *text) {
+    static const char *const BRACKETS[][2] = {{"（", " ("}, {"）", ")"},  {"［", " ["},
+                                              {"］", "]"},  {"【", " ("}, {"】", ")"}};
+    for (size_t i = 0; i < sizeof BRACKETS / sizeof *BRACKETS; i++) {
+        const char *at = strstr(text, BRACKETS[i][0]);
+        if (!at) continue;
+        text = arena_printf(arena, "%.*s%s%s", (int)(at - text), text, BRACKETS[i][1],
+                            at + strlen(BRACKETS[i][0]));
+    }
+    return trimmed_copy(arena, text, strlen(text));
+}
+
 SheetColumn heading_split(Arena *arena, const char *text) {
-    text = trimmed_copy(arena, text, strlen(text));
-    SheetColumn column = {.name = text, .unit = ""};
+    SheetColumn column = {.name = trimmed_copy(arena, text, strlen(text)), .unit = ""};
+    text = with_plain_brackets(arena, text);
     const char *inner = heading_unit(arena, text);
     if (strcmp(inner, text) != 0 && is_unit(inner)) {
         heading_set_unit(arena, &column, text);

@@ -51,7 +51,8 @@ static const char WORDS[] =
     "gal gallon gpm lpm cfm cc btu bhp db dbm yd mile mil thou kt kn knot fps ppb mpg "
     "percent pct celsius centigrade fahrenheit kelvin radian degree second minute hour day week "
     "month year meter metre gram gramme liter litre newton pascal joule watt volt amp ampere ohm "
-    "hertz farad henry pound ounce foot inch micron ";
+    "hertz farad henry pound ounce foot inch micron "
+    "dan ncm nmm kgm kgcm ozin kva mva kvar kohm mohm yard ltr gon arcmin arcsec µε με ";
 
 static bool is_unit_word(char *word) {
     static const char *const PREFIXES[] = {"kilo", "milli", "centi", "micro", "mega", "nano"};
@@ -71,7 +72,10 @@ static bool is_letter(char byte) {
 
 bool resembles_unit(const char *text) {
     if (strlen(text) < 2 || strlen(text) > LONGEST_UNIT || is_unit(text)) return false;
-    if (strchr(text, '%') || strstr(text, "°")) return true;
+    if (strchr(text, '%') || strstr(text, "°") || strstr(text, "‰") || strstr(text, "⁻") ||
+        strstr(text, "mH2O") || strstr(text, "inH2O") || strcmp(text, "oC") == 0 ||
+        strcmp(text, "Grad") == 0)
+        return true;
     bool has_unit = false;
     for (const char *at = text; *at; at += *at != '\0') {
         char word[LONGEST_UNIT + 1] = "";

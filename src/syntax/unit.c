@@ -359,10 +359,14 @@ static UnitProduct read_factor(UnitReader *reader) {
     const char *name = read_unit_name(reader);
     if (name[0] == '\0') refuse(reader, "expected a unit such as kg*m^2 or J/(kg*K)");
     const char *next = reader->at + blank_length(reader->at);
-    if ((strcmp(name, "deg") == 0 || strcmp(name, "°") == 0) && name_length(next) == 1 &&
-        strchr("CFK", *next)) {
+    const bool is_degree = strcmp(name, "deg") == 0 || strcmp(name, "°") == 0 ||
+                           strncmp(name, "degree", strlen("degree")) == 0;
+    if (is_degree && name_length(next) == 1 && strchr("CFK", *next)) {
         refuse(reader, "a temperature's unit has no blank: degC, °C, degF or K");
     }
+    // German for degree. Only as a rate, with a factor after it, is it in use for 1e9 rad.
+    if (strcmp(name, "Grad") == 0 && (*next == '\0' || strchr(")CF", *next)))
+        refuse(reader, "Grad would be 1e9 rad; a degree is written deg");
     return look_up(reader, name);
 }
 

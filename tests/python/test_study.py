@@ -45,6 +45,15 @@ class Results(Scratch):
         assert_allclose(again["T"], [400, 200])
         assert_allclose(study.evaluate(first.to_pandas()[["h"]])["T"], [200, 400])
 
+    def test_no_part_of_a_table_is_dropped(self) -> None:
+        study = sweep.loads(FALL)
+        frame = study.run(cases={"h [mm]": [200, 800], "g": 10}).to_pandas().set_index("h")
+        assert_allclose(study.run(cases=frame)["T"], [200, 400])
+        assert_allclose(study.evaluate(frame[["g"]])["T"], [200, 400])
+        for column in ([1, None, 2], np.ma.array([1, 2], mask=[False, True])):
+            with self.assertRaisesRegex(sweep.InputError, "'g' lacks a value"):
+                study.run(cases={"g": column})
+
     def test_a_folder_is_read_as_it_was_last_judged(self) -> None:
         Path("s.ini").write_text(FALL)
         sweep.load("s.ini").run(out="out")
@@ -103,6 +112,12 @@ class Motions(Scratch):
         self.assertAlmostEqual(one["t"][-1], 0.1)
         self.assertIn("trace.svg", one.pictures)
         self.assertIn("run", study.trace([2], points=5))
+
+    def test_a_signal_may_also_be_a_state(self) -> None:
+        study = sweep.loads(FALL)
+        for step in (0.1, None):
+            motion = study.trace(2, step=step, signals=["z", "2*z'"])
+            assert_allclose(motion["2*z'"], -20 * motion["t"])
 
     def test_a_model_without_inputs_has_empty_matrices(self) -> None:
         study = sweep.loads("[study]\nmodel = pendulum.ini", folder=ROOT / "studies/models")

@@ -116,9 +116,11 @@ Test(maps, bad_ones_are_refused) {
 }
 
 Test(tables, a_doubtful_unit_matters_where_its_column_is_used) {
-    scratch_write("d.csv", "x,y,p (psig),time_ms,F (left)\n0,0,0,0,0\n1,1,1,1,1\n");
+    scratch_write("d.csv", "x,y,p (psig),time_ms,F (left),a (g)\n0,0,0,0,0,0\n1,1,1,1,1,1\n");
     load_clean("[tables]\nf = d.csv\n");
+    load_clean("[parameters]\nT = 1 s\nw = 2 Grad*Hz\n[tables]\nf = d.csv, column = 6\n");
     static const BadInput REFUSED[] = {
+        {"[tables]\nf = d.csv, column = 6\n", "grams or gravities"},
         {"[tables]\nf = d.csv, column = 3\n", "d.csv:1:3: error: 'psig'"},
         {"[tables]\nf = d.csv\n[define]\na = sum(P for (X, Y, P) in rows(f))\n", "'psig'"},
         {"[parameters]\nT = 1 s\n[tables]\nf = d.csv, against = time_ms\n",

@@ -52,6 +52,8 @@ Test(units, other_notations_are_not_taken_for_them) {
     static const BadInput INPUTS[] = {
         {"[parameters]\na = 25 deg C\n", "has no blank"},
         {"[parameters]\na = 25 [° F]\n", "has no blank"},
+        {"[parameters]\na = 25 degrees C\n", "has no blank"},
+        {"[parameters]\na = 25 Grad\n", "a degree is written deg"},
         {"[parameters]\na = 1d3\n", "written with e"},
         {"[parameters]\na = 7%3\n", "mod(a, b)"},
         {"[parameters]\na = 5'\n", "ft and in"},

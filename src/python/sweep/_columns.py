@@ -49,10 +49,15 @@ def _as_typed(cell: str) -> str:
     return cell[1:] if re.match(r"'\s*[-=+@]", cell) else cell
 
 
+def _headings(path: Path) -> list[tuple[str, str]]:
+    """A name stands twice where a traced signal is also a state."""
+    with path.open(encoding="utf-8", newline="") as file:
+        return [split_heading(_as_typed(cell)) for cell in next(csv.reader(file), [])]
+
+
 def read_units(path: Path) -> dict[str, str]:
     """The names of a table's columns in their order, with their units."""
-    with path.open(encoding="utf-8", newline="") as file:
-        return dict(split_heading(_as_typed(cell)) for cell in next(csv.reader(file), []))
+    return dict(_headings(path))
 
 
 def _words(words: Sequence[str], indices: Column) -> Column:
@@ -72,7 +77,7 @@ def _floats(cells: Sequence[str]) -> Column:
 
 def read_table(path: Path, texts: Sequence[str] = TEXT_NAMES) -> Columns:
     """A CSV file that the program wrote. Empty numbers are NaN."""
-    names = list(read_units(path))
+    names = [name for name, _ in _headings(path)]
     readers = [_texts if n in texts or n.startswith("check:") else _floats for n in names]
     parts = [[read([])] for read in readers]
     with path.open(encoding="utf-8", newline="") as file:
@@ -91,7 +96,7 @@ def _with_whole_runs(columns: Columns) -> Columns:
 
 def read_numbers(path: Path) -> Columns:
     """The same for traces.csv, which may be long, and holds no text."""
-    names = list(read_units(path))
+    names = [name for name, _ in _headings(path)]
     body = path.read_bytes().partition(b"\n")[2]
     body = body.replace(b",,", b",nan,").replace(b",,", b",nan,").replace(b",\n", b",nan\n")
     table = np.empty((0, len(names)))

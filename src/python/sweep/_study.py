@@ -79,17 +79,6 @@ def _store_cases(table: bytes, folder: Path) -> Path:
     return path
 
 
-def _options(
-    folder: Path, settings: Settings | None, cases: PathLike | Values | None, threads: int | None
-) -> list[str]:
-    options = spell_settings(settings)
-    if isinstance(cases, (str, os.PathLike)):
-        options.append(f"--cases={os.fspath(cases)}")
-    elif cases is not None:
-        options.append(f"--cases={_store_cases(pack_cases(cases), folder)}")
-    return options if threads is None else [*options, f"--threads={threads}"]
-
-
 @dataclass
 class Study:
     """Made by `load` or `loads`. Its files are read again at each call.
@@ -113,6 +102,20 @@ class Study:
         source = [str(self.path)] if self.text is None else [str(self.path), "--stdin"]
         return call([*arguments, *source, *["--allow-fmu"] * self.allow_fmu], self.text)
 
+    def _options(
+        self,
+        folder: Path,
+        settings: Settings | None,
+        cases: PathLike | Values | None,
+        threads: int | None,
+    ) -> list[str]:
+        options = spell_settings(settings)
+        if isinstance(cases, (str, os.PathLike)):
+            options.append(f"--cases={os.fspath(cases)}")
+        elif cases is not None:
+            options.append(f"--cases={_store_cases(pack_cases(cases, self.parameters), folder)}")
+        return options if threads is None else [*options, f"--threads={threads}"]
+
     def run(
         self,
         *,
@@ -129,7 +132,7 @@ class Study:
         if resume and out is None:
             raise InputError("resume needs out, the folder of the interrupted study")
         with _workplace(out) as folder:
-            options = _options(folder, set, cases, threads) + ["--resume"] * resume
+            options = self._options(folder, set, cases, threads) + ["--resume"] * resume
             self._call(*options, f"--out={folder}", "--quiet").warn()
             columns = read_fresh(folder, (folder / "results.bin").read_bytes())
             return Result(folder, columns, read_pictures(folder))
@@ -145,7 +148,7 @@ class Study:
         si_units = {name: parameter.si_unit for name, parameter in self.parameters.items()}
         cases = pack_parameters(values, si_units, set or {})
         with _workplace() as folder:
-            options = _options(folder, {"study.audit": 0, **(set or {})}, None, threads)
+            options = self._options(folder, {"study.audit": 0, **(set or {})}, None, threads)
             (folder / "values").write_bytes(cases)
             places = [f"--cases={folder / 'values'}", f"--out={folder}"]
             self._call(*options, *places, "--quiet", "--no-report").warn()
@@ -186,7 +189,7 @@ class Study:
         }
         with _workplace() as folder:
             options = [f"--{name}={value}" for name, value in given.items() if value is not None]
-            options += _options(folder, set, cases, threads)
+            options += self._options(folder, set, cases, threads)
             answer = self._call("trace", *options, f"--out={folder}")
             answer.warn()
             told = [line for line in answer.output.splitlines() if not line.startswith("wrote ")]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, Protocol, SupportsFloat, Union
 
 import numpy as np
@@ -84,23 +84,38 @@ def _name_and_unit(values: Values, key: object) -> tuple[str, str]:
     return name, unit or known.get(name, "")
 
 
+def _columns(values: Values, known: Collection[str]) -> Iterator[tuple[str, str, Any]]:
+    """Name, unit and values of each column, and of each level of an index with a `known` name."""
+    index: Any = getattr(values, "index", None)
+    for key in getattr(index, "names", ()):
+        name, unit = _name_and_unit(values, key)
+        if name in known and key not in values.keys():
+            yield name, unit, index.get_level_values(key)
+    for key in values.keys():
+        yield *_name_and_unit(values, key), values[key]
+
+
 def pack_parameters(values: Values, si_units: Mapping[str, str], fixed: Iterable[str]) -> bytes:
     """Arrays of parameters as a table of cases. They are in SI, unless they say otherwise."""
     columns, units = {}, {}
-    for key in values.keys():
-        name, unit = _name_and_unit(values, key)
+    for name, unit, column in _columns(values, si_units):
         if name not in si_units:
             raise InputError(f"there is no parameter '{name}'{hint(name, si_units)}")
         if name in columns or name in fixed:
             raise InputError(f"'{name}' is given twice")
-        columns[name], units[name] = _numbers(name, values[key]), unit or si_units[name]
+        columns[name], units[name] = _numbers(name, column), unit or si_units[name]
     return pack_numbers(_broadcast(columns), units)
 
 
-def pack_cases(values: Values) -> bytes:
+def pack_cases(values: Values, parameters: Collection[str]) -> bytes:
     """Any table as a file of cases, which the program judges as it does a user's own."""
     columns = {}
-    for key in values.keys():
-        name, unit = _name_and_unit(values, key)
-        columns[f"{name} [{unit}]" if unit else name] = np.asarray(values[key])
+    for name, unit, column in _columns(values, {"case", *parameters}):
+        array = np.asarray(column)
+        # An empty cell might be all of its row, which would then be skipped.
+        if name in parameters and (
+            np.ma.is_masked(column) or any(cell is None for cell in array.flat)
+        ):
+            raise InputError(f"'{name}' lacks a value in some row")
+        columns[f"{name} [{unit}]" if unit else name] = array
     return pack_table({name: column.tolist() for name, column in _broadcast(columns).items()})

@@ -164,10 +164,14 @@ static void choose_value_column(Lowerer *lowerer, Table *table, Span wanted) {
 // A model without units takes all numbers as they stand, so there "time_ms" is only a name.
 void table_use_column(Lowerer *lowerer, const Table *table, int column) {
     if (lowerer->failed || !table->sheet || table->used[column]) return;
-    const UnitDoubt doubt = table->sheet->columns[table->sources[column]].doubt;
+    const SheetColumn *source = &table->sheet->columns[table->sources[column]];
+    const UnitDoubt doubt = source->doubt;
     const bool has_units = lowerer->has_units || lowerer->stop_has_unit;
     const bool is_error = doubt == DOUBT_UNIT || (doubt == DOUBT_IN_NAME && has_units);
-    if (doubt == DOUBT_NONE) return;
+    // "a (g)" may well be a mass, and the check of dimensions tells if it is not.
+    const bool may_be_mass =
+        has_units && strcmp(source->unit, "g") == 0 && strlen(source->name) < 2;
+    if (doubt == DOUBT_NONE || may_be_mass) return;
     table->used[column] = !lowerer->quiet;
     lowerer->failed = lowerer->quiet || !sheet_report_doubt(lowerer->diag, table->sheet,
                                                             table->sources[column], is_error);
