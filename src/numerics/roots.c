@@ -3,10 +3,12 @@
 #include <float.h>
 #include <math.h>
 
-enum { DEEPEST_ZOOM = 10, MOST_PIECES = 1 << 20, MOST_NARROWINGS = 200 };
+enum { DEEPEST_ZOOM = 10, MOST_PIECES = 1 << 20, MOST_NARROWINGS = 200, DRAWS = 3 };
 
-// An excursion below this share of the signal's range in the step is the interpolant's own ripple.
-static const double SMALLEST_EXCURSION = 1e-11;
+// An excursion below this share of the signal's range in the step is looked for only if it would be
+// so many times the rounding of the formula there (hard/switches/flat_windows).
+static const double SMALL_EXCURSION = 1e-11;
+static const double ROUNDINGS = 1e3;
 // A time near zero is resolved as finely as one at this share of the span, and no more.
 static const double LEAST_CLOCK = 1e-6;
 // A round that leaves this share of the bracket has beaten evenly spread points.
@@ -29,7 +31,7 @@ typedef struct RootSearch {
     Bounds bounds;
     SignChange report; // NULL to stop at the first crossing
     const void *context;
-    double smallest_slack;
+    double small_slack;
     Rounding rounding;
     Crossing found;
 } RootSearch;
@@ -119,8 +121,16 @@ static bool may_hide_crossing(const RootSearch *search, const Piece *piece, int 
     const double room = below < above ? below : above;
     if (room > 2 * (piece->high - piece->low) + 4 * piece->tail) return false;
     const double slack = piece_slack(piece, gap);
-    return slack > search->smallest_slack + fmax(4 * search->rounding.size, 2 * piece->rounding) &&
-           slack > room;
+    if (!(slack > room && slack > fmax(4 * search->rounding.size, 2 * piece->rounding)))
+        return false;
+    if (slack > search->small_slack) return true;
+    const Sampled *signal = search->signal;
+    const double time = 0.5 * (piece->time[gap] + piece->time[gap + 1]);
+    double rounding = DBL_EPSILON * (fabs(a) + fabs(b));
+    for (unsigned draw = 1; draw <= DRAWS && slack > ROUNDINGS * rounding; draw++) {
+        rounding += signal->rounding(signal->context, time, draw);
+    }
+    return slack > ROUNDINGS * rounding;
 }
 
 static bool scan(RootSearch *search, double from, double until, int depth) {
@@ -129,8 +139,8 @@ static bool scan(RootSearch *search, double from, double until, int depth) {
     if (depth == 0) {
         const double size = fmax(fabs(piece.low), fabs(piece.high));
         const double range = size < SAMPLE_LIMIT ? piece.high - piece.low : 0;
-        search->smallest_slack =
-            SMALLEST_EXCURSION * range + (size < SAMPLE_LIMIT ? 8 * DBL_EPSILON * size : 0);
+        search->small_slack =
+            SMALL_EXCURSION * range + (size < SAMPLE_LIMIT ? 8 * DBL_EPSILON * size : 0);
     }
     rounding_count_piece(&search->rounding, search->signal);
     // A signal too wild to follow further has its step cut here, and is taken up again afresh.

@@ -12,6 +12,9 @@ enum { MOST_RIPPLES = 16 };
 // then stays within so many times.
 static const double RAGGED = 0.02;
 static const double ROUNDINGS = 8;
+// In steps below this share of the time, a signal beside its pole is ragged too, though far from
+// zero (hard/switches/through_poles).
+static const double FEW_TICKS = 1e-10;
 // No step is repeated to be shorter by less than this share.
 static const double LEAST_SHARE = 1e-12;
 // Of a signal's rate (hard/events/decay_to_zero).
@@ -150,7 +153,8 @@ static double rounding_of_formula(const Lane *lane, const Switch *own, double fa
 static bool is_only_noise(const Lane *lane, int index) {
     const Switch *own = &lane->pool->system->switches[index];
     if (own->kind != SWITCH_SIGN || lane->run->rearmings[index].event >= 0 ||
-        isnan(lane_bounds(lane, own->bounds).lower))
+        isnan(lane_bounds(lane, own->bounds).lower) ||
+        lane->pool->step.span[lane->index] < FEW_TICKS * fabs(begin_of(lane)))
         return false;
     // At both ends, since one may be beside a pole.
     const double farthest = farthest_sample(lane, own);

@@ -59,14 +59,15 @@ static bool runs_away(const Lane *lane, double now) {
            to_come > lane->pool->system->max_steps / 4;
 }
 
-// Whether the signal heads back to the bound that it has just crossed.
-static bool heads_back(const Lane *lane, int index) {
+// Whether the signal heads back to the bound that it has just crossed, and is about to reach it.
+static bool heads_back(const Lane *lane, int index, double within) {
     const Switch *own = &lane->pool->system->switches[index];
     const Bounds bounds = lane_bounds(lane, own->bounds);
     const double signal = *lane_sample(lane, 0, own->channel.sample);
     const Point point = lane_point(lane);
     const double rate = lane_switch_rate(lane, index, &point);
-    return signal - bounds.lower < bounds.upper - signal ? rate < 0 : rate > 0;
+    const double room = fmin(signal - bounds.lower, bounds.upper - signal);
+    return (room == signal - bounds.lower ? -rate : rate) * within > room;
 }
 
 bool keep_event_history(const Lane *lane, bool tripped, bool fired) {
@@ -94,7 +95,7 @@ bool keep_event_history(const Lane *lane, bool tripped, bool fired) {
          i++) {
         const bool crossed = lane->pool->instant.crossed[i] & lane_bit(lane->index);
         if (crossed && system->switches[i].in_equations && !system->switches[i].continuous &&
-            heads_back(lane, i))
+            heads_back(lane, i, RAPID * elapsed))
             explain_chatter(lane, i);
     }
     count_faint_events(lane);
