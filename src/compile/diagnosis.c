@@ -205,6 +205,9 @@ static void explain_fast_state(Inspection *in) {
     }
 }
 
+// All steps, at the length of the last, would cover this share of the time that has passed.
+static const double STALLED = 0.01;
+
 static void explain_short_steps(Inspection *in, const char *culprit) {
     const System *system = &in->builder->system;
     const char *cause = "the steps are short";
@@ -213,6 +216,15 @@ static void explain_short_steps(Inspection *in, const char *culprit) {
     } else if (system->size > 0) {
         cause =
             arena_printf(&in->arena, "%s changes fastest", system->state_names[fastest_state(in)]);
+    }
+    if (in->failure->switch_index < 0 && system->methods[METHOD_STIFF] &&
+        in->failure->span * system->max_steps < STALLED * fabs(in->failure->point.time)) {
+        text_printf(in->note,
+                    "too many steps: they have shrunk to %.2g at t = %s, where %s. If a force "
+                    "turns round at once there, as u/hypot(u, v) does at rest, smooth it, or let "
+                    "an event stop the motion. Otherwise loosen rtol",
+                    in->failure->span, in->now.text, cause);
+        return;
     }
     text_printf(in->note,
                 "too many steps: %.0f reached only t = %s, where %s. Raise max_steps, loosen rtol, "

@@ -26,6 +26,7 @@ static ExprId build_rule(SystemBuilder *builder, EventRule *rule, const Event *e
     switches_lock(&builder->guards, builder->graph, &condition, 1, LOCK_CONDITIONS);
     if (event->is_impulse)
         switches_lock(&builder->guards, builder->graph, values, event->action_count, LOCK_KNOWN);
+    if (event->period != EXPR_NONE) snap_to_ticks(builder->graph, values, event->action_count);
     rule->values = builder_function(builder, values, event->action_count);
     const ExprList nodes = expr_reachable(builder->graph, arena, &condition, 1, USES_MODE);
     for (int i = 0; i < nodes.count; i++) {

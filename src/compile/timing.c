@@ -1,7 +1,12 @@
 #include "compile/timing.h"
 
+#include "compile/discontinuities/kinks.h"
+
 #include <float.h>
 #include <math.h>
+
+// Of a tick's time, as a share of it.
+static const double TICK_ROUNDING = 4 * DBL_EPSILON;
 
 // A signal as a line in time.
 typedef struct TimeLine {
@@ -91,4 +96,30 @@ void build_timing(SystemBuilder *builder) {
         system->timing = builder_kernel(builder, outputs, (Bindings){0});
     }
     arena_free(&scratch);
+}
+
+static ExprId snap(Graph *graph, ExprId original, ExprId id, void *context) {
+    (void)original, (void)context;
+    const Node node = graph->nodes[id];
+    const ExprId signal = switch_of(graph, id).signal;
+    if (signal == EXPR_NONE || is_kink(node.op) || (node.uses & (USES_ROW | USES_RATE)) ||
+        !is_linear_in_time(graph, signal))
+        return id;
+    ExprId rate = signal;
+    differentiate_along(graph, &rate, 1, NULL);
+    const ExprId clock = expr_add(graph, expr_unary(graph, OP_ABS, expr_leaf(graph, OP_TIME, 0)),
+                                  expr_unary(graph, OP_ABS, expr_leaf(graph, OP_MODE, RUN_START)));
+    const ExprId slack = expr_mul(graph, expr_unary(graph, OP_ABS, rate), clock);
+    const ExprId raised =
+        expr_add(graph, signal, expr_mul(graph, slack, expr_const(graph, TICK_ROUNDING)));
+    switch (node.op) {
+    case OP_FLOOR: return expr_unary(graph, OP_FLOOR, raised);
+    case OP_FIND: return expr_find(graph, node.index, raised);
+    case OP_LESS: return expr_binary(graph, OP_LESS, raised, EXPR_ZERO);
+    default: return expr_binary(graph, OP_LESS_EQUAL, EXPR_ZERO, raised);
+    }
+}
+
+void snap_to_ticks(Graph *graph, ExprId *values, int count) {
+    expr_rewrite(graph, values, count, USES_TIME, snap, NULL);
 }

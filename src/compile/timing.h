@@ -7,4 +7,8 @@
 // Once the record has its modes. Sets the system's `timing`, if it has such switches.
 void build_timing(SystemBuilder *builder);
 
+// For a clock's actions: a tick that is on a threshold on paper is on it, however it was rounded.
+// So floor(t/T) counts the ticks of `every T`.
+void snap_to_ticks(Graph *graph, ExprId *values, int count);
+
 #endif

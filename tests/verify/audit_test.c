@@ -134,6 +134,13 @@ Test(audit, measures_that_are_zero_raise_no_alarm) {
                                 "fit = sqrt(integral((x - cos(w*t))^2))\n"));
 }
 
+Test(audit, a_body_that_lies_on_its_floor_raises_no_alarm) {
+    const Finished finished = RUN_STUDY("[study]\nstop = 10\n[equations]\nx'' = -9.81\n[events]\n"
+                                        "b = when x < 0 then x' = -x'/2\n[measure]\nm = min(x)\n");
+    cr_expect_eq(finished.status, 0);
+    cr_expect_str_empty(finished.err);
+}
+
 Test(audit, measures_that_a_search_drives_to_zero_raise_no_alarm) {
     expect_no_warning(RUN_STUDY("[study]\nstop = T\nrtol = 1e-6\n" OSCILLATOR
                                 "[parameters]\nT = 1\n"

@@ -226,8 +226,8 @@ static void watch_operation(FeatureSearch *search, ExprId id, bool nested) {
     const bool turns = node.op == OP_TAN || (nested && op_is_sinusoid(node.op));
     if (turns && !(node.uses & USES_ROW)) add(search, turns_of(graph, a));
     if (search->switches->for_measures) return;
-    const ExprId side =
-        (node.uses & USES_ROW) || is_kink(node.op) ? signal_of_side(graph, id) : EXPR_NONE;
+    // What is sudden here has no mode.
+    const ExprId side = signal_of_side(graph, id);
     if (expr_uses(graph, side) & USES_ROW) {
         add_in_rows(search, ROLE_KINK, side);
     } else if (side != EXPR_NONE) {

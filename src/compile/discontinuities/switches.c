@@ -25,7 +25,7 @@ static bool follows_the_clock(const Node *node) {
     return !(node->uses & USES_STATE);
 }
 
-static bool is_linear_in_time(const Graph *graph, ExprId signal) {
+bool is_linear_in_time(const Graph *graph, ExprId signal) {
     if (expr_uses(graph, signal) & USES_STATE) return false;
     Arena arena = {0};
     const ExprList nodes = expr_reachable(graph, &arena, &signal, 1, USES_TIME);

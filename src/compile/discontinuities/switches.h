@@ -37,6 +37,7 @@ int switches_add(Switches *switches, Discontinuity added);
 int switches_index(Switches *switches, Discontinuity wanted, bool may_add);
 void switches_lock(Switches *switches, Graph *graph, ExprId *roots, int count, Locking how);
 
+bool is_linear_in_time(const Graph *graph, ExprId signal);
 // The switch behind a node, with no signal if there is none.
 Discontinuity switch_of(Graph *graph, ExprId id);
 // The moving nodes that `roots` reach without passing through the bounds of a loop.

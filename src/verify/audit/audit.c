@@ -104,6 +104,7 @@ static Gauge *gauge_of(Auditor *auditor, const Rerun *again) {
 static bool is_residue(Auditor *auditor, const Rerun *again, int measure, double difference) {
     const Verifier *verifier = auditor->verifier;
     double *size = &auditor->magnitudes[measure];
+    if (reference_solver_is_nothing(&auditor->opinion, again, measure, difference)) return true;
     for (int attempt = 0; attempt < 2; attempt++) {
         if (attempt > 0)
             *size =

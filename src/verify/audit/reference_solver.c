@@ -184,3 +184,14 @@ bool reference_solver_is_noise(const ReferenceSolver *opinion, const Rerun *agai
         unit_to_si(&design->study->measures[measure].unit, again->row->measures[measure]);
     return fabs(value) <= each_step * (30 + (double)again->row->steps);
 }
+
+bool reference_solver_is_nothing(const ReferenceSolver *opinion, const Rerun *again, int measure,
+                                 double difference) {
+    // Of atol: a body that starts on its floor sinks less before its event is located.
+    static const double NOTHING = 1e-20;
+    const Design *design = opinion->design;
+    const double value =
+        unit_to_si(&design->study->measures[measure].unit, again->row->measures[measure]);
+    return fabs(value) + difference <=
+           NOTHING * setting_for(design, opinion->settings.atol, again->row);
+}

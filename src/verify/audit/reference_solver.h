@@ -49,5 +49,8 @@ Rerun reference_solver_solve(ReferenceSolver *opinion, const Row *like, const do
 // `size`, the size of the terms that it is made of.
 bool reference_solver_is_noise(const ReferenceSolver *opinion, const Rerun *again, int measure,
                                double size);
+// Whether it and its difference from the study's are so far below atol that no model means them.
+bool reference_solver_is_nothing(const ReferenceSolver *opinion, const Rerun *again, int measure,
+                                 double difference);
 
 #endif

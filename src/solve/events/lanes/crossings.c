@@ -17,6 +17,8 @@ static const double KINK_DOUBT = 5;
 static const double ROUGH = 1e-5;
 static const double NEARBY = 1e-2;
 static const double FINE = 1e-14;
+// A switch that may be a ripple gets a closer look, but such a kink gets none.
+static const double KINK_NOISES = 4;
 // Of the rise to the next node.
 static const double ON_THE_EDGE = 1e-7;
 
@@ -300,8 +302,9 @@ static Mask may_be_ripple(CrossingSearch *search, const Switch *own, Lanes range
     const Lanes *plain = as_lanes(pool_samples(pool, pool->step.nodes.count - 1)) +
                          search->vector * pool->sample_count;
     if (!search->shaken) search->shaken = sample_shaken(pool, search->vector, 1);
-    return ~(Mask)(range > ABOVE_NOISE * lanes_abs(search->shaken[own->channel.sample] -
-                                                   plain[own->channel.sample]));
+    const double margin = own->role == ROLE_KINK ? KINK_NOISES : ABOVE_NOISE;
+    return ~(Mask)(range > margin * lanes_abs(search->shaken[own->channel.sample] -
+                                              plain[own->channel.sample]));
 }
 
 // Such a kink needs no exact time. Where its course is not plain, a shorter step will show it.
