@@ -159,7 +159,19 @@ static const char *both_spellings(Lowerer *lowerer, Operand bare, const Unit *un
         unit->text, number, unit->text, number, unit_coherent(lowerer->arena, unit).text);
 }
 
+// Phases beyond a half turn are seldom round in radians.
+static bool looks_like_degrees(Node number) {
+    return number.op == OP_CONST && fabs(number.value) > M_PI && fmod(number.value, 0.5) == 0;
+}
+
 static void check_bare(Lowerer *lowerer, Operand bare, Operand other) {
+    const Node number = lowerer->graph->nodes[bare.value.id];
+    if (other.value.is_phase && bare.value.literal == LITERAL_BARE && looks_like_degrees(number)) {
+        lower_error(
+            lowerer, bare.span,
+            "%s is in radians, and this looks like degrees: write %.12g [deg] or %.12g [rad]",
+            quoted(lowerer, other.span), number.value, number.value);
+    }
     if (!is_ambiguous_for(bare.value, other.value)) return;
     const char *message =
         both_spellings(lowerer, bare, other.value.unit, quoted(lowerer, other.span));
@@ -217,6 +229,7 @@ static Value merge(Lowerer *lowerer, Operand a, Operand b, const char *what) {
     Value merged = value_like(take_b ? b.value : a.value, a.value.id);
     merged.dimension = quantity_agree(lowerer, a.value.dimension, b.value.dimension, span, what);
     merged.is_argument = a.value.is_argument || b.value.is_argument;
+    merged.is_phase = a.value.is_phase || b.value.is_phase;
     merged.is_difference = !is_absolute(merged) && (a.value.is_difference || b.value.is_difference);
     if (is_unitless_literal(a.value) && is_unitless_literal(b.value)) {
         merged.literal = a.value.literal > b.value.literal ? a.value.literal : b.value.literal;

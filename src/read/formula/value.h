@@ -32,6 +32,7 @@ typedef struct Value {
     bool is_argument; // a bare number passed to a function may have any dimension, even as a factor
     bool is_truth;
     bool is_difference; // of two absolute temperatures
+    bool is_phase;      // in radians, though people think of it in degrees
     const Group *group; // if it has named members instead of an id
 } Value;
 

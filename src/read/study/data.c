@@ -387,6 +387,7 @@ Value lower_deviation_of_fit(Reader *reader, const Scope *scope, const Tree *cal
                           : expr_const(lowerer->graph, missing_value());
     Value value = value_like(lower_in(lowerer, REALM_PARAMETERS, name), id);
     if (value.unit) {
+        value.is_difference |= value.unit->offset != 0;
         const Unit unit = unit_of_deviation(lowerer->arena, value.unit);
         value.unit = arena_copy(lowerer->arena, &unit, 1, sizeof unit);
     }

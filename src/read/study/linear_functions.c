@@ -274,8 +274,13 @@ Value lower_gain(Reader *reader, const Scope *scope, const Tree *call) {
     return ask_for_response(reader, scope, call, QUERY_GAIN);
 }
 
+static Value as_phase(Value value) {
+    value.is_phase = true;
+    return value;
+}
+
 Value lower_phase(Reader *reader, const Scope *scope, const Tree *call) {
-    return value_pure(ask_for_response(reader, scope, call, QUERY_PHASE).id);
+    return as_phase(value_pure(ask_for_response(reader, scope, call, QUERY_PHASE).id));
 }
 
 Value lower_peak_gain(Reader *reader, const Scope *scope, const Tree *call) {
@@ -298,7 +303,7 @@ Value lower_gain_margin(Reader *reader, const Scope *scope, const Tree *call) {
 }
 
 Value lower_phase_margin(Reader *reader, const Scope *scope, const Tree *call) {
-    return lower_margin(reader, scope, call, QUERY_PHASE_MARGIN);
+    return as_phase(lower_margin(reader, scope, call, QUERY_PHASE_MARGIN));
 }
 
 Value lower_jacobian(Reader *reader, const Scope *scope, const Tree *call) {

@@ -71,7 +71,8 @@ Value lower_derivative(Reader *reader, const Scope *scope, const Tree *call) {
         query;
     return (Value){.id = expr_leaf(lowerer->graph, OP_RESULT, query.result),
                    .dimension = open_dimension_product(lowerer, factor_dimension(of),
-                                                       factor_dimension(by), -1)};
+                                                       factor_dimension(by), -1),
+                   .is_difference = of.is_difference || (of.unit && of.unit->offset != 0)};
 }
 
 static void limit_states(Lowerer *lowerer, Span span, const char *function) {
