@@ -6,6 +6,7 @@
 #include "results/store.h"
 #include "study/shapes.h"
 #include "verify/compare/baseline.h"
+#include "verify/drive.h"
 #include "verify/sensitivity.h"
 
 #include <math.h>
@@ -116,10 +117,22 @@ static bool tally(Verifier *verifier) {
     return findings->first_error != NULL;
 }
 
+static const char *find_caveat(const Study *study, const double *parameters, Arena *arena) {
+    const char *broken = describe_broken_period(study, parameters, arena);
+    if (broken || !linearization_is_used(study->linearization)) return broken;
+    StateSpace *space = state_space_new(study);
+    const char *caveat =
+        state_space_find(space, parameters) ? NULL : state_space_caveat(space, arena);
+    state_space_free(space);
+    return caveat;
+}
+
 // Looks at runs spread over the design, fewer of a large model's.
 static void check_operating_point(Verifier *verifier) {
     const Study *study = verifier->study;
-    if (!linearization_is_used(study->linearization)) return;
+    if (!linearization_is_used(study->linearization) && !study->variations.is_periodic &&
+        study->variations.multiplier_count == 0)
+        return;
     const KeptRows *sample = &verifier->findings->statistics->sample;
     const size_t wanted = study->model->state_count > 50 ? 3 : 101;
     const size_t count = sample->count < wanted ? sample->count : wanted;
@@ -128,10 +141,8 @@ static void check_operating_point(Verifier *verifier) {
         const Row *row = &sample->rows[i == 0 ? 0 : i * (sample->count - 1) / (count - 1)];
         design_to_si(verifier->design, row->parameters, parameters);
         if (!row->solved) continue;
-        StateSpace *space = state_space_new(study_of_run(study, parameters));
         const char *caveat =
-            state_space_find(space, parameters) ? NULL : state_space_caveat(space, verifier->arena);
-        state_space_free(space);
+            find_caveat(study_of_run(study, parameters), parameters, verifier->arena);
         if (!caveat) continue;
         verifier_warn(verifier, "in %s, %s", cite_run(study, row, verifier->arena), caveat);
         break;
