@@ -134,6 +134,8 @@ static double ask_spectrum(LinearAnalysis *analysis, QueryKind kind, double nth)
 
 static double at_frequency(const Transfer *transfer, QueryKind kind, double w) {
     if (!isfinite(w)) return isnan(w) ? w : (double)NAN;
+    // Beyond half the sampling rate there is only the alias of a lower frequency.
+    if (fabs(w) * transfer->period > M_PI * (1 + 1e-9)) return missing_value();
     const double complex log = transfer_log(transfer, fabs(w));
     if (kind == QUERY_GAIN) return exp(creal(log));
     return transfer->is_zero ? missing_value() : w < 0 ? -cimag(log) : cimag(log);

@@ -37,14 +37,14 @@ typedef struct SampledModel {
 
 static void choose_columns(SampledModel *sampled) {
     const Model *model = sampled->space->point.model;
-    const bool *clocked = model_clocked_states(model, sampled->arena);
+    const ClockRole *roles = sampled->space->point.plan->clock_roles;
     sampled->columns = ARENA_NEW(sampled->arena, int, sampled->space->column_count);
     sampled->entries = ARENA_NEW(sampled->arena, int, sampled->space->column_count);
     for (int i = 0, next = 0; i < sampled->space->column_count; i++) {
         const bool is_free = next < sampled->space->order && sampled->space->states[next] == i;
         next += is_free;
         const bool counts = i >= model->state_count || is_free ||
-                            (model->states[i].kind == STATE_HELD && clocked[i]);
+                            (model->states[i].kind == STATE_HELD && roles[i] >= CLOCKED_SWITCH);
         sampled->entries[i] = counts ? sampled->size : -1;
         if (counts) sampled->columns[sampled->size++] = i;
     }
@@ -75,12 +75,15 @@ static void find_clocks(SampledModel *sampled) {
     for (const Event *event = model->events; event < model->events + model->event_count; event++) {
         if (!event_samples(event)) continue;
         const DenseMatrix change = matrix_zero(sampled->arena, sampled->size, sampled->size);
+        bool acts = false;
         for (int i = 0; i < event->action_count; i++, output++) {
             const int entry = sampled->entries[event->actions[i].state];
             if (entry < 0) continue;
             fill_with_output(sampled, output, matrix_row(change, entry));
             matrix_row(change, entry)[entry] -= 1;
+            acts = true;
         }
+        if (!acts) continue;
         *ARENA_PUSH(sampled->arena, sampled->clocks, sampled->clock_count) =
             (SampledClock){expr_evaluate(model->graph, event->period, &leaves),
                            expr_evaluate(model->graph, event->first, &leaves), change};

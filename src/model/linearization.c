@@ -27,7 +27,8 @@ void linearization_differentiate(Linearization *plan, const Model *model, Arena 
     plan->by_state = expr_partials(model->graph, arena, plan->rows, count, OP_STATE);
     plan->by_rate = expr_partials(model->graph, arena, plan->rows, count, OP_RATE);
     plan->by_input = expr_partials(model->graph, arena, plan->rows, count, OP_INPUT);
-    plan->averaged_model = model_average_clocks(model, arena);
+    plan->clock_roles = find_clock_roles(plan, model, arena);
+    plan->averaged_model = model_average_clocks(model, plan->clock_roles, arena);
     if (!plan->averaged_model) return;
     Linearization *averaged = ARENA_NEW(arena, Linearization, 1);
     linearization_differentiate(averaged, plan->averaged_model, arena);
@@ -45,6 +46,21 @@ static bool reads_any(const Model *model, ExprId formula, const bool *states) {
     }
     arena_free(&scratch);
     return reads;
+}
+
+// As a quantiser or a relay does, whose loop the sampled system then lacks.
+static bool follows_in_steps(const Model *model, const Action *action, bool *follows) {
+    const bool own = follows[action->state];
+    follows[action->state] = false;
+    const bool reads_others = reads_any(model, action->value, follows);
+    follows[action->state] = own;
+    Arena scratch = {0};
+    const Partials slopes = expr_partials(model->graph, &scratch, &action->value, 1, OP_STATE);
+    bool has_slope = (expr_uses(model->graph, action->value) & USES_RATE) != 0;
+    for (int i = 0; i < slopes.count; i++)
+        has_slope |= slopes.entries[i].index != action->state && follows[slopes.entries[i].index];
+    arena_free(&scratch);
+    return reads_others && !has_slope;
 }
 
 // Marks the held states that follow the motion, at once or through others, with their events.
@@ -72,8 +88,20 @@ int linearization_find_open_loop(const Linearization *plan, const Model *model, 
     for (int i = 0; i < model->state_count; i++)
         follows[i] = model->states[i].kind != STATE_HELD;
     mark_followers(model, follows, setters);
+    ExprId *rows = arena_copy(&scratch, plan->rows, (size_t)plan->row_count, sizeof *rows);
+    int row = model->equation_count + plan->output_count;
+    for (const Event *event = model->events; event < model->events + model->event_count; event++) {
+        for (int i = 0; event_samples(event) && i < event->action_count; i++, row++) {
+            const Action *action = &event->actions[i];
+            if (model->states[action->state].kind != STATE_HELD ||
+                !follows_in_steps(model, action, follows))
+                continue;
+            setters[action->state] = event;
+            rows[row] = EXPR_NONE; // it matters only if something else reads it
+        }
+    }
     const ExprList nodes =
-        expr_reachable(model->graph, &scratch, plan->rows, plan->row_count, USES_STATE);
+        expr_reachable(model->graph, &scratch, rows, plan->row_count, USES_STATE);
     int held = -1;
     for (int i = 0; i < nodes.count && held < 0; i++) {
         const Node *node = &model->graph->nodes[nodes.ids[i]];

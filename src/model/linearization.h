@@ -28,6 +28,15 @@ typedef struct LinearQuery {
     int result;
 } LinearQuery;
 
+// What a state that clocks set is to the sampled system, which has only the last two kinds.
+typedef enum ClockRole {
+    CLOCKED_NOT,
+    CLOCKED_IDLE,     // a counter or a toggle that nothing reads
+    CLOCKED_DRIVE,    // one that is read, as a set point is, but leaves the slopes alone
+    CLOCKED_SWITCH,   // one that the slopes are formulas of
+    CLOCKED_FOLLOWER, // it changes smoothly with the motion
+} ClockRole;
+
 typedef struct Linearization {
     ExprId *point; // every state, then every input; of parameters
     bool trim;
@@ -51,6 +60,7 @@ typedef struct Linearization {
     ExprId *rows;
     int row_count;
     Partials by_state, by_rate, by_input;
+    const ClockRole *clock_roles; // by state
     // With clocks, the model in which equilibria are sought, and its derivatives; else NULL.
     const Model *averaged_model;
     const struct Linearization *averaged;

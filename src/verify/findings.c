@@ -2,6 +2,7 @@
 
 #include "base/count.h"
 #include "base/names.h"
+#include "linear/doubts.h"
 #include "linear/state_space.h"
 #include "results/store.h"
 #include "study/shapes.h"
@@ -121,8 +122,7 @@ static const char *find_caveat(const Study *study, const double *parameters, Are
     const char *broken = describe_broken_period(study, parameters, arena);
     if (broken || !linearization_is_used(study->linearization)) return broken;
     StateSpace *space = state_space_new(study);
-    const char *caveat =
-        state_space_find(space, parameters) ? NULL : state_space_caveat(space, arena);
+    const char *caveat = state_space_find(space, parameters) ? NULL : describe_doubt(space, arena);
     state_space_free(space);
     return caveat;
 }

@@ -1,5 +1,6 @@
 #include "report/algebra/overview.h"
 
+#include "linear/doubts.h"
 #include "linear/dynamics.h"
 #include "report/algebra/families.h"
 #include "syntax/document.h"
@@ -306,7 +307,7 @@ static const char *add_linear_model(Overview *page, StateSpace *space, const dou
     const Spectrum *spectrum = spectrum_of(&page->arena, dynamics.a, dynamics.period);
     if (!spectrum) return "the eigenvalues of A could not be found";
     add_spectrum(page, spectrum, dynamics.period);
-    return state_space_caveat(space, &page->arena);
+    return describe_doubt(space, &page->arena);
 }
 
 void overview_render(Study *study, const double *parameters, bool latex, Text *out,

@@ -2,6 +2,7 @@
 #include "report/export/model_json.h"
 
 #include "expr/evaluate.h"
+#include "linear/doubts.h"
 #include "linear/state_space.h"
 #include "report/export/json.h"
 #include "study/progression.h"
@@ -96,7 +97,7 @@ static const char *try_linear_model(Json *json, Study *study, const double *para
         failure = arena_printf(arena, "%s", failure);
     } else {
         add_linear_model(json, space, arena);
-        const char *caveat = state_space_caveat(space, arena);
+        const char *caveat = describe_doubt(space, arena);
         if (caveat) diag_warning(diag, (Span){0}, "%s", caveat);
     }
     state_space_free(space);

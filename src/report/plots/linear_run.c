@@ -12,7 +12,7 @@ LinearRun linear_run_of(const Survey *survey, const Row *row, bool with_caveat, 
     const char *failure = state_space_find(space, parameters);
     if (!failure) failure = dynamics_find(space, arena, &run.dynamics);
     if (failure) run.failure = arena_printf(arena, "%s", failure);
-    if (!failure && with_caveat) run.caveat = state_space_caveat(space, arena);
+    if (!failure && with_caveat) run.caveat = describe_doubt(space, arena);
     state_space_free(space);
     return run;
 }
