@@ -85,7 +85,7 @@ static void add_marks(Chart *chart, Panel *panel, const Stretch *stretch, const 
                       bool named) {
     const Trace *trace = &stretch->motion->trace;
     const double *times = trace->times + stretch->first;
-    for (size_t i = 0; trace->mark_count <= 2 * MARKED_FIRINGS && i < trace->mark_count; i++) {
+    for (size_t i = 0; trace->mark_count <= 3 * MARKED_FIRINGS && i < trace->mark_count; i++) {
         const TracedMark mark = trace->marks[i];
         if (mark.time < times[0] || mark.time > times[stretch->count - 1]) continue;
         bool first = true;
