@@ -91,6 +91,32 @@ static double broken_waves(const Model *model, Leaves start, Leaves stop) {
     return broken;
 }
 
+// Not so a clock that only counts or logs.
+static bool clock_drives(const Model *model, const Event *clock) {
+    Arena arena = {0};
+    ExprId *readers = NULL;
+    int count = 0;
+    for (int i = 0; i < model->equation_count; i++)
+        *ARENA_PUSH(&arena, readers, count) = model->equations[i].residual;
+    for (int i = 0; i < model->input_count; i++)
+        *ARENA_PUSH(&arena, readers, count) = model->inputs[i].value;
+    for (const Event *event = model->events; event < model->events + model->event_count; event++) {
+        for (int i = 0; event != clock && i < event->action_count; i++)
+            *ARENA_PUSH(&arena, readers, count) = event->actions[i].value;
+    }
+    const ExprList nodes =
+        expr_reachable(model->graph, &arena, readers, count, USES_STATE | USES_RATE);
+    bool drives = false;
+    for (int i = 0; i < nodes.count; i++) {
+        const Node *node = &model->graph->nodes[nodes.ids[i]];
+        for (int k = 0; (node->op == OP_STATE || node->op == OP_RATE) && k < clock->action_count;
+             k++)
+            drives |= node->index == clock->actions[k].state;
+    }
+    arena_free(&arena);
+    return drives;
+}
+
 const char *describe_broken_period(const Study *study, const double *parameters, Arena *arena) {
     const Model *model = study->model;
     if (!study->variations.is_periodic && study->variations.multiplier_count == 0) return NULL;
@@ -106,7 +132,7 @@ const char *describe_broken_period(const Study *study, const double *parameters,
         if (!event_samples(event)) continue;
         const double ticks =
             (stop.time - start.time) / expr_evaluate(model->graph, event->period, &start);
-        if (!is_whole(ticks)) broken = ticks;
+        if (!is_whole(ticks) && clock_drives(model, event)) broken = ticks;
     }
     if (!(broken > 0)) return NULL;
     return arena_printf(arena,

@@ -93,6 +93,8 @@ Test(doubts, a_period_holds_whole_periods_of_the_drive) {
                    "[measure]\nm = floquet(1)\n",
                    "floquet() says nothing");
     expect_quiet_pass(driven("6.2832", "sin(t) + cos(3*t) - x", ""));
+    expect_quiet_pass(
+        driven("2*pi", "sin(t) - x", "n = 0\n[events]\nlog = every 1 then n = n + 1"));
     expect_quiet_pass(driven("1", "t*sin(t) - x", ""));
     expect_quiet_pass(driven("pi", "sin(t)^2 - x", "[check]\nx = close(final(x), 0.4)"));
 }
