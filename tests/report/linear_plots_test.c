@@ -45,3 +45,9 @@ Test(poles, lie_along_the_axis_and_may_be_counted) {
     ASSERT_STATUS(RUN_SWEEP("s.ini", "--out", "fixed", "--set", "k=1"), 0);
     EXPECT_CONTAINS(scratch_read("fixed/report.md"), "p is not drawn");
 }
+
+Test(poles, mark_half_the_sampling_rate_where_they_reach_it) {
+    plots_of("y' = h", "[initial]\nh = 0\n[events]\ntick = every 1 then h = -k*y\n"
+                       "[sweep]\nk = 0.5, 1.5\n[plot]\np = poles(against = k)\n");
+    EXPECT_CONTAINS(scratch_read("out/plot-p.svg"), "half the sampling rate");
+}

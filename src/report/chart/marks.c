@@ -253,12 +253,27 @@ static void trace_ground(Text *out, const PlotArea *frame, const Series *series,
     if (shade && pen.down) svg_path_to(out, ' ', pen.last_x, floor_y);
 }
 
-static bool is_crowded(const Panel *panel) {
-    size_t dots = 0;
-    for (int s = 0; s < panel->series_count; s++) {
-        if (panel->series[s].mark == MARK_DOTS) dots += panel->series[s].count;
+// Dots on one spot count once, as do the many of a periodic orbit's section.
+static bool is_crowded(const PlotArea *frame) {
+    enum { ROOMY = 150 };
+    double xs[ROOMY], ys[ROOMY];
+    int spots = 0;
+    const Panel *panel = frame->panel;
+    for (const Series *series = panel->series; series < panel->series + panel->series_count;
+         series++) {
+        for (size_t i = 0; series->mark == MARK_DOTS && i < series->count; i++) {
+            double x = 0, y = 0;
+            if (!frame_place(frame, series, i, &x, &y)) continue;
+            int spot = 0;
+            while (spot < spots && fabs(x - xs[spot]) + fabs(y - ys[spot]) > 0.25)
+                spot++;
+            if (spot < spots) continue;
+            if (spots == ROOMY) return true;
+            xs[spots] = x;
+            ys[spots++] = y;
+        }
     }
-    return dots > 150;
+    return false;
 }
 
 void draw_series(Text *out, const PlotArea *frame, const Series *series, Arena *arena) {
@@ -283,7 +298,7 @@ void draw_series(Text *out, const PlotArea *frame, const Series *series, Arena *
     case MARK_LEVELS: trace_straight(out, frame, series); break;
     default: trace_line(out, frame, series);
     }
-    if (series->mark == MARK_DOTS && is_crowded(frame->panel)) {
+    if (series->mark == MARK_DOTS && is_crowded(frame)) {
         stroke = "stroke-width=\"3.2\" stroke-linecap=\"round\"";
     }
     if (series->mark == MARK_BOXES) {

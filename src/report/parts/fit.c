@@ -186,13 +186,18 @@ static void tabulate_correlations(Draft *draft, const Correlations *found) {
 static void map_correlations(Draft *draft, const Correlations *found) {
     const size_t n = (size_t)found->count;
     double *sizes = ARENA_NEW(draft->arena, double, n *n);
-    for (size_t i = 0; i < n * n; i++)
-        sizes[i] = fabs(found->values[i]);
+    // From the top down, as in the table, and without the ones that would outshine the rest.
+    const char **rows = ARENA_NEW(draft->arena, const char *, n);
+    for (size_t a = 0; a < n; a++) {
+        rows[n - 1 - a] = found->names[a];
+        for (size_t b = 0; b < n; b++)
+            sizes[(n - 1 - a) * n + b] = a == b ? (double)NAN : fabs(found->values[a * n + b]);
+    }
     Chart chart = {.arena = draft->arena,
                    .title = "Correlations of the fitted parameters",
                    .subtitle = "Near 1, the data fix a combination of the two better than either"};
     const Scale side = {.names = found->names, .name_count = n};
-    Panel *panel = chart_add_panel(&chart, side, side);
+    Panel *panel = chart_add_panel(&chart, side, (Scale){.names = rows, .name_count = n});
     panel->colour = (Scale){.label = "size of the correlation", .has_range = true, .high = 1};
     panel->cells = ARENA_NEW(draft->arena, Cells, 1);
     *panel->cells = (Cells){

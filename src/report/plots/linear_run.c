@@ -1,5 +1,6 @@
 #include "report/plots/linear_run.h"
 
+#include "linear/doubts.h"
 #include "study/shapes.h"
 
 LinearRun linear_run_of(const Survey *survey, const Row *row, bool with_caveat, Arena *arena) {

@@ -2,7 +2,6 @@
 #ifndef SWEEP_REPORT_PLOTS_LINEAR_RUN_H
 #define SWEEP_REPORT_PLOTS_LINEAR_RUN_H
 
-#include "linear/doubts.h"
 #include "linear/dynamics.h"
 #include "report/plots/survey.h"
 

@@ -14,7 +14,8 @@ static const double MOST_WORK = 1e8;
 
 typedef struct RunPoles {
     const Row *row;
-    double place; // on the axis
+    double place;  // on the axis
+    double period; // of the clocks, or 0
     double complex *values;
     int count;
 } RunPoles;
@@ -99,6 +100,22 @@ static void add_panels(const Survey *survey, Variable against, Chart *chart) {
     chart->legend_title = variable_label(survey, against);
 }
 
+// Where the motions lie that change their sign at each tick, if the runs share their period.
+static void mark_half_rate(const RunPoles *runs, size_t count, Chart *chart) {
+    bool is_reached = false;
+    for (const RunPoles *run = runs; run < runs + count; run++) {
+        if (run->period == 0 || run->period != runs->period) return;
+        for (int i = 0; i < run->count; i++)
+            is_reached |= cimag(run->values[i]) * run->period > 0.999 * M_PI;
+    }
+    if (!is_reached) return;
+    const double *level =
+        arena_copy(chart->arena, &(double){M_PI / runs->period}, 1, sizeof *level);
+    chart_add_series(
+        chart, chart->panels[0],
+        (Series){MARK_LEVELS, COLOUR_GREY, "half the sampling rate", level, level, 1, NULL});
+}
+
 const char *chart_poles(const Survey *survey, const Plot *plot, size_t through, Chart *chart) {
     Arena *arena = survey->arena;
     *chart = (Chart){.arena = arena, .title = plot->title, .panel_height = 300};
@@ -118,12 +135,14 @@ const char *chart_poles(const Survey *survey, const Plot *plot, size_t through, 
         if (run.caveat) caveat = as_sentence(run.caveat, arena);
         is_sampled |= run.dynamics.period > 0;
         runs[found] = runs[r];
+        runs[found].period = run.dynamics.period;
         if (spectrum) list_values(spectrum, plot->pole_count, &runs[found++], arena);
         arena_free(&scratch);
     }
     if (found == 0) return obstacle;
 
     add_panels(survey, plot->against, chart);
+    mark_half_rate(runs, found, chart);
     const size_t shades = found < SHADES ? found : SHADES;
     for (size_t shade = 0; shade < shades; shade++) {
         const size_t first = shade * found / shades;
