@@ -20,11 +20,11 @@
 enum { POLL_NANOSECONDS = 2000000, LONGEST_LOG = 16 << 20, LONGEST_QUOTE = 300 };
 
 // The compiler is the same for all studies and threads, so the process complains of it only once.
-// NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables)
 static struct {
     atomic_flag claimed;
     atomic_bool unheard;
     char text[2 * LONGEST_QUOTE];
+    // NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables)
 } complaint = {.claimed = ATOMIC_FLAG_INIT};
 
 static const char FLAGS[] = "-std=c11 -O2 -ffp-contract=off -fno-math-errno -fno-stack-protector "

@@ -327,9 +327,8 @@ void statistics_finish(Statistics *statistics, int threads) {
     const Study *study = design->study;
     const Accumulator *accumulator = statistics->accumulator;
     // For a few runs, starting a thread takes longer than the whole study.
-    if (threads < 1 || statistics->sample.count < 1000) threads = 1;
-#pragma omp parallel for schedule(dynamic) num_threads(threads) default(none)                      \
-    shared(statistics, study, accumulator)
+#pragma omp parallel for schedule(dynamic) default(none) shared(statistics, study, accumulator)    \
+    num_threads(threads > 1 && statistics->sample.count >= 1000 ? threads : 1)
     for (int v = 0; v < study->axis_count + study->measure_count; v++) {
         const bool axis = v < study->axis_count;
         const int i = axis ? v : v - study->axis_count;

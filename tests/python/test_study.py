@@ -50,7 +50,8 @@ class Results(Scratch):
         frame = study.run(cases={"h [mm]": [200, 800], "g": 10}).to_pandas().set_index("h")
         assert_allclose(study.run(cases=frame)["T"], [200, 400])
         assert_allclose(study.evaluate(frame[["g"]])["T"], [200, 400])
-        for column in ([1, None, 2], np.ma.array([1, 2], mask=[False, True])):
+        masked = np.ma.array([1, 2], mask=[False, True])  # type: ignore[no-untyped-call]
+        for column in ([1, None, 2], masked):
             with self.assertRaisesRegex(sweep.InputError, "'g' lacks a value"):
                 study.run(cases={"g": column})
 

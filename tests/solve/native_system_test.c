@@ -106,7 +106,9 @@ Test(native_system, bounces_to_the_height_and_at_the_time_of_the_closed_form) {
         .conditions = function(CONDITION),
         .observers = &apex,
         .observer_count = 1,
-        .samples = {(Kernel *[]){kernel_native(test_arena(), samples, target)}, 1, 0, SAMPLES},
+        .samples = {.kernels = (Kernel *[]){kernel_native(test_arena(), samples, target)},
+                    .level_count = 1,
+                    .count = SAMPLES},
         .function_count = FUNCTIONS};
 
     enum { RUNS = 40, RESULTS = RESULT_FIRST_FREE + 2 };

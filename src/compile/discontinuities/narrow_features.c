@@ -235,6 +235,7 @@ static void watch_operation(FeatureSearch *search, ExprId id, bool nested) {
     }
 }
 
+// NOLINTNEXTLINE(readability-function-cognitive-complexity)
 ExprList watch_features(Switches *switches, Graph *graph, const ExprId *roots, int root_count,
                         ExprList signals, ExprList watched) {
     enum { REACHED = 1, NESTED = 2, UNDER_NESTED = 4 };

@@ -107,15 +107,17 @@ def pack_parameters(values: Values, si_units: Mapping[str, str], fixed: Iterable
     return pack_numbers(_broadcast(columns), units)
 
 
+def _has_gap(column: object) -> bool:
+    masked = np.any(getattr(column, "_mask", False))
+    return bool(masked) or any(cell is None for cell in np.asarray(column).flat)
+
+
 def pack_cases(values: Values, parameters: Collection[str]) -> bytes:
     """Any table as a file of cases, which the program judges as it does a user's own."""
     columns = {}
     for name, unit, column in _columns(values, {"case", *parameters}):
-        array = np.asarray(column)
         # An empty cell might be all of its row, which would then be skipped.
-        if name in parameters and (
-            np.ma.is_masked(column) or any(cell is None for cell in array.flat)
-        ):
+        if name in parameters and _has_gap(column):
             raise InputError(f"'{name}' lacks a value in some row")
-        columns[f"{name} [{unit}]" if unit else name] = array
+        columns[f"{name} [{unit}]" if unit else name] = np.asarray(column)
     return pack_table({name: column.tolist() for name, column in _broadcast(columns).items()})

@@ -255,7 +255,7 @@ void read_checks(Reader *reader, Entries entries) {
                                                           &where, lowerer->diag);
         lower_expand(lowerer, condition);
         lower_expand(lowerer, where);
-        if (lowerer->failed) return;
+        if (!condition || lowerer->failed) return;
         reader->owner = arena_printf(lowerer->arena, "check '%s'", key.name);
         const ExprId holds = lower_condition(lowerer, &scope, condition);
         Check check = describe_condition(reader, condition);

@@ -287,7 +287,7 @@ static void shorten_step(const Lane *lane, double time) {
 bool locate_first_event(const Lane *lane) {
     const FirstInstant instant = find_first_instant(lane);
     const double time = instant.time;
-    if (!(lane->pool->step.accepted & lane_bit(lane->index)) || isnan(time)) return false;
+    if (!(lane->pool->step.accepted & lane_bit(lane->index)) || !instant.decisive) return false;
     if (repeat_to_end_at(lane, instant.decisive, time) ||
         (is_overgrown(lane, time) && repeat_to_pass(lane, time)))
         return false;

@@ -22,6 +22,7 @@ static const double KINK_NOISES = 4;
 // Of the rise to the next node.
 static const double ON_THE_EDGE = 1e-7;
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `k` is the name that it declares
 #define EACH_NODE(k, from, until) _Pragma("GCC unroll 9") for (int k = (from); k < (until); k++)
 
 typedef struct Hull {
@@ -276,9 +277,10 @@ LANES_INLINE Mask is_near(const CrossingSearch *search, int index) {
     return search->open & (Mask)(search->crossings[index].share < search->first + NEARBY);
 }
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `i` is the name that it declares
+// NOLINTBEGIN(bugprone-macro-parentheses): `i` is the name that it declares
 #define EACH_FLAGGED(search, i)                                                                    \
     for (int place = 0, i = 0; (i = (search)->flagged[place]) >= 0; place++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static void list_flagged(const CrossingSearch *search) {
     const Pool *pool = search->pool;
