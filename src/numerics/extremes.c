@@ -9,7 +9,7 @@ enum { DEEPEST_ZOOM = 30, MOST_PIECES = 1 << 16, NOISE_DEPTH = 2, WIDEST_ZOOM = 
 // A peak is refined to these shares of the tolerance and of the noise. One near zero is measured
 // against a share of the signal's range (hard/measures/near_miss).
 static const double SHARE_OF_RTOL = 0.01;
-static const double SHARE_OF_NOISE = 1e-3;
+static const double SHARE_OF_NOISE = 2e-5;
 static const double SHARE_OF_RANGE = 1e-3;
 // A peak that is TOWERING times the ordinary size is followed to the CLOSEST_LOOK, a share of the
 // time. It is a pole if it is then so high and narrow, and not yet LEVEL

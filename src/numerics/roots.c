@@ -5,8 +5,9 @@
 
 enum { DEEPEST_ZOOM = 10, MOST_PIECES = 1 << 20, MOST_NARROWINGS = 200, DRAWS = 3 };
 
-// An excursion below this share of the signal's range in the step is looked for only if it would be
-// so many times the rounding of the formula there (hard/switches/flat_windows).
+// An excursion below this share of the signal's range in the step, or below its usual rounding, is
+// looked for only if it would be so many times the rounding of the formula there
+// (hard/switches/flat_windows).
 static const double SMALL_EXCURSION = 1e-11;
 static const double ROUNDINGS = 1e3;
 // A time near zero is resolved as finely as one at this share of the span, and no more.
@@ -121,9 +122,8 @@ static bool may_hide_crossing(const RootSearch *search, const Piece *piece, int 
     const double room = below < above ? below : above;
     if (room > 2 * (piece->high - piece->low) + 4 * piece->tail) return false;
     const double slack = piece_slack(piece, gap);
-    if (!(slack > room && slack > fmax(4 * search->rounding.size, 2 * piece->rounding)))
-        return false;
-    if (slack > search->small_slack) return true;
+    if (!(slack > room && slack > 2 * piece->rounding)) return false;
+    if (slack > search->small_slack + 4 * search->rounding.size) return true;
     const Sampled *signal = search->signal;
     const double time = 0.5 * (piece->time[gap] + piece->time[gap + 1]);
     double rounding = DBL_EPSILON * (fabs(a) + fabs(b));

@@ -172,6 +172,18 @@ static ContactFormulas *contact_on(const SystemBuilder *builder, ContactSet *set
     return &set->items[*known - 1];
 }
 
+// A friction whose limit depends on the direction, as a ratchet's does, is a switch of its contact.
+static bool has_switch_of(const Graph *graph, const ContactSet *set, ExprId limit, int number) {
+    Arena arena = {0};
+    const ExprList nodes = expr_reachable(graph, &arena, &limit, 1, USES_STATE);
+    bool has = false;
+    for (int i = 0; i < nodes.count && !has; i++) {
+        has = index_table_get(&set->by_switch, nodes.ids[i]) == number;
+    }
+    arena_free(&arena);
+    return has;
+}
+
 void find_two_sided(const SystemBuilder *builder, ContactSet *set, ExprId *residuals,
                     bool with_switches) {
     Graph *graph = builder->graph;
@@ -198,9 +210,9 @@ void find_two_sided(const SystemBuilder *builder, ContactSet *set, ExprId *resid
             compares || contact->has_switch || contact->stictions > 0 ? EXPR_ONE : node.operand[1];
         contact->has_switch = contact->has_switch || compares;
         contact->stictions += !compares;
-        if (compares)
-            *index_table_entry(&set->by_switch, builder->arena, id) =
-                (int)(contact - set->items) + 1;
+        const int number = (int)(contact - set->items) + 1;
+        if (compares || (contact->has_switch && has_switch_of(graph, set, node.operand[1], number)))
+            *index_table_entry(&set->by_switch, builder->arena, id) = number;
     }
     arena_free(&arena);
 }

@@ -34,13 +34,21 @@ static bool is_friction(Op op) {
     return op == OP_SLIP || op == OP_STICTION;
 }
 
+static ExprId limit_on_side(const Forcing *forcing, Graph *graph, ExprId original, ExprId id,
+                            int index) {
+    const ExprId factor = multiple_of(graph, graph->nodes[original].operand[0]).factor;
+    const ExprId force = expr_mul(graph, sign_of(graph, factor), graph->nodes[id].operand[1]);
+    return expr_select(graph, forcing->set->items[index].sticks,
+                       index == forcing->raised ? force : expr_neg(graph, force), EXPR_ZERO);
+}
+
 // With every contact on a side: the negative one while it sticks.
 static ExprId take_sides(Graph *graph, ExprId original, ExprId id, void *context) {
     const Forcing *forcing = context;
     const Op op = graph->nodes[original].op;
-    if (is_friction(op)) return friction_part(forcing, graph, original, id);
     const int index = index_table_get(&forcing->set->by_switch, original) - 1;
-    if (index < 0) return id;
+    if (index < 0) return is_friction(op) ? friction_part(forcing, graph, original, id) : id;
+    if (op == OP_STICTION) return limit_on_side(forcing, graph, original, id, index);
     const ExprId factor = multiple_of(graph, signal_of_side(graph, original)).factor;
     ExprId truths[2];
     for (int k = 0; k < 2; k++) {
@@ -91,14 +99,14 @@ static ExprId put_unknown(Graph *graph, ExprId original, ExprId id, void *contex
     const Node node = graph->nodes[original];
     const int image = forcing->in_equations ? 0 : index_table_get(&forcing->set->images, original);
     if (image > 0) return image - 1;
-    if (is_friction(node.op)) return friction_part(forcing, graph, original, id);
+    const bool is_switch = index_table_get(&forcing->set->by_switch, original) > 0;
+    if (is_friction(node.op) && !is_switch) return friction_part(forcing, graph, original, id);
     if (!forcing->in_equations) return id;
     bool switched[3];
     for (int k = 0; k < 3; k++) {
         switched[k] =
             node.operand[k] != EXPR_NONE && index_table_get(&forcing->switched, node.operand[k]);
     }
-    const bool is_switch = index_table_get(&forcing->set->by_switch, original) > 0;
     if (!is_switch && !switched[0] && !switched[1] && !switched[2]) return id;
     *index_table_entry(&forcing->switched, forcing->arena, original) = 1;
     // The mean of a sum is the sum of the means, and nothing is rounded away in a difference.

@@ -12,9 +12,11 @@ enum { MOST_RIPPLES = 16 };
 // then stays within so many times.
 static const double RAGGED = 0.02;
 static const double ROUNDINGS = 8;
-// In steps below this share of the time, a signal beside its pole is ragged too, though far from
-// zero (hard/switches/through_poles).
+// A divisor is about to vanish if, within this share of the time, it changes by that share.
 static const double FEW_TICKS = 1e-10;
+static const double VANISHING = 1e-3;
+// Of the time (hard/switches/peak_rectifier).
+static const double AT_ONCE = 1e-11;
 // No step is repeated to be shorter by less than this share.
 static const double LEAST_SHARE = 1e-12;
 // Of a signal's rate (hard/events/decay_to_zero).
@@ -148,13 +150,26 @@ static double rounding_of_formula(const Lane *lane, const Switch *own, double fa
     return ROUNDINGS * sum;
 }
 
+// There a signal is as ragged as it is large too, though far from zero
+// (hard/switches/through_poles).
+static bool is_beside_a_pole(const Lane *lane) {
+    const System *system = lane->pool->system;
+    if (lane->pool->step.span[lane->index] > FEW_TICKS * fabs(begin_of(lane))) return false;
+    for (const Switch *own = system->switches; own < system->switches + system->switch_count;
+         own++) {
+        if (!own->is_divisor) continue;
+        const double last = last_sample(lane, own);
+        if (fabs(last - first_sample(lane, own)) > VANISHING * fabs(last)) return true;
+    }
+    return false;
+}
+
 // The sign of a signal that is only rounding must throw no switch, now or in later steps. Nor need
 // a kink be followed within the states' tolerances, as its two sides hardly differ there.
 static bool is_only_noise(const Lane *lane, int index) {
     const Switch *own = &lane->pool->system->switches[index];
     if (own->kind != SWITCH_SIGN || lane->run->rearmings[index].event >= 0 ||
-        isnan(lane_bounds(lane, own->bounds).lower) ||
-        lane->pool->step.span[lane->index] < FEW_TICKS * fabs(begin_of(lane)))
+        isnan(lane_bounds(lane, own->bounds).lower) || is_beside_a_pole(lane))
         return false;
     // At both ends, since one may be beside a pole.
     const double farthest = farthest_sample(lane, own);
@@ -247,6 +262,12 @@ bool repeat_to_end_at(const Lane *lane, const Switch *own, double time) {
     const double share = (time - begin_of(lane)) / lane->pool->step.span[lane->index];
     const bool inner = share > NEAR_AN_END && share < 1 - NEAR_AN_END;
     const bool rough = lane->pool->method->stiffly_accurate;
+    // A long stiff step may misjudge its very start, and throw a switch straight back.
+    const double at_once = AT_ONCE * fabs(time);
+    const double span = lane->pool->step.span[lane->index];
+    if (rough && time - begin_of(lane) < at_once && span > 1e3 * at_once &&
+        own - lane->pool->system->switches == lane->run->history.last_switch)
+        return repeat_step(lane, begin_of(lane) + span / 8);
     const bool undefined =
         (lane->pool->step.at_edge & lane_bit(lane->index)) && share < 1 - NEAR_AN_END;
     return ((inner && rough) || undefined || (own->bounds_a_loop && share < 0.5)) &&
