@@ -218,7 +218,8 @@ void evaluator_run(Evaluator *evaluator, const Leaves *leaves, double *values) {
     copy_outputs(evaluator, values);
 }
 
-// Whole numbers are left as they are, since they may be counts, truths or rows.
+// Whole numbers are left as they are, since they may be counts, truths or rows, unless they are so
+// large that any number would be whole.
 void evaluator_run_shaken(Evaluator *evaluator, const Leaves *leaves, unsigned seed,
                           double *values) {
     uint64_t random = seed;
@@ -227,7 +228,7 @@ void evaluator_run_shaken(Evaluator *evaluator, const Leaves *leaves, unsigned s
         take_step(step, evaluator->values, leaves);
         double *value = &evaluator->values[step->target];
         random = random * 6364136223846793005U + 1442695040888963407U;
-        if (step->op > OP_NEG && *value != floor(*value))
+        if (step->op > OP_NEG && (*value != floor(*value) || fabs(*value) > 0x1p48))
             *value *= 1 + ((int)(random >> 58U) - 32) * DBL_EPSILON;
     }
     copy_outputs(evaluator, values);
