@@ -67,7 +67,8 @@ Test(traces, refuse_bad_lists_and_steps_and_outlive_a_full_disk) {
     expect_refusal("all", "1 m", "--step needs a time");
     expect_refusal("all", "1e-9", "the limit is 10,000,000");
     scratch_write("out/traces.csv", "earlier");
-    ASSERT_STATUS(RUN("prlimit", "--fsize=1000", sweep_binary(), "trace", "s.ini", "--run", "all",
+    // Clang's OpenMP needs 1 kB of shared memory, which counts as a file.
+    ASSERT_STATUS(RUN("prlimit", "--fsize=4096", sweep_binary(), "trace", "s.ini", "--run", "all",
                       "--out", "out"),
                   3);
     cr_expect_str_eq(RUN("sh", "-c", "cat out/*").out, "earlier");

@@ -91,7 +91,7 @@ static const char *billions(const char *condition) {
                        condition);
 }
 
-Test(design, billions_of_runs_are_held_against_the_valid_ranges_in_blocks, .timeout = 60) {
+Test(design, billions_of_runs_are_held_against_the_valid_ranges_in_blocks) {
     const Loaded valid = load(billions("a*b + sqrt(c) > 1.5 and sin(a*b*c) < 2"));
     cr_expect_not_null(valid.design);
     study_free(valid.study);

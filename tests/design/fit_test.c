@@ -65,7 +65,7 @@ Test(fit, agrees_with_linear_regression_in_the_units_of_its_axes) {
 
 // Student's t with 28 degrees of freedom puts 67.4 % within one deviation, and 94.5 % within two.
 // The allowances are three times the scatter of such shares.
-Test(fit, the_truth_lies_within_two_deviations_95_times_in_100, .timeout = 120) {
+Test(fit, the_truth_lies_within_two_deviations_95_times_in_100) {
     enum { FITS = 400 };
     const char *path = scratch_write(
         "s.ini",

@@ -187,7 +187,7 @@ static void lists_every_failure(Browser *browser) {
     cr_expect(scratch_exists("it's many/trace-1.csv"));
 }
 
-Test(browser, the_page_serves_a_desk_a_printer_and_a_phone, .timeout = 240) {
+Test(browser, the_page_serves_a_desk_a_printer_and_a_phone) {
     write_page();
     Browser browser = browser_start();
     browser_open(&browser, PAGE, DEVICE_DESKTOP);

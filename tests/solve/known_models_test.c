@@ -49,7 +49,7 @@ static void try_method(Tally *tally, long seed, const KnownModel *model, const c
     cr_log_warn("model %ld, %.3g tolerances off: %s%s", seed, error, finished.err, text);
 }
 
-Test(known_models, pass_only_with_their_answers, .timeout = 86400) {
+Test(known_models, pass_only_with_their_answers) {
     const long count = from_environment("SWEEP_TEST_MODELS", MODELS_IN_CI);
     const long first = from_environment("SWEEP_TEST_SEED", 1);
     Tally tally = {0};

@@ -8,19 +8,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { TIMEOUT_SECONDS = 180, OPEN_FOLDERS = 16 };
+enum { TIMEOUT_SECONDS = 240, LONG_RUN_SECONDS = 86400, OPEN_FOLDERS = 16 };
 
 // Tests run in processes that never enter main. As in the program, GSL must not abort.
 __attribute__((constructor)) static void quieten_gsl(void) {
     gsl_set_error_handler_off();
 }
 
-// Criterion's --timeout leaves a test without a limit of its own unbounded.
+// Criterion's --timeout leaves a test without a limit of its own unbounded. All get the same one,
+// because Criterion forgets, and leaks, the deadline of a running test when an earlier one is set.
 static void limit_time(struct criterion_test_set *tests) {
+    const double seconds = getenv("SWEEP_TEST_MODELS") ? LONG_RUN_SECONDS : TIMEOUT_SECONDS;
     FOREACH_SET(struct criterion_suite_set * suite, tests->suites) {
         if (!suite->tests) continue;
         FOREACH_SET(struct criterion_test * test, suite->tests) {
-            if (test->data->timeout == 0) test->data->timeout = TIMEOUT_SECONDS;
+            test->data->timeout = seconds;
         }
     }
 }
