@@ -36,6 +36,15 @@ static ExprId mode_ahead(Graph *graph, const Discontinuity *own, TimeLine line) 
                                          : expr_find(graph, own->column, value);
 }
 
+// Where the divisor is fixed, one correction gives the last digit in a tenth of a division's time.
+static ExprId quotient(Graph *graph, ExprId a, ExprId b) {
+    if (expr_uses(graph, b) & USES_MOTION || b == EXPR_ONE) return expr_div(graph, a, b);
+    const ExprId inverse = expr_div(graph, EXPR_ONE, b);
+    const ExprId rough = expr_mul(graph, a, inverse);
+    const ExprId rest = expr_sub(graph, a, expr_mul(graph, rough, b));
+    return expr_add(graph, rough, expr_mul(graph, rest, inverse));
+}
+
 // When the signal leaves the bounds of `mode`; infinite or NaN if it never does.
 static ExprId next_change(Graph *graph, const Discontinuity *own, TimeLine line, ExprId mode) {
     const ExprId never = expr_const(graph, INFINITY);
@@ -53,7 +62,7 @@ static ExprId next_change(Graph *graph, const Discontinuity *own, TimeLine line,
     }
     // The first does not depend on the way there. The second makes up for a signal's own rounding.
     const ExprId time = expr_leaf(graph, OP_TIME, 0);
-    const ExprId exact = expr_div(graph, expr_sub(graph, level, line.at_zero), line.rate);
+    const ExprId exact = quotient(graph, expr_sub(graph, level, line.at_zero), line.rate);
     const ExprId from_now = expr_add(
         graph, time,
         expr_mul(graph, expr_sub(graph, level, line.now), expr_div(graph, EXPR_ONE, line.rate)));

@@ -235,10 +235,23 @@ static void watch_operation(FeatureSearch *search, ExprId id, bool nested) {
     }
 }
 
-// NOLINTNEXTLINE(readability-function-cognitive-complexity)
+enum { REACHED = 1, NESTED = 2, UNDER_NESTED = 4 };
+
+// `marks` are by place in `nodes`, and `own` is the node's.
+static void mark_operands(const Node *node, ExprList nodes, unsigned *marks, unsigned own,
+                          bool is_watched) {
+    const bool is_power = node->op == OP_SQRT || node->op == OP_POW;
+    const unsigned mark =
+        own | (is_watched ? NESTED : 0) | (is_power && (own & NESTED) ? UNDER_NESTED : 0);
+    // What is divided is no argument, and a fallback is the same formula again.
+    marks[expr_position(nodes, node->operand[0])] |= node->op == OP_DIV ? own : mark;
+    for (int k = 1; k < 3 && node->op != OP_UNLESS_NAN; k++) {
+        marks[expr_position(nodes, node->operand[k])] |= mark;
+    }
+}
+
 ExprList watch_features(Switches *switches, Graph *graph, const ExprId *roots, int root_count,
                         ExprList signals, ExprList watched) {
-    enum { REACHED = 1, NESTED = 2, UNDER_NESTED = 4 };
     Arena arena = {0};
     const int count = root_count + signals.count;
     ExprId *all = ARENA_NEW(&arena, ExprId, count);
@@ -264,14 +277,7 @@ ExprList watch_features(Switches *switches, Graph *graph, const ExprId *roots, i
         if ((marks[i] & UNDER_NESTED) && is_kink(node.op) && !(node.uses & USES_ROW) &&
             !switches->for_measures)
             watch_distance(&search, signal_of_side(graph, nodes.ids[i]), (Switch){0});
-        const bool is_power = node.op == OP_SQRT || node.op == OP_POW;
-        const unsigned mark = marks[i] | (search.watched > before ? NESTED : 0) |
-                              (is_power && (marks[i] & NESTED) ? UNDER_NESTED : 0);
-        // What is divided is no argument, and a fallback is the same formula again.
-        marks[expr_position(nodes, node.operand[0])] |= node.op == OP_DIV ? marks[i] : mark;
-        for (int k = 1; k < 3 && node.op != OP_UNLESS_NAN; k++) {
-            marks[expr_position(nodes, node.operand[k])] |= mark;
-        }
+        mark_operands(&node, nodes, marks, marks[i], search.watched > before);
     }
     for (int k = 0; k < search.product_count; k++) {
         add_product(&search, &search.products[k]);

@@ -38,6 +38,19 @@ LANES_INLINE Mask mask_of(LaneSet set, int vector) {
     return (Mask)((bits & (long)(set >> (unsigned)(vector * LANE_WIDTH))) != 0);
 }
 
+// The same for lanes_blend, which on AVX-512 needs no vector for it.
+LANES_INLINE Truth truth_of(LaneSet set, int vector) {
+#if defined(__AVX512F__) && !defined(__clang__)
+    return (Truth)(set >> (unsigned)(vector * LANE_WIDTH));
+#else
+    return mask_of(set, vector);
+#endif
+}
+
+LANES_INLINE LaneSet set_of_truth(Truth truth, int vector) {
+    return (LaneSet)truth_bits(truth) << (unsigned)(vector * LANE_WIDTH);
+}
+
 LANES_INLINE LaneSet set_of(Mask mask, int vector) {
     return (LaneSet)mask_bits(mask) << (unsigned)(vector * LANE_WIDTH);
 }

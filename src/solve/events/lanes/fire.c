@@ -13,7 +13,7 @@ enum { MOST_ROUNDS = 100 }; // of events that set one another off at one instant
 // A known instant that follows within this share of the time may be one of a pile.
 static const double HURRIED = 1e-10;
 
-static void begin_instant(Pool *pool, LaneSet lanes, bool leading) {
+LANES_INLINE void begin_instant(Pool *pool, LaneSet lanes, bool leading) {
     Instant *instant = &pool->instant;
     instant->acted = instant->ended = 0;
     for (int i = 0; pool->needs.search && i < pool->system->switch_count; i++) {
@@ -23,8 +23,8 @@ static void begin_instant(Pool *pool, LaneSet lanes, bool leading) {
         Lanes *record = record_of(pool, v);
         as_lanes(instant->time)[v] = record[RUN_TIME];
         // The run's ends are exact: t > stop never holds.
-        const Mask inner = (Mask)(record[RUN_TIME] < record[RUN_STOP]);
-        record[RUN_LEAD] = leading ? (Lanes)(inner & (Mask)lead_of(record)) : lanes_of(0);
+        const Truth inner = lanes_below(record[RUN_TIME], record[RUN_STOP]);
+        record[RUN_LEAD] = leading ? lanes_blend(inner, lead_of(record), lanes_of(0)) : lanes_of(0);
     }
 }
 
@@ -37,10 +37,11 @@ static LaneSet read_clock(const Pool *pool, int slots, LaneSet lanes) {
     LaneSet ticking = 0;
     EACH_VECTOR(v, lanes) {
         Lanes *record = record_of(pool, v);
-        const Mask due = mask_of(lanes, v) &
-                         (Mask)(next_tick(record + slots) <= record[RUN_TIME] + lead_of(record));
-        record[slots + CLOCK_COUNT] += (Lanes)(due & (Mask)lanes_of(1));
-        ticking |= set_of(due, v);
+        const Truth due = truth_of(lanes, v) & lanes_at_most(next_tick(record + slots),
+                                                             record[RUN_TIME] + lead_of(record));
+        Lanes *count = &record[slots + CLOCK_COUNT];
+        *count = lanes_blend(due, *count + 1.0, *count);
+        ticking |= set_of_truth(due, v);
     }
     return as_expected(ticking, lanes);
 }
@@ -52,14 +53,15 @@ static LaneSet read_conditions(Pool *pool, LaneSet lanes) {
     evaluate_present(pool, &system->conditions, count, lanes);
     LaneSet unsound = 0;
     for (int i = 0; i < count; i++) {
-        LaneSet truth = 0;
-        LaneSet undefined = 0;
+        LaneSet zero = 0;
+        LaneSet defined = 0;
         EACH_VECTOR(v, lanes) {
             const Lanes value = as_lanes(pool->instant.values)[v * count + i];
-            truth |= set_of((Mask)(value != 0), v);
-            undefined |= set_of(lanes_nan(value), v);
+            zero |= set_of_truth(lanes_same(value, lanes_of(0)), v);
+            defined |= set_of_truth(lanes_same(value, value), v);
         }
-        unsound |= i < system->event_count ? undefined : ~truth;
+        const LaneSet truth = ~zero;
+        unsound |= i < system->event_count ? ~defined : zero;
         if (i >= system->event_count) continue;
         LaneSet *holds = &pool->batch.holds[i];
         pool->instant.pending[i] = truth & lanes & ~*holds;
@@ -78,7 +80,7 @@ static LaneSet act(Pool *pool, const EventRule *rule, LaneSet lanes) {
     evaluate_present(pool, &rule->values, rule->action_count, lanes);
     LaneSet lost = 0;
     EACH_VECTOR(v, lanes) {
-        const Mask mask = mask_of(lanes, v);
+        const Truth acts = truth_of(lanes, v);
         const Lanes *values = as_lanes(pool->instant.values) + v * rule->action_count;
         Lanes zero = lanes_of(0);
         for (int i = 0; i < rule->action_count; i++) {
@@ -86,7 +88,7 @@ static LaneSet act(Pool *pool, const EventRule *rule, LaneSet lanes) {
             Lanes *place =
                 (target->held ? record_of(pool, v) : as_lanes(pool->step.y[0]) + v * pool->size) +
                 target->index;
-            *place = lanes_choose(mask, values[i], *place);
+            *place = lanes_blend(acts, values[i], *place);
             zero = lanes_fma(values[i], lanes_of(0), zero);
         }
         lost |= set_of(lanes_nan(zero), v);
@@ -172,6 +174,15 @@ static void fire_events(Pool *pool, LaneSet lanes) {
     }
 }
 
+LANES_INLINE Lanes first_tick(const System *system, const Lanes *record) {
+    Lanes tick = lanes_of(__builtin_inf());
+    for (int i = 0; i < system->event_count; i++) {
+        if (system->events[i].clock)
+            tick = lanes_lower(next_tick(record + system->events[i].clock), tick);
+    }
+    return tick;
+}
+
 // Gives the lanes in which it follows almost at once.
 static LaneSet schedule_next_instant(Pool *pool, LaneSet lanes) {
     const System *system = pool->system;
@@ -179,25 +190,22 @@ static LaneSet schedule_next_instant(Pool *pool, LaneSet lanes) {
     LaneSet hurried = 0;
     EACH_VECTOR(v, lanes) {
         Lanes *record = record_of(pool, v);
-        const Lanes never = lanes_of(__builtin_inf());
-        Lanes tick = never;
-        for (int i = 0; pool->needs.clocks && i < system->event_count; i++) {
-            if (system->events[i].clock)
-                tick = lanes_lower(next_tick(record + system->events[i].clock), tick);
+        Lanes next = system->timing ? record[RUN_NEXT_INSTANT] : lanes_of(__builtin_inf());
+        if (pool->needs.clocks) {
+            // Of times that are the same instant, a clock's is the exact one.
+            const Lanes tick = first_tick(system, record);
+            const Lanes latest = lanes_fma(lanes_abs(next), lanes_of(SAME_INSTANT), next);
+            next = lanes_blend(lanes_at_most(tick, latest), tick, next);
         }
-        // Of times that are the same instant, a clock's is the exact one.
-        Lanes next = system->timing ? record[RUN_NEXT_INSTANT] : never;
-        next = lanes_choose(
-            (Mask)(tick <= lanes_fma(lanes_abs(next), lanes_of(SAME_INSTANT), next)), tick, next);
         const Lanes now = record[RUN_TIME];
         next = lanes_higher(next, now + lead_of(record));
         const Lanes stop = record[RUN_STOP];
-        const Mask at_stop =
-            (Mask)(lanes_abs(next - stop) <=
-                   SAME_INSTANT * (lanes_abs(stop) + lanes_abs(record[RUN_START])));
-        record[RUN_NEXT_INSTANT] = lanes_choose(
-            mask_of(lanes, v), lanes_choose(at_stop, stop, next), record[RUN_NEXT_INSTANT]);
-        hurried |= set_of((Mask)(next - now <= HURRIED * lanes_abs(now)), v);
+        const Truth at_stop =
+            lanes_at_most(lanes_abs(next - stop),
+                          SAME_INSTANT * (lanes_abs(stop) + lanes_abs(record[RUN_START])));
+        record[RUN_NEXT_INSTANT] = lanes_blend(truth_of(lanes, v), lanes_blend(at_stop, stop, next),
+                                               record[RUN_NEXT_INSTANT]);
+        hurried |= set_of_truth(lanes_at_most(next - now, HURRIED * lanes_abs(now)), v);
     }
     return hurried & lanes;
 }
@@ -206,7 +214,7 @@ static void note_changes(const Pool *pool, LaneSet changed) {
     EACH_VECTOR(v, changed) {
         Lanes *record = record_of(pool, v);
         record[RUN_CHANGED_AT] =
-            lanes_choose(mask_of(changed, v), record[RUN_TIME], record[RUN_CHANGED_AT]);
+            lanes_blend(truth_of(changed, v), record[RUN_TIME], record[RUN_CHANGED_AT]);
     }
 }
 

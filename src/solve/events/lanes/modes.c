@@ -29,14 +29,14 @@ void take_timed_modes(Pool *pool, LaneSet lanes) {
     call_kernel(pool, system->timing, lanes, pool->instant.time, as_lanes(pool->step.y[0]), values,
                 count + 1);
     EACH_VECTOR(v, lanes) {
-        const Mask mask = mask_of(lanes, v);
+        const Truth wanted = truth_of(lanes, v);
         Lanes *record = record_of(pool, v);
         const Lanes *found = values + v * (count + 1);
         for (int i = 0; i < count; i++) {
             Lanes *mode = &record[system->timed_modes[i]];
-            *mode = lanes_choose(mask, found[i], *mode);
+            *mode = lanes_blend(wanted, found[i], *mode);
         }
-        record[RUN_NEXT_INSTANT] = lanes_choose(mask, found[count], record[RUN_NEXT_INSTANT]);
+        record[RUN_NEXT_INSTANT] = lanes_blend(wanted, found[count], record[RUN_NEXT_INSTANT]);
     }
 }
 

@@ -73,33 +73,43 @@ LANES_INLINE Lanes longest_step(const Pool *pool, const Lanes *record) {
     return lanes_choose(odd, SHORT_OF_THE_LIMIT * record[RUN_MAX_STEP], record[RUN_MAX_STEP]);
 }
 
-void plan_end(Pool *pool) {
+// `plain` is a constant at each call: the method is adaptive, and nothing holds its clock.
+LANES_INLINE void plan_ends(Pool *pool, const bool plain) {
     const bool timed = pool->system->timing || pool->needs.clocks;
-    pool->step.at_instant = 0;
+    LaneSet at_instant = 0;
     for (int v = 0; v < pool->batch.vectors; v++) {
-        Lanes *record = record_of(pool, v);
+        const Lanes *record = record_of(pool, v);
         const Lanes begin = record[RUN_TIME];
-        Lanes end;
-        if (pool->method->fixed_step) {
-            end = next_grid_point(record);
-        } else {
-            const Lanes step = lanes_lower(record[RUN_STEP], longest_step(pool, record));
-            end = begin + lanes_higher(step, SHORTEST_STEP * lanes_abs(begin));
-        }
-        const Lanes goal =
-            timed ? lanes_lower(record[RUN_NEXT_INSTANT], record[RUN_STOP]) : record[RUN_STOP];
-        end =
-            lanes_choose((Mask)(lanes_fma(end - begin, lanes_of(SLIVER), end) >= goal), goal, end);
-        if (pool->system->hidden.accept) end = lanes_lower(end, record[HIDDEN_HALT]);
-        as_lanes(pool->step.end)[v] = end;
-        as_lanes(pool->step.span)[v] = end - begin;
-        if (pool->stepper->holds_clock) {
+        const Lanes step = lanes_lower(record[RUN_STEP],
+                                       plain ? record[RUN_MAX_STEP] : longest_step(pool, record));
+        Lanes end = !plain && pool->method->fixed_step
+                        ? next_grid_point(record)
+                        : begin + lanes_higher(step, SHORTEST_STEP * lanes_abs(begin));
+        const Lanes next = timed ? record[RUN_NEXT_INSTANT] : lanes_of(__builtin_inf());
+        const Lanes goal = lanes_lower(next, record[RUN_STOP]);
+        end = lanes_blend(lanes_at_most(goal, lanes_fma(end - begin, lanes_of(SLIVER), end)), goal,
+                          end);
+        if (!plain && pool->system->hidden.accept) end = lanes_lower(end, record[HIDDEN_HALT]);
+        Lanes span = end - begin;
+        if (!plain && pool->stepper->holds_clock) {
             // A transient too fast for the clock is followed with the clock standing still.
-            const Mask still = (Mask)(record[RUN_STEP] < SHORTEST_STEP * lanes_abs(begin));
-            as_lanes(pool->step.span)[v] = lanes_choose(still, record[RUN_STEP], end - begin);
-            end = as_lanes(pool->step.end)[v] = lanes_choose(still, begin, end);
+            const Truth still = lanes_below(record[RUN_STEP], SHORTEST_STEP * lanes_abs(begin));
+            span = lanes_blend(still, record[RUN_STEP], span);
+            end = lanes_blend(still, begin, end);
         }
-        if (timed) pool->step.at_instant |= set_of((Mask)(end >= record[RUN_NEXT_INSTANT]), v);
+        as_lanes(pool->step.end)[v] = end;
+        as_lanes(pool->step.span)[v] = span;
+        at_instant |= set_of_truth(lanes_at_most(next, end), v);
+    }
+    pool->step.at_instant = at_instant;
+}
+
+void plan_end(Pool *pool) {
+    if (pool->method->fixed_step || pool->method->has_blind_spot || pool->stepper->holds_clock ||
+        pool->system->hidden.accept) {
+        plan_ends(pool, false);
+    } else {
+        plan_ends(pool, true);
     }
 }
 
@@ -257,18 +267,17 @@ LANES_INLINE Mask wants_another_method(const Pool *pool, int v, Mask accepted) {
 static void judge_whole_steps(Pool *pool) {
     Step *step = &pool->step;
     const LaneSet active = pool->batch.active;
+    const Lanes most_steps = lanes_of(pool->system->max_steps);
     LaneSet stuck = step->abandoned;
     LaneSet finished = 0;
     LaneSet due = 0;
     for (int v = 0; v < pool->batch.vectors; v++) {
         Lanes *record = record_of(pool, v);
         const Lanes end = as_lanes(step->end)[v];
-        const unsigned shift = (unsigned)(v * LANE_WIDTH);
         record[RUN_STEPS] += 1.0;
-        stuck |= truth_bits(lanes_at_most(lanes_of(pool->system->max_steps), record[RUN_STEPS]))
-                 << shift;
-        finished |= truth_bits(lanes_at_most(record[RUN_STOP], end)) << shift;
-        due |= truth_bits(lanes_at_most(record[RUN_NEXT_MOMENT], end)) << shift;
+        stuck |= set_of_truth(lanes_at_most(most_steps, record[RUN_STEPS]), v);
+        finished |= set_of_truth(lanes_at_most(record[RUN_STOP], end), v);
+        due |= set_of_truth(lanes_at_most(record[RUN_NEXT_MOMENT], end), v);
     }
     step->accepted = as_expected(active & ~step->abandoned, active);
     step->at_instant = as_expected(step->at_instant & active, active);
