@@ -190,7 +190,9 @@ Departures pool_step(Pool *pool) {
     pool->ops->advance(pool);
     if (pool->system->constraints.count && pool->step.accepted)
         examined |= pool->ops->project(pool);
-    if (stepper->carry_over) stepper->carry_over(pool, needs_nodes);
+    // Slopes that only the nodes needed are from before the projection, and a measure would tell.
+    if (stepper->carry_over)
+        stepper->carry_over(pool, needs_nodes && pool->system->constraints.count == 0);
 
     Departures departures = {pool->step.finished, pool->step.leaving};
     choose_next_methods(pool);

@@ -1,6 +1,6 @@
 // Explicit Runge-Kutta steps, from any tableau. Nystrom's form for x'' = f(t, x) would halve the
 // sums, but scatters them, and is slower.
-#include "solve/steppers/lanes/stages.h"
+#include "solve/steppers/lanes/singular_nodes.h"
 
 // The pool's combinations: one for each stage, then these.
 enum { RESULT_TERMS = MOST_STAGES, ERROR_TERMS, NODE_TERMS, ALL_TERMS = NODE_TERMS + MOST_NODES };
@@ -146,7 +146,10 @@ static void fill_nodes(Pool *pool) {
     for (int node = 1; node + 1 < pool->step.nodes.count; node++) {
         add_stages(pool, NODE_TERMS + node, as_lanes(pool->step.y[node]));
     }
-    if (tableau->stages > tableau->step_stages) mend_nodes(pool);
+    if (tableau->stages == tableau->step_stages) return;
+    mend_nodes(pool);
+    if (pool->system->constraints.count > 0)
+        mend_singular_nodes(pool, stage_of(pool, tableau->end_stage));
 }
 
 static void carry_over(Pool *pool, bool nodes_filled) {
