@@ -15,7 +15,8 @@ struct FormulaHasher {
     uint64_t *nodes, *columns, *results;
     ExprId *stack;
     int depth;
-    uint64_t shapes; // of the motion of the study's other shapes
+    uint64_t shapes;          // of the motion of the study's other shapes
+    NameMap measures, checks; // of uint64_t: where there are shapes, from each one's own formulas
 };
 
 static uint64_t mix(uint64_t hash, uint64_t more) {
@@ -28,6 +29,10 @@ static uint64_t mix_int(uint64_t hash, int more) {
 
 static uint64_t mix_number(uint64_t hash, double more) {
     return hash_bytes(&more, sizeof more, hash) | 1U;
+}
+
+static uint64_t mix_unit(uint64_t hash, const Unit *unit) {
+    return mix_number(mix_number(hash, unit->factor), unit->offset);
 }
 
 static uint64_t mix_text(uint64_t hash, const char *text) {
@@ -148,14 +153,42 @@ static void hash_linear_results(FormulaHasher *hasher) {
         hash_query(hasher, &plan->queries[i]);
 }
 
+static void mix_named(NameMap *hashes, const char *name, uint64_t more, Arena *arena) {
+    uint64_t *hash = names_find(hashes, name);
+    if (!hash) {
+        hash = ARENA_NEW(arena, uint64_t, 1);
+        names_put(arena, hashes, name, hash);
+    }
+    *hash = mix(*hash, more);
+}
+
+static uint64_t measure_hash(FormulaHasher *hasher, const Measure *measure) {
+    return mix_formula(hasher, mix_unit(0, &measure->unit), measure->value);
+}
+
+static uint64_t check_hash(FormulaHasher *hasher, const Check *check) {
+    return mix_formula(hasher, mix_formula(hasher, 0, check->condition), check->where);
+}
+
+// Shapes number their results apart, so one entry's result is another's in the next shape.
+static void mix_entries(FormulaHasher *whole, FormulaHasher *own, const ModelShape *shape,
+                        Arena *arena) {
+    for (const Measure *m = shape->measures; m < shape->measures + shape->measure_count; m++)
+        mix_named(&whole->measures, m->name, mix(shape->key, measure_hash(own, m)), arena);
+    for (const Check *c = shape->checks; c < shape->checks + shape->check_count; c++)
+        mix_named(&whole->checks, c->name, mix(shape->key, check_hash(own, c)), arena);
+}
+
 // A result is the same only if it is in every shape.
-static void mix_shapes(FormulaHasher *hasher, uint64_t wording) {
+static void mix_shapes(FormulaHasher *hasher, uint64_t wording, Arena *arena) {
     const Study *study = hasher->study;
+    if (study->shapes) mix_entries(hasher, hasher, &study->shapes->items[0], arena);
     for (int s = 1; study->shapes && s < study->shapes->count; s++) {
         Arena scratch = {0};
         FormulaHasher *own = formula_hasher_new(study->shapes->items[s].study, wording, &scratch);
         for (int r = RESULT_FIRST_FREE; r < study->result_count; r++)
             hasher->results[r] = mix(hasher->results[r], own->results[r]);
+        mix_entries(hasher, own, &study->shapes->items[s], arena);
         hasher->shapes = mix(hasher->shapes, hash_of_motion(own));
         arena_free(&scratch);
     }
@@ -211,14 +244,10 @@ FormulaHasher *formula_hasher_new(const Study *study, uint64_t wording, Arena *a
     hash_variations(hasher, arena);
     for (int i = 0; i < study->reducer_count; i++)
         hash_reducer(hasher, &study->reducers[i]);
-    mix_shapes(hasher, wording);
+    mix_shapes(hasher, wording, arena);
     // Formulas of results that were hashed on the way are so again when asked for.
     if (study->shapes) memset(hasher->nodes, 0, (size_t)graph->count * sizeof *hasher->nodes);
     return hasher;
-}
-
-static uint64_t mix_unit(uint64_t hash, const Unit *unit) {
-    return mix_number(mix_number(hash, unit->factor), unit->offset);
 }
 
 static uint64_t mix_design(FormulaHasher *hasher, uint64_t hash) {
@@ -302,11 +331,13 @@ uint64_t hash_of_result(const FormulaHasher *hasher, int result) {
 }
 
 uint64_t hash_of_measure(FormulaHasher *hasher, const Measure *measure) {
-    return mix_formula(hasher, mix_unit(0, &measure->unit), measure->value);
+    const uint64_t *joined = names_find(&hasher->measures, measure->name);
+    return joined ? *joined : measure_hash(hasher, measure);
 }
 
 uint64_t hash_of_check(FormulaHasher *hasher, const Check *check) {
-    return mix_formula(hasher, mix_formula(hasher, 0, check->condition), check->where);
+    const uint64_t *joined = names_find(&hasher->checks, check->name);
+    return joined ? *joined : check_hash(hasher, check);
 }
 
 int *judged_results(const Study *study, Arena *arena, int *count) {

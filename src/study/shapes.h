@@ -14,6 +14,10 @@ typedef struct ModelShape {
     uint64_t key;    // see shape_key
     int *events;     // by its own: the whole study's event of that name
     NameMap signals; // of Signal: what can be traced
+    // As they were read, before the first shape's came to stand for all.
+    const Measure *measures;
+    const Check *checks;
+    int measure_count, check_count;
 } ModelShape;
 
 typedef struct ModelShapes {

@@ -215,3 +215,15 @@ Test(report, refuses_what_a_folder_of_the_first_release_cannot_follow) {
     expect_refusal(edited(study, "1 m, 2 m", "1 m, 2 m, 3 m"), "they are 6 runs");
     expect_refusal(edited(study, "< 1 [m]", "< 2 [m]"), "check 'early' needs");
 }
+
+Test(report, names_the_edited_entry_where_a_count_is_swept) {
+    const char *study = "[study]\nstop = 1\n[parameters]\nN = 2\n"
+                        "[equations]\nx(i)' = i for i in 1:N\n[sweep]\nN = 1, 3, 2\n"
+                        "[measure]\nlast(i) = final(x(i)) for i in 1:N\n"
+                        "late = min(x(1), from = 0.5)\n"
+                        "[check]\nlow = max(x(1)) < 0\nwide = mean(x(1)) > 0\n";
+    solve(study);
+    expect_refusal(edited(study, "from = 0.5", "from = 0.6"), "measure 'late'");
+    expect_refusal(edited(study, "mean(x(1))", "rms(x(1))"), "check 'wide'");
+    expect_as_if_solved(edited(study, "< 0", "< 2"));
+}

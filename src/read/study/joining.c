@@ -289,6 +289,15 @@ static void join_overall(Joining *joining, const double *const *parameters) {
     overall_find_results(whole->reader, whole->axes[joining->shapes->axes[0]].span);
 }
 
+static void keep_own_entries(ModelShape *shape) {
+    Study *own = shape->study;
+    shape->measures =
+        arena_copy(&own->arena, own->measures, (size_t)own->measure_count, sizeof(Measure));
+    shape->checks = arena_copy(&own->arena, own->checks, (size_t)own->check_count, sizeof(Check));
+    shape->measure_count = own->measure_count;
+    shape->check_count = own->check_count;
+}
+
 bool join_shapes(const ModelShapes *shapes, const double *const *parameters) {
     Study *whole = shapes->items[0].study;
     Joining joining = {whole, whole->model->graph, .shapes = shapes,
@@ -296,6 +305,7 @@ bool join_shapes(const ModelShapes *shapes, const double *const *parameters) {
     joining.first_of_fit = level_results(shapes, whole->fit ? whole->axis_count + 1 : 0);
     for (int s = 0; s < shapes->count; s++) {
         const Study *own = begin_shape(&joining, s, parameters[s]);
+        keep_own_entries(&shapes->items[s]);
         join_measures(&joining, own);
         join_checks(&joining, own);
         join_axes_and_plots(&joining, own);
