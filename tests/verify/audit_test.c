@@ -105,6 +105,11 @@ Test(audit, its_advice_follows_from_what_differed_first) {
     expect_advice("[study]\nstop = 20\nmethod = rk4\nstep = 0.2\n" OSCILLATOR
                   "[measure]\nwhen_highest = argmax(x + 1e-7*t)\n",
                   "the extreme is reached at more than one time");
+    expect_advice("[study]\nstop = 2\n[energy]\ncoordinates = a, b\nkinetic = (a'^2 + b'^2)/2\n"
+                  "[forces]\na = 2.9 - friction(a', 1)\nb = -friction(b', 1)\n"
+                  "[constraints]\ngear = b == 2*a\n[equations]\nx' = 1e-12*sin(40*t)\n"
+                  "[measure]\nheld = final(a)\nfaint = final(x)\n",
+                  "if it should be zero, this is only rounding");
 }
 
 Test(audit, a_costly_model_is_audited_frugally) {

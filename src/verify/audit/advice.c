@@ -1,5 +1,6 @@
 #include "verify/audit/advice.h"
 
+#include "expr/evaluate.h"
 #include "expr/walk.h"
 #include "study/shapes.h"
 #include "verify/audit/magnitude.h"
@@ -16,6 +17,8 @@ static const double SUDDEN_GROWTH = 300;
 static const double EXPONENTIAL_GROWTH = 30;
 // As a share of the run: two firings that are further apart are not the same one.
 static const double SAME_FIRING = 1e-3;
+// A state that stays within so many times atol may be nothing but the solver's error.
+static const double FAINT = 1e3;
 
 typedef struct Solutions {
     const Verifier *verifier;
@@ -25,6 +28,7 @@ typedef struct Solutions {
     Trace own, other;
     double gaps[COMPARED_TIMES]; // the largest so far, of any state
     int states[COMPARED_TIMES];  // which had it
+    double peaks[MOST_COMPARED_STATES], atol;
 } Solutions;
 
 static void trace_both(Solutions *both, const Rerun *again, Arena *arena) {
@@ -50,6 +54,7 @@ static void measure_gaps(Solutions *both) {
         double peak = 0;
         for (int i = 0; i < COMPARED_TIMES; i++)
             peak = fmax(peak, fmax(fabs(own[i]), fabs(other[i])));
+        both->peaks[s] = peak;
         double gap = 0;
         for (int i = 0; i < COMPARED_TIMES && peak > 0; i++) {
             const int next = i + 1 < COMPARED_TIMES ? i + 1 : i;
@@ -103,6 +108,13 @@ static const char *explain_states(const Solutions *both) {
     if (at == COMPARED_TIMES) return NULL;
     Arena *arena = both->verifier->arena;
     const char *state = both->signals[both->states[at]].name;
+    const double peak = both->peaks[both->states[at]];
+    if (peak <= FAINT * both->atol) {
+        return arena_printf(arena,
+                            "'%s' stays within %.2g of zero; if it should be zero, this is only "
+                            "rounding or the solver's error, and if not, tighten atol",
+                            state, peak);
+    }
     const double *times = both->own.times;
     const int before = at < 2 ? 0 : at - 2;
     if (at >= 2 && both->gaps[at] > SUDDEN_GROWTH * both->gaps[before]) {
@@ -135,7 +147,9 @@ Divergence find_divergence(const Verifier *verifier, const Rerun *again) {
     Signal *signals = ARENA_NEW(&arena, Signal, count);
     for (int s = 0; s < count; s++)
         signals[s] = study->state_signals[s * states / count];
-    Solutions both = {verifier, again->method, signals, count, {0}, {0}, {0}, {0}};
+    Solutions both = {verifier, again->method, signals, .signal_count = count};
+    evaluator_run(evaluator_new(study->model->graph, &arena, &study->solver.atol, 1),
+                  &(Leaves){.parameter = again->parameters}, &both.atol);
     trace_both(&both, again, &arena);
     measure_gaps(&both);
     Divergence divergence = {
