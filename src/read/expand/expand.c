@@ -32,6 +32,16 @@ static void check_dotted(NameExpander *expander, const Written *written, const E
                 spelling_hint(expander->arena, &spelling));
 }
 
+// A part may have too few members for its own checks, and so may a model that is only being tried.
+static void note_empty_check(NameExpander *expander, const Namespace *space, Span loop) {
+    if (!space->owner && !expander->has_overrides) {
+        expander->lowerer->empty_check = loop;
+    } else {
+        lower_warning(expander->lowerer, loop,
+                      "this range is empty, so the check compares nothing");
+    }
+}
+
 static void add_section(NameExpander *expander, Namespace *space, int index, Document *document) {
     Section section = space->document.sections[index];
     const bool defines = section_is(&section, "define");
@@ -44,6 +54,9 @@ static void add_section(NameExpander *expander, Namespace *space, int index, Doc
     if (count > 0) section.entries = (Entries){ARENA_NEW(expander->arena, Entry, total), 0};
     for (int i = 0; i < count; i++) {
         const Entries copies = space->written[index][i].copies;
+        if (copies.count == 0 && !expander->lowerer->failed &&
+            (section_is(&section, "check") || section_is(&section, "overall")))
+            note_empty_check(expander, space, space->written[index][i].entry.loop);
         for (int k = 0; k < copies.count && !expander->lowerer->failed; k++) {
             if (defines && takes_indices(expander, copies.items[k].key)) continue;
             check_dotted(expander, &space->written[index][i], &copies.items[k]);
@@ -127,6 +140,7 @@ Document expand_document(Lowerer *lowerer, const ExpansionRequest *request) {
     *expander = (NameExpander){.lowerer = lowerer,
                                .arena = lowerer->arena,
                                .counts = request->counts,
+                               .has_overrides = request->overrides.count > 0,
                                .files = request->files,
                                .check_section = request->check_section};
     lowerer->expansion_hook = (ExpansionHook){expand_for, expand_key_for, expander};

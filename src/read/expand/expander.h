@@ -89,6 +89,7 @@ struct NameExpander {
     NameMap specialized;
     Specialized *waiting;
     int waiting_count, declared_count;
+    bool has_overrides;
     bool declaring;
     bool is_choosing; // the side of an `if`, where there are indices
     Counts *counts;

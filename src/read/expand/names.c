@@ -110,9 +110,8 @@ static void expand_total(NameExpander *expander, NameContext context, Tree *call
     call->is_written_out = true;
     if (call->count == 1) {
         replace(call, *call->items[0]);
-    } else if (call->count == 0) {
-        const double empty = strcmp(call->name, "min") == 0 ? INFINITY : -INFINITY;
-        become_number(call, strcmp(call->name, "sum") == 0 ? 0 : empty);
+    } else if (call->count == 0 && strcmp(call->name, "sum") == 0) {
+        become_number(call, 0);
     }
 }
 

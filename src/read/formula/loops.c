@@ -1,7 +1,9 @@
 // sum, min and max over the rows of a table, or over a range of indices.
+#include "base/missing.h"
 #include "read/formula/internal.h"
 #include "read/formula/table_rows.h"
 
+#include <math.h>
 #include <string.h>
 
 typedef struct Loop {
@@ -160,6 +162,12 @@ Value lower_written_out(Lowerer *lowerer, const Scope *scope, const Tree *call) 
     const Op op = strcmp(call->name, "sum") == 0   ? OP_ADD
                   : strcmp(call->name, "max") == 0 ? OP_MAX
                                                    : OP_MIN;
+    if (call->count == 0) {
+        // The model has no use for a missing value, and a check must not pass on an infinite one.
+        const double none = op == OP_MIN ? INFINITY : -INFINITY;
+        return (Value){.id = expr_const(lowerer->graph,
+                                        scope->realm < REALM_RESULTS ? none : missing_value())};
+    }
     Operand total = {0};
     for (int i = 0; i < call->count && !lowerer->failed; i++) {
         const Tree *item = call->items[i];

@@ -127,6 +127,7 @@ struct Lowerer {
     bool has_vectors;
     int sizing_round;       // a new one begins when more names may have become vectors
     ExprId *without_shifts; // if any symbol has a shift: zero for the PARAMETER leaves of those
+    Span empty_check;       // the range of one that it leaves without any copy
 
     Value *state_values;
     OpenDimension *state_dimensions; // what formulas have revealed of each state so far

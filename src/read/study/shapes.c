@@ -196,6 +196,17 @@ static bool read_all(ShapeSearch *search, int axis) {
     return !refused;
 }
 
+// False after an error. The study is that of the largest shape.
+static bool has_all_checks(const Study *study, const ModelShapes *shapes, Diagnostics *diag) {
+    const Span loop = study->reader->lowerer.empty_check;
+    for (int i = 0; shapes && i < shapes->count; i++) {
+        if (shapes->items[i].study->check_count > study->check_count) return true;
+    }
+    return !loop.source ||
+           diag_error(diag, loop,
+                      "this range is empty in every run, so the check compares nothing");
+}
+
 static long extent_of(const Study *study) {
     return (long)study->model->state_count + study->measure_count + study->check_count;
 }
@@ -210,6 +221,7 @@ static Study *keep_shapes(ShapeSearch *search) {
     }
     pass_on_messages(search->diag, &search->messages[largest]);
     const ModelShape whole = shapes->items[largest];
+    if (!has_all_checks(whole.study, shapes, search->diag)) return NULL;
     const double *parameters = search->parameters[largest];
     shapes->items[largest] = shapes->items[0];
     search->parameters[largest] = search->parameters[0];
@@ -236,7 +248,7 @@ Study *read_shapes(ShapeReader read, void *context, Diagnostics *diag) {
         pass_on_messages(diag, &first);
         diag_free(&first);
         study->reader->lowerer.diag = diag;
-        if (!study->reader->lowerer.failed) return study;
+        if (!study->reader->lowerer.failed && has_all_checks(study, NULL, diag)) return study;
         study_free(study);
         return NULL;
     }
