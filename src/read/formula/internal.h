@@ -67,6 +67,10 @@ ExprId table_in_range(Graph *graph, const TableArgument *argument, ExprId x);
 // Whether every look-up in `table` that `roots` really use lies within its range.
 ExprId table_is_within_range(Lowerer *lowerer, const Table *table, const ExprId *roots, int count);
 const char *table_range_note(Lowerer *lowerer, const Table *table);
+// Whether each node's own condition holds, wherever the formulas need that node's value.
+typedef ExprId (*NodeCondition)(Graph *graph, ExprId id, const void *context);
+ExprId holds_where_used(Graph *graph, const ExprId *roots, int count, NodeCondition condition,
+                        const void *context);
 // a and b, or just one of them if the other is always true.
 ExprId both_hold(Graph *graph, ExprId a, ExprId b);
 

@@ -67,9 +67,8 @@ static ExprId operand_condition(Graph *graph, Node node, const ExprId of[3]) {
         expr_binary(graph, OP_LESS, EXPR_ZERO, expr_binary(graph, OP_LEAST, a, of[1])));
 }
 
-ExprId table_is_within_range(Lowerer *lowerer, const Table *table, const ExprId *roots, int count) {
-    if (!table || table->outside != OUTSIDE_ERROR || table->term_count == 0) return EXPR_ONE;
-    Graph *graph = lowerer->graph;
+ExprId holds_where_used(Graph *graph, const ExprId *roots, int count, NodeCondition condition,
+                        const void *context) {
     Arena scratch = {0};
     const ExprList nodes = expr_reachable(graph, &scratch, roots, count, USES_MOTION);
     ExprId *conditions = ARENA_NEW(&scratch, ExprId, nodes.count);
@@ -80,11 +79,7 @@ ExprId table_is_within_range(Lowerer *lowerer, const Table *table, const ExprId 
             of[k] = condition_of(nodes, conditions, node.operand[k]);
         }
         conditions[i] = operand_condition(graph, node, of);
-        for (int k = 0; k < table->argument_count && node.op == OP_FIND; k++) {
-            if (node.index != table->arguments[k].knots) continue;
-            conditions[i] = both_hold(graph, conditions[i],
-                                      table_in_range(graph, &table->arguments[k], node.operand[0]));
-        }
+        conditions[i] = both_hold(graph, conditions[i], condition(graph, nodes.ids[i], context));
     }
     ExprId all = EXPR_ONE;
     for (int i = 0; i < count; i++) {
@@ -92,6 +87,23 @@ ExprId table_is_within_range(Lowerer *lowerer, const Table *table, const ExprId 
     }
     arena_free(&scratch);
     return all;
+}
+
+static ExprId look_up_is_inside(Graph *graph, ExprId id, const void *context) {
+    const Table *table = context;
+    const Node node = graph->nodes[id];
+    ExprId inside = EXPR_ONE;
+    for (int k = 0; k < table->argument_count && node.op == OP_FIND; k++) {
+        if (node.index != table->arguments[k].knots) continue;
+        inside =
+            both_hold(graph, inside, table_in_range(graph, &table->arguments[k], node.operand[0]));
+    }
+    return inside;
+}
+
+ExprId table_is_within_range(Lowerer *lowerer, const Table *table, const ExprId *roots, int count) {
+    if (!table || table->outside != OUTSIDE_ERROR || table->term_count == 0) return EXPR_ONE;
+    return holds_where_used(lowerer->graph, roots, count, look_up_is_inside, table);
 }
 
 ExprId model_guard_tables(Lowerer *lowerer, ExprId value) {

@@ -300,7 +300,23 @@ static void list_names(Lowerer *lowerer) {
     }
 }
 
-static void require_table_ranges(Lowerer *lowerer) {
+static ExprId friction_is_size(Graph *graph, ExprId id, const void *context) {
+    // A load that vanishes may pass zero by rounding.
+    static const double LEAST_LEVEL = -1e-9;
+    (void)context;
+    const Node node = graph->nodes[id];
+    if (node.op != OP_STICTION) return EXPR_ONE;
+    return expr_binary(graph, OP_LESS_EQUAL, expr_const(graph, LEAST_LEVEL), node.operand[1]);
+}
+
+static void require(Lowerer *lowerer, ExprId condition, const char *note) {
+    Model *model = lowerer->model;
+    if (condition == EXPR_ONE) return;
+    *ARENA_PUSH(lowerer->arena, model->requirements, model->requirement_count) =
+        (Requirement){condition, note};
+}
+
+static void require_ranges(Lowerer *lowerer) {
     Model *model = lowerer->model;
     const int count = model->equation_count + model->event_count;
     ExprId *roots = ARENA_NEW(lowerer->arena, ExprId, count);
@@ -308,14 +324,18 @@ static void require_table_ranges(Lowerer *lowerer) {
         roots[i] = i < model->equation_count ? model->equations[i].residual
                                              : model->events[i - model->equation_count].condition;
     }
-    if (lowerer->table_count > 0) model_expand_inputs(model, lowerer->graph, roots, count);
+    model_expand_inputs(model, lowerer->graph, roots, count);
     for (int i = 0; i < lowerer->table_count; i++) {
         const ExprId inside = table_is_within_range(lowerer, lowerer->tables[i], roots, count);
         if (inside == EXPR_ONE) continue;
-        *ARENA_PUSH(lowerer->arena, model->requirements, model->requirement_count) =
-            (Requirement){inside, arena_printf(lowerer->arena, "a value went %s",
-                                               table_range_note(lowerer, lowerer->tables[i]))};
+        require(lowerer, inside,
+                arena_printf(lowerer->arena, "a value went %s",
+                             table_range_note(lowerer, lowerer->tables[i])));
     }
+    require(lowerer,
+            holds_where_used(lowerer->graph, roots, model->equation_count, friction_is_size, NULL),
+            "the force in a friction(...) is negative, and would push. It is a size: check the "
+            "sign of its load, which for a reaction follows the sides of the constraint");
 }
 
 void model_build(Lowerer *lowerer, const ModelTrees *trees, const RunSettings *settings) {
@@ -334,7 +354,7 @@ void model_build(Lowerer *lowerer, const ModelTrees *trees, const RunSettings *s
     lower_tolerances(lowerer, trees->entries.tolerances, settings->rtol);
     complete_mechanism(lowerer, settings);
     if (lowerer->failed) return;
-    require_table_ranges(lowerer);
+    require_ranges(lowerer);
     list_names(lowerer);
     lowerer->failed = !model_pair_equations(
         separate_dependent_rates(lowerer->model, lowerer->graph, lowerer->arena), lowerer->graph,
