@@ -73,6 +73,10 @@ const Constraint *freedoms_find(Freedoms *freedoms, const OperatingPoint *point)
     return NULL;
 }
 
+bool freedoms_are_singular(const Freedoms *freedoms, const OperatingPoint *point) {
+    return freedoms->rows.rows > 0 && freedoms->values[point->plan->tangent.count - 1] == 0;
+}
+
 void freedoms_substitute(const Freedoms *freedoms, double *slopes, double filler) {
     for (int r = 0; r < freedoms->rows.rows; r++) {
         if (freedoms->dependent[r] < 0) continue;

@@ -16,6 +16,8 @@ Freedoms freedoms_new(const OperatingPoint *point, Arena *arena);
 
 // Gives a constraint that the point breaks, or NULL.
 const Constraint *freedoms_find(Freedoms *freedoms, const OperatingPoint *point);
+// After that: whether the constraints allow more there than beside it.
+bool freedoms_are_singular(const Freedoms *freedoms, const OperatingPoint *point);
 
 // Puts the dependent states' share into the other columns of derivatives by the states, and then
 // `filler` into their own.

@@ -284,6 +284,10 @@ static const char *keep_to_constraints(StateSpace *space) {
                     broken->name);
         return text_string(&space->failure);
     }
+    if (freedoms_are_singular(&space->freedoms, &space->point)) {
+        return "the mechanism is in a singular position at the operating point, where the "
+               "constraints do not tell how it moves; give a point beside it in [linearize]";
+    }
     for (int i = 0; i < space->point.plan->row_count; i++) {
         freedoms_substitute(&space->freedoms,
                             &space->slopes[(size_t)i * (size_t)space->column_count],
@@ -323,6 +327,15 @@ double state_space_rate_slope(const StateSpace *space, int state, int column) {
 double state_space_output_slope(const StateSpace *space, int output, int column) {
     const int row = space->point.model->equation_count + output;
     return space->slopes[row * space->column_count + column];
+}
+
+double state_space_entry(const StateSpace *space, bool of_outputs, int row, int column) {
+    const Linearization *plan = space->point.plan;
+    if (of_outputs && plan->listed_output_count == 0) return space->states[row] == column;
+    const int input = column - space->point.model->state_count;
+    if (input >= 0 && plan->tangent.drives[input]) return missing_value();
+    return of_outputs ? state_space_output_slope(space, row, column)
+                      : state_space_rate_slope(space, space->states[row], column);
 }
 
 static const char *describe_drift(StateSpace *space, Arena *arena) {

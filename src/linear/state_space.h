@@ -38,6 +38,9 @@ const char *state_space_find(StateSpace *space, const double *parameters);
 // Entries of A and B, and of C and D. A column is a state, or the number of states plus an input.
 double state_space_rate_slope(const StateSpace *space, int state, int column);
 double state_space_output_slope(const StateSpace *space, int output, int column);
+// Of A and B, or of C and D, as they are shown: where no outputs are listed, the states are those.
+// Missing for an input that acts through a constraint.
+double state_space_entry(const StateSpace *space, bool of_outputs, int row, int column);
 
 // Why the linearised model may mislead: the point is no equilibrium, or one of many, or the
 // equations are not smooth there. NULL if none of these.

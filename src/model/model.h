@@ -28,6 +28,7 @@ typedef struct State {
     int start_result;   // if above 0, the result that a run starts it from
     bool is_kept;       // its initial value is stated, and not as a guess
     bool is_hidden;     // a pass added it for its own use. Such states come last
+    bool is_tally;      // hidden and held; only measures read it
     bool is_multiplier; // only its rate means anything, and that is what its name stands for
     ExprId usual_pivot; // of a constraint's multiplier: its size away from singular positions
 } State;
@@ -87,6 +88,11 @@ typedef struct Constraint {
     ExprId speed_form; // what is zero and linear in the speeds: the value, or else its rate
     int multiplier;    // the state whose rate is the reaction
     ExprId reaction;   // that rate, and missing where redundant constraints leave it open
+    ExprId is_open;    // whether they do; of parameters
+    ExprId curvature;  // the speed form's rate, without the accelerations
+    ExprId driving;    // has the INPUT leaves whose rates the equations need
+    // Held states, or 0 if it takes no impulses: their sum, and how many were more than noise.
+    int impulse_sum, impulse_count;
 } Constraint;
 
 // How heavy the coordinates are. A zeroed one weighs them all alike.

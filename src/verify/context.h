@@ -27,6 +27,7 @@ const char *describe_value(double value, int digits, const Unit *unit, Arena *ar
 bool judge_overall(Verifier *verifier);
 bool audit_study(Verifier *verifier);
 void warn_of_start_events(Verifier *verifier);
+void warn_of_impulses(Verifier *verifier);
 bool study_convergence(Verifier *verifier);
 bool compare_trajectory(Verifier *verifier, const TrajectoryPlan *plan, Comparison *comparison);
 // idle_axes.c: those of an FMU that change no measure.

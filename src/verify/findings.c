@@ -209,6 +209,7 @@ Findings *findings_gather(const FindingsRequest *request, Arena *arena, Diagnost
     note_releases(&verifier);
     check_operating_point(&verifier);
     warn_of_start_events(&verifier);
+    warn_of_impulses(&verifier);
     warn_of_idle_axes(&verifier);
     if (!audit_study(&verifier) || !study_convergence(&verifier)) return NULL;
     if (readers.sobol) findings->sensitivity = sobol_finish(readers.sobol);

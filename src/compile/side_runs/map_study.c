@@ -35,7 +35,7 @@ static void choose_states(MapStudy *map, Arena *arena) {
     for (int i = 0; i < model->state_count; i++) {
         State *state = &model->states[i];
         const bool periodic = state->start_result > 0;
-        if (state->is_multiplier) continue;
+        if (state->is_multiplier || state->is_tally) continue;
         if (!periodic && state->kind != STATE_DIFFERENTIAL &&
             !(state->kind == STATE_HELD && continuous[i]))
             continue;

@@ -296,6 +296,41 @@ void mechanism_assemble_point(const Model *model, Arena *arena, ExprId time, Exp
     assemble_speeds(model, arena, time, values, kept);
 }
 
+const Constraint *mechanism_driven_by(const Model *model, int input) {
+    const Mechanism *mechanism = &model->mechanism;
+    const Constraint *driven = NULL;
+    Arena arena = {0};
+    for (int k = 0; k < mechanism->constraint_count && !driven; k++) {
+        const ExprList nodes =
+            expr_reachable(model->graph, &arena, &mechanism->constraints[k].driving, 1, USES_INPUT);
+        for (int i = 0; i < nodes.count; i++) {
+            const Node *node = &model->graph->nodes[nodes.ids[i]];
+            if (node->op == OP_INPUT && node->index == input) driven = &mechanism->constraints[k];
+        }
+    }
+    arena_free(&arena);
+    return driven;
+}
+
+// In a regular position, every speed that the constraints allow is that of a motion.
+static ExprId is_regular(const Model *model, Arena *arena) {
+    const Mechanism *mechanism = &model->mechanism;
+    if (mechanism->constraint_count == 0) return EXPR_ONE;
+    ExprId *values = ARENA_NEW(arena, ExprId, model->state_count);
+    for (int i = 0; i < model->state_count; i++) {
+        values[i] = expr_leaf(model->graph, OP_STATE, i);
+    }
+    const double *speeds = arbitrary_values(arena, mechanism->count);
+    for (int j = 0; j < mechanism->count; j++) {
+        values[mechanism->coordinates[j] + 1] = expr_const(model->graph, speeds[j]);
+    }
+    const ExprId now = expr_leaf(model->graph, OP_TIME, 0);
+    assemble_speeds(model, arena, now, values, ARENA_NEW(arena, bool, model->state_count));
+    ExprId follows = follows_a_branch(model, arena);
+    take_at(model, now, values, &follows, 1);
+    return follows;
+}
+
 Tangent mechanism_tangent(const Model *model, Arena *arena) {
     const int m = model->mechanism.constraint_count;
     const ExprId *parts[] = {hold_as_typed(model, arena, LEVEL_POSITION),
@@ -311,6 +346,11 @@ Tangent mechanism_tangent(const Model *model, Arena *arena) {
     for (int i = 0; i < 3 * m + tangent.slopes.count; i++) {
         *ARENA_PUSH(arena, tangent.formulas, tangent.count) =
             i < 3 * m ? parts[i / m][i % m] : tangent.slopes.entries[i - 3 * m].value;
+    }
+    *ARENA_PUSH(arena, tangent.formulas, tangent.count) = is_regular(model, arena);
+    tangent.drives = ARENA_NEW(arena, bool, model->input_count);
+    for (int i = 0; i < model->input_count; i++) {
+        tangent.drives[i] = mechanism_driven_by(model, i) != NULL;
     }
     return tangent;
 }

@@ -18,8 +18,6 @@ static const double COMPLIANCE = 1e-14;
 // Under the first compliance, a misfit that the reactions cannot remove shows as more than the
 // second.
 static const double PROBING_COMPLIANCE = 1e-11, LEAST_SELF_STRESS = 1e-4;
-// The squared share of the constraints' curvatures that speeds as typed may leave unmet.
-static const double OFF_BRANCH = 1e-8;
 // A mass matrix that magnifies the square of a force so much is singular.
 static const double SINGULAR = 1e20;
 
@@ -147,10 +145,10 @@ static void find_reactions(const MechanismPass *pass, Arena *scratch) {
     take_at(model, pass->start, initial_values(model, scratch), stresses, m);
     for (int k = 0; k < m; k++) {
         Constraint *constraint = &model->mechanism.constraints[k];
-        const ExprId open =
+        constraint->is_open =
             expr_binary(graph, OP_LESS, expr_const(graph, LEAST_SELF_STRESS), stresses[k]);
         const ExprId factor =
-            expr_select(graph, open, expr_const(graph, missing_value()), EXPR_ONE);
+            expr_select(graph, constraint->is_open, expr_const(graph, missing_value()), EXPR_ONE);
         constraint->reaction =
             expr_mul(graph, factor, expr_leaf(graph, OP_RATE, constraint->multiplier));
     }
@@ -287,9 +285,13 @@ static bool differentiate_constraints(Coasting *coasting, ExprId *curvatures) {
     const Model *model = coasting->pass->model;
     for (int k = 0; k < model->mechanism.constraint_count; k++) {
         Constraint *constraint = &model->mechanism.constraints[k];
-        constraint->speed_form =
-            constraint->on_speeds ? constraint->value : coast(coasting, constraint->value);
-        curvatures[k] = coast(coasting, constraint->speed_form);
+        const ExprId rate = constraint->on_speeds ? EXPR_ZERO : coast(coasting, constraint->value);
+        constraint->driving = expr_add(model->graph, constraint->written, rate);
+        constraint->speed_form = constraint->on_speeds ? constraint->value : rate;
+        model_expand_inputs(model, model->graph, &constraint->speed_form, 1);
+        // The equations keep the inputs that come in last, for the linearised model.
+        constraint->curvature = curvatures[k] = coast(coasting, constraint->speed_form);
+        model_expand_inputs(model, model->graph, &constraint->curvature, 1);
         if (coasting->unknown < 0) continue;
         const char *name = model->states[coasting->unknown].name;
         return diag_error(coasting->pass->diag, constraint->span,
@@ -339,37 +341,39 @@ static void add_rows(const MechanismPass *pass, Coasting *coasting, ExprId *rows
     }
 }
 
-// In a singular position the constraints allow speeds that no motion has. No accelerations then
-// meet their `curvatures`, and the first steps would take up the difference as a blow.
-static void require_a_branch(const MechanismPass *pass, const ExprId *curvatures, Arena *scratch) {
-    const Model *model = pass->model;
-    Graph *graph = model->graph;
-    const Mechanism *mechanism = &model->mechanism;
-    const int m = mechanism->constraint_count;
-    const ExprId *changes = project(model, scratch, &(Projection){.residual = curvatures});
-    ExprId *misfits = arena_copy(scratch, curvatures, (size_t)m, sizeof(ExprId));
-    for (int e = 0; e < mechanism->directions.count; e++) {
-        const Partial entry = mechanism->directions.entries[e];
-        misfits[entry.root] = expr_add(graph, misfits[entry.root],
-                                       expr_mul(graph, entry.value, changes[entry.index]));
-    }
-    const ExprId *sizes = constraint_sizes(model, scratch, NULL);
-    ExprId *amplitudes = arena_copy(scratch, curvatures, (size_t)m, sizeof(ExprId));
-    square_amplitudes(graph, amplitudes, m);
-    ExprId misfit = EXPR_ZERO;
-    ExprId whole = EXPR_ZERO;
-    for (int k = 0; k < m; k++) {
-        const ExprId square = expr_mul(graph, misfits[k], misfits[k]);
-        misfit = expr_add(graph, misfit, expr_div(graph, square, sizes[k]));
-        whole = expr_add(graph, whole, expr_div(graph, amplitudes[k], sizes[k]));
-    }
-    const ExprId allowed = expr_add(graph, expr_mul(graph, expr_const(graph, OFF_BRANCH), whole),
-                                    expr_const(graph, 1e-20));
-    ExprId follows = expr_unary(graph, OP_NOT, expr_binary(graph, OP_LESS, allowed, misfit));
-    take_at(model, pass->start, initial_values(model, scratch), &follows, 1);
+// The first steps would take up the misfit as a blow.
+static void require_a_branch(const MechanismPass *pass, Arena *scratch) {
+    ExprId follows = follows_a_branch(pass->model, scratch);
+    take_at(pass->model, pass->start, initial_values(pass->model, scratch), &follows, 1);
     add_requirement(pass, follows,
                     "the mechanism starts in a singular position, where the constraints do not "
                     "tell how it moves on. Give its speeds in [initial], or start beside it");
+}
+
+// Before the equations have the reactions of their own.
+static void require_used_reactions(const MechanismPass *pass, Arena *scratch) {
+    const Model *model = pass->model;
+    ExprList roots = {0};
+    for (int i = 0; i < model->equation_count; i++) {
+        *ARENA_PUSH(scratch, roots.ids, roots.count) = model->equations[i].residual;
+    }
+    for (const Event *event = model->events; event < model->events + model->event_count; event++) {
+        *ARENA_PUSH(scratch, roots.ids, roots.count) = event->condition;
+        for (int i = 0; i < event->action_count; i++) {
+            *ARENA_PUSH(scratch, roots.ids, roots.count) = event->actions[i].value;
+        }
+    }
+    const ExprList used = expr_reachable(model->graph, scratch, roots.ids, roots.count, USES_RATE);
+    for (int k = 0; k < model->mechanism.constraint_count; k++) {
+        const Constraint *constraint = &model->mechanism.constraints[k];
+        if (expr_position(used, expr_leaf(model->graph, OP_RATE, constraint->multiplier)) < 0)
+            continue;
+        add_requirement(pass, expr_unary(model->graph, OP_NOT, constraint->is_open),
+                        arena_printf(pass->arena,
+                                     "the model uses reaction(%s), which redundant constraints "
+                                     "leave open. Remove those that follow from the others",
+                                     constraint->name));
+    }
 }
 
 bool add_constraint_equations(const MechanismPass *pass) {
@@ -380,7 +384,8 @@ bool add_constraint_equations(const MechanismPass *pass) {
     const bool sound = differentiate_constraints(&coasting, rows + mechanism->count);
     if (sound) {
         assemble_start(pass, LEVEL_SPEED);
-        require_a_branch(pass, rows + mechanism->count, &scratch);
+        require_a_branch(pass, &scratch);
+        require_used_reactions(pass, &scratch);
         add_rows(pass, &coasting, rows, &scratch);
     }
     arena_free(&scratch);

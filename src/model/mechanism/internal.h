@@ -6,6 +6,10 @@
 
 typedef enum MotionLevel { LEVEL_POSITION, LEVEL_SPEED } MotionLevel;
 
+static inline ExprId square(Graph *graph, ExprId x) {
+    return expr_mul(graph, x, x);
+}
+
 // projection.c
 
 // Equations that are linear in unknown rates: one for each coordinate, then each constraint.
@@ -37,13 +41,19 @@ void border_rows(const Model *model, const MassMetric *metric, const BorderedRow
 ExprId *project(const Model *model, Arena *arena, const Projection *projection);
 // By constraint: its value or its speed form; EXPR_NONE for the position of one on speeds.
 ExprId *constraint_residuals(const Model *model, Arena *arena, MotionLevel level);
-// By constraint: whether a change of each coordinate or speed by `share` of it, and by `least`,
-// could explain its residual.
+// By constraint: the square of the residual that a change of each coordinate or speed by `share` of
+// it, and by `least`, could explain; and whether its own is within that.
+ExprId *constraint_allowances(const Model *model, Arena *arena, MotionLevel level, ExprId share,
+                              ExprId least);
 ExprId *constraints_hold(const Model *model, Arena *arena, MotionLevel level, ExprId share,
                          ExprId least);
 
 // 0, or the number from 1 of the first constraint that does not hold.
 ExprId first_broken(const Model *model, const ExprId *holds);
+
+// In a singular position the constraints allow speeds that no motion has: no accelerations then
+// meet their curvatures. Gives whether some do.
+ExprId follows_a_branch(const Model *model, Arena *arena);
 
 // assembly.c
 

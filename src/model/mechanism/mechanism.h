@@ -43,12 +43,17 @@ void mechanism_project_start(Model *model, Arena *arena, ExprId time);
 // The share by which no step at this tolerance strays.
 ExprId mechanism_allowed_drift(Graph *graph, ExprId rtol);
 
+// A constraint that needs the rate of this input, which a linearised model lacks; or NULL.
+const Constraint *mechanism_driven_by(const Model *model, int input);
+
 // What a linearised model needs of m constraints. Its rows are their m values on positions, and
 // then their m speed forms.
 typedef struct Tangent {
     Partials slopes;  // of the rows, by state
-    ExprId *formulas; // whether each row is zero; each direction's squared size; the slopes' values
+    ExprId *formulas; // whether each row is zero; each direction's squared size; the slopes'
+                      // values; and last, whether the position is regular
     int count;
+    bool *drives; // by input: see mechanism_driven_by
 } Tangent;
 
 Tangent mechanism_tangent(const Model *model, Arena *arena);

@@ -6,10 +6,8 @@
 // A constraint whose pivot is this share of its size is implied by the others, but for rounding.
 static const double IMPLIED = 1e-12;
 static const double LEAST_SIZE = 1e-200;
-
-static ExprId square(Graph *graph, ExprId x) {
-    return expr_mul(graph, x, x);
-}
+// The squared share of the constraints' curvatures that speeds as typed may leave unmet.
+static const double OFF_BRANCH = 1e-8;
 
 // `inner` are the operands' squared amplitudes, or EXPR_NONE where they have no wave. So is this.
 static ExprId wave_amplitude(Graph *graph, Node node, ExprId inner[2]) {
@@ -147,8 +145,8 @@ ExprId *constraint_residuals(const Model *model, Arena *arena, MotionLevel level
     return residuals;
 }
 
-ExprId *constraints_hold(const Model *model, Arena *arena, MotionLevel level, ExprId share,
-                         ExprId least) {
+ExprId *constraint_allowances(const Model *model, Arena *arena, MotionLevel level, ExprId share,
+                              ExprId least) {
     Graph *graph = model->graph;
     const Mechanism *mechanism = &model->mechanism;
     ExprId *changes = ARENA_NEW(arena, ExprId, mechanism->count);
@@ -157,7 +155,14 @@ ExprId *constraints_hold(const Model *model, Arena *arena, MotionLevel level, Ex
         changes[j] =
             expr_add(graph, square(graph, expr_mul(graph, share, value)), square(graph, least));
     }
-    const ExprId *allowed = constraint_sizes(model, arena, changes);
+    return constraint_sizes(model, arena, changes);
+}
+
+ExprId *constraints_hold(const Model *model, Arena *arena, MotionLevel level, ExprId share,
+                         ExprId least) {
+    Graph *graph = model->graph;
+    const Mechanism *mechanism = &model->mechanism;
+    const ExprId *allowed = constraint_allowances(model, arena, level, share, least);
     ExprId *holds = constraint_residuals(model, arena, level);
     for (int k = 0; k < mechanism->constraint_count; k++) {
         holds[k] = holds[k] == EXPR_NONE
@@ -175,11 +180,40 @@ ExprId first_broken(const Model *model, const ExprId *holds) {
     return broken;
 }
 
+ExprId follows_a_branch(const Model *model, Arena *arena) {
+    Graph *graph = model->graph;
+    const Mechanism *mechanism = &model->mechanism;
+    const int m = mechanism->constraint_count;
+    ExprId *curvatures = ARENA_NEW(arena, ExprId, m);
+    for (int k = 0; k < m; k++) {
+        curvatures[k] = mechanism->constraints[k].curvature;
+    }
+    const ExprId *changes = project(model, arena, &(Projection){.residual = curvatures});
+    ExprId *misfits = arena_copy(arena, curvatures, (size_t)m, sizeof(ExprId));
+    for (int e = 0; e < mechanism->directions.count; e++) {
+        const Partial entry = mechanism->directions.entries[e];
+        misfits[entry.root] = expr_add(graph, misfits[entry.root],
+                                       expr_mul(graph, entry.value, changes[entry.index]));
+    }
+    const ExprId *sizes = constraint_sizes(model, arena, NULL);
+    ExprId *amplitudes = arena_copy(arena, curvatures, (size_t)m, sizeof(ExprId));
+    square_amplitudes(graph, amplitudes, m);
+    ExprId misfit = EXPR_ZERO;
+    ExprId whole = EXPR_ZERO;
+    for (int k = 0; k < m; k++) {
+        misfit = expr_add(graph, misfit, expr_div(graph, square(graph, misfits[k]), sizes[k]));
+        whole = expr_add(graph, whole, expr_div(graph, amplitudes[k], sizes[k]));
+    }
+    const ExprId allowed = expr_add(graph, expr_mul(graph, expr_const(graph, OFF_BRANCH), whole),
+                                    expr_const(graph, 1e-20));
+    return expr_unary(graph, OP_NOT, expr_binary(graph, OP_LESS, allowed, misfit));
+}
+
 static ExprId given_slope(Graph *graph, ExprId leaf, void *slopes) {
     return ((const ExprId *)slopes)[graph->nodes[leaf].index];
 }
 
-// A step that ends where a constraint on speeds jumps leaves it to that event to meet it again.
+// A step that ends where a constraint or its rate jumps leaves it to that event to meet it again.
 static ExprId impulse_is_due(const Model *model) {
     for (int e = 0; e < model->event_count; e++) {
         if (model->events[e].is_impulse) return model->events[e].condition;
@@ -214,7 +248,8 @@ ExprId *mechanism_projection(const Model *model, Arena *arena, ExprId least_shar
     ExprId *outputs = ARENA_NEW(arena, ExprId, 2 * mechanism->count + 1);
     for (int k = 0; k < 2 * mechanism->count; k++) {
         const ExprId state = expr_leaf(graph, OP_STATE, mechanism->coordinates[k / 2] + k % 2);
-        outputs[k] = expr_add(graph, state, changes[k % 2][k / 2]);
+        outputs[k] = expr_select(graph, impulse_is_due(model), state,
+                                 expr_add(graph, state, changes[k % 2][k / 2]));
     }
     outputs[2 * mechanism->count] = first_broken(model, holds);
     return outputs;

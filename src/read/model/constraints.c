@@ -132,10 +132,11 @@ void complete_mechanism(Lowerer *lowerer, const RunSettings *settings) {
     ExprId *slopes =
         arena_copy(lowerer->arena, lowerer->state_slopes, (size_t)known, sizeof(ExprId));
     expand_explicit_rates(lowerer, slopes, known);
-    model_expand_inputs(model, lowerer->graph, slopes, known);
+    ExprId *expanded = arena_copy(lowerer->arena, slopes, (size_t)known, sizeof(ExprId));
+    model_expand_inputs(model, lowerer->graph, expanded, known);
     for (int i = 0; i < known; i++) {
         if (model->states[i].kind == STATE_ALGEBRAIC ||
-            (expr_uses(lowerer->graph, slopes[i]) & USES_RATE))
+            (expr_uses(lowerer->graph, expanded[i]) & USES_RATE))
             slopes[i] = EXPR_NONE;
     }
     model_expand_inputs(model, lowerer->graph, mechanism->momenta, mechanism->count);

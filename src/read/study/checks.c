@@ -170,7 +170,7 @@ Value lower_conserved(Reader *reader, const Scope *scope, const Tree *call) {
     }
     const Window window = reader_window(reader, scope, call);
     const ExprId drift = reader_unless_instant(
-        reader, window, reader_reduce(reader, REDUCE_DRIFT, x.value.id, window, 0));
+        reader, window, reduce_with_impulses(reader, REDUCE_DRIFT, x.value.id, window, 0));
     const ExprId allowance = read_allowance(reader, scope, call, x,
                                             read_scale(reader, scope, call, x, window, of_energy));
     Unit unit = value_unit(lowerer, x.value);

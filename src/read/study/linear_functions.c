@@ -10,18 +10,14 @@
 // The matrices are dense.
 enum { MAX_LINEAR_STATES = 4000 };
 
-// A constraint is differentiated twice, which leaves no place for an input of its own.
 static void refuse_prescribed_motion(Lowerer *lowerer, int input, Span span) {
-    const Mechanism *mechanism = &lowerer->model->mechanism;
-    for (int k = 0; k < mechanism->constraint_count; k++) {
-        const Partials slopes = expr_partials(lowerer->graph, lowerer->arena,
-                                              &mechanism->constraints[k].written, 1, OP_INPUT);
-        if (!partials_find(slopes, 0, input)) continue;
-        lower_error(lowerer, span,
-                    "this input acts through the constraint '%s', which the linearised model keeps "
-                    "fixed; drive it by a force instead",
-                    mechanism->constraints[k].name);
-    }
+    const Constraint *driven = mechanism_driven_by(lowerer->model, input);
+    if (!driven) return;
+    lower_error(lowerer, span,
+                "the input '%s' acts through the constraint '%s', which needs its rate, and the "
+                "linearised model has none. Make it a force, or an acceleration as in s'' = %s",
+                lowerer->model->inputs[input].name, driven->name,
+                lowerer->model->inputs[input].name);
 }
 
 // The state or input that `tree` names, as a column of the linearised model; -1 after an error.
@@ -227,6 +223,7 @@ LinearChannel read_channel(Reader *reader, const Scope *scope, const Tree *call)
                     span_text(lowerer->arena, name->span), call->name);
     }
     if (!can_linearize(reader, call) || !input) return (LinearChannel){0};
+    refuse_prescribed_motion(lowerer, input->index, name->span);
     return (LinearChannel){
         share_output(reader, call->items[0], of), input->index,
         open_dimension_product(lowerer, factor_dimension(of), factor_dimension(by), -1)};
@@ -340,6 +337,9 @@ Value lower_linear(Reader *reader, const Scope *scope, const Tree *call) {
                            text, text, text);
     }
     const Value value = lower_within(reader, scope, REALM_MOTION, call->items[0]);
+    for (int i = 0; i < model->input_count && !plan->twinned; i++) {
+        refuse_prescribed_motion(lowerer, i, call->span);
+    }
     if (!can_linearize(reader, call)) return (Value){0};
     if (!plan->twinned) {
         plan->point_result =

@@ -73,14 +73,21 @@ static Value sampled(Value x, ExprId id) {
     return value;
 }
 
+// A running integral in the signal may have had impulses until then.
+static ExprId taken_at(Reader *reader, ExprId signal, Moment moment) {
+    return with_impulses(reader, REDUCE_AT, signal, (Window){moment, moment},
+                         value_at(reader, signal, moment));
+}
+
 static Value lower_initial(Reader *reader, const Scope *scope, const Tree *call) {
     const Subject s = read_subject(reader, scope, call);
-    return sampled(s.x, value_at(reader, s.x.id, s.window.from));
+    return sampled(s.x, taken_at(reader, s.x.id, s.window.from));
 }
 
 static Value lower_final(Reader *reader, const Scope *scope, const Tree *call) {
     const Subject s = read_subject(reader, scope, call);
-    const ExprId value = at_close(reader, s.x.id, s.window, 0);
+    const ExprId value =
+        with_impulses(reader, REDUCE_AT, s.x.id, s.window, at_close(reader, s.x.id, s.window, 0));
     if (s.window.from.kind == MOMENT_START) return sampled(s.x, value);
     return sampled(s.x, only_within(reader, s.window, time_at(reader, s.window.from), value));
 }
@@ -88,10 +95,10 @@ static Value lower_final(Reader *reader, const Scope *scope, const Tree *call) {
 static Value lower_at(Reader *reader, const Scope *scope, const Tree *call) {
     const Subject s = read_subject(reader, scope, call);
     if (find_event(reader, scope, call->items[1]) >= 0 || tree_positional_count(call) == 3) {
-        return sampled(s.x, value_at(reader, s.x.id, read_firing(reader, scope, call, 1)));
+        return sampled(s.x, taken_at(reader, s.x.id, read_firing(reader, scope, call, 1)));
     }
     const Moment moment = read_moment(reader, scope, call->items[1]);
-    const ExprId value = value_at(reader, s.x.id, moment);
+    const ExprId value = taken_at(reader, s.x.id, moment);
     return sampled(s.x, is_whole_run(s.window)
                             ? value
                             : only_within(reader, s.window, time_at(reader, moment), value));
@@ -107,13 +114,13 @@ static Value lower_count(Reader *reader, const Scope *scope, const Tree *call) {
 }
 
 static ExprId least(Reader *reader, Subject s) {
-    return expr_neg(s.graph,
-                    reader_reduce(reader, REDUCE_MAX, expr_neg(s.graph, s.x.id), s.window, 0));
+    return expr_neg(
+        s.graph, reduce_with_impulses(reader, REDUCE_MAX, expr_neg(s.graph, s.x.id), s.window, 0));
 }
 
 static Value lower_max(Reader *reader, const Scope *scope, const Tree *call) {
     const Subject s = read_subject(reader, scope, call);
-    return sampled(s.x, reader_reduce(reader, REDUCE_MAX, s.x.id, s.window, 0));
+    return sampled(s.x, reduce_with_impulses(reader, REDUCE_MAX, s.x.id, s.window, 0));
 }
 
 static Value lower_min(Reader *reader, const Scope *scope, const Tree *call) {
@@ -123,20 +130,20 @@ static Value lower_min(Reader *reader, const Scope *scope, const Tree *call) {
 
 static Value lower_argmax(Reader *reader, const Scope *scope, const Tree *call) {
     const Subject s = read_subject(reader, scope, call);
-    return clock_value(reader, reader_reduce(reader, REDUCE_MAX, s.x.id, s.window, 1));
+    return clock_value(reader, reduce_with_impulses(reader, REDUCE_MAX, s.x.id, s.window, 1));
 }
 
 static Value lower_argmin(Reader *reader, const Scope *scope, const Tree *call) {
     const Subject s = read_subject(reader, scope, call);
-    return clock_value(reader,
-                       reader_reduce(reader, REDUCE_MAX, expr_neg(s.graph, s.x.id), s.window, 1));
+    return clock_value(
+        reader, reduce_with_impulses(reader, REDUCE_MAX, expr_neg(s.graph, s.x.id), s.window, 1));
 }
 
 static Value lower_integral(Reader *reader, const Scope *scope, const Tree *call) {
     const Subject s = read_subject(reader, scope, call);
     const ExprId id = scope->realm == REALM_SIGNAL
                           ? reader_running_integral(reader, s.x.id, s.window)
-                          : reader_reduce(reader, REDUCE_INTEGRAL, s.x.id, s.window, 0);
+                          : reduce_with_impulses(reader, REDUCE_INTEGRAL, s.x.id, s.window, 0);
     return (Value){.id = id,
                    .dimension = open_dimension_product(&reader->lowerer, s.x.dimension,
                                                        time_dimension(&reader->lowerer, 1), 1)};
@@ -145,7 +152,7 @@ static Value lower_integral(Reader *reader, const Scope *scope, const Tree *call
 // Over a window of no length, the mean is the value there.
 static ExprId mean_of(Reader *reader, ExprId signal, Window window) {
     Graph *graph = reader->lowerer.graph;
-    const ExprId area = reader_reduce(reader, REDUCE_INTEGRAL, signal, window, 0);
+    const ExprId area = reduce_with_impulses(reader, REDUCE_INTEGRAL, signal, window, 0);
     const ExprId length = reader_reduce(reader, REDUCE_INTEGRAL, signal, window, 1);
     return expr_select(graph, expr_binary(graph, OP_LESS, EXPR_ZERO, length),
                        expr_div(graph, area, length), value_at(reader, signal, window.from));
@@ -179,9 +186,9 @@ static Value lower_settling(Reader *reader, const Scope *scope, const Tree *call
     quantity_match(lowerer, x, target);
     quantity_match_deviation(lowerer, x, band);
     const ExprId distance = expr_unary(s.graph, OP_ABS, expr_sub(s.graph, s.x.id, target.value.id));
-    return clock_value(reader,
-                       reader_reduce(reader, REDUCE_SETTLE,
-                                     expr_sub(s.graph, distance, band.value.id), s.window, 0));
+    return clock_value(reader, reduce_with_impulses(reader, REDUCE_SETTLE,
+                                                    expr_sub(s.graph, distance, band.value.id),
+                                                    s.window, 0));
 }
 
 static Value lower_period(Reader *reader, const Scope *scope, const Tree *call) {

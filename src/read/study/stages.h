@@ -69,6 +69,11 @@ ExprId time_at(Reader *reader, Moment moment);
 ExprId missing_unless(Graph *graph, ExprId condition, ExprId value);
 ExprId at_close(Reader *reader, ExprId signal, Window window, int which);
 ExprId only_within(Reader *reader, Window window, ExprId time, ExprId value);
+// impulses.c: `value` is a reducer's. An integral gains the impulses of the reactions in its
+// signal, and what they would make infinite or unknown is missing.
+ExprId with_impulses(Reader *reader, ReducerKind kind, ExprId signal, Window window, ExprId value);
+ExprId reduce_with_impulses(Reader *reader, ReducerKind kind, ExprId signal, Window window,
+                            int which);
 // `value`, or missing in a run in which the window has no length.
 ExprId reader_unless_instant(Reader *reader, Window window, ExprId value);
 Moment event_moment(int event, ExprId nth);

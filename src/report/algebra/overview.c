@@ -181,13 +181,6 @@ static void add_matrix_entries(Overview *page, const Matrix *matrix) {
     add_formulas(page, NULL, entries);
 }
 
-// Where there are no listed outputs, the states are the outputs.
-static double matrix_entry(const StateSpace *space, bool of_outputs, int row, int column) {
-    if (!of_outputs) return state_space_rate_slope(space, space->states[row], column);
-    if (space->point.plan->listed_output_count == 0) return space->states[row] == column;
-    return state_space_output_slope(space, row, column);
-}
-
 static void add_matrix(Overview *page, const StateSpace *space, Matrix matrix, bool of_outputs,
                        bool by_inputs) {
     const int width = matrix.columns.count;
@@ -196,7 +189,7 @@ static void add_matrix(Overview *page, const StateSpace *space, Matrix matrix, b
     for (int i = 0; i < matrix.rows.count * width; i++) {
         const int column =
             by_inputs ? space->point.model->state_count + i % width : space->states[i % width];
-        matrix.entries[i] = matrix_entry(space, of_outputs, i / width, column) + 0.0;
+        matrix.entries[i] = state_space_entry(space, of_outputs, i / width, column) + 0.0;
     }
     if (width > WIDEST_MATRIX) {
         add_matrix_entries(page, &matrix);

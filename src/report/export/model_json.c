@@ -27,13 +27,6 @@ static void add_parameters(Json *json, const Study *study, const double *paramet
     json_close(json, '}');
 }
 
-// Where there are no listed outputs, the states are the outputs.
-static double entry_of(const StateSpace *space, bool of_outputs, int row, int column) {
-    if (!of_outputs) return state_space_rate_slope(space, space->states[row], column);
-    if (space->point.plan->listed_output_count == 0) return space->states[row] == column;
-    return state_space_output_slope(space, row, column);
-}
-
 static void add_matrix(Json *json, const char *name, const StateSpace *space, bool of_outputs,
                        bool by_inputs) {
     const Model *model = space->point.model;
@@ -43,7 +36,7 @@ static void add_matrix(Json *json, const char *name, const StateSpace *space, bo
         json_open(json, NULL, '[');
         for (int i = 0; i < (by_inputs ? model->input_count : space->order); i++) {
             const int column = by_inputs ? model->state_count + i : space->states[i];
-            json_number(json, NULL, entry_of(space, of_outputs, row, column) + 0.0);
+            json_number(json, NULL, state_space_entry(space, of_outputs, row, column) + 0.0);
         }
         json_close(json, ']');
     }
@@ -99,6 +92,12 @@ static const char *try_linear_model(Json *json, Study *study, const double *para
         add_linear_model(json, space, arena);
         const char *caveat = describe_doubt(space, arena);
         if (caveat) diag_warning(diag, (Span){0}, "%s", caveat);
+        for (int i = 0; i < model->input_count; i++) {
+            if (!study->linearization->tangent.drives[i]) continue;
+            diag_warning(diag, (Span){0},
+                         "the input '%s' acts through a constraint, so B and D lack its column",
+                         model->inputs[i].name);
+        }
     }
     state_space_free(space);
     return failure;
