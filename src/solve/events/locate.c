@@ -281,7 +281,8 @@ static bool is_overgrown(const Lane *lane, double time) {
         const double size = fmax(fabs(*lane_state(lane, 0, i)), fabs(cut.state[i])) +
                             *lane_slot(lane, pool->system->record.atol + i) /
                                 *lane_slot(lane, pool->system->record.rtol + i);
-        if (fabs(*lane_state(lane, pool->step.nodes.count - 1, i)) > OVERGROWN * size) return true;
+        if (fabs(*lane_state(lane, pool->step.nodes.count - 1, i)) > most_growth(pool) * size)
+            return true;
     }
     return false;
 }

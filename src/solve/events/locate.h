@@ -13,8 +13,11 @@
 // A signal this many times as far inside as its bound was loosened is well clear of it.
 #define WELL_CLEAR 16.0
 // Past its switch a formula may run away, and the tolerance with it. A step in which a state has
-// grown so many times by its end is not cut, but repeated.
-#define OVERGROWN 100.0
+// grown so many times by its end is not cut, but repeated. An interpolant of low order
+// is as far off early in its step as late.
+static inline double most_growth(const Pool *pool) {
+    return pool->method->order > 5 ? 100 : 10;
+}
 
 // Has the step taken again to end at `time`. False if the clock cannot tell that from its ends.
 bool repeat_step(const Lane *lane, double time);

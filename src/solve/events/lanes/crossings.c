@@ -452,15 +452,16 @@ static LaneSet cut_at_crossings(CrossingSearch *search) {
     repeat_where_needed(search);
     if (!mask_bits(search->open)) return 0;
     const Lanes time = refine(search);
+    const double growth = most_growth(pool);
     Mask overgrown = {0};
     for (int i = 0; i < pool->size; i++) {
         const Lanes *record = record_of(pool, v);
         const Lanes size = lanes_higher(lanes_abs(as_lanes(pool->step.y[0])[v * pool->size + i]),
                                         lanes_abs(as_lanes(pool->probe.states)[i]));
         const Lanes excess =
-            lanes_fnma(size, lanes_of(OVERGROWN), lanes_abs(last_node(pool)[v * pool->size + i]));
+            lanes_fnma(size, lanes_of(growth), lanes_abs(last_node(pool)[v * pool->size + i]));
         overgrown |= (Mask)(excess * record[pool->system->record.rtol + i] >
-                            OVERGROWN * record[pool->system->record.atol + i]);
+                            growth * record[pool->system->record.atol + i]);
     }
     give_up(search, search->open & overgrown);
     tighten_bounds(search);
