@@ -1,5 +1,6 @@
 // Chooses a system's methods: the one that the study names, or those of `auto`.
 #include "compile/builder.h"
+#include "compile/contacts/contacts.h"
 #include "compile/discontinuities/kinks.h"
 #include "compile/fmu/fmu_system.h"
 #include "compile/taylor_series.h"
@@ -107,8 +108,9 @@ bool choose_series(SystemBuilder *builder, const Setup *setup, Diagnostics *diag
     if (!named && !builder->system.methods[METHOD_STIFF]) return true;
     Method *method = ARENA_NEW(setup->arena, Method, 1);
     *method = method_taylor(tolerance_of(builder, setup->settings));
+    const MassSystem equations = equations_in_flight(builder, setup->arena);
     const TaylorSeries series =
-        taylor_series(builder->graph, setup->arena, &builder->equations, method->order,
+        taylor_series(builder->graph, setup->arena, &equations, method->order,
                       named ? MOST_NODES_IF_NAMED : SERIES_SIZE * method->order * method->order);
     if (!series.terms) {
         return !named ||

@@ -1,5 +1,6 @@
 // Lays out the signals that are sampled in every step, and builds their kernels.
 #include "compile/builder.h"
+#include "compile/contacts/contacts.h"
 #include "compile/discontinuities/guards.h"
 #include "compile/discontinuities/kinks.h"
 #include "kernel/cheapen.h"
@@ -252,6 +253,8 @@ static void sample_guards(ObserverLayout *layout) {
             (top.op == OP_SUB && (builder->graph->nodes[top.operand[0]].op == OP_DIV ||
                                   builder->graph->nodes[top.operand[1]].op == OP_DIV));
         cheapen(builder->graph, &signal, 1, exact ? CHEAPEN_EXACTLY : CHEAPEN_SEPARATELY);
+        if (guard->own.while_resting)
+            signal = only_while_resting(builder->graph, signal, guard->own.while_resting);
         guard->own.channel.sample = sample_of(layout, signal, 0);
         if (guard->own.kind == SWITCH_FIND && !builder->graph->columns[guard->column].numbers) {
             guard->own.cells = frame_column(&builder->frame, builder->graph, guard->column);

@@ -214,6 +214,8 @@ Place translate_node(Builder *builder, ExprId id) {
     case OP_EQUAL:
         return choose(builder, node->op,
                       (Place[]){in[0], in[1], builder_literal(builder, 1), zero});
+    case OP_NOT:
+        return choose(builder, OP_EQUAL, (Place[]){in[0], zero, builder_literal(builder, 1), zero});
     case OP_SELECT: return choose(builder, OP_EQUAL, (Place[]){in[0], zero, in[2], in[1]});
     case OP_UNLESS_NAN:
         return translate_op(builder, TAPE_BLEND, binary(builder, TAPE_SAME, in[0], in[0]), in[0],

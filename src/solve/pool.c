@@ -7,6 +7,8 @@
 // A pool that overflows the first-level cache runs with fewer lanes. A second vector hides enough
 // waiting to be kept for as long as the stages of one alone fit; samples are used only once.
 enum { CACHE_BYTES = 48 * 1024 };
+// More or fewer are up to a fifth slower, but the many short loops of an instant gain from more.
+enum { USUAL_LANES = 32 };
 
 static int larger(int a, int b) {
     return a > b ? a : b;
@@ -45,7 +47,8 @@ static int choose_capacity(const System *system, const Method *method, const Lan
     const int lane_bytes =
         stepping_bytes + system->samples.count * method->nodes * (int)sizeof(double);
     const int fewest = width * stepping_bytes > CACHE_BYTES ? width : 2 * width;
-    int lanes = MOST_LANES;
+    const bool has_instants = system->event_count + system->switch_count > 0;
+    int lanes = has_instants ? larger(USUAL_LANES, 8 * width) : USUAL_LANES;
     while (lanes > width &&
            (lanes / 2 >= most_runs || (lanes > fewest && lanes * lane_bytes > CACHE_BYTES))) {
         lanes /= 2;
@@ -171,7 +174,7 @@ Pool *pool_new(const System *system, MethodRole role, const LaneOps *ops, Scratc
 static void set_count(Pool *pool, int count) {
     pool->batch.count = count;
     pool->batch.vectors = (count + pool->width - 1) >> __builtin_ctz((unsigned)pool->width);
-    pool->batch.active = (LaneSet)(((uint64_t)1 << (unsigned)count) - 1);
+    pool->batch.active = first_lanes(count);
 }
 
 void lane_disturb(const Lane *lane) {
@@ -200,7 +203,7 @@ static Lane load(Pool *pool, int index, RunState *run, const double *record_and_
 }
 
 Lane pool_add(Pool *pool, RunState *run, const double *record_and_states) {
-    const int index = __builtin_ctz(~pool->batch.active);
+    const int index = lowest_lane(~pool->batch.active);
     assert(index < pool->capacity);
     const LaneSet active = pool->batch.active | lane_bit(index);
     if (index >= pool->batch.count) set_count(pool, index + 1);
@@ -213,10 +216,8 @@ void pool_remove(Pool *pool, int index) {
 }
 
 void pool_pack(Pool *pool) {
-    const int count = __builtin_popcount(pool->batch.active);
-    for (LaneSet stragglers =
-             (LaneSet)((uint64_t)pool->batch.active >> (unsigned)count << (unsigned)count);
-         stragglers;) {
+    const int count = __builtin_popcountll(pool->batch.active);
+    for (LaneSet stragglers = pool->batch.active & ~first_lanes(count); stragglers;) {
         const Lane lane = pool_lane(pool, take_lane(&stragglers));
         lane_suspend(&lane, pool->scratch->record);
         pool_add(pool, lane.run, pool->scratch->record);

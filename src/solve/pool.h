@@ -12,7 +12,7 @@
 #include <float.h>
 
 enum {
-    MOST_LANES = 32,      // more or fewer are up to a fifth slower
+    MOST_LANES = 64,
     CROSSING_VECTORS = 4, // of the search space, for each switch
     VECTOR_GROUP = 4,     // arrays are padded, so that loops can take this many vectors at once
 };
@@ -21,7 +21,7 @@ enum {
 #define SAME_INSTANT (16 * DBL_EPSILON)
 #define LEAST_INSTANT 1e-22
 
-typedef uint32_t LaneSet;
+typedef uint64_t LaneSet;
 typedef struct LaneOps LaneOps;
 typedef struct Stepper Stepper;
 typedef struct Lane Lane;
@@ -193,9 +193,18 @@ POOL_INLINE LaneSet lane_bit(int index) {
     return (LaneSet)1 << (unsigned)index;
 }
 
-// Removes the lowest lane from a set that is not empty, and gives it.
+POOL_INLINE LaneSet first_lanes(int count) {
+    return count < MOST_LANES ? lane_bit(count) - 1 : ~(LaneSet)0;
+}
+
+// Of a set that is not empty.
+POOL_INLINE int lowest_lane(LaneSet set) {
+    return __builtin_ctzll(set);
+}
+
+// Removes that lane, and gives it.
 POOL_INLINE int take_lane(LaneSet *set) {
-    const int index = __builtin_ctz(*set);
+    const int index = lowest_lane(*set);
     *set &= *set - 1;
     return index;
 }

@@ -169,8 +169,7 @@ static void choose_next_methods(Pool *pool) {
 
 Departures pool_step(Pool *pool) {
     const Stepper *stepper = pool->stepper;
-    assert(pool->batch.active + 1 ==
-           (LaneSet)((uint64_t)1 << (unsigned)pool->batch.count)); // packed
+    assert(pool->batch.active == first_lanes(pool->batch.count)); // packed
     stepper->attempt(pool);
     pool->ops->judge(pool);
     pool->lane_steps += (uint64_t)pool->batch.count;

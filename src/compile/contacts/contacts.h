@@ -13,6 +13,10 @@
 bool add_contacts(SystemBuilder *builder, ExprId *residuals, Diagnostics *diag);
 // Has formulas with the builder's states, and its RATE leaves, feel the same forces.
 void feel_contacts(const SystemBuilder *builder, ExprId *roots, int count);
+// The builder's equations while no body rests on a floor.
+MassSystem equations_in_flight(const SystemBuilder *builder, Arena *arena);
+// The same signal, as a loop of one round or none: kernels skip it while no lane rests.
+ExprId only_while_resting(Graph *graph, ExprId signal, int side_slot);
 // Among the switches of the events.
 void lock_contacts(SystemBuilder *builder);
 // Once the record has the tolerances.

@@ -155,3 +155,41 @@ void find_floors(const SystemBuilder *builder, ContactSet *set) {
         arena_free(&arena);
     }
 }
+
+static ExprId lift_off(Graph *graph, ExprId original, ExprId id, void *context) {
+    (void)graph;
+    return index_table_get(context, original) ? EXPR_ONE : id;
+}
+
+MassSystem equations_in_flight(const SystemBuilder *builder, Arena *arena) {
+    MassSystem system = builder->equations;
+    IndexTable sides = {0};
+    for (int i = 0; i < builder->contacts->count; i++) {
+        const ContactFormulas *contact = &builder->contacts->items[i];
+        if (contact->event >= 0) *index_table_entry(&sides, arena, contact->side) = 1;
+    }
+    system.forces = arena_copy(arena, system.forces, (size_t)system.size, sizeof(ExprId));
+    expr_rewrite(builder->graph, system.forces, system.size, USES_MODE, lift_off, &sides);
+    return system;
+}
+
+static ExprId into_loop(Graph *graph, ExprId original, ExprId id, void *row) {
+    const Op op = graph->nodes[original].op;
+    const bool is_leaf = op == OP_TIME || op == OP_STATE || op == OP_MODE;
+    return is_leaf ? expr_add(graph, id, *(const ExprId *)row) : id;
+}
+
+ExprId only_while_resting(Graph *graph, ExprId signal, int side_slot) {
+    Arena arena = {0};
+    const ExprList nodes = expr_reachable(graph, &arena, &signal, 1, USES_MOTION);
+    bool plain = true;
+    for (int i = 0; i < nodes.count; i++) {
+        plain = plain && graph->nodes[nodes.ids[i]].op < OP_FIND;
+    }
+    arena_free(&arena);
+    if (!plain) return signal;
+    const ExprId side = expr_leaf(graph, OP_MODE, side_slot);
+    ExprId row = expr_binary(graph, OP_ROW, EXPR_ZERO, expr_sub(graph, EXPR_ONE, side));
+    expr_rewrite(graph, &signal, 1, USES_MOTION, into_loop, &row);
+    return expr_add(graph, expr_binary(graph, OP_SUM, row, signal), side);
+}

@@ -98,7 +98,6 @@ Lanes lane_library(int op, Lanes a, Lanes b) {
     case OP_HYPOT: return SLEEF(hypot, u35)(a, b);
     case OP_POW: return power(a, b);
     case OP_NOISE: return noise(a, b);
-    case OP_NOT: return negation(a);
     case OP_AND: return both(a, b);
     case OP_OR: return negation(both(negation(a), negation(b)));
     default:

@@ -181,10 +181,16 @@ LANES_INLINE Lanes lanes_taint(Lanes witness, Lanes x) {
 #define ROUNDER 0x1.8p52
 
 LANES_INLINE Lanes lanes_floor(Lanes x) {
+#if defined(__AVX512F__) && !defined(__clang__)
+    return __builtin_ia32_rndscalepd_mask(x, 9, x, -1, 4);
+#elif defined(__AVX2__) && !defined(__clang__)
+    return __builtin_ia32_roundpd256(x, 9);
+#else
     const Lanes size = lanes_abs(x);
     const Lanes nearest = lanes_with_sign((size + 0x1p52) - 0x1p52, x);
     const Lanes below = lanes_choose((Mask)(nearest > x), nearest - 1.0, nearest);
     return lanes_choose((Mask)(size < 0x1p52), below, x);
+#endif
 }
 
 // a*b + c for a constant c: one step of Horner's rule.

@@ -350,15 +350,20 @@ bool slide_onto_event(const Lane *lane) {
     const System *system = lane->pool->system;
     Scratch *scratch = lane->pool->scratch;
     if (system->switch_count == 0 || *lane_slot(lane, RUN_STEPS) >= system->max_steps) return false;
-    const Point from = lane_point(lane);
+    Arena arena = {0};
+    Point from = lane_point(lane);
+    // The next point takes the scratch.
+    from.state = arena_copy(&arena, from.state, (size_t)system->size, sizeof(double));
     evaluate(scratch, &system->plain_rates, &from, scratch->values);
     const double longest = LONGEST_SLIDE * (*lane_slot(lane, RUN_STOP) - from.time);
-    for (int power = -60; power <= 0 && slide(lane, &from, scratch->values, ldexp(longest, power));
+    bool met = false;
+    for (int power = -60;
+         !met && power <= 0 && slide(lane, &from, scratch->values, ldexp(longest, power));
          power++) {
-        if (!meets_an_event(lane)) continue;
-        *lane_slot(lane, RUN_STEP) = 0;
-        return true;
+        met = meets_an_event(lane);
     }
-    slide(lane, &from, scratch->values, 0);
-    return false;
+    if (met) *lane_slot(lane, RUN_STEP) = 0;
+    if (!met) slide(lane, &from, scratch->values, 0);
+    arena_free(&arena);
+    return met;
 }

@@ -104,7 +104,7 @@ static void follow_impact(const Lane *lane, int event, int index, double approac
 LaneSet follow_impacts(Pool *pool, const Impacts *impacts, LaneSet lanes) {
     LaneSet all_resting = 0;
     for (lanes &= impacts->lanes; lanes;) {
-        const int index = impacts->in_lane[__builtin_ctz(lanes)].index;
+        const int index = impacts->in_lane[lowest_lane(lanes)].index;
         LaneSet struck = 0;
         for (LaneSet left = lanes; left;) {
             const int lane = take_lane(&left);

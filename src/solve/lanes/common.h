@@ -12,11 +12,15 @@
 // A step of this share of the time, or less, hardly moves the clock.
 #define SHORTEST_STEP (4 * DBL_EPSILON)
 
+LANES_INLINE int vectors_until(LaneSet lanes) {
+    return lanes ? (MOST_LANES - 1 - __builtin_clzll(lanes)) / LANE_WIDTH + 1 : 0;
+}
+
 // The vectors that hold any of a set of lanes.
 // NOLINTBEGIN(bugprone-macro-parentheses): `v` is the name that it declares
 #define EACH_VECTOR(v, lanes)                                                                      \
-    for (int v = __builtin_ctzl((lanes) | 1UL << MOST_LANES) / LANE_WIDTH;                         \
-         (uint64_t)(lanes) >> (unsigned)(v * LANE_WIDTH); v++)
+    for (int v = (lanes) ? lowest_lane(lanes) / LANE_WIDTH : 0, v##_end = vectors_until(lanes);    \
+         v < v##_end; v++)
 // NOLINTEND(bugprone-macro-parentheses)
 
 LANES_INLINE Lanes *as_lanes(double *array) {
@@ -107,9 +111,8 @@ LANES_INLINE Lanes rough_exp2(Lanes x) {
 // Runs a kernel on the vectors that hold `lanes`, which is not empty.
 LANES_INLINE void call_kernel(Pool *pool, Kernel *kernel, LaneSet lanes, const double *time,
                               const Lanes *state, Lanes *out, int out_stride) {
-    const int first = __builtin_ctz(lanes) / LANE_WIDTH;
-    const int last = (MOST_LANES - 1 - __builtin_clz(lanes)) / LANE_WIDTH;
-    const KernelCall call = {last + 1 - first,
+    const int first = lowest_lane(lanes) / LANE_WIDTH;
+    const KernelCall call = {vectors_until(lanes) - first,
                              pool->record_size,
                              pool->size,
                              out_stride,
@@ -128,7 +131,7 @@ LANES_INLINE void call_kernel_sparsely(Pool *pool, Kernel *kernel, LaneSet lanes
     while (lanes) {
         LaneSet stretch = 0;
         for (LaneSet vector = (LaneSet)ALL_LANES
-                              << (unsigned)(__builtin_ctz(lanes) / LANE_WIDTH * LANE_WIDTH);
+                              << (unsigned)(lowest_lane(lanes) / LANE_WIDTH * LANE_WIDTH);
              vector & lanes; vector <<= (unsigned)LANE_WIDTH) {
             stretch |= vector;
         }

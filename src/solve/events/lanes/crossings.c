@@ -140,8 +140,8 @@ LANES_INLINE LaneSet screen_guard_at(Pool *pool, const Switch *guard, LaneSet la
         if (guard->while_resting &&
             !mask_bits((Mask)(record_of(pool, v)[guard->while_resting] == 0)))
             continue;
-        const unsigned shift = (unsigned)(v * LANE_WIDTH);
-        const LaneSet near = lanes & (~far_lanes(pool, v, guard, count) & ALL_LANES) << shift;
+        const LaneSet own = ~far_lanes(pool, v, guard, count) & ALL_LANES;
+        const LaneSet near = lanes & own << (unsigned)(v * LANE_WIDTH);
         if (!near) continue;
         Hull hull;
         find_hull(&hull, pool, v, guard, count);

@@ -112,7 +112,7 @@ static void act_and_settle(Pool *pool, int event, LaneSet lanes) {
 
 static void note_firings(Pool *pool, int event, LaneSet lanes, LaneSet stopping) {
     const EventRule *rule = &pool->system->events[event];
-    const bool traced = pool->batch.runs[__builtin_ctz(lanes)]->recorder;
+    const bool traced = pool->batch.runs[lowest_lane(lanes)]->recorder;
     note_firing(pool, event, lanes);
     if (!traced && !rule->stops) lanes &= pool->instant.doubtful;
     while (lanes) {
@@ -232,7 +232,7 @@ static void note_what_held(const Lane *lane) {
 }
 
 LaneSet first_instant(Pool *pool, LaneSet lanes) {
-    const Lane lane = pool_lane(pool, __builtin_ctz(lanes));
+    const Lane lane = pool_lane(pool, lowest_lane(lanes));
     begin_instant(pool, lanes, false);
     if (!begin_events(&lane) || !settle(pool, lanes) || !begin_observing(&lane)) return lanes;
     begin_instant(pool, lanes, false);

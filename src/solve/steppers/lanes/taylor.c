@@ -115,6 +115,19 @@ static LaneSet exceed_step_bounds(const Pool *pool) {
     return exceeded;
 }
 
+// The series leaves out the floors, whose forces would stand in each of its terms.
+static LaneSet at_rest(const Pool *pool) {
+    const System *system = pool->system;
+    LaneSet resting = 0;
+    for (int i = 0; i < system->contact_count; i++) {
+        for (int v = 0; v < pool->batch.vectors && system->contacts[i].event >= 0; v++) {
+            const Lanes side = record_of(pool, v)[system->contacts[i].slots + CONTACT_SIDE];
+            resting |= set_of_truth(lanes_same(side, lanes_of(0)), v);
+        }
+    }
+    return resting;
+}
+
 static void estimate_error(Pool *pool, LaneSet exceeded) {
     const double scale = SHARE_OF_DEFECT * SHARE_OF_DEFECT * error_share(pool);
     const Lanes *rates = own(pool)->end_rates;
@@ -160,7 +173,7 @@ static void attempt(Pool *pool) {
     find_terms(pool);
     choose_steps(pool);
     plan_end(pool);
-    const LaneSet exceeded = exceed_step_bounds(pool);
+    const LaneSet exceeded = exceed_step_bounds(pool) | at_rest(pool);
     IN_GROUPS(pool, sum_group, last_node(pool), own(pool)->slopes);
     evaluate_rates(pool, 1, last_node(pool), own(pool)->end_rates);
     estimate_error(pool, exceeded);
