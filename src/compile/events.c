@@ -125,7 +125,10 @@ void build_event_rules(SystemBuilder *builder, const ExprId *residuals) {
         const Discontinuity *own = &builder->guards.items[i];
         rates[i] = own->own.role <= ROLE_TIMED ? own->signal : EXPR_ZERO;
     }
-    system->has_nested_switches = uses_searched_mode(builder, rates, system->switch_count);
+    for (int i = 0; i < system->switch_count; i++) {
+        builder->guards.items[i].own.is_nested = uses_searched_mode(builder, &rates[i], 1);
+        system->has_nested_switches |= builder->guards.items[i].own.is_nested;
+    }
     differentiate_along(builder->graph, rates, system->switch_count,
                         system->algebraic.count > 0 ? builder->plain_rates : builder->rates);
     for (int i = 0; i < system->switch_count; i++) {

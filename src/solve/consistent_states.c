@@ -1,5 +1,6 @@
 #include "solve/consistent_states.h"
 
+#include "solve/dense/bounds.h"
 #include "solve/failure.h"
 
 #include <math.h>
@@ -11,6 +12,7 @@ static const double CONVERGED = 0.1;
 static const double TIGHTEST_RTOL = 1e-13;
 // An initial value that was typed may be so far from the consistent one.
 static const double GIVEN_RTOL = 1e-6;
+static const double FEW_ROUNDINGS = 16 * DBL_EPSILON;
 
 typedef struct Newton {
     const Lane *lane;
@@ -51,16 +53,14 @@ static double find_step(const Newton *newton, double *step) {
 }
 
 // Damped until the next step, with the same matrix, is shorter (Deuflhard's natural monotonicity).
-static bool iterate(const Newton *newton) {
+static bool iterate(const Newton *newton, bool polish) {
     const int count = newton->system->algebraic.count;
     for (int round = 0; round < MOST_ITERATIONS; round++) {
         find_residuals(newton, 0);
         sparse_system_factorise(newton->scratch->newton, newton->values + count);
         const double length = find_step(newton, newton->step);
         if (!isfinite(length)) return false;
-        // Polishing a state that has just crossed a switch could carry it back.
-        if (length <= CONVERGED && round == 0 && *lane_slot(newton->lane, RUN_STEPS) > 0)
-            return true;
+        if (length <= CONVERGED && round == 0 && !polish) return true;
         double share = 1;
         for (int halvings = 0; length > CONVERGED; halvings++) {
             find_residuals(newton, share);
@@ -76,7 +76,7 @@ static bool iterate(const Newton *newton) {
     return false;
 }
 
-bool satisfy_constraints(const Lane *lane) {
+bool satisfy_constraints(const Lane *lane, bool polish) {
     // A guess of zero often makes the matrix singular, as for z^3 = x, so others are tried too.
     static const double NUDGES[] = {0, 1e-3, 1, -1, 100, -100};
     const System *system = lane->pool->system;
@@ -95,13 +95,36 @@ bool satisfy_constraints(const Lane *lane) {
             newton.point[k] =
                 *lane_state(lane, 0, system->algebraic.states[k]) + NUDGES[attempt] * (1 + 0.1 * k);
         }
-        if (!iterate(&newton)) continue;
+        if (!iterate(&newton, polish)) continue;
         for (int k = 0; k < count; k++) {
             *lane_state(lane, 0, system->algebraic.states[k]) = newton.point[k];
         }
         return true;
     }
     return false;
+}
+
+void keep_modes_within_rounding(const Lane *lane) {
+    const System *system = lane->pool->system;
+    for (const Switch *own = system->switches; own < system->switches + system->switch_count;
+         own++) {
+        if (own->role != ROLE_JUMP || own->kind != SWITCH_SIGN || !own->in_equations) continue;
+        const Point point = lane_point(lane);
+        const double signal = lane_value(lane, &own->channel.formula, &point);
+        const Bounds bounds = lane_bounds(lane, own->bounds);
+        if (bounds_hold(bounds, signal)) continue;
+        double rounding = 0;
+        for (int k = 0; k < system->algebraic.count; k++) {
+            double *state = &lane->pool->scratch->states[system->algebraic.states[k]];
+            const double kept = *state;
+            *state *= 1 + FEW_ROUNDINGS;
+            rounding += fabs(lane_value(lane, &own->channel.formula, &point) - signal);
+            *state = kept;
+        }
+        if (fabs(signal) < rounding)
+            lane_set_bounds(lane, own->bounds,
+                            (Bounds){fmin(bounds.lower, -rounding), fmax(bounds.upper, rounding)});
+    }
 }
 
 bool keeps_initial_values(const Lane *lane) {

@@ -6,10 +6,14 @@
 
 // Moves the lane's algebraic states, from their present values, to where their equations hold.
 // False, with the states left as they were, if it finds no such place.
-bool satisfy_constraints(const Lane *lane);
+// Without `polish`, states that are within their tolerances already stay as they are.
+bool satisfy_constraints(const Lane *lane, bool polish);
 
 // States with dependent rates are solved for like algebraic ones, but their initial values were no
 // guesses. False, and the run has failed, if that has moved one.
 bool keeps_initial_values(const Lane *lane);
+// A law that is continuous across its switch may be solved on the wrong side of it by a rounding,
+// whichever side is taken (hard/algebraic/two_slope_diode). Loosens the bounds of such a switch.
+void keep_modes_within_rounding(const Lane *lane);
 
 #endif

@@ -50,6 +50,7 @@ typedef struct Switch {
     bool continuous;   // a kink: its two modes meet
     int while_resting; // if not 0, the slot that must be 0 for the signal to matter
     bool bounds_a_loop;
+    bool is_nested;    // the signal reads the mode of a switch that is searched for
     bool sharp;        // the signal has kinks of its own
     bool zero_at_rest; // the signal is zero where all states are
 

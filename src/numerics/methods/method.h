@@ -35,6 +35,8 @@ typedef struct Method {
     // there while the mode grows, so every other step stops short of the limit. Each step is also
     // held against its twin points, in case a kink has thrown it there.
     bool has_blind_spot;
+    // Its estimate can all but vanish in a step that is far too long, as one after a switch may be.
+    bool has_faint_estimate;
     Controller controller;
     const Tableau *tableau;
     const Rosenbrock *rosenbrock;

@@ -131,6 +131,13 @@ static bool has_jumped(ContactView view, int value, int slot, int noise) {
     return fabs(value_of(view, value) - *slot_of(view, slot)) > NEGLIGIBLE * value_of(view, noise);
 }
 
+// On the very edge of a switch, whose side as it is written pushes straight back.
+static bool starts_held(ContactView view, double side) {
+    return *lane_slot(view.lane, RUN_STEPS) == 0 && value_of(view, CONTACT_VALUE_SPEED) == 0 &&
+           side * (value_of(view, CONTACT_RATE_ABOVE) + value_of(view, CONTACT_RATE_BELOW)) < 0 &&
+           isnan(*slot_of(view, CONTACT_SPEED));
+}
+
 // After an action or a switch has moved its speed, or the speed has come to zero.
 static bool follow_speed(ContactView view) {
     const double side = *slot_of(view, CONTACT_SIDE);
@@ -147,7 +154,8 @@ static bool follow_speed(ContactView view) {
         return true;
     }
     const bool still = fabs(speed) <= NEGLIGIBLE * value_of(view, CONTACT_SPEED_NOISE);
-    const bool arrives = side != 0 && value_of(view, CONTACT_LEAVES) == 1;
+    const bool arrives =
+        side != 0 && (value_of(view, CONTACT_LEAVES) == 1 || starts_held(view, side));
     const double wanted = jumped ? (still ? 0 : copysign(1, speed)) : arrives ? 0 : side;
     if (wanted == side) return false;
     set_side(view, wanted);

@@ -15,8 +15,8 @@ static const double ROUNDINGS = 8;
 // A divisor is about to vanish if, within this share of the time, it changes by that share.
 static const double FEW_TICKS = 1e-10;
 static const double VANISHING = 1e-3;
-// Of the time (hard/switches/peak_rectifier).
-static const double AT_ONCE = 1e-11;
+// Of the time that has passed.
+static const double SHORTEST_RETRY = 1e-9;
 // No step is repeated to be shorter by less than this share.
 static const double LEAST_SHARE = 1e-12;
 // Of a signal's rate (hard/events/decay_to_zero).
@@ -251,7 +251,20 @@ static FirstInstant find_first_instant(const Lane *lane) {
 }
 
 bool may_need_repeating(const Pool *pool, const Switch *own) {
-    return pool->method->stiffly_accurate || pool->step.at_edge || own->bounds_a_loop;
+    return pool->method->stiffly_accurate || pool->method->has_faint_estimate ||
+           pool->step.at_edge || own->bounds_a_loop;
+}
+
+// Just after a switch, stiff states are off their slow course, and a long step may throw it
+// straight back (hard/switches/peak_rectifier).
+static bool repeat_after_switch(const Lane *lane, double share) {
+    const EventHistory *history = &lane->run->history;
+    const double span = lane->pool->step.span[lane->index];
+    const double start = *lane_slot(lane, RUN_START);
+    const double least = SHORTEST_RETRY * (begin_of(lane) - start) +
+                         LEAST_SHARE * (*lane_slot(lane, RUN_STOP) - start);
+    return history->total > 0 && history->last_time == begin_of(lane) && span > 8 * least &&
+           repeat_step(lane, begin_of(lane) + fmax(span * sqrt(fmax(share, LEAST_SHARE)), least));
 }
 
 // Only near the ends of a step do stiff states lie on their slow course. From anywhere else they
@@ -262,15 +275,12 @@ bool repeat_to_end_at(const Lane *lane, const Switch *own, double time) {
     const double share = (time - begin_of(lane)) / lane->pool->step.span[lane->index];
     const bool inner = share > NEAR_AN_END && share < 1 - NEAR_AN_END;
     const bool rough = lane->pool->method->stiffly_accurate;
-    // A long stiff step may misjudge its very start, and throw a switch straight back.
-    const double at_once = AT_ONCE * fabs(time);
-    const double span = lane->pool->step.span[lane->index];
-    if (rough && time - begin_of(lane) < at_once && span > 1e3 * at_once &&
-        own - lane->pool->system->switches == lane->run->history.last_switch)
-        return repeat_step(lane, begin_of(lane) + span / 8);
+    if (rough && own->in_equations && share <= NEAR_AN_END && repeat_after_switch(lane, share))
+        return true;
+    const bool doubtful = own->bounds_a_loop || (lane->pool->method->has_faint_estimate && inner);
     const bool undefined =
         (lane->pool->step.at_edge & lane_bit(lane->index)) && share < 1 - NEAR_AN_END;
-    return ((inner && rough) || undefined || (own->bounds_a_loop && share < 0.5)) &&
+    return ((inner && rough) || undefined || (doubtful && share < 0.5)) &&
            repeat_to_pass(lane, time);
 }
 

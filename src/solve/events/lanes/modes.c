@@ -5,6 +5,8 @@
 #include "solve/events/lanes/events.h"
 #include "solve/failure.h"
 
+#include <math.h>
+
 void evaluate_present(Pool *pool, const RunFunction *function, int count, LaneSet lanes) {
     if (function->kernel) {
         call_kernel_sparsely(pool, function->kernel, lanes, pool->instant.time,
@@ -60,7 +62,9 @@ typedef struct ModeChanges {
     int last; // switch
 } ModeChanges;
 
-static ModeChanges take_modes(Pool *pool, LaneSet lanes) {
+// `again` are the lanes in which modes have just changed. That may leave a signal at exactly zero,
+// as max(x, 0) is, where bounds that were loosened must not keep it on its old side.
+static ModeChanges take_modes(Pool *pool, LaneSet lanes, LaneSet again) {
     const System *system = pool->system;
     ModeChanges changes = {0};
     take_timed_modes(pool, lanes);
@@ -77,6 +81,10 @@ static ModeChanges take_modes(Pool *pool, LaneSet lanes) {
             const Lanes *bounds = record_of(pool, v) + own->bounds;
             outside |= set_of(
                 ~((Mask)(signal >= bounds[BOUND_LOWER]) & (Mask)(signal < bounds[BOUND_UPPER])), v);
+            if (again && own->is_nested && own->kind == SWITCH_SIGN)
+                outside |=
+                    again &
+                    set_of((Mask)(signal == 0) & (Mask)(bounds[BOUND_LOWER] == -INFINITY), v);
         }
         for (outside &= lanes; outside;) {
             const Lane lane = pool_lane(pool, take_lane(&outside));
@@ -94,12 +102,15 @@ static bool settle_algebraic_states(const Lane *lane) {
     Pool *pool = lane->pool;
     const System *system = pool->system;
     const LaneSet own = lane_bit(lane->index);
-    ModeChanges changes = take_modes(pool, own);
+    ModeChanges changes = take_modes(pool, own, 0);
     bool consistent = true;
-    for (int round = 0; round <= system->switch_count + 2; round++) {
-        // Solving the same equations again would only move a state to and fro by a rounding.
-        if (round == 0 || changes.in_equations) consistent = satisfy_constraints(lane);
-        changes = take_modes(pool, own);
+    for (int round = 0; round <= system->switch_count + 4; round++) {
+        // Polishing a state that has just crossed a switch could carry it back, and solving the
+        // same equations again would only move it to and fro by a rounding.
+        if (round == 0 || changes.in_equations)
+            consistent = satisfy_constraints(lane, round > 0 || *lane_slot(lane, RUN_STEPS) == 0);
+        if (round > 0) keep_modes_within_rounding(lane);
+        changes = take_modes(pool, own, changes.any);
         if (changes.any) continue;
         if (consistent) return true;
         fail_run(lane,
@@ -125,8 +136,8 @@ static LaneSet settle_modes(Pool *pool, LaneSet lanes) {
         }
     } else {
         // Signals are nested in one order only, so this ends.
-        for (LaneSet left = lanes; left;) {
-            left = take_modes(pool, left).any;
+        for (LaneSet left = lanes, again = 0; left; again = left) {
+            left = take_modes(pool, left, again).any;
             if (!system->has_nested_switches) break;
         }
     }
