@@ -18,10 +18,14 @@ static const double SAME_VALLEY = 2e-2; // of the ranges
 static const double HOPE = 30;
 static const double ARRIVED = 1000;
 static const double SAME_SCORE = 1e-7;
+static const double CRAMPED = 0.05; // the share of the scan that is allowed
 
 typedef struct Contest {
     Population populations[STARTS];
     int count, even_count, rounds;
+    // The `where` leaves so little room that a population shrinks on reaching it, anywhere. Its
+    // score then says nothing of where it will end.
+    bool is_cramped;
 } Contest;
 
 // Halton's sequence.
@@ -100,9 +104,14 @@ static void choose_starts(Trial *probe, Contest *contest, int first, int end, do
 
 static void open_contest(Trial *probe, Contest *contest) {
     const int even = EVEN_PER_AXIS * probe->dimension;
+    int allowed = 0;
+    for (int i = 0; i < even; i++)
+        allowed += score_is_allowed(probe, probe->scores[i]);
+    contest->is_cramped = probe->has_limit && allowed < CRAMPED * even;
     choose_starts(probe, contest, 0, even, INFINITY);
     contest->even_count = contest->count;
-    const double rival = contest->count > 1 ? contest->populations[1].best.score : INFINITY;
+    const double rival =
+        contest->count > 1 && !contest->is_cramped ? contest->populations[1].best.score : INFINITY;
     choose_starts(probe, contest, even, probe->count, rival);
 }
 
@@ -134,8 +143,9 @@ static void choose_contenders(const Trial *probe, Contest *contest) {
     const Population *best = leader(contest);
     for (int s = 0; s < contest->count; s++) {
         Population *own = &contest->populations[s];
-        const bool contends = own->best.score - HOPE * own->spread <= best->best.score &&
-                              !is_follower(probe, contest, own);
+        const bool contends =
+            (contest->is_cramped || own->best.score - HOPE * own->spread <= best->best.score) &&
+            !is_follower(probe, contest, own);
         if (own->stage == POPULATION_RESTING || own->stage == POPULATION_FINE)
             own->stage = own == best || contends ? POPULATION_FINE : POPULATION_RESTING;
     }

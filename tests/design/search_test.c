@@ -83,6 +83,26 @@ Test(search, finds_the_best_of_several_peaks) {
     EXPECT_CONTAINS(note(&table), "2 local optima");
 }
 
+Test(search, refines_a_sharp_peak_that_the_scan_sees_as_the_lower) {
+    static const char *const PEAKS[] = {"1.05 - 30*(a - 7.1)^2", "1.05e-4/hypot(a - 7.1, 1e-4)"};
+    for (int i = 0; i < 2; i++) {
+        const CsvTable table = run_decay_study(
+            test_printf("[sweep]\na = maximize(0, 10, max(1 - (a - 2)^2, %s))\n", PEAKS[i]), 0);
+        cr_expect_float_eq(found(&table, "a"), 7.1, 1e-5, "%s", PEAKS[i]);
+    }
+}
+
+// The allowed point (0.832, 0.692, 0.476) has f = 0.125. A valley near a = -1 has 4.8.
+Test(search, follows_a_thin_band_from_every_start) {
+    const CsvTable table = run_decay_study(
+        "[measure]\nf = (1 - a)^2 + 100*(b - a^2)^2 + 100*(c - b^2)^2 + (1 - b)^2\n[sweep]\n"
+        "a = minimize(-5, 5, f) where abs(a + b + c - 2) < 1e-4\nb = minimize(-5, 5, f)\n"
+        "c = minimize(-5, 5, f)\n",
+        0);
+    cr_expect_lt(found(&table, "f"), 0.125);
+    EXPECT_CONTAINS(note(&table), "2 local optima");
+}
+
 Test(search, says_when_the_best_is_at_an_end_or_nowhere) {
     CsvTable table = run_decay_study("[sweep]\nk = minimize(0.1, 0.7, final(x))\n", 0);
     cr_expect_eq(found(&table, "k"), 0.7);
