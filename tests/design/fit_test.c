@@ -195,6 +195,7 @@ Test(fit, refuses_what_it_cannot_make_sense_of) {
         {"t,xx\n1,1\n", "d = d.csv", "did you mean 'x'"},
         {"t,x [s]\n1,1\n", "d = d.csv", "does not convert"},
         {"x,t\n1,1\n", "d = d.csv", "must be time"},
+        {"Index,t,x\n0,1,1\n", "d = d.csv", "must be time, not 'Index'"},
         {"time_ms,x\n1,1\n", "d = d.csv", "time_ms"},
         {"t,x\n-1,1\n1,1\n", "d = d.csv", "before the run's start"},
         {"t,x,x'\n1,1,1\n", "d = d.csv, sigma(x) = 1 [m]", "sigma(x')"},

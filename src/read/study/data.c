@@ -266,6 +266,12 @@ static void read_data_set(Reader *reader) {
         lowerer->failed = !sheet_error(lowerer->diag, sheet, sheet->row_count, 0,
                                        "the first column must be time, not '%s'", name);
     }
+    for (int c = 1; c < sheet->column_count && !lowerer->failed; c++) {
+        if (strcmp(sheet->columns[c].name, "t") != 0) continue;
+        lowerer->failed =
+            !sheet_error(lowerer->diag, sheet, sheet->row_count, c,
+                         "the first column must be time, not '%s'; put 't' first", name);
+    }
     refuse_stray_sigmas(lowerer, text);
     reader->owner = "[data]";
     for (int c = 1; c < sheet->column_count && !lowerer->failed; c++) {
