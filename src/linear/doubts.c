@@ -128,12 +128,23 @@ static const char *describe_aliasing(const StateSpace *space, Arena *arena) {
     return NULL;
 }
 
+static const char *describe_degeneracy(const StateSpace *space) {
+    const Linearization *plan = space->point.plan;
+    for (int i = 0; i < plan->query_count && space->trimmed.is_degenerate; i++) {
+        if (plan->queries[i].kind != QUERY_GROWTH && plan->queries[i].kind != QUERY_POLE) continue;
+        return "trim found a degenerate equilibrium: an eigenvalue is 0 within its accuracy, so "
+               "the sign of that one says nothing about stability";
+    }
+    return NULL;
+}
+
 const char *describe_doubt(StateSpace *space, Arena *arena) {
     const char *caveat = state_space_caveat(space, arena);
     if (caveat) return caveat;
     Arena scratch = {0};
     const ExprList nodes = nodes_of_slopes(&space->point, &scratch);
     const char *doubt = describe_cut(&space->point, nodes, &scratch);
+    if (!doubt) doubt = describe_degeneracy(space);
     if (!doubt) doubt = describe_switching(&space->point, nodes, &scratch);
     if (!doubt) doubt = describe_aliasing(space, &scratch);
     if (doubt) doubt = arena_printf(arena, "%s", doubt);

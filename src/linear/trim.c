@@ -23,6 +23,10 @@ static const double REACH = 1e3;      // no first try goes further, beside the u
 // while its root is still that share of the whole path away.
 static const double FADED = 1e-8, STILL_FAR = 1e-4;
 enum { FADING_STEPS = 3 };
+// Newton's method ends slowly only where the slopes vanish with the residual: for several steps,
+// each is this share of the last, though less than STILL_FAR of the path.
+static const double SLOW = 0.2;
+enum { SLOW_STEPS = 3 };
 // The share of an unknown, or of a direction, above which it counts as moved or as involved.
 static const double NOTICEABLE = 1e-6;
 
@@ -38,7 +42,9 @@ typedef struct Trim {
     size_t rank;
     double *row_scales, *greatest; // by row; the latter of each residual so far
     double *given, *now, *origin, *step, *next_step;
-    int fading_steps, fading_equation;
+    int fading_steps, fading_equation, slow_steps;
+    double last_length;
+    bool has_bent;
 } Trim;
 
 static gsl_vector_view new_vector(Trim *trim, int size) {
@@ -158,16 +164,29 @@ static bool was_straight(Trim *trim, double share) {
            CURVATURE * share * length_of(trim->step, trim->size);
 }
 
+// Whether the equations hold better than linear ones would after `share` of the step, and by more
+// than rounding. That is so on leaving a crest, where the slope nearly vanishes.
+static bool has_steepened(Trim *trim, double share) {
+    const double length = length_of(trim->step, trim->size);
+    if (share * length <= LAST_STEP * (length_of(trim->origin, trim->size) + LEAST_STATE))
+        return false;
+    newton_step(trim, trim->next_step);
+    return length_of(trim->next_step, trim->size) < (1 - share) * length;
+}
+
 // The longest share of the step, by doubling, before the equations bend; 0 if even the shortest
 // does. Halving from the whole step would accept one that happens to land beside a far equilibrium.
 static double straight_share(Trim *trim, double shortest) {
     double straight = 0;
     for (int doublings = 0; doublings <= DOUBLINGS; doublings++) {
         const double share = ldexp(shortest, doublings);
-        if (move(trim, share) && was_straight(trim, share)) {
+        const bool is_finite = move(trim, share);
+        if (is_finite && was_straight(trim, share)) {
             straight = share;
         } else if (straight > 0) {
             break;
+        } else if (is_finite && doublings == 0 && has_steepened(trim, share)) {
+            return share;
         }
     }
     return straight;
@@ -180,11 +199,16 @@ static bool step_is_small(const Trim *trim) {
     return true;
 }
 
-// Rounding turns an equation that fades without end into one that holds, so it is caught before.
-static void watch_for_fading(Trim *trim) {
+static double path_length(const Trim *trim) {
     double path = 0;
     for (int i = 0; i < trim->size; i++)
         path = hypot(path, trim->now[i] - trim->given[i]);
+    return path;
+}
+
+// Rounding turns an equation that fades without end into one that holds, so it is caught before.
+static void watch_for_fading(Trim *trim) {
+    const double path = path_length(trim);
     bool fades = false;
     for (int i = 0; i < trim->n; i++) {
         const double residual = fabs(trim->point->rows[i]);
@@ -209,6 +233,10 @@ static bool advance(Trim *trim) {
     newton_step(trim, trim->step);
     const double length = length_of(trim->step, trim->size);
     if (length == 0) return false;
+    const bool is_slow =
+        length > SLOW * trim->last_length && length < STILL_FAR * path_length(trim);
+    trim->slow_steps = is_slow ? trim->slow_steps + 1 : 0;
+    trim->last_length = length;
     const bool small = step_is_small(trim);
     if (!small) watch_for_fading(trim);
     memcpy(trim->origin, trim->now, (size_t)trim->size * sizeof(double));
@@ -218,15 +246,35 @@ static bool advance(Trim *trim) {
     const double shortest = ldexp(fmin(reach, 1), -DOUBLINGS);
     double share = arrived ? 1 : straight_share(trim, shortest);
     if (share == 0 && !balanced) share = shortest; // which crosses a kink
+    trim->has_bent |= share < 1 && !balanced;
     if (move(trim, share)) return share > 0 && !arrived;
     move(trim, 0);
     return false;
 }
 
+// A slow end never reaches a root at zero, where the slopes would be exactly what they should.
+static void try_zeros(Trim *trim) {
+    memcpy(trim->origin, trim->now, (size_t)trim->size * sizeof(double));
+    bool any = false;
+    for (int i = 0; i < trim->size; i++) {
+        if (trim->now[i] == 0 || fabs(trim->now[i]) > fabs(trim->step[i]) / (SLOW * SLOW)) continue;
+        trim->now[i] = 0;
+        any = true;
+    }
+    if (any && evaluate(trim) && length_of(trim->point->rows, trim->n) == 0) {
+        trim->slow_steps = 0;
+    } else {
+        memcpy(trim->now, trim->origin, (size_t)trim->size * sizeof(double));
+    }
+}
+
 static int iterate(Trim *trim) {
+    memset(trim->greatest, 0, (size_t)trim->n * sizeof(double));
+    trim->fading_steps = trim->slow_steps = 0;
     int iterations = 0;
     while (iterations < ITERATIONS && advance(trim))
         iterations++;
+    if (trim->slow_steps >= SLOW_STEPS) try_zeros(trim);
     // Unknowns that belong at zero are left at the rounding of the last step.
     for (int i = 0; i < trim->size; i++) {
         if (fabs(trim->now[i]) < DBL_EPSILON * LEAST_STATE) trim->now[i] = 0;
@@ -259,14 +307,43 @@ static int find_undetermined(Trim *trim) {
     return -1;
 }
 
+// States have different units, so no unknown may be further from the given point than in `other`.
+static bool is_nearer(const Trim *trim, const double *other) {
+    bool any = false;
+    for (int i = 0; i < trim->size; i++) {
+        const double gain = fabs(other[i] - trim->given[i]) - fabs(trim->now[i] - trim->given[i]);
+        const double slack = NOTICEABLE * (fabs(other[i]) + fabs(trim->given[i]) + LEAST_STATE);
+        if (gain < -slack) return false;
+        any |= gain > slack;
+    }
+    return any;
+}
+
+// The path leads downhill, so a nearer equilibrium may lie behind a crest on the other side.
+static void look_behind(Trim *trim) {
+    const size_t size = (size_t)trim->size;
+    const double *found = arena_copy(&trim->arena, trim->now, size, sizeof(double));
+    const int slow_steps = trim->slow_steps;
+    for (int i = 0; i < trim->size; i++)
+        trim->now[i] = 2 * trim->given[i] - found[i];
+    if (evaluate(trim) && iterate(trim) < 0 && is_nearer(trim, found) &&
+        find_undetermined(trim) < 0)
+        return;
+    memcpy(trim->now, found, size * sizeof(double));
+    trim->slow_steps = slow_steps;
+    evaluate(trim);
+}
+
 Trimmed point_trim(OperatingPoint *point) {
-    Trimmed trimmed = {-1, -1, false};
+    Trimmed trimmed = {.unbalanced = -1, .undetermined = -1};
     if (point->model->equation_count == 0) return trimmed;
     Trim trim;
     trim_open(&trim, point);
     fit_speeds(&trim);
     trimmed.unbalanced = iterate(&trim);
     if (trimmed.unbalanced < 0) trimmed.undetermined = find_undetermined(&trim);
+    if (trimmed.unbalanced < 0 && trimmed.undetermined < 0 && trim.has_bent) look_behind(&trim);
+    trimmed.is_degenerate = trim.slow_steps >= SLOW_STEPS;
     trimmed.is_moving = length_of(trim.now + trim.n, trim.size - trim.n) > TOLERANCE * LEAST_STATE;
     arena_free(&trim.arena);
     return trimmed;

@@ -8,6 +8,7 @@ typedef struct Trimmed {
     int unbalanced;   // an equation that could not be brought to hold, or -1
     int undetermined; // a state that was moved, and whose value the equations leave open, or -1
     bool is_moving;
+    bool is_degenerate; // an eigenvalue is zero there, but only nearly so at the point found
 } Trimmed;
 
 // Moves the states to the nearest equilibrium or steady motion, with the inputs, the held states

@@ -46,6 +46,22 @@ Test(trim, accepts_steady_motion) {
                       "[check]\np = close(pole(1), -4)\n");
 }
 
+Test(trim, takes_the_nearest_from_beside_a_crest) {
+    expect_quiet_pass(TRIMMED(
+        "x'' = -sin(x) - 0.1*x'\n[parameters]\na = 0\n[sweep]\na = linspace(1.4, 1.75, 500)",
+        "x = a") AT("x", "if(a < pi/2, 0, pi)"));
+    expect_quiet_pass(
+        TRIMMED("x' = x - x^3\n[parameters]\na = 0\n[sweep]\na = linspace(0.3, 0.7, 100)", "x = a")
+            AT("x", "if(a < 0.5, 0, 1)"));
+}
+
+Test(trim, a_degenerate_equilibrium_is_not_silently_stable) {
+    expect_quiet_pass(TRIMMED("x' = x^2", "x = -1") "zero = growth(1) == 0\n");
+    const Finished finished =
+        RUN_STUDY(TRIMMED("x' = (x - 1)^2", "x = -1") "small = abs(growth(1)) < 1e-6\n");
+    EXPECT_CONTAINS(finished.err, "degenerate equilibrium");
+}
+
 Test(trim, fails_where_there_is_no_equilibrium) {
     static const char *const EQUATIONS[] = {
         "x'' = -1/x^2",
