@@ -2,14 +2,15 @@
 // unlike one of the residual, also sees a state that hardly changes in one period.
 #include "linear/orbit.h"
 
-#include "linear/eigenvalues.h"
+#include "linear/multipliers.h"
 #include "numerics/dense_lu.h"
 
-#include <gsl/gsl_sort_double.h>
 #include <math.h>
 #include <string.h>
 
 enum { MOST_TRIALS = 120, MOST_DAMPINGS = 4 };
+// Where Newton's method is lost, it starts again after so many more periods of the motion itself.
+static const int SETTLING_PERIODS[] = {16, 128};
 // In tolerances of the runs: a correction that is not needed, and a gap that counts as closed.
 static const double NEGLIGIBLE = 30, CLOSED = 1000;
 // Of the states' sizes: the longest step, and what noise may leave open.
@@ -25,11 +26,12 @@ typedef struct Shot {
     double *values; // of the map there
     double *sizes;  // by output, as when the slopes were found
     Slope *slopes;  // of all outputs, by each state in turn
-    bool needs_slopes, is_done;
+    bool needs_slopes, is_done, is_lost;
 
     DenseSystem *matrix; // 1 less the slopes, in the states' sizes; NULL if it says nothing
     double stretch;      // its largest entry, or 1
-    double *step;        // likewise in sizes
+    double first_stretch;
+    double *step; // likewise in sizes
     double length, share;
     int dampings;
 } Shot;
@@ -119,6 +121,7 @@ static void factorise(const PeriodMap *map, Shot *shot, Arena *arena) {
         }
     }
     shot->stretch = fmax(longest_of(entries, n * n), 1);
+    if (shot->first_stretch == 0) shot->first_stretch = shot->stretch;
     dense_system_factorise(shot->matrix);
     dense_system_solve(shot->matrix, errors);
     if (!(longest_of(errors, n) <= UNCERTAIN)) shot->matrix = NULL;
@@ -132,14 +135,27 @@ static double find_gaps(const PeriodMap *map, const Shot *shot, const double *st
     return longest_of(gaps, map->order);
 }
 
+static void refuse_unstable(Shot *shot, double stretch, Arena *arena) {
+    shot->is_done = shot->is_lost = true;
+    shot->orbit->failure = arena_printf(arena,
+                                        "no periodic state was found: the motion is too unstable, "
+                                        "as errors grow %.2g times in one run",
+                                        stretch);
+}
+
 static void give_up(const PeriodMap *map, Shot *shot, Arena *arena) {
+    if (shot->first_stretch * shot->orbit->rtol > 1) {
+        refuse_unstable(shot, shot->first_stretch, arena);
+        return;
+    }
     const double gap = find_gaps(map, shot, shot->start, shot->values, shot->step);
     int worst = 0;
     while (worst < map->order - 1 && !(map->periodic[worst] && fabs(shot->step[worst]) == gap))
         worst++;
     shot->is_done = true;
+    shot->is_lost = !(gap <= CLOSED * shot->orbit->rtol);
     shot->orbit->failure =
-        gap <= CLOSED * shot->orbit->rtol
+        !shot->is_lost
             ? arena_printf(arena,
                            "no single periodic state was found: around '%s' = %.6g (in SI) all "
                            "motions are as periodic. If a position is free or a quantity is "
@@ -155,8 +171,10 @@ static void give_up(const PeriodMap *map, Shot *shot, Arena *arena) {
 static void plan_step(const PeriodMap *map, Shot *shot, Arena *arena) {
     const double rtol = shot->orbit->rtol;
     const bool is_stuck = shot->dampings > MOST_DAMPINGS;
+    // A run that flies off has great sizes, beside which any correction looks negligible. So no
+    // stretch excuses a wide gap.
     const bool is_closed = find_gaps(map, shot, shot->start, shot->values, shot->step) <=
-                           CLOSED * rtol * (shot->matrix ? shot->stretch : 1);
+                           fmin(CLOSED * rtol * (shot->matrix ? shot->stretch : 1), LEFT_OPEN);
     if (shot->values[2 * map->order] == 0) {
         shot->orbit->failure = "the run ends where it begins, so it has no period for periodic()";
         shot->is_done = true;
@@ -168,6 +186,8 @@ static void plan_step(const PeriodMap *map, Shot *shot, Arena *arena) {
             is_closed && shot->length <= (shot->dampings > 0 ? LEFT_OPEN : NEGLIGIBLE * rtol);
     } else if (is_closed) {
         give_up(map, shot, arena);
+    } else if (shot->matrix && shot->length <= NEGLIGIBLE * rtol) {
+        refuse_unstable(shot, shot->stretch, arena);
     } else {
         shot->matrix = NULL;
         shot->share = 1;
@@ -210,7 +230,7 @@ static void judge_trial(const PeriodMap *map, Shot *shot, const double *point,
         shot->needs_slopes |= map->periodic[i] && size_of(map, shot, i) < shot->sizes[i] / 10;
 }
 
-void close_orbits(const PeriodMap *map, Orbit *orbits, int count, Arena *arena) {
+static const Shot *shoot(const PeriodMap *map, Orbit *orbits, int count, Arena *arena) {
     const BatchFunction *function = &map->function;
     Shot *shots = shoot_first(map, orbits, count, "periodic()", arena);
     double *points = ARENA_NEW(arena, double, count * function->inputs);
@@ -230,12 +250,66 @@ void close_orbits(const PeriodMap *map, Orbit *orbits, int count, Arena *arena) 
             k++;
         }
     }
+    return shots;
+}
+
+// Starts each periodic state where its run has ended, for as long as the runs can be solved.
+static void settle(const PeriodMap *map, double *points, int count, int periods, Arena *arena) {
+    const BatchFunction *function = &map->function;
+    double *values = ARENA_NEW(arena, double, count * function->outputs);
+    for (bool has_moved = true; has_moved && periods > 0; periods--) {
+        function->evaluate(function->context, points, count, values, NULL);
+        has_moved = false;
+        for (int i = 0; i < count; i++) {
+            const double *end = values + i * function->outputs;
+            double *start = points + (i + 1) * function->inputs - map->order;
+            if (!isfinite(longest_of(end, map->order))) continue;
+            has_moved = true;
+            for (int k = 0; k < map->order; k++)
+                start[k] = map->periodic[k] ? end[k] : start[k];
+        }
+    }
+}
+
+void close_orbits(const PeriodMap *map, Orbit *orbits, int count, Arena *arena) {
+    const int inputs = map->function.inputs;
+    const size_t bytes = (size_t)inputs * sizeof(double);
+    double *guesses = ARENA_NEW(arena, double, count *inputs);
+    Orbit **owners = ARENA_NEW(arena, Orbit *, count);
+    for (int i = 0; i < count; i++) {
+        owners[i] = &orbits[i];
+        memcpy(guesses + i * inputs, orbits[i].point, bytes);
+    }
+    const Shot *shots = shoot(map, orbits, count, arena);
+    for (size_t round = 0; round < sizeof SETTLING_PERIODS / sizeof *SETTLING_PERIODS; round++) {
+        int lost = 0;
+        for (int i = 0; i < count; i++) {
+            if (!shots[i].is_lost) continue;
+            memmove(guesses + lost * inputs, guesses + i * inputs, bytes);
+            owners[lost++] = owners[i];
+        }
+        count = lost;
+        if (count == 0) return;
+        settle(map, guesses, count, SETTLING_PERIODS[round], arena);
+        Orbit *retries = ARENA_NEW(arena, Orbit, count);
+        for (int i = 0; i < count; i++) {
+            retries[i] = *owners[i];
+            retries[i].point = arena_copy(arena, guesses + i * inputs, 1, bytes);
+            retries[i].failure = NULL;
+        }
+        shots = shoot(map, retries, count, arena);
+        for (int i = 0; i < count; i++) {
+            if (retries[i].failure) continue;
+            memcpy(owners[i]->point, retries[i].point, bytes);
+            owners[i]->failure = NULL;
+        }
+    }
 }
 
 static const char *list_multipliers(const PeriodMap *map, const Shot *shot, Arena *arena) {
     const int n = map->order;
     const DenseMatrix matrix = matrix_zero(arena, n, n);
-    double noise = 0;
+    const DenseMatrix noise = matrix_zero(arena, n, n);
     for (int i = 0; i < n * n; i++) {
         const Slope *slope = slope_at(map, shot, i / n, i % n);
         if (slope->verdict != SLOPE_FOUND) {
@@ -248,17 +322,10 @@ static const char *list_multipliers(const PeriodMap *map, const Shot *shot, Aren
         }
         const double weight = shot->sizes[i % n] / shot->sizes[i / n];
         matrix.entries[i] = weight * slope->value;
-        if (i / n == i % n) noise = fmax(noise, slope->noise);
+        noise.entries[i] = weight * slope->noise;
     }
-    const double complex *values = matrix_eigenvalues(arena, matrix);
-    if (!values) return "the Floquet multipliers could not be found";
-    double *moduli = shot->orbit->multipliers = ARENA_NEW(arena, double, n);
-    for (int i = 0; i < n; i++)
-        moduli[i] = -cabs(values[i]);
-    gsl_sort(moduli, 1, (size_t)n);
-    for (int i = 0; i < n; i++)
-        moduli[i] = -moduli[i] > noise ? -moduli[i] : 0;
-    return NULL;
+    shot->orbit->multipliers = resolved_multipliers(arena, matrix, noise);
+    return shot->orbit->multipliers ? NULL : "the Floquet multipliers could not be found";
 }
 
 void find_multipliers(const PeriodMap *map, Orbit *orbits, int count, Arena *arena) {

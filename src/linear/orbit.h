@@ -18,7 +18,7 @@ typedef struct Orbit {
     double *point;
     double rtol;
     const double *least_sizes; // by state: below this its tolerance is absolute
-    double *multipliers;       // their moduli, greatest first
+    double *multipliers;       // their moduli, greatest first; missing where not resolved
     const char *failure;       // an orbit that has one is passed over
 } Orbit;
 

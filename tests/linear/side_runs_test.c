@@ -37,6 +37,15 @@ Test(derivative, finds_its_step_at_any_scale) {
                                  "fast = abs(derivative(sin(w), w) - cos(w)) < 1e-6\n");
 }
 
+Test(derivative, nests_at_a_tiny_parameter) {
+    expect_quiet_pass(
+        STUDY("1") "[parameters]\np = 1\n[equations]\nx' = 1\n"
+                   "[sweep]\np = geomspace(1e-15, 1e-5, 41)\n[check]\n"
+                   "two = abs(derivative(derivative(final(x) + p^2, p), p) - 2) < 1e-3\n"
+                   "flat = derivative(derivative(max(p - 2e-5, 0)^2, p), p) == 0\n"
+                   "own = abs(1e-24*derivative(derivative(1e24*p^3, p), p)/p - 6) < 1e-3\n");
+}
+
 Test(derivative, carries_along_all_that_follows_the_parameter) {
     expect_quiet_pass(STUDY("2/w") "[parameters]\nk = 4\nw = sqrt(k)\nc = 0\n[inputs]\nu = 0\n"
                                    "[equations]\nx'' + k*x = u\n[initial]\nx = c + 1\n"
@@ -71,6 +80,17 @@ Test(floquet, of_a_linear_flow_and_across_impacts) {
                                  "both = is(floquet(1), exp(1)) and is(floquet(2), exp(-2))\n"
                                  "more = not exists(floquet(3))\n");
     expect_quiet_pass(STUDY("3") BALL "[check]\narea = is(floquet(1)*floquet(2), e^2)\n");
+}
+
+Test(floquet, is_right_or_missing_beside_a_huge_one) {
+    expect_quiet_pass(
+        STUDY("2*pi") "audit = 0\n[parameters]\na = 1\n[sweep]\na = 1:9\n"
+                      "[equations]\nx' = a*x + y\ny' = 0.1*y\n[check]\n"
+                      "z = if(exists(floquet(2)), is(floquet(2), exp(0.2*pi)), a > 4)\n");
+    expect_quiet_pass(STUDY(
+        "2*pi") "audit = 0\n[parameters]\na = 1\n[sweep]\na = 1, 2, 5, 9, 50\n"
+                "[equations]\nx'' = (a + 0.1*cos(t))*x\n[check]\n"
+                "area = if(exists(floquet(2)), abs(floquet(1)*floquet(2) - 1) < 0.01, a > 2)\n");
 }
 
 Test(floquet, counts_a_tick_at_both_ends_once) {
@@ -125,10 +145,26 @@ Test(periodic, sees_a_state_that_hardly_moves_in_a_period) {
                                     "T = abs(initial(T) - 350) < 0.01\n");
 }
 
+Test(periodic, closes_a_violently_unstable_orbit) {
+    expect_quiet_pass(STUDY("2*pi") "[equations]\nx'' = 20*x + sin(t)\n[initial]\nx = periodic(0)\n"
+                                    "x' = periodic(0)\n[check]\nv = is(initial(x'), -1/21)\n");
+}
+
+// Newton's method leads from the guess to below the floor.
+Test(periodic, finds_an_orbit_that_attracts_the_guess) {
+    expect_quiet_pass(
+        STUDY("10") "[parameters]\ne = 1\n[sweep]\ne = 0.8, 0.9, 0.95\n"
+                    "[equations]\nh'' = -10\n[initial]\nh = periodic(1)\nn = 0\n[events]\n"
+                    "kick = when h < 0 then h' = 1 - e*h', n = 1\n"
+                    "top = when h' < 0 and n > 0 then stop\n"
+                    "[check]\nh = is(initial(h), 1/(20*(1 - e)^2))\n");
+}
+
 Test(periodic, says_why_there_is_none) {
     const char *cases[][2] = {
         {"x' = 1", "'x' still goes from"},
         {"x' = 1/(1 + x^2)", "no single periodic state"},
+        {"x' = 50*x + sin(1 + 2*pi*t)", "too unstable"},
         {"x' = cos(2*pi*t)", "no single periodic state"},
         {"x' = 1\n[events]\nnow = when x > 0 then stop", "ends where it begins"},
     };

@@ -10,6 +10,7 @@
 // Differences lose some three digits, which the side runs' tolerances make up for.
 static const double TIGHTENING = 1e-3, LOOSEST_RTOL = 1e-9, TIGHTEST_RTOL = 1e-13;
 static const double MORE_STEPS = 20;
+static const double SAME_SLOPE = 30; // times the error that a slope shows
 enum { SLOPES_AT_ONCE = 128 };
 
 SolverSettings side_settings(const Study *study, const SolverSettings *own) {
@@ -37,6 +38,7 @@ struct SideRuns {
     Caller caller;
     const SideSolvers *solvers;
     const bool *needed;
+    bool *nests; // by derivative, and then by each that stands inside it
     BatchFunction map, widened;
     Evaluator *tolerances, *starts, *ranks, *origins;
     WaitingRun *runs;
@@ -68,6 +70,21 @@ static void open_map(SideRuns *side) {
     side->ranks = evaluator_new(study->model->graph, arena, ranks, count);
 }
 
+static void find_nesting(SideRuns *side, const Study *wide) {
+    const DerivativeQuery *queries = wide->variations.derivatives;
+    const int count = wide->variations.derivative_count;
+    side->nests = ARENA_NEW(&side->arena, bool, count *count);
+    bool *read = ARENA_NEW(&side->arena, bool, wide->result_count);
+    for (int i = 0; i < count; i++) {
+        memset(read, 0, (size_t)wide->result_count * sizeof *read);
+        mark_needed_results(wide, &queries[i].formula, 1, read);
+        for (int j = 0; j < i; j++) {
+            for (int k = 0; k <= j && read[queries[j].result]; k++)
+                side->nests[i * count + k] |= k == j || side->nests[j * count + k];
+        }
+    }
+}
+
 // Gives whether any derivative is needed.
 static bool open_widened(SideRuns *side) {
     Arena *arena = &side->arena;
@@ -76,9 +93,12 @@ static bool open_widened(SideRuns *side) {
     const int count = own->derivative_count;
     ExprId *formulas = ARENA_NEW(arena, ExprId, count);
     ExprId *origins = ARENA_NEW(arena, ExprId, count);
+    find_nesting(side, wide);
     bool any = false;
     for (int i = 0; i < count; i++) {
-        const bool wanted = is_needed(side, own->derivatives[i].result);
+        bool wanted = is_needed(side, own->derivatives[i].result);
+        for (int k = i + 1; k < count; k++)
+            wanted |= side->nests[k * count + i] && is_needed(side, own->derivatives[k].result);
         formulas[i] = wanted ? wide->variations.derivatives[i].formula : EXPR_NONE;
         origins[i] = own->derivatives[i].parameter;
         any |= wanted;
@@ -183,7 +203,58 @@ static void plan_derivatives(SideRuns *side, const WaitingRun *run, const Differ
             for (int k = 0; k < count; k++)
                 by_axis[axis][k] = NAN;
         }
-        by_axis[axis][i] = all->values[i];
+        if (is_needed(side, variations->derivatives[i].result)) by_axis[axis][i] = all->values[i];
+    }
+}
+
+// An inner derivative is given as 0 while it is below the noise of its measure. The short steps of
+// a tiny parameter then see only zeros, which look exact, or the edge of that zone.
+static bool may_be_hidden(const SideRuns *side, const Differencing *task, const double *values,
+                          int output) {
+    const Slope *slope = &task->slopes[output];
+    const bool is_blank = task->values[output] == 0 && slope->value == 0;
+    const bool is_clear =
+        slope->verdict == SLOPE_FOUND && slope->error <= sqrt(task->rtol) * fabs(slope->value);
+    if (task->scale >= 1 || !isfinite(task->values[output]) || (is_clear && !is_blank))
+        return false;
+    for (int k = 0; k < output; k++) {
+        if (side->nests[output * side->widened.outputs + k] && values[k] != 0) return true;
+    }
+    return false;
+}
+
+static bool supersedes(const Slope *longer, const Slope *first, double value) {
+    if (longer->verdict != SLOPE_FOUND) return false;
+    return (value == 0 && first->value == 0) ||
+           (longer->error + longer->noise < first->error &&
+            fabs(longer->value - first->value) <= SAME_SLOPE * first->error);
+}
+
+// Takes those slopes again, with the steps of a parameter that is 0.
+static void uncover_slopes(SideRuns *side, const Differencing *tasks, int task_count,
+                           const double *values, const Slope *slopes) {
+    Arena *arena = &side->caller.batch;
+    const int count = side->widened.outputs;
+    Differencing *longer = ARENA_NEW(arena, Differencing, task_count);
+    for (int t = 0; t < task_count; t++) {
+        const Differencing *task = &tasks[t];
+        double *wanted = ARENA_NEW(arena, double, count);
+        for (int i = 0; i < count; i++) {
+            const bool is_hidden = may_be_hidden(side, task, values + (task->slopes - slopes), i);
+            wanted[i] = is_hidden ? task->values[i] : (double)NAN;
+        }
+        longer[t] = *task;
+        longer[t].values = wanted;
+        longer[t].scale = 1;
+        longer[t].slopes = ARENA_NEW(arena, Slope, count);
+    }
+    find_slopes(&side->widened, longer, task_count);
+    for (int t = 0; t < task_count; t++) {
+        for (int i = 0; i < count; i++) {
+            const double value = longer[t].values[i];
+            if (isfinite(value) && supersedes(&longer[t].slopes[i], &tasks[t].slopes[i], value))
+                tasks[t].slopes[i] = longer[t].slopes[i];
+        }
     }
 }
 
@@ -233,10 +304,12 @@ static void differentiate(SideRuns *side) {
         if (!run->failure) plan_derivatives(side, run, &all, &tasks, &task_count);
     }
     find_slopes(function, tasks, task_count);
+    uncover_slopes(side, tasks, task_count, values, slopes);
     for (int i = 0; i < side->count * outputs; i++) {
         WaitingRun *run = &side->runs[i / outputs];
         const DerivativeQuery *query = &study->variations.derivatives[i % outputs];
-        if (!run->failure) take_derivative(side, query, values[i], &slopes[i], run);
+        if (!run->failure && is_needed(side, query->result))
+            take_derivative(side, query, values[i], &slopes[i], run);
     }
 }
 
