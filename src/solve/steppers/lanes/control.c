@@ -172,7 +172,8 @@ LANES_INLINE Mask stands_still_too_long(const Pool *pool, int v, Mask accepted) 
 }
 
 // Gives the lanes that can go no shorter.
-LANES_INLINE Mask resize_step(const Pool *pool, int v, Mask accepted, double log_safety) {
+LANES_INLINE Mask resize_step(const Pool *pool, int v, Mask accepted, Mask at_instant,
+                              double log_safety) {
     const Controller *controller = &pool->method->controller;
     Lanes *record = record_of(pool, v);
     const Lanes span = as_lanes(pool->step.span)[v];
@@ -188,8 +189,8 @@ LANES_INLINE Mask resize_step(const Pool *pool, int v, Mask accepted, double log
     change = lanes_higher(lanes_lower(change, most_growth), lanes_of(MOST_SHRINKING));
     const Lanes next = span * rough_exp2(change);
     // A step that an instant has cut short says little of how long the next may be.
-    const Mask cut_short = accepted & mask_of(pool->step.at_instant, v) & (Mask)(next > span) &
-                           (Mask)(next < record[RUN_STEP]);
+    const Mask cut_short =
+        accepted & at_instant & (Mask)(next > span) & (Mask)(next < record[RUN_STEP]);
     record[RUN_STEP] = lanes_choose(keeps | cut_short, record[RUN_STEP], next);
     record[RUN_LOG_ERROR] = lanes_choose(accepted, lanes_higher(error, lanes_of(LEAST_REMEMBERED)),
                                          record[RUN_LOG_ERROR]);
@@ -221,8 +222,8 @@ LANES_INLINE bool may_change_method(const Pool *pool) {
 // An explicit step near its limit of stability is strong evidence of stiffness. One at a fair
 // share of the limit is weak evidence, but is all that a tight tolerance point, unless the order
 // is as high as a series'.
-LANES_INLINE Mask turns_stiff(const Pool *pool, int v, Mask accepted) {
-    Lanes *record = record_of(pool, v);
+LANES_INLINE Lanes evidence_of_stiffness(const Pool *pool, int v) {
+    const Lanes *record = record_of(pool, v);
     const Lanes share = as_lanes(pool->step.stiffness)[v];
     const double fair = fmin(pool->stepper->fair_stiffness, NEAR_STABILITY);
     // Rounding can hide all evidence, but then the steps are hopelessly short.
@@ -232,10 +233,7 @@ LANES_INLINE Mask turns_stiff(const Pool *pool, int v, Mask accepted) {
                      record[RUN_STIFFNESS] * FADING);
     stiffness = lanes_choose((Mask)(share > NEAR_STABILITY * NEAR_STABILITY),
                              record[RUN_STIFFNESS] + 1.0, stiffness);
-    stiffness = lanes_choose(crawls(pool, v), stiffness, lanes_of(0));
-    accepted &= ~mask_of(pool->step.at_instant, v);
-    record[RUN_STIFFNESS] = lanes_choose(accepted, stiffness, record[RUN_STIFFNESS]);
-    return (Mask)(record[RUN_STIFFNESS] > record[RUN_STIFFNESS_LIMIT]);
+    return lanes_choose(crawls(pool, v), stiffness, lanes_of(0));
 }
 
 LANES_INLINE Mask turns_soft(const Pool *pool, int v, Mask accepted) {
@@ -248,19 +246,23 @@ LANES_INLINE Mask turns_soft(const Pool *pool, int v, Mask accepted) {
     return (Mask)(record[RUN_STIFFNESS] > record[RUN_STIFFNESS_LIMIT]);
 }
 
-LANES_INLINE Mask turns_brief(const Pool *pool, int v, Mask accepted) {
+LANES_INLINE Mask turns_brief(const Pool *pool, int v, Mask cut) {
     Lanes *record = record_of(pool, v);
-    const Mask brief = accepted & mask_of(pool->step.at_instant, v) &
-                       (Mask)(as_lanes(pool->step.span)[v] <= BRIEF * record[RUN_STEP]);
+    const Mask brief = cut & (Mask)(as_lanes(pool->step.span)[v] <= BRIEF * record[RUN_STEP]);
     record[RUN_BREVITY] = (Lanes)(brief & (Mask)(record[RUN_BREVITY] + 1.0));
     return (Mask)(record[RUN_BREVITY] >= record[RUN_BREVITY_LIMIT]);
 }
 
-LANES_INLINE Mask wants_another_method(const Pool *pool, int v, Mask accepted) {
-    if (pool->role == METHOD_SHORT) return ~mask_of(pool->step.at_instant, v);
+LANES_INLINE Mask wants_another_method(const Pool *pool, int v, Mask accepted, Mask at_instant,
+                                       bool any_crawls) {
+    if (pool->role == METHOD_SHORT) return ~at_instant;
     if (pool->role == METHOD_STIFF) return turns_soft(pool, v, accepted);
-    const Mask stiff = turns_stiff(pool, v, accepted);
-    return pool->system->methods[METHOD_SHORT] ? stiff | turns_brief(pool, v, accepted) : stiff;
+    Lanes *record = record_of(pool, v);
+    const Lanes evidence = any_crawls ? evidence_of_stiffness(pool, v) : lanes_of(0);
+    record[RUN_STIFFNESS] = lanes_choose(accepted & ~at_instant, evidence, record[RUN_STIFFNESS]);
+    const Mask stiff = (Mask)(record[RUN_STIFFNESS] > record[RUN_STIFFNESS_LIMIT]);
+    return pool->system->methods[METHOD_SHORT] ? stiff | turns_brief(pool, v, accepted & at_instant)
+                                               : stiff;
 }
 
 // Of a stepper that is all or nothing, whose lanes nearly always go on to their next instant.
@@ -287,15 +289,13 @@ static void judge_whole_steps(Pool *pool) {
     step->leaving = step->accepted & ~step->at_instant;
 }
 
-void judge_step(Pool *pool) {
+// `any_instant` is a constant at each call.
+LANES_INLINE void judge_sized_steps(Pool *pool, const bool any_instant) {
     const System *system = pool->system;
     const bool fixed = pool->method->fixed_step;
-    if (pool->stepper->all_or_nothing) {
-        judge_whole_steps(pool);
-        return;
-    }
     const double log_safety = rough_log2(lanes_of(pool->method->controller.safety))[0];
-    if (may_change_method(pool)) pool->stepper->estimate_stiffness(pool);
+    const bool any_crawls = may_change_method(pool);
+    if (any_crawls) pool->stepper->estimate_stiffness(pool);
     LaneSet accepted = 0;
     LaneSet stuck = 0;
     LaneSet finished = 0;
@@ -306,19 +306,30 @@ void judge_step(Pool *pool) {
         const Lanes end = as_lanes(pool->step.end)[v];
         const Mask good = (Mask)(as_lanes(pool->step.error)[v] <= 1.0);
         record[RUN_STEPS] += 1.0;
-        const Mask hopeless = fixed ? ~good : resize_step(pool, v, good, log_safety);
+        const Mask at_instant = any_instant ? mask_of(pool->step.at_instant, v) : (Mask){0};
+        const Mask hopeless = fixed ? ~good : resize_step(pool, v, good, at_instant, log_safety);
         accepted |= set_of(good, v);
         stuck |= set_of(hopeless, v) | set_of((Mask)(record[RUN_STEPS] >= system->max_steps), v);
         finished |= set_of((Mask)(end >= record[RUN_STOP]), v);
         due |= set_of((Mask)(end >= record[RUN_NEXT_MOMENT]), v);
         if (system->methods[METHOD_STIFF])
-            leaving |= set_of(wants_another_method(pool, v, good), v);
+            leaving |= set_of(wants_another_method(pool, v, good, at_instant, any_crawls), v);
     }
     pool->step.accepted = accepted & pool->batch.active;
     pool->step.stuck = (stuck | pool->step.abandoned) & pool->batch.active;
     pool->step.finished = finished & pool->step.accepted;
     pool->step.due = due & pool->step.accepted;
     pool->step.leaving = leaving & pool->step.accepted;
+}
+
+void judge_step(Pool *pool) {
+    if (pool->stepper->all_or_nothing) {
+        judge_whole_steps(pool);
+    } else if (pool->step.at_instant) {
+        judge_sized_steps(pool, true);
+    } else {
+        judge_sized_steps(pool, false);
+    }
 }
 
 void advance_lanes(Pool *pool) {
