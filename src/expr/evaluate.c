@@ -150,10 +150,7 @@ static void run_routine(const NodeStep *step, const double *values) {
 static double general_value(const NodeStep *step, const double *values, const Leaves *leaves) {
     const double a = values[step->operand[0]];
     switch (step->op) {
-    case OP_PARAMETER: return leaves->parameter[step->index];
-    case OP_RESULT: return leaves->result[step->index];
     case OP_TIME: return leaves->time;
-    case OP_STATE: return leaves->state[step->index];
     case OP_RATE: return leaves->rate[step->index];
     case OP_INPUT: return leaves->input[step->index];
     case OP_INTEGRAL: return leaves->integral[step->index];
@@ -166,12 +163,15 @@ static double general_value(const NodeStep *step, const double *values, const Le
     }
 }
 
-// Most steps are arithmetic on numbers, and are spared a call.
+// Most steps are common leaves or arithmetic on numbers, and are spared a call.
 static inline double step_value(const NodeStep *step, const double *values, const Leaves *leaves) {
     const double a = values[step->operand[0]];
     const double b = values[step->operand[1]];
     double value = NAN;
     switch (step->op) {
+    case OP_PARAMETER: return leaves->parameter[step->index];
+    case OP_RESULT: return leaves->result[step->index];
+    case OP_STATE: return leaves->state[step->index];
     case OP_NEG: value = -a; break;
     case OP_ADD: value = a + b; break;
     case OP_SUB: value = a - b; break;

@@ -233,6 +233,10 @@ static void note_what_held(const Lane *lane) {
 
 LaneSet first_instant(Pool *pool, LaneSet lanes) {
     const Lane lane = pool_lane(pool, lowest_lane(lanes));
+    const System *system = pool->system;
+    if (!pool->needs.conditions && system->algebraic.count == 0 &&
+        system->event_count + system->switch_count + system->contact_count == 0)
+        return begin_events(&lane) && begin_observing(&lane) ? 0 : lanes;
     begin_instant(pool, lanes, false);
     if (!begin_events(&lane) || !settle(pool, lanes) || !begin_observing(&lane)) return lanes;
     begin_instant(pool, lanes, false);
