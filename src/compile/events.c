@@ -40,18 +40,27 @@ static ExprId build_rule(SystemBuilder *builder, EventRule *rule, const Event *e
     return condition;
 }
 
-static bool uses_searched_mode(const SystemBuilder *builder, const ExprId *signals, int count) {
+// In one pass, since each of a chain of switches reads all before it. `signals` are by switch.
+static void mark_nested_switches(SystemBuilder *builder, const ExprId *signals) {
+    System *system = &builder->system;
     Arena arena = {0};
-    const ExprList nodes = expr_reachable(builder->graph, &arena, signals, count, USES_MODE);
-    bool uses = false;
+    const ExprList nodes =
+        expr_reachable(builder->graph, &arena, signals, system->switch_count, USES_MODE);
+    bool *searched = ARENA_NEW(&arena, bool, nodes.count + 1) + 1;
     for (int i = 0; i < nodes.count; i++) {
         const Node *node = &builder->graph->nodes[nodes.ids[i]];
         const int index = node->index - builder->guards.first_mode;
-        uses = uses || (node->op == OP_MODE && index >= 0 &&
-                        builder->guards.items[index].own.role == ROLE_JUMP);
+        searched[i] =
+            node->op == OP_MODE && index >= 0 && builder->guards.items[index].own.role == ROLE_JUMP;
+        for (int k = 0; k < 3; k++) {
+            searched[i] |= searched[expr_position(nodes, node->operand[k])];
+        }
+    }
+    for (int i = 0; i < system->switch_count; i++) {
+        builder->guards.items[i].own.is_nested = searched[expr_position(nodes, signals[i])];
+        system->has_nested_switches |= builder->guards.items[i].own.is_nested;
     }
     arena_free(&arena);
-    return uses;
 }
 
 // An equation that has one rate, or one algebraic unknown, is divided by that one's coefficient.
@@ -125,10 +134,7 @@ void build_event_rules(SystemBuilder *builder, const ExprId *residuals) {
         const Discontinuity *own = &builder->guards.items[i];
         rates[i] = own->own.role <= ROLE_TIMED ? own->signal : EXPR_ZERO;
     }
-    for (int i = 0; i < system->switch_count; i++) {
-        builder->guards.items[i].own.is_nested = uses_searched_mode(builder, &rates[i], 1);
-        system->has_nested_switches |= builder->guards.items[i].own.is_nested;
-    }
+    mark_nested_switches(builder, rates);
     differentiate_along(builder->graph, rates, system->switch_count,
                         system->algebraic.count > 0 ? builder->plain_rates : builder->rates);
     for (int i = 0; i < system->switch_count; i++) {
