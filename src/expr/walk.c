@@ -199,6 +199,18 @@ void expr_substitute(Graph *graph, ExprId *roots, int count, Op leaf, const Expr
     expr_rewrite(graph, roots, count, 1U << leaf, substitute_leaf, &substitution);
 }
 
+bool expr_reads_any(const Graph *graph, ExprId formula, Op leaf, const bool *marked) {
+    Arena arena = {0};
+    const ExprList nodes = expr_reachable(graph, &arena, &formula, 1, 1U << leaf);
+    bool reads = false;
+    for (int i = 0; i < nodes.count && !reads; i++) {
+        const Node *node = &graph->nodes[nodes.ids[i]];
+        reads = node->op == leaf && marked[node->index];
+    }
+    arena_free(&arena);
+    return reads;
+}
+
 void expr_fix_row(Graph *graph, ExprId *body, ExprId row) {
     Substitution substitution = {OP_ROW, &row};
     expr_rewrite(graph, body, 1, USES_ROW, substitute_leaf, &substitution);

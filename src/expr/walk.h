@@ -24,6 +24,9 @@ ExprList expr_reachable(const Graph *graph, Arena *arena, const ExprId *roots, i
 // Where `id` stands in a list from expr_reachable, or -1.
 int expr_position(ExprList list, ExprId id);
 
+// Whether the formula has a leaf of kind `leaf` whose index is marked.
+bool expr_reads_any(const Graph *graph, ExprId formula, Op leaf, const bool *marked);
+
 // Gives the node to stand for `original`. `rebuilt` is `original` on its rewritten operands.
 typedef ExprId (*Rewrite)(Graph *graph, ExprId original, ExprId rebuilt, void *context);
 

@@ -36,16 +36,8 @@ void linearization_differentiate(Linearization *plan, const Model *model, Arena 
 }
 
 static bool reads_any(const Model *model, ExprId formula, const bool *states) {
-    if (expr_uses(model->graph, formula) & USES_RATE) return true;
-    Arena scratch = {0};
-    const ExprList nodes = expr_reachable(model->graph, &scratch, &formula, 1, USES_STATE);
-    bool reads = false;
-    for (int i = 0; i < nodes.count; i++) {
-        const Node *node = &model->graph->nodes[nodes.ids[i]];
-        reads |= node->op == OP_STATE && states[node->index];
-    }
-    arena_free(&scratch);
-    return reads;
+    return (expr_uses(model->graph, formula) & USES_RATE) ||
+           expr_reads_any(model->graph, formula, OP_STATE, states);
 }
 
 // As a quantiser or a relay does, whose loop the sampled system then lacks.

@@ -12,6 +12,7 @@ static const double CONVERGED = 0.1;
 static const double TIGHTEST_RTOL = 1e-13;
 // An initial value that was typed may be so far from the consistent one.
 static const double GIVEN_RTOL = 1e-6;
+// Of a state that has been solved for.
 static const double FEW_ROUNDINGS = 16 * DBL_EPSILON;
 
 typedef struct Newton {
@@ -106,13 +107,12 @@ bool satisfy_constraints(const Lane *lane, bool polish) {
 
 void keep_modes_within_rounding(const Lane *lane) {
     const System *system = lane->pool->system;
+    const Point point = lane_point(lane);
     for (const Switch *own = system->switches; own < system->switches + system->switch_count;
          own++) {
         if (own->role != ROLE_JUMP || own->kind != SWITCH_SIGN || !own->in_equations) continue;
-        const Point point = lane_point(lane);
         const double signal = lane_value(lane, &own->channel.formula, &point);
-        const Bounds bounds = lane_bounds(lane, own->bounds);
-        if (bounds_hold(bounds, signal)) continue;
+        if (bounds_hold(lane_bounds(lane, own->bounds), signal)) continue;
         double rounding = 0;
         for (int k = 0; k < system->algebraic.count; k++) {
             double *state = &lane->pool->scratch->states[system->algebraic.states[k]];
@@ -121,9 +121,7 @@ void keep_modes_within_rounding(const Lane *lane) {
             rounding += fabs(lane_value(lane, &own->channel.formula, &point) - signal);
             *state = kept;
         }
-        if (fabs(signal) < rounding)
-            lane_set_bounds(lane, own->bounds,
-                            (Bounds){fmin(bounds.lower, -rounding), fmax(bounds.upper, rounding)});
+        if (fabs(signal) < rounding) lane_loosen_bounds(lane, own->bounds, rounding);
     }
 }
 

@@ -4,18 +4,6 @@
 
 #include <math.h>
 
-static bool reads_any(const Graph *graph, ExprId formula, Op op, const bool *marked) {
-    Arena arena = {0};
-    const ExprList nodes = expr_reachable(graph, &arena, &formula, 1, USES_RESULT | USES_STATE);
-    bool reads = false;
-    for (int i = 0; i < nodes.count; i++) {
-        const Node *node = &graph->nodes[nodes.ids[i]];
-        reads |= node->op == op && marked[node->index];
-    }
-    arena_free(&arena);
-    return reads;
-}
-
 // By result: whether it counts the impulses in a window.
 static bool *find_counts(const Study *study, Arena *arena) {
     const Model *model = study->model;
@@ -26,7 +14,7 @@ static bool *find_counts(const Study *study, Arena *arena) {
     }
     bool *results = ARENA_NEW(arena, bool, study->result_count);
     for (const Reducer *r = study->reducers; r < study->reducers + study->reducer_count; r++) {
-        results[r->result] = reads_any(model->graph, r->signal, OP_STATE, is_count);
+        results[r->result] = expr_reads_any(model->graph, r->signal, OP_STATE, is_count);
     }
     return results;
 }
@@ -47,7 +35,7 @@ void warn_of_impulses(Verifier *verifier) {
     const bool *counts = find_counts(study, verifier->arena);
     for (int m = 0; m < study->measure_count; m++) {
         if (statistics->measures[m].count + statistics->errors.count < statistics->runs &&
-            reads_any(graph, study->measures[m].value, OP_RESULT, counts)) {
+            expr_reads_any(graph, study->measures[m].value, OP_RESULT, counts)) {
             warn(verifier, "measure", study->measures[m].name);
             return;
         }
@@ -55,7 +43,7 @@ void warn_of_impulses(Verifier *verifier) {
     for (int c = 0; c < study->check_count; c++) {
         const CheckStatistics *seen = &statistics->checks[c];
         if (seen->failed.count > 0 && (isnan(seen->worst.value) || isnan(seen->worst.reference)) &&
-            reads_any(graph, study->checks[c].condition, OP_RESULT, counts)) {
+            expr_reads_any(graph, study->checks[c].condition, OP_RESULT, counts)) {
             warn(verifier, "check", study->checks[c].name);
             return;
         }

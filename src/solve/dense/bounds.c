@@ -11,6 +11,11 @@ void lane_set_bounds(const Lane *lane, int slots, Bounds bounds) {
     *lane_slot(lane, slots + BOUND_UPPER) = bounds.upper;
 }
 
+void lane_loosen_bounds(const Lane *lane, int slots, double band) {
+    const Bounds bounds = lane_bounds(lane, slots);
+    lane_set_bounds(lane, slots, (Bounds){fmin(bounds.lower, -band), fmax(bounds.upper, band)});
+}
+
 static double guard_cell(const Lane *lane, const Switch *guard, int row) {
     if (row < 0 || row >= guard->cell_count) return row < 0 ? -INFINITY : INFINITY;
     return guard->numbers ? guard->numbers[row] : *lane_slot(lane, guard->cells + row);

@@ -7,6 +7,8 @@
 
 Bounds lane_bounds(const Lane *lane, int slots);
 void lane_set_bounds(const Lane *lane, int slots, Bounds bounds);
+// A sign switch then keeps its mode until its signal is this far on the other side.
+void lane_loosen_bounds(const Lane *lane, int slots, double band);
 // The mode that a guard has at this value of its signal, and the bounds within which it stays.
 double guard_mode(const Lane *lane, const Switch *guard, double value, Bounds *bounds);
 

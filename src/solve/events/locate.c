@@ -115,13 +115,6 @@ static bool may_be_ripple(const Lane *lane, int index, Bounds bounds, Crossing c
            !follows_the_equations(lane, index, crossing.outside);
 }
 
-// A sign switch then keeps its mode until its signal is this far on the other side.
-static void loosen_bounds(const Lane *lane, const Switch *own, double band) {
-    const Bounds bounds = lane_bounds(lane, own->bounds);
-    lane_set_bounds(lane, own->bounds,
-                    (Bounds){fmin(bounds.lower, -band), fmax(bounds.upper, band)});
-}
-
 static void tighten_bounds(const Lane *lane, const Switch *own) {
     const Bounds bounds = lane_bounds(lane, own->bounds);
     const double level = isinf(bounds.lower) ? bounds.upper : bounds.lower;
@@ -187,7 +180,7 @@ static bool is_only_noise(const Lane *lane, int index) {
     // A signal that has just crossed may be carried back by its rounding.
     const bool on_its_way =
         first > 0 && first < band && lane->run->history.last_switch == index && !own->continuous;
-    if (farthest < band || on_its_way) loosen_bounds(lane, own, band);
+    if (farthest < band || on_its_way) lane_loosen_bounds(lane, own->bounds, band);
     return farthest < band;
 }
 
@@ -372,8 +365,11 @@ bool slide_onto_event(const Lane *lane) {
          power++) {
         met = meets_an_event(lane);
     }
-    if (met) *lane_slot(lane, RUN_STEP) = 0;
-    if (!met) slide(lane, &from, scratch->values, 0);
+    if (met) {
+        *lane_slot(lane, RUN_STEP) = 0;
+    } else {
+        slide(lane, &from, scratch->values, 0);
+    }
     arena_free(&arena);
     return met;
 }

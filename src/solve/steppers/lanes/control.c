@@ -220,7 +220,7 @@ LANES_INLINE bool may_change_method(const Pool *pool) {
 }
 
 // An explicit step near its limit of stability is strong evidence of stiffness. One at a fair
-// share of the limit is weak evidence, but is all that a tight tolerance point, unless the order
+// share of the limit is weak evidence, but is all that a tight tolerance leaves, unless the order
 // is as high as a series'.
 LANES_INLINE Lanes evidence_of_stiffness(const Pool *pool, int v) {
     const Lanes *record = record_of(pool, v);
