@@ -155,7 +155,7 @@ static _Noreturn void be_keeper(WorkerLine *line) {
     sigaddset(&ending, SIGCHLD);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP}, NULL);
     sigprocmask(SIG_BLOCK, &ending, NULL);
-    const pid_t worker = line->mailbox == MAP_FAILED ? -1 : fork();
+    const pid_t worker = line->mailbox == MAP_FAILED ? -1 : helper_copy();
     if (worker == 0) be_worker(line);
     if (worker < 0) _exit(1);
     struct pollfd watched[] = {{line->socket, POLLRDHUP, 0}, {signalfd(-1, &ending, 0), POLLIN, 0}};
@@ -164,6 +164,7 @@ static _Noreturn void be_keeper(WorkerLine *line) {
     kill(-worker, SIGKILL);
     kill(worker, SIGKILL);
     waitpid(worker, &line->mailbox->ending, 0);
+    helper_unregister(worker);
     shutdown(line->socket, SHUT_RDWR);
     _exit(0);
 }
@@ -178,7 +179,7 @@ static _Noreturn void be_nursery(const Nursery *nursery, int socket) {
         if (got <= 0 || header->cmsg_len != CMSG_LEN(2 * sizeof(int))) break;
         int files[2];
         memcpy(files, CMSG_DATA(header), sizeof files);
-        if (fork() == 0) {
+        if (helper_copy() == 0) {
             close(socket);
             be_keeper(&(WorkerLine){.nursery = nursery, .socket = files[0], .memory = files[1]});
         }

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -19,8 +20,22 @@ static void close_all_but(int kept) {
     if (folder) closedir(folder);
 }
 
+// The OpenMP of LLVM and Intel, ours or an FMU's, registers each process and forked child in a file
+// that only an ordinary exit removes. One left empty crashes the next process with that number.
+void helper_unregister(pid_t helper) {
+    char file[80];
+    snprintf(file, sizeof file, "/dev/shm/__KMP_REGISTERED_LIB_%d_%u", helper, getuid());
+    unlink(file);
+}
+
+pid_t helper_copy(void) {
+    const pid_t copy = fork();
+    if (copy == 0) helper_unregister(getpid());
+    return copy;
+}
+
 pid_t helper_fork(const char *name, int kept) {
-    const pid_t helper = fork();
+    const pid_t helper = helper_copy();
     if (helper != 0) return helper;
     setsid();
     prctl(PR_SET_NAME, name);

@@ -8,6 +8,10 @@
 // session of its own and ignores requests to stop: it ends when its parent lets go of `kept`.
 // Gives what fork does.
 pid_t helper_fork(const char *name, int kept);
+// Forks a process that will end by `_exit` or by a signal.
+pid_t helper_copy(void);
+// Removes what a process that has ended so leaves of itself in shared memory.
+void helper_unregister(pid_t helper);
 void helper_await(pid_t helper);
 
 #endif

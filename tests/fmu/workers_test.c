@@ -5,6 +5,7 @@
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -17,19 +18,25 @@ static const char *own_temporary_folder(void) {
     return test_printf("TMPDIR=%s", scratch_path("t m%p"));
 }
 
-// The other processes that work in the folder above the temporary one.
-static int count_processes(const char *setting) {
+enum { MOST_PROCESSES = 100 };
+
+// The other processes that work in the folder above the temporary one. Gives their number.
+static int find_processes(const char *setting, pid_t found[static MOST_PROCESSES]) {
     glob_t files;
     cr_assert_eq(glob("/proc/[0-9]*/cwd", GLOB_NOSORT, NULL, &files), 0);
     int count = 0;
-    for (size_t i = 0; i < files.gl_pathc; i++) {
+    for (size_t i = 0; i < files.gl_pathc && count < MOST_PROCESSES; i++) {
         char folder[1000] = "";
+        found[count] = (pid_t)strtol(files.gl_pathv[i] + strlen("/proc/"), NULL, 10);
         count += readlink(files.gl_pathv[i], folder, sizeof folder - 1) > 0 && folder[1] &&
-                 strstr(setting, test_printf("=%s/t m", folder)) &&
-                 strcmp(files.gl_pathv[i], test_printf("/proc/%d/cwd", getpid())) != 0;
+                 strstr(setting, test_printf("=%s/t m", folder)) && found[count] != getpid();
     }
     globfree(&files);
     return count;
+}
+
+static int count_processes(const char *setting) {
+    return find_processes(setting, (pid_t[MOST_PROCESSES]){0});
 }
 
 static void await_processes(const char *setting, int least, int most) {
@@ -118,9 +125,17 @@ static void stop_a_hanging_study(int signal_number) {
     const Process study =
         process_start(COMMAND(temporary, sweep_binary(), "study.ini", "--allow-fmu", "-j", "2"));
     await_processes(temporary, PROCESSES, PROCESSES);
+    pid_t processes[MOST_PROCESSES];
+    const int count = find_processes(temporary, processes);
     kill(study.id, signal_number);
     ASSERT_STATUS(process_wait(study), 128 + signal_number);
     expect_nothing_left(temporary);
+    // Only a build by clang has these files, which LLVM's OpenMP makes.
+    for (int i = 0; i < count; i++) {
+        const char *file =
+            test_printf("/dev/shm/__KMP_REGISTERED_LIB_%d_%u", processes[i], getuid());
+        cr_expect(processes[i] == study.id || access(file, F_OK) != 0, "%s is left", file);
+    }
 }
 
 Test(workers, and_files_go_when_the_study_is_killed) {

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 // What the parameter `fault` makes it do, halfway through the first second.
@@ -127,7 +128,9 @@ static int misbehave(Plant *plant) {
     if (fault == SPOILS_LATER_RUNS) plant->values[K] -= spoiled = 1;
     if (fault == CRASHES_LATER_RUNS) setenv("PLANT_IS_DOOMED", "1", 1);
     if (fault == USES_OPENMP) count_threads(plant);
-    if (fault == HANGS || (fault == STARTS_A_PROCESS && fork() == 0)) {
+    // Not by fork, whose handlers would be killed while they make a file (see workers/process.c).
+    if (fault == HANGS ||
+        (fault == STARTS_A_PROCESS && syscall(SYS_clone, SIGCHLD, NULL, NULL, NULL, NULL) == 0)) {
         for (;;) {
             pause();
         }
