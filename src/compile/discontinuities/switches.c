@@ -107,9 +107,16 @@ static ExprId to_rest(Graph *graph, ExprId original, ExprId id, void *context) {
     return graph->nodes[original].op == OP_STATE ? EXPR_ZERO : id;
 }
 
-static bool is_zero_at_rest(Graph *graph, ExprId signal) {
-    expr_rewrite(graph, &signal, 1, USES_STATE, to_rest, NULL);
-    return signal == EXPR_ZERO;
+// All in one pass, since nested switches share most of their signals.
+static void mark_zero_at_rest(Graph *graph, Arena *arena, Discontinuity *items, int count) {
+    ExprId *signals = ARENA_NEW(arena, ExprId, count);
+    for (int i = 0; i < count; i++) {
+        signals[i] = items[i].signal;
+    }
+    expr_rewrite(graph, signals, count, USES_STATE, to_rest, NULL);
+    for (int i = 0; i < count; i++) {
+        items[i].own.zero_at_rest = signals[i] == EXPR_ZERO;
+    }
 }
 
 // Gives the node to stand for `id`.
@@ -127,7 +134,6 @@ static ExprId lock_switch(const Locker *locker, Graph *graph, ExprId original, E
     wanted.own.continuous = is_kink(node.op);
     wanted.own.bounds_a_loop = node.op == OP_FIND && place < 0;
     wanted.own.in_equations = locker->how == LOCK_EQUATIONS;
-    wanted.own.zero_at_rest = !follows_the_clock(&node) && is_zero_at_rest(graph, wanted.signal);
     const int index = switches_index(locker->switches, wanted, locker->how != LOCK_KNOWN);
     if (index < 0) return id;
     if (locker->how != LOCK_KNOWN)
@@ -206,6 +212,9 @@ void switches_lock(Switches *switches, Graph *graph, ExprId *roots, int count, L
     locker.under_roots = find_under_roots(graph, &arena, locker.values);
     if (how == LOCK_EQUATIONS)
         locker.signed_roots = find_signed_roots(graph, &arena, roots, count, locker.values);
+    const int known = switches->count;
     expr_rewrite(graph, roots, count, USES_TIME | USES_STATE, lock_node, &locker);
+    if (switches->count > known)
+        mark_zero_at_rest(graph, &arena, switches->items + known, switches->count - known);
     arena_free(&arena);
 }
