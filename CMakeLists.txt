@@ -41,6 +41,7 @@ if(SWEEP_SANITIZE OR SWEEP_FUZZ)
   add_compile_options(-O0 -g1 -fsanitize=address,undefined -fno-sanitize=pointer-overflow
                       -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
+  add_compile_definitions(SWEEP_SANITIZED)
 endif()
 if(SWEEP_FUZZ)
   add_compile_options(-O1 -fsanitize=fuzzer-no-link)

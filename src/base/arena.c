@@ -7,6 +7,16 @@
 #include <string.h>
 #include <sys/mman.h>
 
+// AddressSanitizer sees an overrun only if it is told where each piece of a block ends.
+#ifdef SWEEP_SANITIZED
+#include <sanitizer/asan_interface.h>
+enum { GAP_BYTES = 16 };
+#else
+#define ASAN_POISON_MEMORY_REGION(start, bytes) (void)0
+#define ASAN_UNPOISON_MEMORY_REGION(start, bytes) (void)0
+enum { GAP_BYTES = 0 };
+#endif
+
 // Many arenas serve one small job, and must not clear a large block for it.
 enum { FIRST_BLOCK_BYTES = 2048, BLOCK_BYTES = 64 * 1024, HUGE_PAGE = 2 << 20 };
 enum { VECTOR_ALIGNMENT = 64, SMALL_ALIGNMENT = 16, FIRST_CAPACITY = 4 };
@@ -31,7 +41,8 @@ static size_t checked_bytes(size_t count, size_t size) {
 static void *take_from(ArenaBlock *block, size_t bytes, size_t alignment) {
     const size_t start = block->used + (-((uintptr_t)block + block->used) & (alignment - 1));
     if (start + bytes > block->size) return NULL;
-    block->used = start + bytes;
+    block->used = start + bytes + GAP_BYTES;
+    ASAN_UNPOISON_MEMORY_REGION((char *)block + start, bytes);
     return (char *)block + start;
 }
 
@@ -64,6 +75,7 @@ void *arena_alloc(Arena *arena, size_t count, size_t size) {
     *block =
         (ArenaBlock){.next = *link, .used = sizeof(ArenaBlock), .size = total, .filled = filled};
     *link = block;
+    ASAN_POISON_MEMORY_REGION(block + 1, total - sizeof *block);
     memory = take_from(block, bytes, alignment);
     if (!memory) out_of_memory();
     return memory;

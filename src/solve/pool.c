@@ -16,6 +16,7 @@ static int larger(int a, int b) {
 
 static int most_values(const System *system) {
     int most = system->event_count + system->requirement_count + system->place_count + 1;
+    most = larger(most, system->timed_count + 1);
     most = larger(most, CONTACT_VALUES * system->contact_count);
     for (int i = 0; i < system->event_count; i++) {
         most = larger(most, system->events[i].action_count);
