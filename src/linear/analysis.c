@@ -145,13 +145,11 @@ static double ask_channel(LinearAnalysis *analysis, const LinearQuery *query, do
     const Dynamics *dynamics = &analysis->dynamics;
     const int input = query->column - analysis->space->point.model->state_count;
     ChannelWork *channel = &analysis->channels[query->output * dynamics->d.columns + input];
-    if (!channel->transfer)
-        channel->transfer = transfer_new(&analysis->found, dynamics, query->output, input);
     if (!channel->transfer) {
-        analysis->failure = "the frequency response could not be found: its output may have no "
-                            "finite slope at the operating point";
-        return NAN;
+        analysis->failure =
+            transfer_find(&analysis->found, dynamics, query->output, input, &channel->transfer);
     }
+    if (!channel->transfer) return NAN;
     if (query->kind == QUERY_GAIN || query->kind == QUERY_PHASE)
         return at_frequency(channel->transfer, query->kind, w);
     if (!channel->response) channel->response = response_new(&analysis->found, channel->transfer);

@@ -66,15 +66,9 @@ const Response *response_new(Arena *arena, const Transfer *transfer) {
     Response *response = ARENA_NEW(arena, Response, 1);
     response->transfer = transfer;
     if (transfer->is_zero) return response;
-    const double highest = transfer_highest_frequency(transfer);
-    double slowest = isfinite(highest) || transfer->root_count > 0 ? highest : 1;
-    double fastest = transfer->root_count > 0 ? 0 : 1;
-    for (int i = 0; i < transfer->root_count; i++) {
-        slowest = fmin(slowest, cabs(transfer->roots[i].place));
-        fastest = fmax(fastest, cabs(transfer->roots[i].place));
-    }
-    const double last = isfinite(highest) ? highest : fastest * BEYOND_ROOTS;
-    double w = slowest / BEYOND_ROOTS;
+    const FrequencyRange range = transfer_range(transfer, BEYOND_ROOTS);
+    const double last = range.high;
+    double w = range.low;
     add_point(arena, response, w / FAR_OUT);
     add_point(arena, response, w);
     double complex slopes[2] = {transfer_slope(transfer, w)};
@@ -86,7 +80,7 @@ const Response *response_new(Arena *arena, const Transfer *transfer) {
         add_point(arena, response, w = next);
         slopes[0] = slopes[1];
     }
-    if (!isfinite(highest)) add_point(arena, response, w * FAR_OUT);
+    if (transfer->period == 0) add_point(arena, response, w * FAR_OUT);
     return response;
 }
 

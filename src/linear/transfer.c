@@ -1,10 +1,11 @@
-// The system is held as one matrix, [d c; b A]. Its Hessenberg form has b along the first state,
-// and shows which states the input cannot move, how many integrations lie between input and
-// output, and a matrix whose eigenvalues are the zeros.
+// The system is held as one matrix, [d c; b A]. Its poles and zeros show where its features lie,
+// and carry the phase. Values come from the matrix itself, which the roots must agree with.
 #include "linear/transfer.h"
 
 #include "linear/eigenvalues.h"
-#include "linear/rest.h"
+#include "linear/hessenberg.h"
+#include "linear/resolvent.h"
+#include "linear/zeros.h"
 
 #include <float.h>
 #include <math.h>
@@ -12,18 +13,27 @@
 
 // What rounding may have changed the matrix by: this share of its largest entry, for each row.
 static const double ROUNDING = 8 * DBL_EPSILON;
-// An output's weight on a state counts as zero below this share of the largest.
+// A path to the output that weighs less than this share of the largest entry may be rounding.
 static const double LEAST_WEIGHT = 1e-12;
 static const double LEAST_DAMPING = 1e-12;
 // A zero may belong at the origin if it is within this share of the slowest pole.
 static const double NEAR_ORIGIN = 0.1;
 enum { BALANCING_ROUNDS = 4 };
+// The roots are checked at frequencies this factor apart, up to that factor beyond them.
+static const double CHECK_SPACING = 7.389, CHECK_REACH = 87.3;
+// By so much the logarithm of their product may differ: without a second try, and at all.
+static const double GOOD_AGREEMENT = 1e-8, WORST_AGREEMENT = 1e-4;
+// Where a value from the matrix is less certain, as near a zero, the roots have more digits.
+static const double MOST_DOUBT = 1e-7;
+// A value with this much doubt says nothing.
+static const double ALL_ROUNDING = 0.03;
 
 // The matrix's first row is the output's and its first column the input's. The transfer function
 // is the matrix's times 2^exponent.
 typedef struct Realization {
     DenseMatrix matrix;
     int exponent;
+    double period;
 } Realization;
 
 static void mark_reached(Arena *arena, DenseMatrix matrix, bool backwards, bool *reached) {
@@ -106,15 +116,6 @@ static void balance(Arena *arena, Realization *system) {
         matrix_row(matrix, i)[i] = matrix_row(a, i - 1)[i - 1];
 }
 
-// In Hessenberg's form, up to the first state that the input does not reach.
-static DenseMatrix controllable_part(Arena *arena, DenseMatrix system, double threshold) {
-    const DenseMatrix form = hessenberg_new(arena, system).form;
-    int size = 1;
-    while (size < form.rows && fabs(matrix_row(form, size)[size - 1]) > threshold)
-        size++;
-    return matrix_block(arena, form, 0, size, 0, size);
-}
-
 static void add_roots(Transfer *transfer, const double complex *places, int count, int power,
                       double threshold) {
     for (int i = 0; i < count; i++) {
@@ -131,35 +132,25 @@ static void add_roots(Transfer *transfer, const double complex *places, int coun
     }
 }
 
-// The output is held at zero by the first state that it reads, or by the input if there is a d.
-static double complex *find_zeros(Arena *arena, DenseMatrix system, int first) {
-    const int count = system.rows - 1 - first;
-    const DenseMatrix rest = matrix_block(arena, system, first + 1, count, first + 1, count);
-    const double *weights = matrix_row(system, 0) + first;
-    for (int j = 0; j < count; j++)
-        rest.entries[j] -= matrix_row(system, first + 1)[first] * weights[1 + j] / weights[0];
-    return matrix_eigenvalues(arena, rest);
-}
-
 static int compare_sizes(const void *left, const void *right) {
     const double a = cabs(*(const double complex *)left);
     const double b = cabs(*(const double complex *)right);
     return (a > b) - (a < b);
 }
 
-// Puts back the zeros that rounding has moved off the origin. `all` are the given poles.
-static void settle_zeros(Arena *arena, DenseMatrix given, double d, const double complex *all,
-                         double complex *zeros, int count) {
+// Puts back the zeros that rounding has moved off the origin: as far out as they are, the value is
+// all rounding. It is taken off both axes, where no true zero is likely.
+static void settle_zeros(DenseMatrix given, const double complex *poles, Numerator numerator) {
     double slowest = INFINITY;
     for (int i = 0; i < given.rows - 1; i++)
-        slowest = fmin(slowest, cabs(all[i]));
-    qsort(zeros, (size_t)count, sizeof *zeros, compare_sizes);
-    int near = 0;
-    while (near < count && cabs(zeros[near]) < NEAR_ORIGIN * slowest)
-        near++;
-    const int settled = zeros_at_origin(arena, given, d, near);
-    for (int i = 0; i < settled; i++) {
-        if (i + 1 < count && zeros[i + 1] == conj(zeros[i])) zeros[i + 1] = 2 * creal(zeros[i]);
+        slowest = poles[i] == 0 ? slowest : fmin(slowest, cabs(poles[i]));
+    double complex *zeros = numerator.zeros;
+    qsort(zeros, (size_t)numerator.count, sizeof *zeros, compare_sizes);
+    double blurred = 0;
+    for (int i = 0; i < numerator.count && cabs(zeros[i]) < NEAR_ORIGIN * slowest; i++) {
+        const double size = cabs(zeros[i]);
+        if (size > blurred && resolvent_at(given, size * cexp(I)).doubt < ALL_ROUNDING) return;
+        blurred = size;
         zeros[i] = 0;
     }
 }
@@ -206,13 +197,7 @@ static double complex slope_of_roots(const Transfer *transfer, PathPoint at) {
 
 // The phase starts at a quarter turn for each root at the origin. A negative sign adds the half
 // turn that keeps it nearer to zero.
-static void find_scale(Transfer *transfer, DenseMatrix system, int first) {
-    double log_gain = log(fabs(matrix_row(system, 0)[first]));
-    bool negative = matrix_row(system, 0)[first] < 0;
-    for (int i = 0; i < first; i++) {
-        log_gain += log(fabs(matrix_row(system, i + 1)[i]));
-        negative ^= matrix_row(system, i + 1)[i] < 0;
-    }
+static void find_scale(Transfer *transfer, double log_gain, bool negative) {
     for (int i = 0; i < transfer->root_count; i++)
         negative ^= cimag(transfer->roots[i].place) == 0 && creal(transfer->roots[i].place) > 0;
     const PathPoint rest = path_at(transfer, 0);
@@ -222,70 +207,87 @@ static void find_scale(Transfer *transfer, DenseMatrix system, int first) {
     transfer->log_scale = log_gain + I * (start - cimag(log_of_roots(transfer, rest)));
 }
 
-// Gives the place of the output's first weight that counts, and clears those before it.
-static int first_weight(DenseMatrix system, double size) {
-    double *weights = matrix_row(system, 0);
-    int first = 0;
-    for (; first < system.rows && fabs(weights[first]) <= LEAST_WEIGHT * size; first++)
-        weights[first] = 0;
-    return first;
-}
-
-// The states as they were given keep an integrator exact, which their combinations blur. So the
-// poles are theirs, or if some of them were left out, at least those at the origin.
-static const double complex *find_poles(Arena *arena, double complex *all, int left,
-                                        DenseMatrix kept) {
-    if (kept.rows == left) return all;
-    double complex *poles = matrix_eigenvalues(arena, kept);
-    for (int i = 0; poles && i < kept.rows; i++) {
-        int nearest = 0;
-        for (int k = 1; k < left; k++) {
-            if (cabs(all[k] - poles[i]) < cabs(all[nearest] - poles[i])) nearest = k;
+// A motion that the input does not move, or the output does not see, is a pole and a zero at once.
+static void cancel_hidden_roots(Transfer *transfer, int zero_count, double threshold) {
+    TransferRoot *roots = transfer->roots;
+    for (int z = 0; z < zero_count; z++) {
+        const double reach = fmax(LEAST_DAMPING * cabs(roots[z].place), threshold);
+        for (int p = zero_count; p < transfer->root_count && roots[z].power != 0; p++) {
+            if (roots[p].power != 0 && cabs(roots[p].place - roots[z].place) <= reach)
+                roots[p].power = roots[z].power = 0;
         }
-        if (all[nearest] == 0) poles[i] = 0;
-        all[nearest] = all[--left];
     }
-    return poles;
+    int kept = 0;
+    for (int i = 0; i < transfer->root_count; i++) {
+        if (roots[i].power != 0) roots[kept++] = roots[i];
+    }
+    transfer->root_count = kept;
 }
 
-const Transfer *transfer_new(Arena *arena, const Dynamics *dynamics, int output, int input) {
-    Realization scaled = {connected_system(arena, dynamics, output, input), 0};
-    const double d = matrix_row(dynamics->d, output)[input];
-    if (!isfinite(matrix_largest(scaled.matrix) + d)) return NULL;
-    const int order = scaled.matrix.rows - 1;
-    const DenseMatrix given = matrix_copy(arena, scaled.matrix);
-    balance(arena, &scaled);
-    const double threshold = ROUNDING * scaled.matrix.rows * largest_of_a(scaled.matrix);
-    const double size = matrix_largest(scaled.matrix);
-    const DenseMatrix observable = matrix_transpose(
-        arena, controllable_part(arena, matrix_transpose(arena, scaled.matrix), threshold));
-    const DenseMatrix system = controllable_part(arena, observable, threshold);
-    const int n = system.rows - 1;
-    system.entries[0] = ldexp(d, -scaled.exponent);
-    const int first = first_weight(system, size);
-    for (int j = 0; j <= n; j++)
-        system.entries[j] = ldexp(system.entries[j], scaled.exponent);
-
+static Transfer *factorise(Arena *arena, DenseMatrix given, Realization scaled,
+                           const double complex *poles, double negligible) {
+    const int order = given.rows - 1;
+    const Numerator numerator = numerator_of(arena, scaled.matrix, negligible);
+    if (!numerator.zeros) return NULL;
     Transfer *transfer = ARENA_NEW(arena, Transfer, 1);
-    *transfer = (Transfer){.period = dynamics->period,
-                           .is_zero = first > n,
-                           .a = hessenberg_new(arena, matrix_block(arena, system, 1, n, 1, n)),
-                           .b = n > 0 ? matrix_row(system, 1)[0] : 0,
-                           .d = system.entries[0],
-                           .c = system.entries + 1,
-                           .work = ARENA_NEW(arena, double complex, n + 1),
-                           .roots = ARENA_NEW(arena, TransferRoot, 2 * n)};
+    *transfer = (Transfer){.is_zero = isinf(numerator.log_gain),
+                           .d = numerator.count == order ? given.entries[0] : 0,
+                           .system = given,
+                           .period = scaled.period,
+                           .roots = ARENA_NEW(arena, TransferRoot, 2 * order)};
     if (transfer->is_zero) return transfer;
-    double complex *all = matrix_eigenvalues(arena, matrix_block(arena, given, 1, order, 1, order));
-    double complex *zeros = find_zeros(arena, system, first);
-    if (!all || !zeros) return NULL;
-    settle_zeros(arena, given, d, all, zeros, n - first);
-    const double complex *poles = find_poles(arena, all, order, transfer->a.form);
-    if (!poles) return NULL;
-    add_roots(transfer, zeros, n - first, 1, threshold);
-    add_roots(transfer, poles, n, -1, threshold);
-    find_scale(transfer, system, first);
+    const double threshold = ROUNDING * given.rows * largest_of_a(scaled.matrix);
+    settle_zeros(given, poles, numerator);
+    add_roots(transfer, numerator.zeros, numerator.count, 1, threshold);
+    const int zero_count = transfer->root_count;
+    add_roots(transfer, poles, order, -1, threshold);
+    cancel_hidden_roots(transfer, zero_count, threshold);
+    find_scale(transfer, numerator.log_gain + scaled.exponent * M_LN2, numerator.is_negative);
     return transfer;
+}
+
+// The most by which the product of the roots' factors differs from the matrix's value.
+static double disagreement(const Transfer *transfer) {
+    if (!transfer) return INFINITY;
+    const FrequencyRange range = transfer_range(transfer, CHECK_REACH);
+    double worst = 0;
+    for (double w = range.high; w >= range.low; w /= CHECK_SPACING) {
+        const TransferValue direct = resolvent_at(transfer->system, path_at(transfer, w).s);
+        if (!(direct.doubt < WORST_AGREEMENT)) continue;
+        const double complex ratio = cexp(transfer_rough_log(transfer, w) - clog(direct.value));
+        worst = fmax(worst, cabs(ratio - 1) - direct.doubt);
+    }
+    return worst;
+}
+
+const char *transfer_find(Arena *arena, const Dynamics *dynamics, int output, int input,
+                          const Transfer **found) {
+    const DenseMatrix given = connected_system(arena, dynamics, output, input);
+    Realization scaled = {matrix_copy(arena, given), 0, dynamics->period};
+    given.entries[0] = matrix_row(dynamics->d, output)[input];
+    if (!isfinite(matrix_largest(given)))
+        return "the output has no finite slope at the operating point, and so no frequency "
+               "response";
+    balance(arena, &scaled);
+    const double size = matrix_largest(scaled.matrix);
+    scaled.matrix.entries[0] = ldexp(given.entries[0], -scaled.exponent);
+    const int order = given.rows - 1;
+    const double complex *poles =
+        matrix_eigenvalues(arena, matrix_block(arena, given, 1, order, 1, order));
+    // The weakest paths are left out, unless the values need them.
+    double least = WORST_AGREEMENT;
+    *found = NULL;
+    for (int is_strict = 0; poles && is_strict < 2 && least > GOOD_AGREEMENT; is_strict++) {
+        const Transfer *tried =
+            factorise(arena, given, scaled, poles, is_strict ? 0 : LEAST_WEIGHT * size);
+        const double miss = disagreement(tried);
+        if (!(miss < least)) continue;
+        least = miss;
+        *found = tried;
+    }
+    return *found ? NULL
+                  : "rounding blurs the poles and zeros of the frequency response; leave out the "
+                    "fastest motions, or write a high order as a chain of low ones";
 }
 
 double complex transfer_rough_log(const Transfer *transfer, double w) {
@@ -301,21 +303,10 @@ double complex transfer_log(const Transfer *transfer, double w) {
     const double complex rough = transfer_rough_log(transfer, w);
     // Only the roots know of a zero or a pole that rounding has moved off the origin.
     if (!isfinite(creal(rough))) return rough;
-    const int n = transfer->a.form.rows;
-    double complex *x = transfer->work;
-    for (int i = 0; i < n; i++)
-        x[i] = i == 0 ? transfer->b : 0;
-    hessenberg_solve(&transfer->a, path_at(transfer, w).s, x);
-    double complex value = transfer->d;
-    double terms = fabs(transfer->d);
-    for (int i = 0; i < n; i++) {
-        value += transfer->c[i] * x[i];
-        terms += cabs(transfer->c[i] * x[i]);
-    }
-    // Near a zero, the product of the roots' factors has more digits than the sum.
-    if (!(cabs(value) > sqrt(DBL_EPSILON) * terms) || !isnormal(cabs(value))) return rough;
-    const double turns = round((cimag(rough) - carg(value)) / (2 * M_PI));
-    return log(cabs(value)) + I * (carg(value) + 2 * M_PI * turns);
+    const TransferValue direct = resolvent_at(transfer->system, path_at(transfer, w).s);
+    if (!(direct.doubt <= MOST_DOUBT)) return rough;
+    const double turns = round((cimag(rough) - carg(direct.value)) / (2 * M_PI));
+    return clog(direct.value) + I * (2 * M_PI * turns);
 }
 
 double complex transfer_slope(const Transfer *transfer, double w) {
@@ -337,4 +328,15 @@ double transfer_clearance(const Transfer *transfer, double w) {
 
 double transfer_highest_frequency(const Transfer *transfer) {
     return transfer->period > 0 ? M_PI / transfer->period : (double)INFINITY;
+}
+
+FrequencyRange transfer_range(const Transfer *transfer, double beyond) {
+    const double highest = transfer_highest_frequency(transfer);
+    double slowest = isfinite(highest) || transfer->root_count > 0 ? highest : 1;
+    double fastest = transfer->root_count > 0 ? 0 : 1;
+    for (int i = 0; i < transfer->root_count; i++) {
+        slowest = fmin(slowest, cabs(transfer->roots[i].place));
+        fastest = fmax(fastest, cabs(transfer->roots[i].place));
+    }
+    return (FrequencyRange){slowest / beyond, isfinite(highest) ? highest : fastest * beyond};
 }

@@ -3,7 +3,8 @@
 #define SWEEP_LINEAR_TRANSFER_H
 
 #include "linear/dynamics.h"
-#include "linear/hessenberg.h"
+
+#include <complex.h>
 
 // A pole or a zero, in the plane of the eigenvalues of Dynamics.a.
 typedef struct TransferRoot {
@@ -15,12 +16,9 @@ typedef struct TransferRoot {
 
 typedef struct Transfer {
     double period;
-    bool is_zero; // the output does not respond at all
-    // Only the states that the input moves and the output sees. The input drives the first.
-    Hessenberg a;
-    double b, d;
-    const double *c;
-    double complex *work;
+    bool is_zero;       // the output does not respond at all
+    DenseMatrix system; // [d c; b A], with only the states between the input and the output
+    double d;           // zero if it is negligible
 
     TransferRoot *roots; // but those at the origin
     int root_count;
@@ -28,8 +26,9 @@ typedef struct Transfer {
     double complex log_scale; // what the logarithms of the roots' factors are added to
 } Transfer;
 
-// NULL if its poles and zeros were not found.
-const Transfer *transfer_new(Arena *arena, const Dynamics *dynamics, int output, int input);
+// Gives NULL, or why it failed.
+const char *transfer_find(Arena *arena, const Dynamics *dynamics, int output, int input,
+                          const Transfer **found);
 
 // The logarithm of the gain, and as its imaginary part the phase, which is continuous in w >= 0.
 double complex transfer_log(const Transfer *transfer, double w);
@@ -42,5 +41,12 @@ double complex transfer_slope(const Transfer *transfer, double w);
 double transfer_clearance(const Transfer *transfer, double w);
 // Half the rate of sampling, or infinity.
 double transfer_highest_frequency(const Transfer *transfer);
+
+typedef struct FrequencyRange {
+    double low, high;
+} FrequencyRange;
+
+// The frequencies of the roots, and the factor `beyond` on either side.
+FrequencyRange transfer_range(const Transfer *transfer, double beyond);
 
 #endif

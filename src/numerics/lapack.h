@@ -29,6 +29,10 @@ void dpotf2_(const char *uplo, const int *n, double *a, const int *lda, int *inf
              size_t uplo_length);
 void dgesv_(const int *n, const int *nrhs, double *a, const int *lda, int *ipiv, double *b,
             const int *ldb, int *info);
+void zgetf2_(const int *m, const int *n, double _Complex *a, const int *lda, int *ipiv, int *info);
+void zgetrs_(const char *trans, const int *n, const int *nrhs, const double _Complex *a,
+             const int *lda, const int *ipiv, double _Complex *b, const int *ldb, int *info,
+             size_t trans_length);
 void dgemm_(const char *transa, const char *transb, const int *m, const int *n, const int *k,
             const double *alpha, const double *a, const int *lda, const double *b, const int *ldb,
             const double *beta, double *c, const int *ldc, size_t transa_length,

@@ -32,6 +32,54 @@ Test(response, a_weak_link_is_not_a_missing_one) {
         LOOP("a' = u - a\nb' = 1e-18*a - b\nc' = 1e9*b - c") "gm = is(gain_margin(1e9*c, u), 8)\n");
 }
 
+static void expect_checks(const char *equations, const char *rest) {
+    expect_quiet_pass(test_printf(PLANT("%s") "%s", equations, rest));
+}
+
+// Unity feedback round lags of 10 s and 25 s.
+static const char FAST_SENSOR[] = "b'' + 0.2*b' + 0.01*b = 0.005*(u - y)\n"
+                                  "c'' + 0.08*c' + 0.0016*c = 0.0016*b\n"
+                                  "y'' + 1.4*w*y' + w^2*y = w^2*c";
+
+Test(response, roots_that_rounding_has_blurred_are_an_error) {
+    const Finished finished = RUN_STUDY(test_printf(
+        PLANT("%s") "[parameters]\nw = 1e13\n[measure]\nm = gain_margin(y, u)\n", FAST_SENSOR));
+    ASSERT_STATUS(finished, 1);
+    EXPECT_CONTAINS(finished.out, "rounding blurs the poles and zeros");
+}
+
+Test(response, a_fast_motion_costs_a_slow_one_no_digits) {
+    expect_checks(FAST_SENSOR, "[parameters]\nw = 1\n[sweep]\nw = geomspace(1, 1e7, 8)\n"
+                               "[check]\nrest = is(gain(y, u, 0), 1/3)\n");
+    // (s + 1)^5 (s/1e5 + 1), multiplied out.
+    expect_checks("y'''''' + 100005*y''''' + 500010*y'''' + 1000010*y''' + 1000005*y'' + "
+                  "500001*y' + 1e5*y = 1e5*u",
+                  "[check]\npeak = is(peak_gain(y, u), 1)\n"
+                  "lag = is(phase(y, u, 1e-3), -5*atan(1e-3) - atan(1e-8))\n");
+    // At rest only the first spring gives way to the first mass, however stiff the joint is.
+    expect_checks("0.8*a'' = 800*(b - a) + 0.8*(b' - a') - 2*a - 10*a'\n"
+                  "100*b'' = k*(c - b) + 0.1*(c' - b') - 800*(b - a) - 0.8*(b' - a')\n"
+                  "0.01*c'' = 70*(d - c) + d' - c' - k*(c - b) - 0.1*(c' - b')\n"
+                  "200*d'' = u - 70*(d - c) - d' + c'",
+                  "[parameters]\nk = 1\n[sweep]\nk = 1e5, 1e7, 5e7\n"
+                  "[check]\nrest = abs(gain(a, u, 0) - 0.5) < 1e-7\n");
+    // 0.1/s (s + 1)^2 has its phase crossover at 1 rad/s; sampling adds a lag of some periods.
+    expect_checks("a' = v - a\ny' = a - y",
+                  "[parameters]\nT = 1\n[initial]\nsum = 0\nv = 0\nlate = 0\n"
+                  "[events]\ntick = every T then sum = sum + 0.1*T*u, late = sum, v = late\n"
+                  "[sweep]\nT = geomspace(1e-3, 1e-7, 5)\n"
+                  "[check]\ngm = abs(gain_margin(y, u)/20 - 1) < 6*T\n");
+}
+
+Test(response, a_free_body_does_not_show_in_the_stretch_of_a_stiff_joint) {
+    // At rest the joint pulls the share 6/106.56 of the force.
+    expect_checks("6*a'' = 5e7*(b - a) + 10*(b' - a')\n"
+                  "0.06*b'' = 1e3*(c - b) + 0.1*(c' - b') - 5e7*(b - a) - 10*(b' - a')\n"
+                  "100.5*c'' = u - 1e3*(c - b) - 0.1*(c' - b')",
+                  "[check]\nrest = abs(gain(b - a, u, 0)*5e7*106.56/6 - 1) < 1e-4\n"
+                  "peak = peak_gain(b - a, u) < 1e-5\n");
+}
+
 // 1/(s + 1), and beside it a resonance that adds almost nothing but within a hair of itself.
 // Rounding moves a pole by 1e-16 of its size, which is the share 1e-16/z of its damping.
 Test(response, no_resonance_is_too_sharp) {

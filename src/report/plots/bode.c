@@ -36,9 +36,11 @@ static const char *find_curve(const LinearRun *run, const char *name, BodeCurve 
     const Plot *end = plot + run->study->plot_count;
     while (plot < end && strcmp(plot->name, name) != 0)
         plot++;
-    const Transfer *transfer =
-        plot < end ? transfer_new(arena, &run->dynamics, plot->output, plot->input) : NULL;
-    if (!transfer) return "its frequency response could not be found";
+    if (plot == end) return "its frequency response could not be found";
+    const Transfer *transfer = NULL;
+    const char *failure =
+        transfer_find(arena, &run->dynamics, plot->output, plot->input, &transfer);
+    if (failure) return failure;
     if (transfer->is_zero) return "its output does not respond to its input";
     curve->response = response_new(arena, transfer);
     const Feature none = {NAN, NAN};
