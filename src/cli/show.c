@@ -40,19 +40,19 @@ static double *parameters_of_run(Study *study, const char *chosen, Diagnostics *
 }
 
 // A model without a stop time passes too. Warnings are left for when the study is used.
-static bool check_whole_study(const Arguments *arguments, Diagnostics *diag) {
+static Study *check_whole_study(const Arguments *arguments, Diagnostics *diag) {
     Overrides overrides = arguments->overrides;
     overrides.stop_optional = true;
     Diagnostics own = {0};
     Study *study = study_load(arguments->operands[0], &overrides, &own);
     if (study && design_new(study, &study->arena, &own)) solver_free(solver_new(study, NULL, &own));
-    study_free(study);
     if (own.errors > 0) {
+        study_free(study);
         *diag = own;
-        return false;
+        return NULL;
     }
     diag_free(&own);
-    return true;
+    return study;
 }
 
 static bool check_options(const Arguments *arguments, Diagnostics *diag) {
@@ -60,7 +60,7 @@ static bool check_options(const Arguments *arguments, Diagnostics *diag) {
         return diag_error(diag, (Span){0}, "--json and --latex cannot go together");
     if (arguments->dry_run && !arguments->json)
         return diag_error(diag, (Span){0}, "--dry-run goes with 'sweep show --json' only");
-    return !arguments->dry_run || check_whole_study(arguments, diag);
+    return true;
 }
 
 static void print_text(Text *text, Diagnostics *diag) {
@@ -92,19 +92,19 @@ static ExitStatus show_fmu(const Arguments *arguments, Diagnostics *diag) {
 ExitStatus command_show(const Arguments *arguments) {
     Diagnostics diag = {0};
     if (!check_options(arguments, &diag)) return print_diagnostics(&diag);
+    Study *swept = arguments->dry_run ? check_whole_study(arguments, &diag) : NULL;
+    if (arguments->dry_run && !swept) return print_diagnostics(&diag);
     if (is_fmu_path(arguments->operands[0])) return show_fmu(arguments, &diag);
     Overrides overrides = arguments->overrides;
     overrides.stop_optional = !arguments->run;
     overrides.as_declared = !arguments->run && !overrides.cases;
     Study *study = study_load(arguments->operands[0], &overrides, &diag);
-    if (!study) return print_diagnostics(&diag);
     const double *parameters =
-        parameters_of_run(study, arguments->run ? arguments->run : "1", &diag);
+        study ? parameters_of_run(study, arguments->run ? arguments->run : "1", &diag) : NULL;
     if (parameters) {
         Text text = {0};
         if (arguments->json) {
-            model_json_render(study_of_run(study, parameters), parameters, !arguments->dry_run,
-                              &text, &diag);
+            model_json_render(study_of_run(study, parameters), parameters, swept, &text, &diag);
         } else if (study->model->fmu) {
             list_fmu(arguments, study->model->fmu->fmu, &text, &diag);
         } else {
@@ -115,5 +115,6 @@ ExitStatus command_show(const Arguments *arguments) {
     }
     const ExitStatus status = print_diagnostics(&diag);
     study_free(study);
+    study_free(swept);
     return status;
 }

@@ -55,6 +55,21 @@ class Results(Scratch):
             with self.assertRaisesRegex(sweep.InputError, "'g' lacks a value"):
                 study.run(cases={"g": column})
 
+    def test_pandas_is_refused_where_it_may_have_lost_a_unit(self) -> None:
+        study = sweep.loads(FALL.replace("h = 100 cm", "h = 1 m"))
+        frame = study.run().to_pandas()[["h"]]
+        joined = frame.join(frame.rename(columns={"h": "g"}) * 0 + 10)
+        joined.attrs = {}
+        doubtful: Any
+        for doubtful in (joined, joined.set_index("h"), {"h": frame["h"]}, {"h": frame["h"] / 100}):
+            with self.assertRaisesRegex(sweep.InputError, r"'h \[cm\]' or 'h \[m\]'"):
+                study.run(cases=doubtful)
+            self.assertRaisesRegex(sweep.InputError, "could be in cm", study.evaluate, doubtful)
+        for clear in ({"h [cm]": joined["h"], "g": joined["g"]}, {"h": np.array([0.2, 0.8])}):
+            assert_allclose(study.evaluate(clear)["T"][:2], [200, 400])
+        with self.assertWarnsRegex(sweep.StudyWarning, "taken in m, though .* sweeps it in cm"):
+            assert_allclose(study.run(cases={"h": [0.2]})["T"], 200)
+
     def test_a_folder_is_read_as_it_was_last_judged(self) -> None:
         Path("s.ini").write_text(FALL)
         sweep.load("s.ini").run(out="out")
@@ -128,6 +143,23 @@ class Motions(Scratch):
         self.assertEqual(study.parameters["L"].description, "rod length")
         singular = sweep.loads("[equations]\nx' = 1/x")
         self.assertRaisesRegex(sweep.InputError, "no linearised model", singular.linearize)
+
+    def test_a_sampled_loop_is_not_taken_for_the_open_one(self) -> None:
+        study = sweep.loads(
+            "[inputs]\nr = 0\n[equations]\nx' = x + u\n[initial]\nu = 0\nx = 0\n"
+            "[events]\ntick = every 0.01 then u = r - 3*x\n[linearize]\noutputs = u"
+        )
+        self.assertWarnsRegex(sweep.StudyWarning, "sampled=True", study.linearize)
+        assert_allclose(study.linearize(sampled=False).A, [[1]])
+        loop, gain = study.linearize(sampled=True), math.expm1(0.01)
+        self.assertEqual((loop.period, loop.states, loop.outputs), (0.01, ["x", "u"], ["u"]))
+        assert_allclose(
+            np.block([[loop.A, loop.B], [loop.C, loop.D]]),
+            np.array([[1 - 2 * gain, 0, gain], [-3, 0, 1], [-3, 0, 1]]),
+            atol=1e-14,
+        )
+        smooth = sweep.loads("[equations]\nx' = -x")
+        self.assertRaisesRegex(sweep.InputError, "no sampled", smooth.linearize, sampled=True)
 
 
 class Messages(Scratch):

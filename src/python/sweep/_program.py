@@ -43,13 +43,16 @@ class Answer:
     warnings: str
 
     def warn(self) -> None:
-        """Gives the warnings at the line that called this package."""
-        if not self.warnings:
-            return
-        level, frame = 1, sys._getframe()
-        while frame.f_back and Path(frame.f_code.co_filename).parent == PACKAGE:
-            level, frame = level + 1, frame.f_back
-        warnings.warn(self.warnings, StudyWarning, stacklevel=level)
+        if self.warnings:
+            warn(self.warnings)
+
+
+def warn(message: str) -> None:
+    """Gives the warning at the line that called this package."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back and Path(frame.f_code.co_filename).parent == PACKAGE:
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, StudyWarning, stacklevel=level)
 
 
 def hint(name: str, known: Iterable[str]) -> str:

@@ -17,11 +17,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._columns import read_numbers, read_table, read_units
-from ._program import Answer, Error, InputError, call
+from ._program import Answer, Error, InputError, call, warn
 from ._results import Pictures, Result, Trace, read_fresh, read_pictures, read_summary
 from ._values import (
     Runs,
     Settings,
+    Units,
     Values,
     pack_cases,
     pack_parameters,
@@ -47,7 +48,10 @@ class Parameter:
 
 @dataclass(frozen=True, eq=False)
 class LinearModel:
-    """x' = A x + B u and y = C x + D u, in SI, for small departures from `point`."""
+    """x' = A x + B u and y = C x + D u, in SI, for small departures from `point`.
+
+    With a `period`, it is a sampled system: x' stands for x one period later.
+    """
 
     A: Matrix
     B: Matrix
@@ -57,6 +61,7 @@ class LinearModel:
     inputs: list[str]
     outputs: list[str]
     point: dict[str, float]
+    period: float | None = None
 
 
 @contextmanager
@@ -92,11 +97,17 @@ class Study:
     allow_fmu: bool = field(default=False, repr=False)
     title: str = field(init=False)
     parameters: dict[str, Parameter] = field(init=False, repr=False)
+    _units: dict[str, Units] = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
         shown = json.loads(self._call("show", "--json", "--dry-run").output, parse_int=float)
         self.title = shown["title"]
         self.parameters = {name: Parameter(**keys) for name, keys in shown["parameters"].items()}
+        self._units = {}
+        for name, declared in shown["parameters"].items():
+            uses = (shown["axes"].get(name, declared), declared)
+            scaled = [use["unit"] for use in uses if use["unit"] != use["si_unit"]]
+            self._units[name] = Units(declared["si_unit"], scaled[0] if scaled else "")
 
     def _call(self, *arguments: str) -> Answer:
         source = [str(self.path)] if self.text is None else [str(self.path), "--stdin"]
@@ -113,7 +124,7 @@ class Study:
         if isinstance(cases, (str, os.PathLike)):
             options.append(f"--cases={os.fspath(cases)}")
         elif cases is not None:
-            options.append(f"--cases={_store_cases(pack_cases(cases, self.parameters), folder)}")
+            options.append(f"--cases={_store_cases(pack_cases(cases, self._units), folder)}")
         return options if threads is None else [*options, f"--threads={threads}"]
 
     def run(
@@ -145,8 +156,7 @@ class Study:
         Other parameters keep their declared values. There is no audit, and pictures are drawn
         only when they are looked at.
         """
-        si_units = {name: parameter.si_unit for name, parameter in self.parameters.items()}
-        cases = pack_parameters(values, si_units, set or {})
+        cases = pack_parameters(values, self._units, set or {})
         with _workplace() as folder:
             options = self._options(folder, {"study.audit": 0, **(set or {})}, None, threads)
             (folder / "values").write_bytes(cases)
@@ -203,14 +213,29 @@ class Study:
             pictures = {path.name: path.read_text("utf-8") for path in sorted(folder.glob("*.svg"))}
             return Trace(columns, read_units(table), answer.passed, verdict, pictures)
 
-    def linearize(self, run: int | None = None, *, set: Settings | None = None) -> LinearModel:
-        """The model at its operating point, with the declared parameters or those of a run."""
+    def linearize(
+        self, run: int | None = None, *, set: Settings | None = None, sampled: bool | None = None
+    ) -> LinearModel:
+        """The model at its operating point, with the declared parameters or those of a run.
+
+        Of a model with clocks, `sampled=True` gives the step over their period, and
+        `sampled=False` the motion between ticks, with the loops that they close left open.
+        """
         chosen = [] if run is None else [f"--run={run}"]
         answer = self._call("show", "--json", *chosen, *spell_settings(set))
         shown = json.loads(answer.output, parse_int=float)
         if shown["A"] is None:
             raise InputError(answer.warnings.replace("sweep: warning: ", ""))
         answer.warn()
+        if sampled:
+            if shown["sampled"] is None:
+                raise InputError("there is no sampled system: no clocks act, with a common period")
+            shown.update(shown["sampled"])
+        elif sampled is None and shown["sampled"]:
+            warn(
+                "the model has clocks, and A, B, C and D leave open the loops that they close: "
+                "pass sampled=True for the sampled system, or sampled=False if this is meant"
+            )
         states, inputs, outputs = shown["states"], shown["inputs"], shown["outputs"]
 
         def matrix(name: str, rows: list[str], columns: list[str]) -> Matrix:
@@ -225,6 +250,7 @@ class Study:
             inputs=inputs,
             outputs=outputs,
             point=shown["point"],
+            period=shown.get("period"),
         )
 
 

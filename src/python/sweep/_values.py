@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import Any, Protocol, SupportsFloat, Union
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple, Protocol, SupportsFloat, Union
 
 import numpy as np
 
@@ -24,6 +24,13 @@ class Values(Protocol):
 
     def __getitem__(self, name: str, /) -> Any:
         """An array, or one value for all rows."""
+
+
+class Units(NamedTuple):
+    """Of a parameter: its SI unit, and any other that the study declares or sweeps it in."""
+
+    si: str
+    scaled: str
 
 
 def spell(name: str, value: str | SupportsFloat) -> str:
@@ -76,34 +83,55 @@ def _broadcast(columns: Columns) -> Columns:
     return {name: array.ravel() for name, array in zip(columns, arrays)}
 
 
-def _name_and_unit(values: Values, key: object) -> tuple[str, str]:
+def _name_and_unit(values: Values, key: object) -> tuple[str, str | None]:
     """A table that came from a result still knows its units."""
     attributes = getattr(values, "attrs", {})
     known = values.units if isinstance(values, Table) else attributes.get("units", {})
     name, unit = split_heading(str(key))
-    return name, unit or known.get(name, "")
+    return name, unit or known.get(name)
 
 
-def _columns(values: Values, known: Collection[str]) -> Iterator[tuple[str, str, Any]]:
+def _is_of_pandas(thing: object) -> bool:
+    return any(kind.__module__.startswith("pandas.") for kind in type(thing).__mro__)
+
+
+def _refuse_bare(name: str, column: object, units: Units) -> None:
+    """Results are in the study's units, and pandas forgets them, or keeps them through arithmetic.
+
+    So even a Series that remembers grams may by now be in kilograms.
+    """
+    remembered = getattr(column, "attrs", {}).get("units", {}).get(getattr(column, "name", None))
+    for unit in (remembered, units.scaled):
+        if unit and unit != units.si:
+            raise InputError(
+                f"'{name}' comes from pandas and could be in {unit} or in SI: name the column "
+                f"'{name} [{unit}]' or '{name} [{units.si or 1}]'"
+            )
+
+
+def _columns(values: Values, known: Mapping[str, Units]) -> Iterator[tuple[str, str, Any]]:
     """Name, unit and values of each column, and of each level of an index with a `known` name."""
     index: Any = getattr(values, "index", None)
-    for key in getattr(index, "names", ()):
+    levels = [key for key in getattr(index, "names", ()) if key not in values.keys()]
+    for key in [*levels, *values.keys()]:
         name, unit = _name_and_unit(values, key)
-        if name in known and key not in values.keys():
-            yield name, unit, index.get_level_values(key)
-    for key in values.keys():
-        yield *_name_and_unit(values, key), values[key]
+        if key in levels and name not in known and name != "case":
+            continue
+        column = index.get_level_values(key) if key in levels else values[key]
+        if unit is None and name in known and (_is_of_pandas(values) or _is_of_pandas(column)):
+            _refuse_bare(name, column, known[name])
+        yield name, unit or "", column
 
 
-def pack_parameters(values: Values, si_units: Mapping[str, str], fixed: Iterable[str]) -> bytes:
+def pack_parameters(values: Values, known: Mapping[str, Units], fixed: Iterable[str]) -> bytes:
     """Arrays of parameters as a table of cases. They are in SI, unless they say otherwise."""
     columns, units = {}, {}
-    for name, unit, column in _columns(values, si_units):
-        if name not in si_units:
-            raise InputError(f"there is no parameter '{name}'{hint(name, si_units)}")
+    for name, unit, column in _columns(values, known):
+        if name not in known:
+            raise InputError(f"there is no parameter '{name}'{hint(name, known)}")
         if name in columns or name in fixed:
             raise InputError(f"'{name}' is given twice")
-        columns[name], units[name] = _numbers(name, column), unit or si_units[name]
+        columns[name], units[name] = _numbers(name, column), unit or known[name].si
     return pack_numbers(_broadcast(columns), units)
 
 
@@ -112,10 +140,10 @@ def _has_gap(column: object) -> bool:
     return bool(masked) or any(cell is None for cell in np.asarray(column).flat)
 
 
-def pack_cases(values: Values, parameters: Collection[str]) -> bytes:
+def pack_cases(values: Values, parameters: Mapping[str, Units]) -> bytes:
     """Any table as a file of cases, which the program judges as it does a user's own."""
     columns = {}
-    for name, unit, column in _columns(values, {"case", *parameters}):
+    for name, unit, column in _columns(values, parameters):
         # An empty cell might be all of its row, which would then be skipped.
         if name in parameters and _has_gap(column):
             raise InputError(f"'{name}' lacks a value in some row")

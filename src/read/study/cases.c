@@ -120,6 +120,10 @@ static bool read_column_unit(Reader *reader, const Sheet *sheet, int index, Symb
                                column->name, unit->text, column->name, unit->text, column->name,
                                unit_coherent(lowerer->arena, unit).text);
         }
+        if (*unit->text && !unit_is_scaled(unit)) {
+            *ARENA_PUSH(lowerer->arena, reader->bare_columns, reader->bare_column_count) =
+                parameter->name;
+        }
         return true;
     }
     const char *problem = unit_parse(lowerer->arena, column->unit, unit);

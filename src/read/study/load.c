@@ -161,12 +161,38 @@ static void read_experiments(Study *study, const Source *source) {
     if (!reader->lowerer.failed) require_sigmas(reader);
 }
 
+// Results are in the units of the design that --cases replaces, and so may a table be that was made
+// of them and has lost its units.
+static void warn_of_bare_cases(Study *study, const Source *source, Diagnostics *diag) {
+    const Reader *reader = study->reader;
+    if (!reader->overrides.cases || reader->bare_column_count == 0) return;
+    Overrides overrides = reader->overrides;
+    overrides.cases = NULL;
+    Diagnostics unheard = {0};
+    Study *own = read_shapes(read_once, &(StudyText){source, &overrides, 0, NULL}, &unheard);
+    for (int a = 0; own && a < own->axis_count; a++) {
+        const Axis *axis = &own->axes[a];
+        for (int i = 0; i < reader->bare_column_count && unit_is_scaled(&axis->unit); i++) {
+            if (strcmp(reader->bare_columns[i], axis->name) != 0) continue;
+            const char *si = unit_coherent(&study->arena, &axis->unit).text;
+            diag_warning(diag, (Span){0},
+                         "the cases give '%s' without a unit, so it is taken in %s, though the "
+                         "study sweeps it in %s: name the column '%s [%s]' or '%s [%s]'",
+                         axis->name, si, axis->unit.text, axis->name, axis->unit.text, axis->name,
+                         si);
+        }
+    }
+    study_free(own);
+    diag_free(&unheard);
+}
+
 // Frees `scratch`, which holds the source.
 static Study *study_read(const Source *source, const Overrides *overrides, Arena *scratch,
                          Diagnostics *diag) {
     Study *study =
         source ? read_shapes(read_once, &(StudyText){source, overrides, 0, NULL}, diag) : NULL;
     if (study && study->fit) read_experiments(study, source);
+    if (study && !study->reader->lowerer.failed) warn_of_bare_cases(study, source, diag);
     arena_free(scratch);
     if (study && !study->reader->lowerer.failed) {
         study->fingerprint = fingerprint(study->reader);

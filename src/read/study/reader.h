@@ -19,6 +19,8 @@ typedef struct Reader {
     Files files;
     Counts counts;
     Overrides overrides;
+    const char **bare_columns; // of the cases: without a unit, though their parameters have one
+    int bare_column_count;
     const Study *narrow;   // if this is a widened study, the one as it was first read
     Entries given_outside; // the parameters of the sheet, and then those of --set
     int sheet_row_count;

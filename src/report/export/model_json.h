@@ -6,8 +6,9 @@
 
 enum { LINEARISED_STATE_LIMIT = 2000 };
 
-// `parameters` are SI. What makes the linear model doubtful or impossible is a warning.
-void model_json_render(Study *study, const double *parameters, bool linearise, Text *out,
+// `parameters` are SI. With `swept`, the same study with its design, that one's axes take the place
+// of the linear model. What makes the latter doubtful or impossible is a warning.
+void model_json_render(Study *study, const double *parameters, const Study *swept, Text *out,
                        Diagnostics *diag);
 
 #endif
