@@ -8,6 +8,7 @@
 #include <string.h>
 
 enum { ROWS_WORTH_A_THREAD = 2000 };
+static const char STDIN_NAME[] = "stdin.txt";
 
 const char *output_folder(const Arguments *arguments, const char *name, bool one_of_several,
                           Arena *arena) {
@@ -120,8 +121,29 @@ static const Findings *judge_and_report(Job *job, Diagnostics *diag) {
         .threads = job->execution.threads,
         .record = job->execution.record,
     };
-    const Findings *findings = findings_gather(&request, &job->arena, diag);
+    Findings *findings = findings_gather(&request, &job->arena, diag);
+    if (findings && job->doubt)
+        *ARENA_PUSH(&job->arena, findings->warnings, findings->warning_count) = job->doubt;
     return findings && stage_reports(job, findings, start, diag) ? findings : NULL;
+}
+
+// No file has the text of a study from standard input, and the report's commands need it.
+static bool stage_study_text(Job *job, Diagnostics *diag) {
+    if (!job->overrides.text || job->execution.shard.count > 0) return true;
+    Text text = {0};
+    text_add_bytes(&text, job->overrides.text, job->overrides.text_length);
+    return stage_rendered(&(Stage){job->folder, diag}, STDIN_NAME, &text);
+}
+
+static const char *study_arguments(Job *job) {
+    Arena *arena = &job->arena;
+    const char *words =
+        arena_printf(arena, "%s%s", quote_study_arguments(job->study->path, &job->overrides, arena),
+                     job->study->model->fmu ? " --allow-fmu" : "");
+    if (!job->overrides.text) return words;
+    const char *copy = folder_path_of(job->folder, STDIN_NAME);
+    return arena_printf(arena, "%s --stdin < %s", words,
+                        quote_study_arguments(copy, &(Overrides){0}, arena));
 }
 
 static bool publish(Job *job, Diagnostics *diag) {
@@ -137,15 +159,13 @@ StudyResult finish_job(Job *job, const Arguments *arguments) {
     const Shard shard = job->execution.shard;
     job->execution.no_report = arguments->no_report;
     job->execution.command = arguments->command_line;
-    job->execution.study_arguments = arena_printf(
-        &job->arena, "%s%s", quote_study_arguments(job->study->path, &job->overrides, &job->arena),
-        job->study->model->fmu ? " --allow-fmu" : "");
+    job->execution.study_arguments = study_arguments(job);
     Diagnostics diag = {0};
     TableWriter table;
     start_table(&table, job);
     const Findings *findings = shard.count > 0 ? NULL : judge_and_report(job, &diag);
     const bool staged = await_table(&table) && (findings || shard.count > 0);
-    const bool published = staged && publish(job, &diag);
+    const bool published = staged && stage_study_text(job, &diag) && publish(job, &diag);
     const ExitStatus table_status = print_diagnostics(&table.diag);
     const ExitStatus status = print_diagnostics(&diag);
     if (!published) {

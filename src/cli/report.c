@@ -18,11 +18,7 @@ static void add_release(Rows *rows, const char *release) {
 }
 
 // The new summary still tells which releases solved the runs, and how long that took.
-static void recall_solving(Job *job) {
-    Diagnostics unheard = {0};
-    cJSON *summary = saved_summary_read(job->execution.folder, &unheard);
-    diag_free(&unheard);
-    if (!summary) return;
+static void recall_solving(Job *job, const cJSON *summary) {
     job->execution.solve_seconds =
         fmax(member_number(member(summary, "timing"), "solve_seconds"), 0);
     const cJSON *build = member(summary, "build");
@@ -33,6 +29,14 @@ static void recall_solving(Job *job) {
         if (cJSON_IsString(release)) add_release(&job->rows, release->valuestring);
     }
     if (job->rows.release_count == 0) add_release(&job->rows, member_text(build, "version"));
+}
+
+static void take_over_output(Job *job) {
+    Diagnostics unheard = {0};
+    cJSON *summary = saved_summary_read(job->execution.folder, &unheard);
+    diag_free(&unheard);
+    if (summary) recall_solving(job, summary);
+    spare_lost_columns(job, summary, holds(job, ARCHIVE_NAME));
     cJSON_Delete(summary);
 }
 
@@ -63,7 +67,7 @@ ExitStatus command_report(const Arguments *arguments) {
         output_folder(arguments, study_name(path, &job.arena), false, &job.arena);
     const bool judged = judge_again(&job, path, &diag);
     ExitStatus status = print_diagnostics(&diag);
-    if (judged) recall_solving(&job);
+    if (judged) take_over_output(&job);
     if (judged) status = finish_job(&job, arguments).status;
     job_free(&job);
     signals_obey();

@@ -10,6 +10,7 @@
 #include "report/page/number_text.h"
 #include "report/plots/names.h"
 #include "run/single.h"
+#include "run/stored/stored.h"
 #include "study/inputs.h"
 
 #include <inttypes.h>
@@ -137,6 +138,17 @@ static void print_row(TraceJob *tracing, const Row *row, const Trace *trace) {
     fputs(text_string(&tracing->written), stdout);
 }
 
+// A run's number is taken from stored results, and means another run once the study has changed.
+static void warn_of_other_study(TraceJob *tracing) {
+    const char *difference =
+        stored_study_difference(tracing->folder, tracing->study, &tracing->arena);
+    if (!difference) return;
+    diag_warning(&tracing->diag, (Span){0},
+                 "the results in '%s' are not of the study as it is now, so --run %s may differ "
+                 "from what they show: %s",
+                 tracing->folder, tracing->arguments->run, difference);
+}
+
 static bool prepare(TraceJob *tracing, TracesRequest *request) {
     const Arguments *arguments = tracing->arguments;
     request->points = arguments->points ? arguments->points : DEFAULT_POINTS;
@@ -145,6 +157,8 @@ static bool prepare(TraceJob *tracing, TracesRequest *request) {
         return false;
     }
     if (!load(tracing)) return false;
+    tracing->folder = output_folder(arguments, tracing->study->name, false, &tracing->arena);
+    if (arguments->run) warn_of_other_study(tracing);
     if (arguments->signals) {
         request->signals = study_add_signals(tracing->study, "--signals", arguments->signals,
                                              &request->signal_count, &tracing->diag);
@@ -166,7 +180,6 @@ static ExitStatus trace_run(TraceJob *tracing, const TracesRequest *request) {
         .points = request->points,
         .stem = arguments->run ? arena_printf(&tracing->arena, "trace-%" PRIu64, run) : "trace",
     };
-    tracing->folder = output_folder(arguments, tracing->study->name, false, &tracing->arena);
     Trace trace = {0};
     if (!can_trace(order.study, order.row) ||
         trace_write(&order, &(FileSink){write_file, tracing}, &trace, &tracing->arena)) {

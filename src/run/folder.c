@@ -1,6 +1,7 @@
 #include "run/folder.h"
 
 #include "base/file.h"
+#include "base/names.h"
 #include "study/inputs.h"
 
 #include <errno.h>
@@ -166,14 +167,15 @@ static bool make_way(Folder *folder, const char *name, Names own, Diagnostics *d
     struct stat status;
     if (lstat(path, &status) != 0) return true;
     if (S_ISDIR(status.st_mode)) return diag_fault(diag, "cannot write '%s': it is a folder", path);
-    if (has_name(own, name)) return true;
+    const bool spared = folder->spared && names_index(folder->spared, name) >= 0;
+    if (has_name(own, name) && !spared) return true;
     const char *aside = arena_printf(&folder->arena, "%s.bak", path);
     for (int i = 2; lstat(aside, &status) == 0; i++) {
         aside = arena_printf(&folder->arena, "%s.bak%d", path, i);
     }
     if (rename(path, aside) != 0) return fail("rename", path, diag);
-    diag_warning(diag, (Span){0}, "'%s' is not known to be sweep's own, so it is kept as '%s'",
-                 path, aside);
+    diag_warning(diag, (Span){0}, "'%s' %s, so it is kept as '%s'", path,
+                 spared ? folder->why_spared : "is not known to be sweep's own", aside);
     return true;
 }
 

@@ -14,6 +14,9 @@ typedef struct Folder {
     const char **staged;
     int staged_count;
     const char *kept; // a file of the last output that stays in the next, or NULL
+    // Files of the last output that are to be renamed rather than replaced, up to a NULL; and why.
+    const char *const *spared;
+    const char *why_spared;
 } Folder;
 
 // Makes the folder and locks it: against all others, or for a shard against the same shard and the

@@ -20,6 +20,7 @@ typedef struct Job {
     Journal *retired;   // still open, since the summary reads rows
     Journal **shards;   // that it merges
     int shard_count;
+    const char *doubt; // whether stored rows are those of the study: a warning, or NULL
 } Job;
 
 // Each gives false after an error.

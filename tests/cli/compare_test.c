@@ -54,6 +54,11 @@ Test(compare, notices_a_verdict_of_the_whole_study) {
     const Finished finished = RUN_SWEEP("compare", "a", "b");
     ASSERT_STATUS(finished, 1);
     EXPECT_CONTAINS(finished.out, "'far' in [overall] has turned to fail");
+    solve("c", "1", USUAL);
+    const Finished lone = RUN_SWEEP("compare", "b", "c");
+    ASSERT_STATUS(lone, 1);
+    EXPECT_CONTAINS(lone.out, "'far' in [overall] is only in b, with the verdict fail");
+    ASSERT_STATUS(RUN_SWEEP("compare", "c", "a"), 0);
 }
 
 Test(compare, counts_runs_that_only_one_has) {
@@ -88,6 +93,9 @@ Test(compare, refuses_what_it_cannot_compare) {
     solve("c", "1", "[sweep]\nv = 1 m/s, 2 m/s\nn = 1, 2\n[measure]\nreach [s] = final(t)\n");
     expect_refusal(RUN_SWEEP("compare", "a", "b"), "'n' varies in 'a', and is no axis in 'b'");
     expect_refusal(RUN_SWEEP("compare", "a", "c"), "'reach' is in m in 'a', but in s in 'c'");
+    solve("d", "1", "[measure]\nf [Hz] = 3 [Hz]\n");
+    solve("e", "1", "[measure]\nf [rad/s] = 3 [rad/s]\n");
+    expect_refusal(RUN_SWEEP("compare", "d", "e"), "'f' is in Hz in 'd', but in rad/s in 'e'");
     expect_refusal(RUN_SWEEP("compare", "a"), "expected two output folders");
     expect_refusal(RUN_SWEEP("compare", "a", "none"), "it has no results.csv");
     expect_refusal(RUN_SWEEP("compare", "a", "a", "--out", "b"), "holds the results of a study");

@@ -205,6 +205,7 @@ Test(report, judges_the_searches_of_the_first_release) {
 Test(report, refuses_a_search_of_the_first_release_that_now_ends_elsewhere) {
     const char *study = searches_of_first_release();
     expect_refusal(edited(study, "< 0.5 [m]", "< 0.501 [m]"), "the search for 'k' of run 2");
+    expect_refusal(edited(study, "< 0.5 [m]", "> 0.5 [m]"), "the search for 'k' of run 1");
 }
 
 Test(report, refuses_what_a_folder_of_the_first_release_cannot_follow) {
@@ -226,4 +227,87 @@ Test(report, names_the_edited_entry_where_a_count_is_swept) {
     expect_refusal(edited(study, "from = 0.5", "from = 0.6"), "measure 'late'");
     expect_refusal(edited(study, "mean(x(1))", "rms(x(1))"), "check 'wide'");
     expect_as_if_solved(edited(study, "< 0", "< 2"));
+}
+
+// Without results.bin, a folder is as the first release would have left it.
+static void solve_to_table(const char *study) {
+    cr_assert_leq(RUN_STUDY(study).status, 1);
+    cr_assert_eq(remove(scratch_path("out/results.bin")), 0);
+}
+
+static const char RAMP[] = "[study]\nstop = 1 s\n[parameters]\nv = 1 m/s\n[equations]\nx' = v\n"
+                           "[sweep]\nv = 1 m/s, 2 m/s\n[measure]\nfar [m] = final(x)\n"
+                           "half [m] = mean(x)\n[check]\nnear = max(x) < 9999 [m]\n";
+
+Test(report, refuses_a_stored_boundary_whose_condition_is_reversed) {
+    const char *study = edited(RAMP, "1 m/s, 2 m/s", "boundary(1 m/s, 3 m/s, far < 1.7 [m])");
+    solve_to_table(study);
+    expect_refusal(edited(study, "far <", "far >"), "the condition of 'v' no longer holds");
+    ASSERT_STATUS(report(edited(study, "1 m/s, 3 m/s", "100 cm/s, 300 cm/s")), 0);
+}
+
+Test(report, a_doubt_stays_with_the_folder) {
+    const char *study = edited(RAMP, "1 m/s, 2 m/s", "linspace(1 m/s, 2 m/s, 1000)");
+    solve_to_table(study);
+    cr_expect_null(strstr(report(study).err, "not certain"));
+    for (int call = 0; call < 2; call++) {
+        EXPECT_CONTAINS(report(test_printf("%s# An edit.\n", study)).err, "not certain");
+        EXPECT_CONTAINS(scratch_read("out/summary.json"), "not certain");
+        EXPECT_CONTAINS(scratch_read("out/report.md"), "not certain");
+        EXPECT_CONTAINS(scratch_read("out/report.html"), "not certain");
+    }
+}
+
+Test(report, converts_the_units_of_a_table) {
+    solve_to_table(RAMP);
+    ASSERT_STATUS(
+        report(edited(edited(RAMP, "far [m]", "far [mm]"), "1 m/s, 2 m/s", "3.6 km/h, 7.2 km/h")),
+        0);
+    const CsvTable table = csv_table_read("out/results.csv");
+    cr_expect_float_eq(csv_table_number(&table, 1, "far"), 2000, 1e-9);
+    cr_expect_eq(csv_table_number(&table, 1, "v"), 7.2);
+}
+
+Test(report, keeps_a_table_that_is_the_only_copy_of_a_column) {
+    const char *const edits[][2] = {{"half [m] =", "# "}, {"max(x) <", "far <"}};
+    solve_to_table(RAMP);
+    for (int i = 0; i < 2; i++) {
+        EXPECT_CONTAINS(report(edited(RAMP, edits[i][0], edits[i][1])).err, "results.csv.bak");
+        RUN("sh", "-c", "cd out; mv results.csv.bak results.csv; mv summary.json.bak summary.json");
+        ASSERT_STATUS(report(RAMP), 0);
+        cr_expect_not(scratch_exists("out/results.csv.bak"));
+    }
+    RUN_STUDY(RAMP);
+    RUN("sed", "-i", "s/$/,mine/", "out/results.csv");
+    const char *by_hand = scratch_read("out/results.csv");
+    EXPECT_CONTAINS(report(RAMP).err, "the column 'mine'");
+    cr_expect_str_eq(scratch_read("out/results.csv.bak"), by_hand);
+}
+
+static Finished in_shell(const char *commands) {
+    return RUN("sh", "-c", test_printf("PATH=$(dirname \"$0\"):$PATH; %s", commands),
+               sweep_binary());
+}
+
+Test(report, finds_the_stored_cases_from_another_folder) {
+    scratch_write("cases.csv", "v [m/s]\n7\n");
+    ASSERT_STATUS(RUN_STUDY(RAMP, "--cases", "cases.csv"), 0);
+    ASSERT_STATUS(in_shell("mkdir sub; cd sub; echo other > cases.csv; "
+                           "sweep report ../study.ini -o ../out"),
+                  0);
+}
+
+Test(report, a_replay_is_of_the_stored_run_or_says_that_it_is_not) {
+    scratch_write("piped", edited(RAMP, "1 m/s, 2 m/s", "5 m/s, 6 m/s"));
+    scratch_write("study.ini", RAMP);
+    ASSERT_STATUS(in_shell("sweep study.ini --stdin -o out < piped"), 0);
+    const Finished replay = in_shell("eval \"$(grep -m1 '^sweep trace' out/report.md | "
+                                     "sed 's/--run .*//') --run 2 -o out\"");
+    EXPECT_CONTAINS(replay.out, "v = 6 m/s");
+    cr_expect_str_empty(replay.err);
+    EXPECT_CONTAINS(RUN_SWEEP("trace", "study.ini", "--run", "2", "-o", "out").err,
+                    "'v' in [sweep] has changed");
+    remove(scratch_path("out/results.bin"));
+    EXPECT_CONTAINS(RUN_SWEEP("trace", "study.ini", "--run", "all", "-o", "out").err,
+                    "are not of the study as it is now");
 }

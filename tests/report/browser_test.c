@@ -68,6 +68,9 @@ static void filters(Browser *browser) {
         {"g [m/s^2]", "< 1e1 m/s^2 > 6", ""},
         {"flight [s]", "missing", "19 20 25 26 31 32"},
         {"outcome", "!= landed", "19 20 25 26 31 32"},
+        {"note", "!= missing", "1 2 3 4 5 6 31 32"},
+        {"note", "\"missing\"", ""},
+        {"outcome", "missing", ""},
         {"status", "FA", "1 2 3 4 5 6 31 32"},
         {"status", "= fa", ""},
     };

@@ -84,6 +84,18 @@ static bool has_input(const SavedOutput *output, const cJSON *input) {
     return false;
 }
 
+static const char *change_of_overall(const OutputComparison *comparison, PairedVerdict pair,
+                                     Arena *arena) {
+    const int side = pair.sides[AFTER] ? AFTER : BEFORE;
+    const cJSON *check = pair.sides[side];
+    const char *change = pair.sides[1 - side]
+                             ? "has turned to"
+                             : arena_printf(arena, "is only in %s, with the verdict",
+                                            comparison->outputs[side]->folder);
+    return arena_printf(arena, "'%s' in [overall] %s %s: %s", member_text(check, "name"), change,
+                        member_text(check, "verdict"), member_text(check, "message"));
+}
+
 const char **other_differences(const OutputComparison *comparison, Arena *arena) {
     const char **lines = NULL;
     int count = 0;
@@ -101,11 +113,14 @@ const char **other_differences(const OutputComparison *comparison, Arena *arena)
                 arena_printf(arena, "'%s' is only in %s", comparison->columns[c].name, folder);
         }
     }
-    for (int i = 0; i < comparison->turned_count; i++) {
-        const cJSON *check = comparison->turned[i];
-        *ARENA_PUSH(arena, lines, count) = arena_printf(
-            arena, "'%s' in [overall] has turned to %s: %s", member_text(check, "name"),
-            member_text(check, "verdict"), member_text(check, "message"));
+    for (int i = 0; i < comparison->overall_count; i++) {
+        *ARENA_PUSH(arena, lines, count) =
+            change_of_overall(comparison, comparison->overall[i], arena);
+    }
+    if (comparison->verdict_turned) {
+        *ARENA_PUSH(arena, lines, count) =
+            arena_printf(arena, "the study's verdict has turned to %s",
+                         member_text(comparison->outputs[AFTER]->summary, "verdict"));
     }
     const cJSON *input = NULL;
     cJSON_ArrayForEach(input, member(comparison->outputs[AFTER]->summary, "inputs")) {

@@ -11,6 +11,7 @@ const SPELLINGS = [
   [/…|\.\.\.|\sto\s/g, '..']
 ];
 const NUMBER = '[-+]?(?:\\d+(?:[.,]\\d+)?|\\.\\d+)(?:[eE][-+]?\\d+)?';
+const MISSING = /^(!=|≠|<>|not\b|==?)?\s*(?:missing|–)$/i;
 const NUMBER_HINT = 'Write 2, > 2, != 2, 1..3, > 1 < 3 or missing.';
 
 /** @param {string} typed */
@@ -66,6 +67,15 @@ function rangeFilters(column, low, high) {
 }
 
 /**
+ * @param {string | undefined} sign
+ * @returns {Filter}
+ */
+function missingFilter(sign) {
+  const wanted = !sign || sign[0] === '=';
+  return cell => (cell === null || cell === '') === wanted;
+}
+
+/**
  * Terms that must all hold: a comparison, a range, or "missing". The column's unit may follow a
  * number.
  * @param {Column} column
@@ -78,7 +88,6 @@ function parseTerms(column, text) {
   const end = '(?=[\\s<>!=&]|,\\s|$)(?:\\s*(?:and\\b|&+|,))?\\s*';
   const range = new RegExp(`^(?:${quantity})?\\s*\\.\\.\\s*(?:${quantity})?${end}`);
   const single = new RegExp(`^([<>!]=|[<>=])?\\s*${quantity}${end}`);
-  const missing = /^(!=|not\b|=)?\s*(?:missing|–)$/i;
   /** @type {Filter[]} */
   const filters = [];
   for (let rest = text, found; rest; rest = rest.slice(found[0].length)) {
@@ -86,9 +95,8 @@ function parseTerms(column, text) {
       filters.push(...rangeFilters(column, found[1], found[2]));
     } else if ((found = single.exec(rest)) && (found[1] || filters.length === 0)) {
       filters.push(comparison(column, found[1] || '=', found[2]));
-    } else if ((found = missing.exec(rest))) {
-      const wanted = !found[1] || found[1] === '=';
-      filters.push(cell => (cell === null) === wanted);
+    } else if ((found = MISSING.exec(rest))) {
+      filters.push(missingFilter(found[1]));
     } else {
       throw new FilterError(
           column.unit ? `${NUMBER_HINT} Numbers are in ${column.unit}.` : NUMBER_HINT);
@@ -98,14 +106,16 @@ function parseTerms(column, text) {
 }
 
 /**
- * A part of the text; with = all of it; with != anything else.
+ * A part of the text; with = all of it; with != anything else. Quotes make "missing" a text.
  * @param {Column} column
  * @param {string} typed
  * @returns {Filter}
  */
 function parseText(column, typed) {
   const texts = [...new Set(column.values)].map(cell => String(cell).toLowerCase());
-  const whole = typed.toLowerCase();
+  const missing = MISSING.exec(typed);
+  if (missing) return missingFilter(missing[1]);
+  const whole = typed.toLowerCase().replace('"missing"', 'missing');
   /** @param {Cell} cell */
   const lower = cell => String(cell).toLowerCase();
   const [, sign, text] = /^(!=|≠|<>|==?|!|not\s|[<>≤≥])?\s*(.*)$/.exec(whole) || [];

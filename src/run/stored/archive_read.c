@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 typedef struct ArchiveReader {
     Job *job;
@@ -57,6 +58,27 @@ static bool sets_same_name(const char *a, const char *b) {
     return length == strcspn(b, "= [") && strncmp(a, b, length) == 0;
 }
 
+// What follows a '#' may be a worksheet.
+static bool find_table(const char *path, struct stat *file, Arena *arena) {
+    const char *tab = strrchr(path, '#');
+    return stat(path, file) == 0 ||
+           (tab && stat(arena_string(arena, path, (size_t)(tab - path)), file) == 0);
+}
+
+// As it was typed, unless that was in another working folder which still has it.
+static const char *stored_cases(Job *job, const cJSON *heading) {
+    Arena *arena = &job->arena;
+    const char *typed = arena_printf(arena, "%s", member_text(heading, "cases"));
+    if (!member(heading, "home")) return typed;
+    const char *original =
+        arena_printf(arena, "%s/%s%s", job->folder->path, member_text(heading, "home"), typed);
+    struct stat here, there;
+    if (!find_table(original, &there, arena)) return typed;
+    const bool same = find_table(typed, &here, arena) && here.st_dev == there.st_dev &&
+                      here.st_ino == there.st_ino;
+    return same ? typed : original;
+}
+
 // The --set and --cases that the runs were made with still hold, unless they are given anew.
 static void restore_overrides(Job *job, const cJSON *heading) {
     const Overrides given = job->overrides;
@@ -75,7 +97,7 @@ static void restore_overrides(Job *job, const cJSON *heading) {
     job->overrides.sets = sets;
     job->overrides.set_count = count;
     if (!given.cases && *member_text(heading, "cases"))
-        job->overrides.cases = arena_printf(&job->arena, "%s", member_text(heading, "cases"));
+        job->overrides.cases = stored_cases(job, heading);
 }
 
 static Premises stored_premises(const cJSON *heading, Arena *arena) {
@@ -192,6 +214,32 @@ static bool judge_archive(ArchiveReader *reader, const char *path, Diagnostics *
            damaged(reader, diag);
 }
 
+static void close_archive(ArchiveReader *reader) {
+    if (reader->records) fclose(reader->records);
+    if (reader->notes) fclose(reader->notes);
+    cJSON_Delete(reader->heading);
+}
+
+const char *stored_study_difference(const char *folder, const Study *study, Arena *arena) {
+    Diagnostics unheard = {0};
+    ArchiveReader *reader = ARENA_NEW(arena, ArchiveReader, 1);
+    reader->path = arena_printf(arena, "%s/" ARCHIVE_NAME, folder);
+    const char *difference = NULL;
+    if (read_heading(reader, &unheard)) {
+        const Premises old = stored_premises(reader->heading, arena);
+        const Premises new = study_premises(study, arena);
+        difference = premises_difference(&old, &new, arena);
+    } else {
+        cJSON *summary = saved_summary_read(folder, &unheard);
+        if (summary && saved_fingerprint(summary) != study->fingerprint)
+            difference = "its files, --set or --cases have changed";
+        cJSON_Delete(summary);
+    }
+    close_archive(reader);
+    diag_free(&unheard);
+    return difference;
+}
+
 bool job_judge_archive(Job *job, const char *path, Diagnostics *diag) {
     ArchiveReader *reader = ARENA_NEW(&job->arena, ArchiveReader, 1);
     reader->job = job;
@@ -199,8 +247,6 @@ bool job_judge_archive(Job *job, const char *path, Diagnostics *diag) {
     const bool judged = read_heading(reader, diag) && judge_archive(reader, path, diag);
     // It stays as it is, so that a check that is taken out can be put back.
     job->folder->kept = ARCHIVE_NAME;
-    if (reader->records) fclose(reader->records);
-    if (reader->notes) fclose(reader->notes);
-    cJSON_Delete(reader->heading);
+    close_archive(reader);
     return judged;
 }

@@ -6,6 +6,7 @@
 #include <cjson/cJSON.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,6 +49,22 @@ static void add_columns(cJSON *heading, const Study *study, FormulaHasher *hashe
         add_item(list, study->model->events[e].name, 0);
 }
 
+// The way from the folder to the working folder, which still holds when both are moved or copied.
+static const char *way_home(const char *folder, Arena *arena) {
+    char from[PATH_MAX], to[PATH_MAX];
+    if (!realpath(folder, from) || !realpath(".", to)) return "";
+    const char *up = arena_printf(arena, "%s/", from[1] ? from : "");
+    const char *down = arena_printf(arena, "%s/", to[1] ? to : "");
+    size_t shared = 0;
+    for (size_t i = 0; up[i] && up[i] == down[i]; i++) {
+        if (up[i] == '/') shared = i + 1;
+    }
+    const char *way = down + shared;
+    for (up += shared; (up = strchr(up, '/')); up++)
+        way = arena_printf(arena, "../%s", way);
+    return way;
+}
+
 ArchivePlan archive_plan(Job *job) {
     const Study *study = job->study;
     Arena scratch = {0};
@@ -62,6 +79,8 @@ ArchivePlan archive_plan(Job *job) {
     cJSON_AddNumberToObject(heading, "tail_offset", (double)layout.tail);
     cJSON_AddStringToObject(heading, "arithmetic", job->execution.solver.arithmetic);
     if (job->overrides.cases) cJSON_AddStringToObject(heading, "cases", job->overrides.cases);
+    if (job->overrides.cases && job->overrides.cases[0] != '/')
+        cJSON_AddStringToObject(heading, "home", way_home(job->folder->path, &scratch));
     cJSON *list = cJSON_AddArrayToObject(heading, "sets");
     for (int i = 0; i < job->overrides.set_count; i++)
         add_item(list, job->overrides.sets[i], 0);

@@ -3,6 +3,7 @@
 #include "base/count.h"
 #include "base/file.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -34,6 +35,10 @@ cJSON *saved_summary_read(const char *folder, Diagnostics *diag) {
     }
     arena_free(&scratch);
     return summary;
+}
+
+uint64_t saved_fingerprint(const cJSON *summary) {
+    return strtoull(member_text(summary, "fingerprint"), NULL, 16);
 }
 
 bool saved_output_read(SavedOutput *saved, const char *folder, Arena *arena, Diagnostics *diag) {
@@ -82,4 +87,9 @@ const SheetColumn *saved_column(const SavedOutput *saved, const char *name) {
 
 const char *saved_text(const SheetColumn *column, size_t row) {
     return column && column->text ? column->text[row] : "";
+}
+
+bool saved_unit_converts(const Unit *from, const Unit *to) {
+    return !*from->text || !*to->text ||
+           (dimension_equal(from->dimension, to->dimension) && !unit_clash(from, to));
 }

@@ -4,6 +4,8 @@
 
 #include "run/job.h"
 
+#include <cjson/cJSON.h>
+
 // Its lists are in the order in which they were stored.
 typedef struct StoredRun {
     Row row; // without checks
@@ -37,5 +39,12 @@ __attribute__((format(printf, 3, 4))) bool refuse_stored_runs(Job *job, Diagnost
 // job_solve. The first reads results.bin, and the second makes do with results.csv.
 bool job_judge_archive(Job *job, const char *path, Diagnostics *diag);
 bool job_judge_table(Job *job, const char *path, Diagnostics *diag);
+
+// How the study differs from the one whose runs are in `folder`. NULL if not, or if there are none.
+const char *stored_study_difference(const char *folder, const Study *study, Arena *arena);
+
+// Has the folder keep its results.csv under another name, if that holds a column which the job's
+// does not, and which nothing else stores. `summary` is the folder's, or NULL.
+void spare_lost_columns(Job *job, const cJSON *summary, bool has_archive);
 
 #endif

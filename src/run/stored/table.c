@@ -22,26 +22,46 @@ static const double ERRORS_ALLOWED = 10;
 static const double SAME_PARAMETER = 1e-12;
 // The margin of a conserved quantity is itself a solver's error.
 static const double SAME_MARGIN = 0.01;
+// So much of a bracket's width is rounding.
+static const double SAME_END = 0.01;
+// How the warning begins, by which it is known again in the folder's summary.
+#define DOUBT "the folder has no results.bin, so it is not certain"
+
+// A stored column, in the unit that the study now gives it.
+typedef struct Numbers {
+    const double *numbers;
+    double scale; // for the differences that the summary has in the stored unit
+} Numbers;
 
 typedef struct TableReader {
     Job *job;
     SavedOutput saved;
     StoredRuns stored;
-    const SheetColumn **axes, **measures, **checks; // NULL where the table has none
+    Numbers *axes, *measures;
+    const SheetColumn **checks; // NULL where the table has none
     const SheetColumn *outcomes, *notes;
     const cJSON **check_summaries;
     uint64_t steps, stiff_steps; // of all runs
     double *parameters, *values, *designed;
     uint8_t *verdicts;
     SearchResult *searches;
+    int *reversals; // by axis: the boundaries stored on the side that fails, less the others
 } TableReader;
 
-static const SheetColumn *column_in_unit(TableReader *reader, const char *name, const Unit *unit) {
+// Its numbers are NULL if the table has no such column, or one of another kind of unit.
+static Numbers column_in_unit(TableReader *reader, const char *name, const Unit *unit) {
+    Arena *arena = &reader->job->arena;
     const SheetColumn *column = saved_column(&reader->saved, name);
     Unit stored = UNIT_NONE;
-    if (!column || (*column->unit && unit_parse(&reader->job->arena, column->unit, &stored)))
-        return NULL;
-    return stored.factor == unit->factor && stored.offset == unit->offset ? column : NULL;
+    if (!column || (*column->unit && unit_parse(arena, column->unit, &stored)) ||
+        !saved_unit_converts(&stored, unit))
+        return (Numbers){0};
+    if (stored.factor == unit->factor && stored.offset == unit->offset)
+        return (Numbers){column->numbers, 1};
+    double *numbers = ARENA_NEW(arena, double, reader->saved.table->row_count);
+    for (size_t row = 0; row < reader->saved.table->row_count; row++)
+        numbers[row] = unit_from_si(unit, unit_to_si(&stored, column->numbers[row]));
+    return (Numbers){numbers, stored.factor / unit->factor};
 }
 
 static void match_check(TableReader *reader, int index) {
@@ -66,8 +86,9 @@ static bool match_columns(TableReader *reader, Diagnostics *diag) {
     const Study *study = job->study;
     Arena *arena = &job->arena;
     reader->stored = stored_runs_new(study, arena);
-    reader->axes = ARENA_NEW(arena, const SheetColumn *, study->axis_count);
-    reader->measures = ARENA_NEW(arena, const SheetColumn *, study->measure_count);
+    reader->reversals = ARENA_NEW(arena, int, study->axis_count);
+    reader->axes = ARENA_NEW(arena, Numbers, study->axis_count);
+    reader->measures = ARENA_NEW(arena, Numbers, study->measure_count);
     reader->checks = ARENA_NEW(arena, const SheetColumn *, study->check_count);
     reader->check_summaries = ARENA_NEW(arena, const cJSON *, study->check_count);
     reader->parameters = ARENA_NEW(arena, double, study->axis_count);
@@ -95,13 +116,13 @@ static bool match_columns(TableReader *reader, Diagnostics *diag) {
     for (int a = 0; a < study->axis_count; a++) {
         const Axis *axis = &study->axes[a];
         reader->axes[a] = column_in_unit(reader, axis->name, &axis->unit);
-        if (!reader->axes[a])
+        if (!reader->axes[a].numbers)
             return refuse_stored_runs(job, diag, "the axis '%s' or its unit is new", axis->name);
     }
     for (int m = 0; m < study->measure_count; m++) {
         const Measure *measure = &study->measures[m];
         reader->measures[m] = column_in_unit(reader, measure->name, &measure->unit);
-        if (reader->measures[m]) reader->stored.measure_places[m] = m;
+        if (reader->measures[m].numbers) reader->stored.measure_places[m] = m;
     }
     for (int c = 0; c < study->check_count; c++)
         match_check(reader, c);
@@ -127,18 +148,19 @@ static bool read_run(void *context, StoredRun *run, Diagnostics *diag) {
     design_values(job->design, run->row.run, reader->designed);
     SearchResult *search = reader->searches;
     for (int a = 0; a < study->axis_count; a++) {
-        const double value = reader->parameters[a] = reader->axes[a]->numbers[row];
+        const double value = reader->parameters[a] = reader->axes[a].numbers[row];
         if (axis_is_searched(&study->axes[a])) {
             if (isnan(value)) reader->parameters[a] = missing_value();
             *search++ = search_from_row(&study->axes[a], value, saved_text(reader->notes, row));
             continue;
         }
+        if (reader->axes[a].scale != 1) reader->parameters[a] = reader->designed[a];
         if (fabs(value - reader->designed[a]) <= SAME_PARAMETER * fabs(value)) continue;
         return refuse_stored_runs(job, diag, "'%s' was %.15g in run %" PRIu64 ", and is now %.15g",
                                   study->axes[a].name, value, run->row.run, reader->designed[a]);
     }
     for (int m = 0; m < study->measure_count; m++)
-        reader->values[m] = reader->measures[m] ? reader->measures[m]->numbers[row] : NAN;
+        reader->values[m] = reader->measures[m].numbers ? reader->measures[m].numbers[row] : NAN;
     for (int c = 0; c < study->check_count; c++)
         reader->verdicts[c] = (uint8_t)stored_verdict(reader->checks[c], row);
     const char *outcome = saved_text(reader->outcomes, row);
@@ -185,13 +207,15 @@ static bool same_settings(TableReader *reader, Diagnostics *diag) {
 }
 
 // In the measure's unit: the tolerance, or the error that the audit saw if that is more.
-static double allowed_difference(const TableReader *reader, const Measure *measure, double value) {
+static double allowed_difference(const TableReader *reader, int index, double value) {
+    const Measure *measure = &reader->job->study->measures[index];
     const cJSON *summary = reader->saved.summary;
     const cJSON *solver = member(summary, "solver");
     const double tolerance = fmax(member_number(solver, "rtol"), SAME_PARAMETER) * fabs(value) +
                              fmax(member_number(solver, "atol"), 0) / fabs(measure->unit.factor);
     const cJSON *audited = member(member(member(summary, "audit"), "measures"), measure->name);
-    return ERRORS_ALLOWED * fmax(tolerance, member_number(audited, "difference"));
+    return ERRORS_ALLOWED *
+           fmax(tolerance, reader->measures[index].scale * member_number(audited, "difference"));
 }
 
 // NULL if the run still comes out as it was stored, else what differs.
@@ -201,10 +225,10 @@ static const char *difference_in(const TableReader *reader, const Row *row, Aren
     if (strcmp(row_outcome_name(study, row), saved_text(reader->outcomes, place)) != 0)
         return "the outcome";
     for (int m = 0; m < study->measure_count; m++) {
-        if (!reader->measures[m]) continue;
-        const double was = reader->measures[m]->numbers[place];
+        if (!reader->measures[m].numbers) continue;
+        const double was = reader->measures[m].numbers[place];
         if (!(isnan(was) && isnan(row->measures[m])) &&
-            !(fabs(row->measures[m] - was) <= allowed_difference(reader, &study->measures[m], was)))
+            !(fabs(row->measures[m] - was) <= allowed_difference(reader, m, was)))
             return arena_printf(arena, "measure '%s'", study->measures[m].name);
     }
     for (int c = 0; c < study->check_count; c++) {
@@ -219,21 +243,39 @@ static const char *difference_in(const TableReader *reader, const Row *row, Aren
     return NULL;
 }
 
+static bool search_agrees(const TableReader *reader, const Row *row, int a,
+                          const SearchResult *search) {
+    const Axis *axis = &reader->job->study->axes[a];
+    const double was = reader->axes[a].numbers[row->run - 1];
+    const double is = row->parameters[a];
+    if (isnan(was) && isnan(is)) {
+        const char *note = saved_text(reader->notes, row->run - 1);
+        return (search_from_row(axis, was, note).verdict == SEARCH_ALWAYS) ==
+               (search->verdict == SEARCH_ALWAYS);
+    }
+    if (axis->kind == AXIS_BOUNDARY) {
+        const double width = fabs(search->high - search->low);
+        const double failing = fabs(is - search->low) < width / 2 ? search->high : search->low;
+        reader->reversals[a] += fabs(was - failing) < SAME_END * width ? 1 : -1;
+    }
+    const cJSON *audited = member(member(reader->saved.summary, "audit"), "searches");
+    const double shift =
+        reader->axes[a].scale * member_number(member(audited, axis->name), "shift");
+    return fabs(is - was) <= ERRORS_ALLOWED * fmax(search_resolution(axis, was), shift);
+}
+
 // Two releases may end a search at points a little apart. So the values that it finds are compared,
 // and its run, or the run at the stored values, must agree. On a boundary the latter may tip over.
 static const char *difference_in_search(const TableReader *reader, const Row *row, Arena *arena) {
     const Job *job = reader->job;
-    const cJSON *audited = member(member(reader->saved.summary, "audit"), "searches");
+    const SearchResult *search = row->searches;
     double *values = ARENA_NEW(arena, double, job->study->axis_count);
     bool found = true;
     for (int a = 0; a < job->study->axis_count; a++) {
         const Axis *axis = &job->study->axes[a];
-        const double was = values[a] = reader->axes[a]->numbers[row->run - 1];
-        found &= !isnan(was);
-        if (!axis_is_searched(axis) || (isnan(was) && isnan(row->parameters[a]))) continue;
-        const double error =
-            fmax(search_resolution(axis, was), member_number(member(audited, axis->name), "shift"));
-        if (!(fabs(row->parameters[a] - was) <= ERRORS_ALLOWED * error))
+        values[a] = reader->axes[a].numbers[row->run - 1];
+        found &= !isnan(values[a]);
+        if (axis_is_searched(axis) && !search_agrees(reader, row, a, search++))
             return arena_printf(arena, "the search for '%s'", axis->name);
     }
     if (!found || !difference_in(reader, row, arena)) return NULL;
@@ -275,18 +317,34 @@ static bool sample_holds(TableReader *reader, Diagnostics *diag) {
         if (!still_holds(reader, 1 + first + (uint64_t)(share * (double)length), diag))
             return false;
     }
+    // A boundary is the end of its bracket at which the condition holds. Another release may tip
+    // one over, but hardly most.
+    for (int a = 0; a < job->study->axis_count; a++) {
+        if (reader->reversals[a] <= 0) continue;
+        return refuse_stored_runs(job, diag,
+                                  "the condition of '%s' no longer holds at the stored values",
+                                  job->study->axes[a].name);
+    }
     if (count == total) return true;
     for (int c = 0; c < job->study->check_count; c++) {
         if (!still_holds(reader, count_in(reader->check_summaries[c], "worst_run"), diag))
             return false;
     }
     if (!still_holds(reader, total, diag)) return false;
-    diag_warning(diag, (Span){0},
-                 "'%s' has no results.bin, so it is not certain that the edit leaves every run as "
-                 "it was; %s of %s were solved again, and agree",
-                 job->execution.folder, count_text(&job->arena, count),
-                 counted(&job->arena, total, "run"));
+    job->doubt = arena_printf(&job->arena,
+                              DOUBT " that the study as edited gives every run as it is stored; %s "
+                                    "of %s were solved again, and agree",
+                              count_text(&job->arena, count), counted(&job->arena, total, "run"));
     return true;
+}
+
+// The summary has taken on the edited study's fingerprint, which proves nothing about the runs.
+static void recall_doubt(TableReader *reader) {
+    const cJSON *warning = NULL;
+    cJSON_ArrayForEach(warning, member(reader->saved.summary, "warnings")) {
+        if (cJSON_IsString(warning) && strncmp(warning->valuestring, DOUBT, strlen(DOUBT)) == 0)
+            reader->job->doubt = arena_printf(&reader->job->arena, "%s", warning->valuestring);
+    }
 }
 
 static bool judge_table(TableReader *reader, Diagnostics *diag) {
@@ -294,8 +352,8 @@ static bool judge_table(TableReader *reader, Diagnostics *diag) {
     if (!match_columns(reader, diag) || !same_settings(reader, diag)) return false;
     reader->stored.next = read_run;
     reader->stored.context = reader;
-    const char *fingerprint = member_text(reader->saved.summary, "fingerprint");
-    const bool edited = strtoull(fingerprint, NULL, 16) != job->study->fingerprint;
+    const bool edited = saved_fingerprint(reader->saved.summary) != job->study->fingerprint;
+    if (!edited) recall_doubt(reader);
     if (!judge_stored_runs(job, &reader->stored, diag)) return false;
     if (edited && !sample_holds(reader, diag)) return false;
     forget_unknown_sides(job->study, &reader->stored);

@@ -80,8 +80,7 @@ static bool read_numbers(const OutputComparison *comparison, PairedColumn *colum
     }
     column->unit = units[column->sides[BEFORE] ? BEFORE : AFTER];
     if (!column->sides[BEFORE] || !column->sides[AFTER]) return true;
-    if (*units[BEFORE].text && *units[AFTER].text &&
-        !dimension_equal(units[BEFORE].dimension, units[AFTER].dimension)) {
+    if (!saved_unit_converts(&units[BEFORE], &units[AFTER])) {
         return diag_error(diag, (Span){0}, "'%s' is in %s in '%s', but in %s in '%s'", column->name,
                           units[BEFORE].text, comparison->outputs[BEFORE]->folder,
                           units[AFTER].text, comparison->outputs[AFTER]->folder);
@@ -169,16 +168,32 @@ static void compare_column(const OutputComparison *comparison, PairedColumn *col
     }
 }
 
-static void compare_overall(OutputComparison *comparison, Arena *arena) {
-    NameMap before = {0};
+static bool same_verdict(const cJSON *a, const cJSON *b) {
+    return strcmp(member_text(a, "verdict"), member_text(b, "verdict")) == 0;
+}
+
+// Whether they agree. An entry that only one side has counts if it fails, as a run's check does
+// through the status.
+static bool compare_overall(OutputComparison *comparison, Arena *arena) {
+    NameMap entries[SIDE_COUNT] = {0};
     cJSON *check = NULL;
-    cJSON_ArrayForEach(check, member(comparison->outputs[BEFORE]->summary, "overall"))
-        names_put(arena, &before, member_text(check, "name"), check);
-    cJSON_ArrayForEach(check, member(comparison->outputs[AFTER]->summary, "overall")) {
-        const cJSON *old = names_find(&before, member_text(check, "name"));
-        if (old && strcmp(member_text(old, "verdict"), member_text(check, "verdict")) != 0)
-            *ARENA_PUSH(arena, comparison->turned, comparison->turned_count) = check;
+    for (int side = BEFORE; side < SIDE_COUNT; side++) {
+        cJSON_ArrayForEach(check, member(comparison->outputs[side]->summary, "overall"))
+            names_put(arena, &entries[side], member_text(check, "name"), check);
     }
+    bool agree = true;
+    for (int side = BEFORE; side < SIDE_COUNT; side++) {
+        cJSON_ArrayForEach(check, member(comparison->outputs[side]->summary, "overall")) {
+            const cJSON *other = names_find(&entries[1 - side], member_text(check, "name"));
+            if (other && (side == BEFORE || same_verdict(check, other))) continue;
+            *ARENA_PUSH(arena, comparison->overall, comparison->overall_count) =
+                (PairedVerdict){{side == BEFORE ? check : other, side == BEFORE ? other : check}};
+            agree &= !other && strcmp(member_text(check, "verdict"), "fail") != 0;
+        }
+    }
+    comparison->verdict_turned =
+        !same_verdict(comparison->outputs[BEFORE]->summary, comparison->outputs[AFTER]->summary);
+    return agree && !comparison->verdict_turned;
 }
 
 bool compare_outputs(OutputComparison *comparison, Arena *arena, Diagnostics *diag) {
@@ -200,8 +215,8 @@ bool compare_outputs(OutputComparison *comparison, Arena *arena, Diagnostics *di
     }
     for (size_t p = 0; p < comparison->pair_count; p++)
         comparison->moved_pairs += moved[p];
-    compare_overall(comparison, arena);
-    comparison->same = !lost && comparison->turned_count == 0 && comparison->moved_pairs == 0 &&
+    comparison->same = compare_overall(comparison, arena) && !lost &&
+                       comparison->moved_pairs == 0 &&
                        comparison->unmatched[BEFORE] + comparison->unmatched[AFTER] == 0;
     return true;
 }

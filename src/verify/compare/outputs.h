@@ -31,6 +31,11 @@ typedef struct PairedColumn {
     double largest_share; // that change; 0 if there is none
 } PairedColumn;
 
+// An entry of [overall] in the two summaries; NULL where one lacks it.
+typedef struct PairedVerdict {
+    const cJSON *sides[SIDE_COUNT];
+} PairedVerdict;
+
 typedef struct OutputComparison {
     const SavedOutput *outputs[SIDE_COUNT];
     Allowance allowance;
@@ -41,9 +46,10 @@ typedef struct OutputComparison {
     size_t unmatched[SIDE_COUNT];
     size_t first_unmatched[SIDE_COUNT]; // a row
     size_t moved_pairs;
-    const cJSON **turned; // the entries of [overall] that now have another verdict
-    int turned_count;
-    bool same; // nothing moved, no run is unmatched, and no column was lost
+    PairedVerdict *overall; // those that have turned, or that only one side has
+    int overall_count;
+    bool verdict_turned; // of the study as a whole
+    bool same;           // nothing moved or turned, no run is unmatched, and no column was lost
 } OutputComparison;
 
 // Give it the outputs and the allowance. False after an error: the runs cannot be matched.
