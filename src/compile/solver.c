@@ -346,6 +346,7 @@ static Trace *trace_runs(const Solver *solver, const TraceRequest *request, int 
             (Recorder){.arena = &scratch,
                        .times = request->times,
                        .count = request->times || request->count ? request->count : 1000,
+                       .after_jumps = request->times && request->after_jumps,
                        .run_count = run_count,
                        .tracks = ARENA_NEW(&scratch, Track, request->signal_count)};
         for (int i = 0; request->times && i < request->signal_count; i++)

@@ -45,6 +45,8 @@ typedef struct TraceRequest {
     // points are taken, thinned or filled in to about `count`.
     const double *times;
     size_t count;
+    // A given time that falls on a tick or a jump sees what follows it, as a logger would.
+    bool after_jumps;
 } TraceRequest;
 
 // One run's motion, in `arena`. It takes the same steps as the run does in the study.

@@ -128,6 +128,29 @@ static const char *describe_aliasing(const StateSpace *space, Arena *arena) {
     return NULL;
 }
 
+// The sampled model holds its inputs over the period. A loop that is not sampled so at its cut
+// gains a delay from that.
+static const char *describe_held_cut(const StateSpace *space, Arena *arena) {
+    const Linearization *plan = space->point.plan;
+    const Model *model = space->point.model;
+    Dynamics dynamics = {0};
+    for (int i = 0; i < plan->query_count && space->averaged; i++) {
+        const LinearQuery *query = &plan->queries[i];
+        if (query->kind != QUERY_GAIN_MARGIN && query->kind != QUERY_PHASE_MARGIN) continue;
+        if (dynamics.period == 0 &&
+            (dynamics_find(space, arena, &dynamics) || dynamics.period == 0))
+            return NULL;
+        const int input = query->column - model->state_count;
+        if (!dynamics.is_read_between[input] || !dynamics.changes_between[query->output]) continue;
+        return arena_printf(arena,
+                            "the margins are those with '%s' held over the clocks' common period, "
+                            "%.4g s, though the loop acts within that; cut it where the slowest "
+                            "clock reads or sets it, or leave that clock out",
+                            model->inputs[input].name, dynamics.period);
+    }
+    return NULL;
+}
+
 static const char *describe_degeneracy(const StateSpace *space) {
     const Linearization *plan = space->point.plan;
     for (int i = 0; i < plan->query_count && space->trimmed.is_degenerate; i++) {
@@ -146,6 +169,7 @@ const char *describe_doubt(StateSpace *space, Arena *arena) {
     const char *doubt = describe_cut(&space->point, nodes, &scratch);
     if (!doubt) doubt = describe_degeneracy(space);
     if (!doubt) doubt = describe_switching(&space->point, nodes, &scratch);
+    if (!doubt) doubt = describe_held_cut(space, &scratch);
     if (!doubt) doubt = describe_aliasing(space, &scratch);
     if (doubt) doubt = arena_printf(arena, "%s", doubt);
     arena_free(&scratch);

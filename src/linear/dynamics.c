@@ -33,6 +33,7 @@ typedef struct SampledModel {
     int order, size;
     SampledClock *clocks;
     int clock_count;
+    bool *is_read_between, *changes_between; // by entry
 } SampledModel;
 
 static void choose_columns(SampledModel *sampled) {
@@ -174,6 +175,27 @@ static ClockTick *list_ticks(const SampledModel *sampled, double start, double p
     return ticks;
 }
 
+static void note_between(const SampledModel *sampled, DenseMatrix change) {
+    for (int i = 0; i < change.rows; i++) {
+        for (int j = 0; j < change.columns; j++) {
+            if (matrix_row(change, i)[j] != 0)
+                sampled->changes_between[i] = sampled->is_read_between[j] = true;
+        }
+    }
+}
+
+static const bool *outputs_that_change(const SampledModel *sampled, DenseMatrix outputs,
+                                       Arena *arena) {
+    bool *changes = ARENA_NEW(arena, bool, outputs.rows);
+    for (int i = 0; i < outputs.rows; i++) {
+        for (int j = 0; j < outputs.columns; j++) {
+            changes[i] |= sampled->changes_between[j] &&
+                          state_space_output_slope(sampled->space, i, sampled->columns[j]) != 0;
+        }
+    }
+    return changes;
+}
+
 // Turns the rates and the outputs into those of the sampled system. The period begins at a tick of
 // the slowest clock. Gives it, or 0 if there is none.
 static double sample(const SampledModel *sampled, DenseMatrix rates, DenseMatrix outputs) {
@@ -184,12 +206,14 @@ static double sample(const SampledModel *sampled, DenseMatrix rates, DenseMatrix
     const double period = common_period(sampled, slowest->period);
     if (period == 0) return 0;
     const DenseMatrix change = matrix_zero(sampled->arena, sampled->size, sampled->size);
+    note_between(sampled, rates);
     Arena flow_arena = {0};
     DenseMatrix flow = {0};
     double flow_time = 0; // most gaps between ticks are equal, and share their flow
     for (const ClockTick *tick = list_ticks(sampled, slowest->first, period); tick->clock >= 0;
          tick++) {
         follow_with(change, sampled->clocks[tick->clock].change);
+        if (tick->time > 0) note_between(sampled, sampled->clocks[tick->clock].change);
         const double gap = tick[1].time - tick->time;
         if (gap == 0) continue;
         if (tick->time == 0) {
@@ -214,6 +238,8 @@ const char *dynamics_find(const StateSpace *space, Arena *arena, Dynamics *dynam
     SampledModel sampled = {.space = space, .arena = &scratch};
     choose_columns(&sampled);
     find_clocks(&sampled);
+    sampled.is_read_between = ARENA_NEW(arena, bool, sampled.size);
+    sampled.changes_between = ARENA_NEW(&scratch, bool, sampled.size);
     const DenseMatrix rates = rates_of(&sampled);
     const int output_count = space->point.plan->output_count;
     const DenseMatrix outputs = matrix_zero(&scratch, output_count, sampled.size);
@@ -225,7 +251,10 @@ const char *dynamics_find(const StateSpace *space, Arena *arena, Dynamics *dynam
     *dynamics = (Dynamics){matrix_block(arena, rates, 0, n, 0, n),
                            matrix_block(arena, rates, 0, n, n, inputs),
                            matrix_block(arena, outputs, 0, output_count, 0, n),
-                           matrix_block(arena, outputs, 0, output_count, n, inputs), period};
+                           matrix_block(arena, outputs, 0, output_count, n, inputs),
+                           period,
+                           sampled.is_read_between + n,
+                           outputs_that_change(&sampled, outputs, arena)};
     const bool finite = isfinite(matrix_largest(rates));
     arena_free(&scratch);
     if (sampled.clock_count > 0 && period == 0) {

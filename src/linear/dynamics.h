@@ -12,6 +12,8 @@
 typedef struct Dynamics {
     DenseMatrix a, b, c, d;
     double period; // common to all clocks; 0 without any
+    // With a period: whether each input is read, and each output changes, between its beginnings.
+    const bool *is_read_between, *changes_between;
 } Dynamics;
 
 // Of a space that has been found. Gives NULL, or why it failed.

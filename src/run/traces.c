@@ -140,7 +140,8 @@ static void solve_batch(const TracesRequest *request, const TimeGrid *grid, Trac
                                   .signals = request->signals,
                                   .signal_count = request->signal_count,
                                   .times = grid->times + batch->first_time,
-                                  .count = batch->time_count};
+                                  .count = batch->time_count,
+                                  .after_jumps = true};
     const Trace *traces = solver_trace_runs(request->solver, &tracing, batch->run_count, arena);
     Judge *judge = judge_new(study, arena);
     for (size_t i = 0; i < count; i++) {

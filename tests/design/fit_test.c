@@ -215,3 +215,29 @@ Test(fit, refuses_what_it_cannot_make_sense_of) {
         EXPECT_CONTAINS(finished.err, CASES[i][2]);
     }
 }
+
+// x' = u under u = -k x is (1 - k T)^n at tick n. Three ticks of 0.3 s end before 0.9 s by
+// rounding.
+Test(fit, a_row_on_a_tick_has_the_value_after_it) {
+    static const double PERIODS[] = {0.1, 0.3, 0.007};
+    for (size_t p = 0; p < sizeof PERIODS / sizeof *PERIODS; p++) {
+        const char *log = "t,u\n";
+        for (int n = 0; n <= 12; n++)
+            log = test_printf("%s%g,%.15g\n", log, n * PERIODS[p],
+                              -1.2 * pow(1 - 1.2 * PERIODS[p], n));
+        scratch_write("d.csv", log);
+        const CsvTable table = fitted(
+            test_printf("[parameters]\nk = 1\nT = %g\n", PERIODS[p]),
+            "[equations]\nx' = u\n[initial]\nx = 1\nu = 0\n[events]\ntick = every T then u = -k*x\n"
+            "[sweep]\nk = fit(0.1, 3)\n[data]\nd = d.csv\n");
+        cr_expect_float_eq(found(&table, "k"), 1.2, 1e-9);
+        cr_expect_lt(found(&table, "fit:rss"), 1e-18);
+    }
+}
+
+Test(fit, warns_when_only_some_columns_have_a_sigma) {
+    write_noisy_decay();
+    const Finished finished = RUN_STUDY(test_printf(
+        "%s[sweep]\nk = fit(0, 9)\n[data]\nd = d.csv, sigma(x) = 0.02\ne = d.csv\n", DECAY));
+    EXPECT_CONTAINS(finished.err, "'x' has no sigma here");
+}

@@ -111,3 +111,15 @@ Test(doubts, deviations_and_slopes_of_temperatures_are_differences) {
                                   "slope = close(derivative(final(T), Ta), 1 - exp(-1.5))\n",
                                   study));
 }
+
+// Held over the slow clock's period, this loop of 100 Hz would show a gain margin of 0.2, not 20.
+Test(doubts, a_loop_that_is_cut_between_the_slowest_ticks) {
+    const char *fast = "a = every 0.01 then h = 10*u";
+    const char *check = "[check]\ngm = close(gain_margin(y, u), 0.1/tanh(0.005))";
+    expect_quiet_pass(sampled("y' = h - y", test_printf("%s, n = 0", fast), check));
+    expect_message(sampled("y' = h - y", test_printf("%s\nb = every 1 then n = y", fast), check),
+                   "held over the clocks' common period, 1 s");
+    // Cut at the plant's input, which the clock holds anyway.
+    expect_quiet_pass(sampled("y' = u - y", "a = every 0.01 then h = 10*y, n = 0",
+                              "[check]\ngm = close(gain_margin(h, u), 0.1/tanh(0.005))"));
+}

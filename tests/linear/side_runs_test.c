@@ -207,3 +207,9 @@ Test(side_runs, misuse_is_refused_with_its_cause) {
         EXPECT_CONTAINS(finished.err, cases[i][1]);
     }
 }
+
+Test(derivative, by_a_tiny_quantity_that_is_zero) {
+    expect_quiet_pass("[study]\nstop = 1 us\n[parameters]\nR = 1 kohm\nC = 100 pF\nCp = 0 pF\n"
+                      "[equations]\nR*(C + Cp)*v' = 1 [V] - v\n[initial]\nv = 0 V\n[check]\n"
+                      "d = close(derivative(at(v, R*C), Cp), -exp(-1)*1 [V]/C, rtol = 1e-5)\n");
+}

@@ -63,9 +63,9 @@ Test(trace, of_several_runs_at_once_keeps_them_apart) {
     while (strcmp(height->name, "y") != 0) {
         height++;
     }
-    const Trace *traces =
-        solver_trace_runs(solver, &(TraceRequest){(const double *)parameters, height, 1, NULL, 300},
-                          RUNS, test_arena());
+    const Trace *traces = solver_trace_runs(
+        solver, &(TraceRequest){(const double *)parameters, height, 1, .count = 300}, RUNS,
+        test_arena());
     for (int run = 0; run < RUNS; run++) {
         const Trace *trace = &traces[run];
         cr_assert_gt(trace->count, 20);

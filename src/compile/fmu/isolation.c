@@ -21,7 +21,7 @@ typedef struct FmuErrand {
     ErrandKind kind;
     int signal_count;
     size_t count;
-    bool has_times;
+    bool has_times, after_jumps;
 } FmuErrand;
 
 // What is attached for a trace: this, the events, the times, and then each signal's values.
@@ -69,8 +69,12 @@ static void serve_trace(const Isolation *isolation, const FmuErrand *errand,
                         const Service *service) {
     const Signal *signals = (const Signal *)(errand + 1);
     const TraceRequest request = {
-        worker_take(service->line), signals, errand->signal_count,
-        errand->has_times ? (const double *)(signals + errand->signal_count) : NULL, errand->count};
+        worker_take(service->line),
+        signals,
+        errand->signal_count,
+        errand->has_times ? (const double *)(signals + errand->signal_count) : NULL,
+        errand->count,
+        errand->after_jumps};
     Arena arena = {0};
     const Trace trace = isolation->work.trace(isolation->work.solver, &request, &arena);
     Text bytes = {0};
@@ -198,10 +202,10 @@ static void unpack_trace(Trace *trace, const Text *bytes, const TraceRequest *re
 Trace *isolation_trace(const Isolation *isolation, const TraceRequest *request, int run_count,
                        Arena *arena) {
     Text bytes = {0};
-    text_add_bytes(
-        &bytes,
-        &(FmuErrand){ERRAND_TRACE, request->signal_count, request->count, request->times != NULL},
-        sizeof(FmuErrand));
+    text_add_bytes(&bytes,
+                   &(FmuErrand){ERRAND_TRACE, request->signal_count, request->count,
+                                request->times != NULL, request->after_jumps},
+                   sizeof(FmuErrand));
     for (int i = 0; i < request->signal_count; i++) {
         // Only what was in memory when the nursery was made can be pointed at.
         const Signal signal = {"a traced signal", UNIT_NONE, request->signals[i].value,

@@ -11,6 +11,7 @@
 static const double TIGHTENING = 1e-3, LOOSEST_RTOL = 1e-9, TIGHTEST_RTOL = 1e-13;
 static const double MORE_STEPS = 20;
 static const double SAME_SLOPE = 30; // times the error that a slope shows
+static const double SMALLER_SCALES[] = {1e-6, 1e-12}, CLEAR_SHARE = 1e-3;
 enum { SLOPES_AT_ONCE = 128 };
 
 SolverSettings side_settings(const Study *study, const SolverSettings *own) {
@@ -258,6 +259,34 @@ static void uncover_slopes(SideRuns *side, const Differencing *tasks, int task_c
     }
 }
 
+// A parameter that is 0 tells nothing of its scale, and steps for farads would leap over
+// picofarads. At a tiny scale any slope is lost in noise, so only a clear one counts.
+static void try_smaller_scale(SideRuns *side, const Differencing *tasks, int task_count,
+                              double scale) {
+    Arena *arena = &side->caller.batch;
+    const int count = side->widened.outputs;
+    Differencing *shorter = arena_copy(arena, tasks, (size_t)task_count, sizeof *tasks);
+    for (int t = 0; t < task_count; t++) {
+        double *wanted = ARENA_NEW(arena, double, count);
+        for (int i = 0; i < count; i++) {
+            const bool is_rough = tasks[t].origin == 0 && tasks[t].slopes[i].verdict == SLOPE_ROUGH;
+            wanted[i] = is_rough ? tasks[t].values[i] : (double)NAN;
+        }
+        shorter[t].values = wanted;
+        shorter[t].scale = scale;
+        shorter[t].slopes = ARENA_NEW(arena, Slope, count);
+    }
+    find_slopes(&side->widened, shorter, task_count);
+    for (int t = 0; t < task_count; t++) {
+        for (int i = 0; i < count; i++) {
+            const Slope *slope = &shorter[t].slopes[i];
+            if (isfinite(shorter[t].values[i]) && slope->verdict == SLOPE_FOUND &&
+                slope->error + slope->noise < CLEAR_SHARE * fabs(slope->value))
+                tasks[t].slopes[i] = *slope;
+        }
+    }
+}
+
 static void take_derivative(SideRuns *side, const DerivativeQuery *query, double value,
                             const Slope *slope, WaitingRun *run) {
     if (!isfinite(value)) {
@@ -305,6 +334,8 @@ static void differentiate(SideRuns *side) {
     }
     find_slopes(function, tasks, task_count);
     uncover_slopes(side, tasks, task_count, values, slopes);
+    for (size_t i = 0; i < sizeof SMALLER_SCALES / sizeof *SMALLER_SCALES; i++)
+        try_smaller_scale(side, tasks, task_count, SMALLER_SCALES[i]);
     for (int i = 0; i < side->count * outputs; i++) {
         WaitingRun *run = &side->runs[i / outputs];
         const DerivativeQuery *query = &study->variations.derivatives[i % outputs];

@@ -86,7 +86,8 @@ static void solve_lot(const FitProblem *problem, const FitPoint *points, Lot *lo
                                   .signals = data->signals,
                                   .signal_count = data->column_count,
                                   .times = data->times,
-                                  .count = data->time_count};
+                                  .count = data->time_count,
+                                  .after_jumps = true};
     const Trace *traces =
         solver_trace_runs(problem->solvers[lot->experiment], &request, lot->count, &arena);
     for (int i = 0; i < lot->count; i++)

@@ -281,6 +281,28 @@ static void read_data_set(Reader *reader) {
         lower_error(lowerer, text->entry->value, "%s holds nothing to fit to", sheet->path);
 }
 
+// A column without a sigma has one of 1 in SI, which beside 0.02 all but leaves it out.
+static void warn_of_uneven_sigmas(Reader *reader) {
+    const FitPlan *plan = reader->study->fit;
+    const char *weighted = NULL;
+    const char *bare = NULL;
+    int bare_in = 0;
+    for (int e = 0; e < plan->experiment_count; e++) {
+        const DataSet *data = plan->experiments[e]->data;
+        for (int c = 0; c < data->column_count; c++) {
+            if (data->columns[c].has_sigma) weighted = data->signals[c].name;
+            if (bare || data->columns[c].has_sigma) continue;
+            bare = data->signals[c].name;
+            bare_in = e;
+        }
+    }
+    if (!weighted || !bare) return;
+    lower_warning(&reader->lowerer, reader_entries(reader, "data").items[bare_in].value,
+                  "'%s' has no sigma here, so it is weighted as if that were 1 (in SI), beside "
+                  "columns that have one; add 'sigma(%s) = ...'",
+                  bare, bare);
+}
+
 // Amperes and radians a second cannot be added up.
 void require_sigmas(Reader *reader) {
     const FitPlan *plan = reader->study->fit;
@@ -300,7 +322,10 @@ void require_sigmas(Reader *reader) {
             bare_in = e;
         }
     }
-    if (!other || !bare) return;
+    if (!other || !bare) {
+        warn_of_uneven_sigmas(reader);
+        return;
+    }
     lower_error(&reader->lowerer, reader_entries(reader, "data").items[bare_in].value,
                 "'%s' is in %s and '%s' in %s, so each needs the size of its errors, as in "
                 "'sigma(%s) = 0.1 [%s]'",

@@ -129,7 +129,11 @@ static void draw_experiment(Draft *draft, Fitter *fitter, const Row *row, int in
     const DataSet *data = fitted.experiment->data;
     double *parameters = ARENA_NEW(draft->arena, double, draft->study->axis_count);
     design_to_si(draft->statistics->design, row->parameters, parameters);
-    TraceRequest request = {parameters, data->signals, data->column_count, NULL, CURVE_POINTS};
+    TraceRequest request = {.parameters = parameters,
+                            .signals = data->signals,
+                            .signal_count = data->column_count,
+                            .count = CURVE_POINTS,
+                            .after_jumps = true};
     fitted.curve = solver_trace(fitter_solver(fitter, index), &request, draft->arena);
     request.times = data->times;
     request.count = data->time_count;

@@ -21,7 +21,10 @@ void motions_trace(const Study *study, Solver *solver, Motion *motions, int coun
         }
     }
     double *parameters = ARENA_NEW(arena, double, (count * study->axis_count));
-    const TraceRequest tracing = {parameters, signals, signal_count, NULL, request.points};
+    const TraceRequest tracing = {.parameters = parameters,
+                                  .signals = signals,
+                                  .signal_count = signal_count,
+                                  .count = request.points};
     for (int m = 0; m < count; m++) {
         motions[m].parameters = parameters;
         for (int a = 0; a < study->axis_count; a++) {

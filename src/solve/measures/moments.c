@@ -55,7 +55,9 @@ void moments_begin(const Lane *lane) {
         } else if (observer->from.kind == MOMENT_EVENT) {
             check_firing(lane, observer);
         } else if (observer->from.kind == MOMENT_TIME && !isnan(time)) {
-            run->due[run->due_count++] = (DueMoment){time, i};
+            // A tick at this time on paper comes after it, even if rounding has put it a bit early.
+            const double slack = SAME_INSTANT * (fabs(time) + fabs(start.time));
+            run->due[run->due_count++] = (DueMoment){isinf(time) ? time : time - slack, i};
         }
     }
     if (run->due_count > 1) qsort(run->due, (size_t)run->due_count, sizeof *run->due, latest_first);
@@ -84,7 +86,8 @@ void moments_take_due(const Lane *lane) {
     for (; run->due_count > 0 && run->due[run->due_count - 1].time <= end; run->due_count--) {
         const DueMoment *due = &run->due[run->due_count - 1];
         const Observer *observer = &lane->pool->system->observers[due->observer];
-        const Point point = point_within_step(lane, due->time, observer->has_integrals);
+        const double time = fmin(*observer_slot(lane, observer, ACC_FROM), end);
+        const Point point = point_within_step(lane, time, observer->has_integrals);
         take_moment(lane, observer, &point);
     }
     await_next(lane);

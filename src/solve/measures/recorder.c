@@ -2,6 +2,7 @@
 
 #include "solve/measures/stretch.h"
 
+#include <float.h>
 #include <math.h>
 
 // Beyond this many times the points asked for, a cut no longer earns points of its own.
@@ -25,6 +26,13 @@ static void add_point(Recorder *recorder, Track *track, double time, double valu
 // Tracks hold the times of the run's own clock.
 static double on_clock(const Lane *lane, double time) {
     return *lane_slot(lane, RUN_ORIGIN) + time;
+}
+
+// Given times this near to a tick are on it, on paper.
+static double slack_at(const Lane *lane, double time) {
+    if (!lane->run->recorder->after_jumps) return 0;
+    return SAME_INSTANT * (fabs(time) + fabs(*lane_slot(lane, RUN_START))) +
+           DBL_EPSILON * fabs(*lane_slot(lane, RUN_ORIGIN));
 }
 
 // Neighbouring observers that record on one level. They share their times, and so each probe.
@@ -66,11 +74,12 @@ static void record_given_times(const TrackGroup *group) {
     const double begin = lane->pool->step.begin[lane->index];
     const double end = lane->pool->step.end[lane->index];
     const size_t next = track_of(group, group->last)->count;
-    if (next == recorder->count || recorder->times[next] > on_clock(lane, end)) return;
+    const double last = on_clock(lane, end) - slack_at(lane, end);
+    if (next == recorder->count || recorder->times[next] > last) return;
     for (const Observer *observer = group->first; observer <= group->last; observer++) {
         Track *track = track_of(group, observer);
         while (track->count < recorder->count &&
-               recorder->times[track->count] < on_clock(lane, begin)) {
+               recorder->times[track->count] < on_clock(lane, begin) - slack_at(lane, begin)) {
             add_point(recorder, track, recorder->times[track->count], NAN);
         }
     }
@@ -78,9 +87,7 @@ static void record_given_times(const TrackGroup *group) {
         double times[PIECE_POINTS];
         int count = 0;
         for (size_t i = track_of(group, group->last)->count;
-             count < PIECE_POINTS && i < recorder->count &&
-             recorder->times[i] <= on_clock(lane, end);
-             i++) {
+             count < PIECE_POINTS && i < recorder->count && recorder->times[i] <= last; i++) {
             times[count++] = fmin(fmax(recorder->times[i] - on_clock(lane, 0), begin), end);
         }
         if (count == 0) return;
@@ -149,11 +156,12 @@ void record_moment(const Lane *lane, const Observer *observer, double value) {
     Recorder *recorder = lane->run->recorder;
     Track *track = &recorder->tracks[observer->result];
     const double now = on_clock(lane, *lane_slot(lane, RUN_TIME));
+    const double slack = slack_at(lane, *lane_slot(lane, RUN_TIME));
     if (!recorder->times) add_point(recorder, track, now, value);
     while (recorder->times && track->count < recorder->count &&
-           recorder->times[track->count] <= now) {
+           recorder->times[track->count] <= now + slack) {
         add_point(recorder, track, recorder->times[track->count],
-                  recorder->times[track->count] == now ? value : NAN);
+                  recorder->times[track->count] >= now - slack ? value : NAN);
     }
 }
 

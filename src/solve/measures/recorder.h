@@ -16,8 +16,9 @@ struct Recorder {
     Arena *arena;
     const double *times; // to sample at; NULL for the solver's own
     size_t count;
-    int run_count; // that are traced together
-    Track *tracks; // by signal
+    bool after_jumps; // a given time at the end of a step belongs to the next
+    int run_count;    // that are traced together
+    Track *tracks;    // by signal
     TracedEvent *events;
     size_t event_count;
     TracedMark *marks;

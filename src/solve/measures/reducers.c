@@ -65,7 +65,8 @@ static void finish_count(const Ending *ending) {
 }
 
 static void finish_record(const Ending *ending) {
-    if (sees_last_moment(ending)) record_moment(ending->lane, ending->observer, last_value(ending));
+    if (ending->lane->run->recorder->after_jumps || sees_last_moment(ending))
+        record_moment(ending->lane, ending->observer, last_value(ending));
 }
 
 static const ReducerRule RULES[REDUCER_KIND_COUNT] = {

@@ -33,15 +33,19 @@ typedef struct Solutions {
 
 static void trace_both(Solutions *both, const Rerun *again, Arena *arena) {
     Solver *solver = both->verifier->request->solver;
-    TraceRequest request = {again->parameters, both->signals, 1, NULL, 2};
+    TraceRequest request = {
+        .parameters = again->parameters, .signals = both->signals, .signal_count = 1, .count = 2};
     const Trace rough = solver_trace(solver, &request, arena);
     const double start = rough.count ? rough.times[0] : 0;
     const double span = rough.count ? rough.times[rough.count - 1] - start : 0;
     double *times = ARENA_NEW(arena, double, COMPARED_TIMES);
     for (int i = 0; i < COMPARED_TIMES; i++)
         times[i] = start + span * i / (COMPARED_TIMES - 1);
-    request =
-        (TraceRequest){again->parameters, both->signals, both->signal_count, times, COMPARED_TIMES};
+    request = (TraceRequest){.parameters = again->parameters,
+                             .signals = both->signals,
+                             .signal_count = both->signal_count,
+                             .times = times,
+                             .count = COMPARED_TIMES};
     both->own = solver_trace(solver, &request, arena);
     both->other = solver_trace(again->solver, &request, arena);
 }

@@ -60,8 +60,10 @@ static double *find_peaks(Gauge *gauge, const Graph *graph, ExprList nodes, int 
     }
     Trace trace = {.count = 1, .times = ARENA_NEW(arena, double, 1)};
     if (moves) {
-        const TraceRequest request = {gauge->run->parameters, signals, signal_count, NULL,
-                                      TRACE_POINTS};
+        const TraceRequest request = {.parameters = gauge->run->parameters,
+                                      .signals = signals,
+                                      .signal_count = signal_count,
+                                      .count = TRACE_POINTS};
         trace = solver_trace_own(gauge->solver, &request, arena);
     }
     double *slots[OP_MODE] = {0};

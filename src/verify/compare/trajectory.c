@@ -126,8 +126,11 @@ static void trace_windows(Overlay *overlay, const Row *row, Arena *scratch) {
     }
     double *parameters = ARENA_NEW(scratch, double, verifier->study->axis_count);
     design_to_si(verifier->design, row->parameters, parameters);
-    const TraceRequest request = {parameters, overlay->signals, overlay->signal_count, times,
-                                  distinct};
+    const TraceRequest request = {.parameters = parameters,
+                                  .signals = overlay->signals,
+                                  .signal_count = overlay->signal_count,
+                                  .times = times,
+                                  .count = distinct};
     overlay->trace = solver_trace(verifier->request->solver, &request, scratch);
 }
 
