@@ -97,6 +97,14 @@ static bool explain_bad_formula(Inspection *in) {
     for (int i = 0; i < builder->system.size; i++) {
         if (isfinite(value_of(in, builder->plain_forces[i]))) continue;
         const ExprId source = source_of_fault(in, builder->plain_forces[i]);
+        if (builder->model->fmu && builder->graph->nodes[source].op >= OP_ROUTINE &&
+            builder->graph->nodes[source].op <= OP_OUTCOME) {
+            text_printf(in->note,
+                        "the FMU gives no rate for %s at t = %s: it discards the point, or its "
+                        "value is NaN or infinite. SWEEP_FMU_LOG=1 shows its log",
+                        builder->system.state_names[i], in->now.text);
+            return true;
+        }
         text_printf(in->note,
                     "%s in the equation of %s is %s at t = %s. Check its parameters, or keep its "
                     "argument in range with max() or an event",

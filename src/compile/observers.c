@@ -244,8 +244,10 @@ static void sample_guards(ObserverLayout *layout) {
         Discontinuity *guard = &builder->guards.items[i];
         if (guard->own.role == ROLE_TIMED) continue;
         ExprId signal = guard->signal;
-        guard->own.sharp =
-            guard->own.role != ROLE_KINK && has_sharp_turns(builder->graph, signal, false);
+        // An FMU may hide a kink in any switch.
+        const bool hides = builder->model->fmu && i < builder->system.switch_count;
+        guard->own.sharp = guard->own.role != ROLE_KINK &&
+                           (hides || has_sharp_turns(builder->graph, signal, false));
         // A quotient at the top decides the mode, so it must round as written.
         const Node top = builder->graph->nodes[signal];
         const bool exact =

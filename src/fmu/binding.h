@@ -38,6 +38,7 @@ typedef struct FmuBinding {
     int width;          // of the routines' vectors
 
     FmuSettings starts; // parameters and start values: formulas of parameters
+    FmuPorts promised;  // those of them that a run must be seen to start from
     FmuSettings inputs;
     bool has_inputs; // all have been lowered
     int first_state; // of the model's states, the first that is a continuous one of the FMU

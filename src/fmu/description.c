@@ -11,7 +11,12 @@ const char *const FMU_TYPE_NAMES[] = {"Float64", "Float32", "Int8",  "UInt8",  "
                                       "Int32",   "UInt32",  "Int64", "UInt64", "Boolean", NULL};
 
 // Beyond this, dependencies count as not given: arrays can make a short list a long one.
-enum { MOST_DEPENDENCIES = 10000000, MOST_DIMENSIONS = 8, LONGEST_ARRAY_NAME = 256 };
+enum {
+    MOST_DEPENDENCIES = 10000000,
+    MOST_DIMENSIONS = 8,
+    HIGHEST_DERIVATIVE = 4,
+    LONGEST_ARRAY_NAME = 256
+};
 
 typedef struct Resolver {
     Archive *archive;
@@ -79,6 +84,22 @@ static const char *name_in(Arena *arena, Attributes attributes) {
     return plain;
 }
 
+// A derivative that declares no unit has that of its state, for each second.
+static Unit unit_of(const Resolver *resolver, const DeclaredVariable *declared, int order,
+                    FmuScale *scale) {
+    const char *name = xml_attribute(giving(resolver, declared, "unit"), "unit");
+    const DeclaredVariable *state =
+        declared_as(resolver, attribute_number(declared->typed, "derivative", -1));
+    if (name[0] == '\0' && state && order < HIGHEST_DERIVATIVE)
+        return unit_of(resolver, state, order + 1, scale);
+    const bool is_relative = order > 0 || inherited(resolver, declared, "relativeQuantity", 0) != 0;
+    const Unit unit = fmu_unit(resolver->arena, name, names_find(&resolver->found.base_units, name),
+                               is_relative, scale);
+    if (order == 0 || unit.text[0] == '\0') return unit;
+    const Dimension rate = dimension_product(unit.dimension, UNIT_SECOND.dimension, -order);
+    return (Unit){dimension_text(resolver->arena, rate), 1, 0, rate, TURNING_NONE};
+}
+
 static FmuVariable variable_of(const Resolver *resolver, const DeclaredVariable *declared) {
     static const char *const CAUSALITIES[] = {
         "local", "parameter", "calculatedParameter", "structuralParameter",
@@ -86,7 +107,6 @@ static FmuVariable variable_of(const Resolver *resolver, const DeclaredVariable 
     const int causality =
         names_index(CAUSALITIES, xml_attribute(declared->attributes, "causality"));
     const char *variability = xml_attribute(declared->attributes, "variability");
-    const char *unit = xml_attribute(giving(resolver, declared, "unit"), "unit");
     FmuVariable variable = {.name = name_in(resolver->arena, declared->attributes),
                             .description = xml_attribute(declared->attributes, "description"),
                             .type = type_of(resolver, declared->type),
@@ -102,9 +122,10 @@ static FmuVariable variable_of(const Resolver *resolver, const DeclaredVariable 
                              (variability[0] == '\0' || strcmp(variability, "continuous") == 0);
     variable.has_start = !variable.is_constant && xml_attribute(declared->typed, "start")[0] &&
                          strcmp(xml_attribute(declared->attributes, "initial"), "calculated") != 0;
-    variable.unit =
-        fmu_unit(resolver->arena, unit, names_find(&resolver->found.base_units, unit),
-                 inherited(resolver, declared, "relativeQuantity", 0) != 0, &variable.scale);
+    variable.is_guess = strcmp(xml_attribute(declared->attributes, "initial"), "approx") == 0;
+    variable.unit = unit_of(resolver, declared, 0, &variable.scale);
+    variable.is_difference = variable.unit.dimension.power[BASE_K] != 0 &&
+                             inherited(resolver, declared, "relativeQuantity", 0) != 0;
     return variable;
 }
 

@@ -53,10 +53,12 @@ typedef struct FmuVariable {
     Causality causality;
     bool is_constant, is_continuous;
     bool has_start;          // that an importer may replace
+    bool is_guess;           // that start only begins an iteration
     const char *alias_of;    // the name that FMI 3 gives it first, or NULL
     double start, nominal;   // as the FMU counts them
     double minimum, maximum; // likewise; infinite if there are none
     Unit unit;               // UNIT_NONE if it has none that can be understood
+    bool is_difference;      // of temperatures
     FmuScale scale;
     int state; // its place among the continuous states, or -1
     // Of a state: the states that its rate depends on. Of both a state and an output: whether that,

@@ -1,8 +1,10 @@
 #include "fmu/library.h"
 
 #include <dlfcn.h>
+#include <fenv.h>
 #include <link.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { EXCHANGE = 1U << FMU_EXCHANGE, STEPS = 1U << FMU_COSIMULATION, BOTH = EXCHANGE | STEPS };
@@ -80,58 +82,79 @@ static bool find_functions(FmuLibrary *library, int version, FmuInterface interf
     return true;
 }
 
-// Copies the binary's writable segments, or compares them with the copy.
+// Copies the writable segments of all binaries in the FMU's folder, or compares them with the copy.
 typedef struct StaticsWalk {
-    const struct link_map *map;
-    Text *copy;
+    FmuLibrary *library;
     bool compares, differs;
+    size_t done; // words
 } StaticsWalk;
 
 // The gaps that a sanitizer leaves between an FMU's variables are not its to report.
 __attribute__((no_sanitize("address"))) static void
-walk_segment(StaticsWalk *walk, const uint64_t *words, size_t count, size_t *done) {
+walk_segment(StaticsWalk *walk, const uint64_t *words, size_t count) {
+    Text *statics = &walk->library->statics;
     if (!walk->compares) {
-        text_reserve(walk->copy, count * sizeof *words);
-        walk->copy->length += count * sizeof *words;
+        text_reserve(statics, count * sizeof *words);
+        statics->length += count * sizeof *words;
     }
-    uint64_t *copy = (uint64_t *)(void *)walk->copy->data + *done;
+    // A run may have loaded one more.
+    walk->differs |= (walk->done + count) * sizeof *words > statics->length;
+    if (walk->differs) return;
+    uint64_t *copy = (uint64_t *)(void *)statics->data + walk->done;
     uint64_t changes = 0;
     for (size_t i = 0; i < count; i++) {
         if (!walk->compares) copy[i] = words[i];
         changes |= copy[i] ^ words[i];
     }
-    walk->differs = walk->differs || changes != 0;
-    *done += count;
+    walk->differs = changes != 0;
+    walk->done += count;
 }
 
-static int walk_object(struct dl_phdr_info *object, size_t size, void *context) {
+// A thread's own variables start as the segment has them, and then zeros.
+static bool thread_has_written(const unsigned char *own, const unsigned char *first,
+                               const ElfW(Phdr) * segment) {
+    for (size_t i = 0; own && i < segment->p_memsz; i++) {
+        if (own[i] != (i < segment->p_filesz ? first[i] : 0)) return true;
+    }
+    return false;
+}
+
+static int is_of_fmu(struct dl_phdr_info *object, size_t size, void *library) {
     (void)size;
+    const char *folder = ((const FmuLibrary *)library)->folder;
+    return strncmp(object->dlpi_name, folder, strlen(folder)) == 0;
+}
+
+// NOLINTBEGIN(performance-no-int-to-ptr): the loader gives addresses as numbers
+static int walk_object(struct dl_phdr_info *object, size_t size, void *context) {
     StaticsWalk *walk = context;
-    if (object->dlpi_addr != walk->map->l_addr) return 0;
-    size_t done = 0;
+    if (!is_of_fmu(object, size, walk->library)) return 0;
     for (int i = 0; i < object->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        const uintptr_t begin = object->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_TLS && walk->compares)
+            walk->differs |= thread_has_written(object->dlpi_tls_data, (void *)begin, segment);
         if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W)) continue;
-        const uintptr_t first = (object->dlpi_addr + segment->p_vaddr) / sizeof(uint64_t);
-        const uintptr_t end = object->dlpi_addr + segment->p_vaddr + segment->p_memsz;
-        // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers
+        const uintptr_t first = begin / sizeof(uint64_t);
         walk_segment(walk, (const uint64_t *)(first * sizeof(uint64_t)),
-                     (end + sizeof(uint64_t) - 1) / sizeof(uint64_t) - first, &done);
+                     (begin + segment->p_memsz + sizeof(uint64_t) - 1) / sizeof(uint64_t) - first);
     }
-    return 1;
+    return 0;
 }
-
-static const struct link_map *map_of(const FmuLibrary *library) {
-    const struct link_map *map = NULL;
-    dlinfo(library->handle, RTLD_DI_LINKMAP, (void *)&map);
-    return map;
-}
+// NOLINTEND(performance-no-int-to-ptr)
 
 static bool statics_differ(FmuLibrary *library, bool compares) {
-    StaticsWalk walk = {map_of(library), .copy = &library->statics, .compares = compares};
-    if (!compares) text_clear(walk.copy);
+    StaticsWalk walk = {library, .compares = compares};
+    if (!compares) text_clear(&library->statics);
     dl_iterate_phdr(walk_object, &walk);
     return walk.differs;
+}
+
+// What an FMU shares with its process, as a new process has it.
+static void reset_shared_state(void) {
+    fesetenv(FE_DFL_ENV);
+    srandom(1); // also that of rand
+    seed48((unsigned short[3]){0});
 }
 
 bool fmu_library_load(FmuLibrary *library, const Fmu *fmu, FmuInterface interface, Text *note) {
@@ -144,6 +167,9 @@ bool fmu_library_load(FmuLibrary *library, const Fmu *fmu, FmuInterface interfac
         text_printf(note, "its binary cannot be loaded: %s", dlerror());
         return false;
     }
+    library->folder = fmu->folder.path;
+    // Loading may change the arithmetic, or seed, and not every run begins with it.
+    reset_shared_state();
     if (!library->is_untidy) statics_differ(library, false);
     const int version = fmu->description.version;
     for (int type = 0; version == 3 && type < FMU_NO_NUMBER; type++) {
@@ -157,13 +183,11 @@ bool fmu_library_load(FmuLibrary *library, const Fmu *fmu, FmuInterface interfac
 bool fmu_library_forget_run(FmuLibrary *library) {
     if (!library->handle) return true;
     library->is_untidy = library->is_untidy || statics_differ(library, true);
-    if (!library->is_untidy) return true;
-    text_free(&library->statics);
-    Text path = {0};
-    text_add(&path, map_of(library)->l_name);
-    dlclose(library->handle);
-    library->handle = NULL;
-    const bool gone = !dlopen(path.data, RTLD_NOW | RTLD_NOLOAD);
-    text_free(&path);
-    return gone;
+    if (library->is_untidy) {
+        text_free(&library->statics);
+        dlclose(library->handle);
+        library->handle = NULL;
+    }
+    reset_shared_state();
+    return library->handle || !dl_iterate_phdr(is_of_fmu, library);
 }

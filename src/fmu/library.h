@@ -7,7 +7,8 @@
 
 // Zero-initialise before use.
 typedef struct FmuLibrary {
-    void *handle; // NULL while it is not loaded
+    void *handle;       // NULL while it is not loaded
+    const char *folder; // of the FMU; whatever is loaded from there is its own
     FmiCommon common;
     Fmi2 two; // in these, a function for a type that the FMU does not use may be NULL
     Fmi3 three;
@@ -18,8 +19,8 @@ typedef struct FmuLibrary {
 // The FMU must be unpacked. On failure it adds the cause to `note`.
 bool fmu_library_load(FmuLibrary *library, const Fmu *fmu, FmuInterface interface, Text *note);
 
-// After a run. One that has left anything in the binary's own variables could change the next, so
-// the binary is then unloaded. False if it will not go, and only a new process starts afresh.
+// After a run. One that has left anything in the variables of its binaries could change the next,
+// so they are then unloaded. False if one will not go, and only a new process starts afresh.
 bool fmu_library_forget_run(FmuLibrary *library);
 
 #endif

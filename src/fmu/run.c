@@ -8,6 +8,8 @@
 static const double SAME_POINT = 2e-5;
 // Of the time: a step that ends this near a time event has reached it.
 static const double SAME_TIME = 4 * DBL_EPSILON;
+// Of a value and its nominal size: what single precision, or an FMU's own iteration, may leave.
+static const double SAME_VALUE = 1e-6;
 
 static FmuPorts placed(FmuRun *run, FmuPorts ports, const StatePlace *places) {
     ports.items = arena_copy(&run->arena, ports.items, (size_t)ports.count, sizeof(FmuPort));
@@ -35,6 +37,8 @@ FmuRun *fmu_run_new(FmuBinding *binding, const StatePlace *places, int first_mod
             *ARENA_PUSH(arena, continuous.items, continuous.count) = inputs.items[i];
     }
     run->starts = fmu_select(arena, fmu->version, binding->starts.ports);
+    run->promised = fmu_select(arena, fmu->version, binding->promised);
+    run->start_values = ARENA_NEW(arena, double, binding->starts.ports.count);
     run->inputs = fmu_select(arena, fmu->version, inputs);
     run->continuous_inputs = fmu_select(arena, fmu->version, continuous);
     run->held_ports = placed(run, binding->held, places);
@@ -52,7 +56,8 @@ FmuRun *fmu_run_new(FmuBinding *binding, const StatePlace *places, int first_mod
     run->point = ARENA_NEW(arena, double, ARGUMENT_STATES + fmu->state_count + inputs.count);
     run->states = ARENA_NEW(arena, double, fmu->state_count);
     run->outcomes = ARENA_NEW(arena, double, outcomes);
-    run->positive = ARENA_NEW(arena, bool, fmu->indicator_count);
+    run->indicators.count = fmu->indicator_count;
+    run->indicators.items = ARENA_NEW(arena, FmuIndicator, fmu->indicator_count);
     return run;
 }
 
@@ -131,15 +136,10 @@ void fmu_answer(const void *plan, double *slots) {
     }
 }
 
-// A state event is a change between z > 0 and z <= 0. Gives whether there is one.
+// Gives whether there is a state event.
 static bool take_indicators(FmuRun *run) {
     fmu_get_indicators(&run->instance, run->outcomes);
-    bool changed = false;
-    for (int i = 0; i < run->binding->fmu->description.indicator_count; i++) {
-        changed |= run->positive[i] != (run->outcomes[i] > 0);
-        run->positive[i] = run->outcomes[i] > 0;
-    }
-    return changed;
+    return fmu_indicators_take(&run->indicators, run->instance.time, run->outcomes);
 }
 
 // From event mode.
@@ -163,6 +163,37 @@ static bool show_phase(FmuRun *run, double *record) {
     run->has_terminated |= fmu_failed(&run->instance);
     record[HIDDEN_PHASE] = run->has_terminated ? PHASE_TERMINATED : PHASE_RUNNING;
     return run->has_terminated;
+}
+
+// An FMU need not check its ranges itself.
+static void require_input_ranges(FmuRun *run, const double *inputs) {
+    const FmuPorts ports = run->binding->inputs.ports;
+    for (int i = 0; i < ports.count; i++) {
+        const FmuVariable *variable = ports.items[i].variable;
+        const double value = fmu_from_si(variable, inputs[i]);
+        const double end = value > variable->maximum ? variable->maximum : variable->minimum;
+        if ((value > variable->maximum || value < variable->minimum) &&
+            fabs(value - end) > SAME_VALUE * (fabs(end) + variable->nominal))
+            fmu_fail(&run->instance,
+                     "the input '%s' is %.9g at t = %.9g, beyond the FMU's %s of %.9g",
+                     variable->name, value, run->instance.time, value > end ? "max" : "min", end);
+    }
+}
+
+// Its initialisation may work out another value, and not only for what it calls a guess.
+static void require_starts(FmuRun *run, const double *starts) {
+    const FmuPorts ports = run->binding->promised;
+    fmu_get(&run->instance, run->promised, run->start_values);
+    for (const FmuPort *port = ports.items; port < ports.items + ports.count; port++) {
+        const FmuVariable *variable = port->variable;
+        const double given = fmu_from_si(variable, starts[port->place]);
+        const double taken = fmu_from_si(variable, run->start_values[port->place]);
+        if (fabs(taken - given) > SAME_VALUE * (fabs(given) + SAME_VALUE * variable->nominal))
+            fmu_fail(&run->instance,
+                     "the FMU starts '%s' at %.9g, not at the %.9g of [initial]; set the parameter "
+                     "that it follows from, or write guess() around the value",
+                     variable->name, taken, given);
+    }
 }
 
 // Gives whether any has changed.
@@ -220,13 +251,17 @@ void fmu_run_open(FmuRun *run, const Present *present, const double *starts, con
     *run->progress = run->completed_at = run->start;
     run->has_terminated = run->held_changes = false;
     present->record[HIDDEN_HALT] = INFINITY;
+    fmu_indicators_begin(&run->indicators, run->start, run->stop);
     fmu_instantiate(instance, run->start);
     fmu_set(instance, run->starts, starts);
     fmu_enter_initialization(instance, experiment);
     set_first_inputs(run, inputs);
     fmu_exit_initialization(instance);
+    require_starts(run, starts);
     if (run->binding->interface == FMU_EXCHANGE) {
         settle_fmu(run, present);
+        if (isfinite(run->indicators.longest_step))
+            present->record[RUN_STEP] = run->indicators.longest_step;
     } else {
         fmu_get(instance, run->sampled, present->states);
         fmu_get(&run->instance, run->held, present->record);
@@ -240,6 +275,7 @@ static bool accept_exchange(FmuRun *run, const Present *present, const double *i
     const double now = present->point.time;
     run->is_placed = false;
     place_fmu(run, now, present->states, inputs);
+    require_input_ranges(run, inputs);
     FmuWishes wishes = {0};
     if (now > run->completed_at) wishes = fmu_complete_step(&run->instance);
     run->completed_at = now;
@@ -282,6 +318,7 @@ static void communicate(FmuRun *run, const double *record, const double *inputs,
     FmuInstance *instance = &run->instance;
     const bool is_short = until < instance->time + run->step * (1 - SAME_POINT);
     const bool overshoots = is_short && !instance->fmu->description.allows_any_step;
+    require_input_ranges(run, inputs);
     fmu_set(instance, run->inputs, inputs);
     run->has_terminated =
         fmu_do_step(instance, overshoots ? instance->time + run->step : until).terminate;

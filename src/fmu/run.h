@@ -3,6 +3,7 @@
 #define SWEEP_FMU_RUN_H
 
 #include "fmu/binding.h"
+#include "fmu/indicators.h"
 #include "system/events.h"
 #include "system/hidden_state.h"
 
@@ -10,13 +11,14 @@ typedef struct FmuRun {
     Arena arena;
     const FmuBinding *binding;
     FmuInstance instance;
-    FmuSelection starts, inputs, continuous_inputs, held, sampled, queried[QUERY_KINDS];
+    FmuSelection starts, promised, inputs, continuous_inputs, held, sampled, queried[QUERY_KINDS];
     volatile double *progress; // the time that it has reached, for whoever sees it crash
     bool is_spent;             // this process must start no other run
     bool has_terminated;
     double start, stop, step;
     int first_mode;                     // in the record, after the held states
     FmuPorts held_ports, sampled_ports; // by their places in the record, and among the states
+    double *start_values;               // of those promised, as the FMU has them
     double *input_values;               // at the last step's end
 
     // Co-simulation: what the FMU gave at the end of its last step.
@@ -27,7 +29,7 @@ typedef struct FmuRun {
     double *point; // a query's arguments, as the FMU last got them
     bool is_placed;
     double *states, *outcomes;
-    bool *positive; // by indicator, since the last event
+    FmuIndicators indicators;
     double next_event, completed_at;
 } FmuRun;
 

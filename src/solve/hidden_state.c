@@ -3,6 +3,8 @@
 #include "solve/failure.h"
 #include "solve/lane_ops.h"
 
+#include <math.h>
+
 enum { MOST_EXCHANGES = 100 }; // between the model and the study's events, at one instant
 
 static void take_changes(const Lane *lane, const Present *present) {
@@ -36,10 +38,13 @@ static bool accept_step(const Lane *lane) {
 }
 
 LaneSet accept_hidden_steps(Pool *pool, LaneSet lanes) {
+    const HiddenState *hidden = &pool->system->hidden;
     LaneSet ended = 0;
     while (lanes) {
         const Lane lane = pool_lane(pool, take_lane(&lanes));
         if (!has_failed(lane.run) && !accept_step(&lane)) ended |= lane_bit(lane.index);
+        double *step = lane_slot(&lane, RUN_STEP);
+        if (hidden->longest_step) *step = fmin(*step, hidden->longest_step(hidden->context));
     }
     return ended;
 }

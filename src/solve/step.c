@@ -1,6 +1,7 @@
 #include "solve/step.h"
 
 #include "solve/dense/bounds.h"
+#include "solve/events/hidden_signals.h"
 #include "solve/events/locate.h"
 #include "solve/events/poles.h"
 #include "solve/failure.h"
@@ -77,6 +78,7 @@ static LaneSet hold_to_model(Pool *pool) {
     Step *step = &pool->step;
     step->at_pole = step->at_edge = 0;
     if (pool->needs.resolution) pool->ops->resolve(pool);
+    if (pool->system->hidden.accept) resolve_hidden_signals(pool);
     if (pool->needs.search) locate_events(pool);
     step->finished &= step->accepted;
     step->due &= step->accepted;

@@ -34,6 +34,8 @@ typedef struct HiddenState {
     // time: `until`, unless the model terminates before.
     double (*advance)(void *context, const Present *present, double until);
     void *context;
+    // Of one that does not: the longest step from now that will miss none of its events.
+    double (*longest_step)(void *context);
 } HiddenState;
 
 #endif

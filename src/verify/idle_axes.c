@@ -1,5 +1,7 @@
 // An FMU may take a parameter and then ignore it, and its formulas cannot be looked at to tell.
 #include "base/hash.h"
+#include "expr/walk.h"
+#include "fmu/binding.h"
 #include "results/row.h"
 #include "verify/context.h"
 
@@ -16,6 +18,21 @@ typedef struct KeyedRow {
 static bool is_searched(const Design *design, int axis) {
     for (int s = 0; s < design->searched_count; s++) {
         if (design->searched[s] == axis) return true;
+    }
+    return false;
+}
+
+static bool feeds(const Model *model, FmuSettings settings, int axis, Arena *arena) {
+    const int count = settings.ports.count;
+    ExprId *formulas = arena_copy(arena, settings.formulas, (size_t)count, sizeof(ExprId));
+    for (int i = 0; i < count; i++) {
+        const Node *node = &model->graph->nodes[formulas[i]];
+        if (node->op == OP_INPUT) formulas[i] = model->inputs[node->index].value;
+    }
+    const ExprList nodes = expr_reachable(model->graph, arena, formulas, count, 0);
+    for (int i = 0; i < nodes.count; i++) {
+        const Node *node = &model->graph->nodes[nodes.ids[i]];
+        if (node->op == OP_PARAMETER && node->index == axis) return true;
     }
     return false;
 }
@@ -92,6 +109,9 @@ void warn_of_idle_axes(Verifier *verifier) {
     for (int axis = 0; axis < study->axis_count; axis++) {
         if (is_searched(verifier->design, axis) ||
             !(statistics->axes[axis].min < statistics->axes[axis].max))
+            continue;
+        if (!feeds(study->model, study->model->fmu->starts, axis, &arena) &&
+            !feeds(study->model, study->model->fmu->inputs, axis, &arena))
             continue;
         long agreeing = compare_pairs(verifier->design, &statistics->sample, axis, keyed);
         if (agreeing == 0 && verifier->design->searched_count == 0)

@@ -206,3 +206,105 @@ Test(exchange, audits_single_precision_no_more_finely_than_it_is) {
     ASSERT_STATUS(RUN_FMU_PLAINLY(OF_PLANT "[measure]\nlast = final(x)\n"), 0);
     EXPECT_CONTAINS(scratch_read("out/report.md"), "0.0001 times the study's tolerances");
 }
+
+// The mass rests, so nothing but the indicator keeps the steps short.
+Test(exchange, loses_no_event_of_a_fast_indicator) {
+    static const char *const METHODS[] = {"auto", "tsit5", "rodas5p", "gsl:rk8pd"};
+    sample_fmu_write("plant.fmu", 2);
+    for (int i = 0; i < 4; i++) {
+        ASSERT_STATUS(
+            RUN_FMU(test_printf(OF_PLANT "stop = 100\naudit = 0\nmethod = %s\n[parameters]\nk = 0\n"
+                                         "hum = 50\n[sweep]\nlevel = 0.01, 0.99\nsquared = 0, 1\n"
+                                         "[check]\nall = final(cycles) == 5000\n",
+                                METHODS[i]),
+                    "--no-report"),
+            0);
+    }
+}
+
+static void write_changed(const char *old, const char *fresh) {
+    ZipMember *members = sample_fmu_members(2);
+    member_replace(members, old, fresh);
+    zip_write("plant.fmu", members, SAMPLE_MEMBERS);
+}
+
+Test(variables, that_are_derivatives_have_the_units_of_their_states) {
+    ZipMember *members = sample_fmu_members(2);
+    member_replace(members, "unit='m/s' start='0'", "unit='mm/s' start='0'");
+    member_replace(members, "unit='m/s2' derivative", "derivative");
+    zip_write("plant.fmu", members, SAMPLE_MEMBERS);
+    ASSERT_STATUS(
+        RUN_FMU_PLAINLY(OF_PLANT "[check]\nsmall = close(initial(`der(body.v)`), -4 [mm/s^2])\n"),
+        0);
+}
+
+Test(variables, that_are_differences_take_no_absolute_temperature) {
+    static const char *const CASES[] = {"[parameters]\ntilt = 10 degC",
+                                        "[parameters]\ntilt [degC] = 10",
+                                        "[sweep]\ntilt = 5 K, 10 degC",
+                                        "[check]\nlow = tilt < 3 [degC]",
+                                        "[check]\nlow = max(slope) < 3 [degC]",
+                                        "[measure]\nlast [degC] = final(slope)",
+                                        "[inputs]\nF = 10 [degC]",
+                                        "cases = cases.csv",
+                                        "[sweep]\nk = fit(1, 2)\n[data]\nbench = bench.csv"};
+    ZipMember *members = sample_fmu_members(2);
+    member_replace(members, "unit='deg'", "unit='degC' relativeQuantity='true'");
+    member_replace(members, "unit='deg'", "unit='K' relativeQuantity='true'");
+    member_replace(members, "unit='N'", "unit='degC' relativeQuantity='true'");
+    zip_write("plant.fmu", members, SAMPLE_MEMBERS);
+    scratch_write("cases.csv", "tilt [degC]\n10\n");
+    scratch_write("bench.csv", "t,slope [degC]\n1,10\n2,20\n");
+    for (size_t i = 0; i < sizeof CASES / sizeof *CASES; i++) {
+        expect_refusal(test_printf(OF_PLANT "%s\n", CASES[i]), "difference of temperatures; use K");
+    }
+    ASSERT_STATUS(RUN_FMU_PLAINLY(
+                      OF_PLANT
+                      "[parameters]\ntilt = 10 K\n[check]\nrisen = close(final(slope), 20 [K])\n"),
+                  0);
+    write_changed("unit='N'", "unit='degC'");
+    expect_refusal(OF_PLANT "[inputs]\nF = 30\n", "write 30 [degC] or 30 [K]");
+}
+
+static void expect_error(const char *study, const char *note) {
+    ASSERT_STATUS(RUN_FMU_PLAINLY(study), 1);
+    EXPECT_CONTAINS(scratch_read("out/results.csv"), note);
+}
+
+Test(runs, fail_if_the_fmu_drops_a_start_that_is_no_guess) {
+    sample_fmu_write("plant.fmu", 3);
+    expect_error(OF_PLANT "[parameters]\nhabit = 1\n[initial]\nx = 5\n",
+                 "starts 'x' at 0, not at the 5");
+    expect_to_pass(
+        COSIMULATED
+        "[parameters]\nhabit = 1\n[initial]\nx = guess(5 [m])\n[check]\nown = initial(x) == 0\n");
+}
+
+Test(inputs, stay_in_their_declared_ranges) {
+    write_changed("unit='N'", "unit='N' min='0' max='1'");
+    expect_error(OF_PLANT "[inputs]\nF = 1 [N/s]*t\n", "beyond the FMU's max of 1");
+    expect_error(COSIMULATED "[inputs]\nF = -1 [N/s]*t\n", "beyond the FMU's min of 0");
+    ASSERT_STATUS(RUN_FMU_PLAINLY(OF_PLANT "[inputs]\nF = min(1 [N/s]*t, 1 [N])\n"), 0);
+}
+
+Test(exchange, follows_a_state_as_small_as_its_nominal_value) {
+    write_changed("declaredType='Length' start='1'", "unit='m' nominal='1e-12' start='1'");
+    ASSERT_STATUS(RUN_FMU_PLAINLY(OF_PLANT "stop = 50\n[initial]\nx = 1e-12 m\n[check]\nlast = "
+                                           "close(final(x), cos(100)*1e-12 [m], rtol = 1e-5)\n"),
+                  0);
+}
+
+Test(cosimulation, warns_of_data_between_its_points_but_not_of_its_step) {
+    sample_fmu_write("plant.fmu", 2);
+    scratch_write("bench.csv", test_printf("t,x\n0.2,%.12f\n0.5,%.12f\n", cos(0.6), cos(1.5)));
+    EXPECT_CONTAINS(
+        RUN_FMU_PLAINLY(COSIMULATED
+                        "step = 0.2\n[sweep]\nk = fit(5, 12)\n[data]\nbench = bench.csv\n")
+            .err,
+        "the time 0.5 lies between communication points");
+    const Finished finished =
+        RUN_FMU_PLAINLY(COSIMULATED "step = dt\n[parameters]\ndt = 1\n[sweep]\ndt = 0.1, "
+                                    "0.2\n[measure]\nseen = final(resource)\n");
+    ASSERT_STATUS(finished, 0);
+    cr_expect_null(strstr(test_printf("%s%s", finished.out, finished.err), "exporters"));
+}

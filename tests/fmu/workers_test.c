@@ -89,7 +89,7 @@ Test(faults, cost_their_own_rows_under_model_exchange) {
                                    [4] = "the FMU crashed (Aborted)",
                                    [5] = ": An error was detected; the spring has broken",
                                    [10] = "has not settled after 100 rounds",
-                                   [11] = "NaN"});
+                                   [11] = "the FMU gives no rate for"});
 }
 
 Test(faults, cost_their_own_rows_under_cosimulation) {
@@ -165,4 +165,22 @@ Test(workers, give_the_same_rows_in_shards_and_against_a_baseline) {
     zip_write("plant.fmu", members, SAMPLE_MEMBERS);
     ASSERT_STATUS(RUN_SWEEP("merge", "one", "two", "--allow-fmu", "--out", "again"), 2);
     ASSERT_STATUS(RUN_SWEEP("report", "study.ini", "--allow-fmu", "--out", "out"), 2);
+}
+
+Test(runs, leave_nothing_to_the_next) {
+    ZipMember *members = sample_fmu_members(2);
+    members[SAMPLE_MEMBERS] = members[SAMPLE_BINARY];
+    members[SAMPLE_MEMBERS].name = test_printf("%s.1", members[SAMPLE_BINARY].name);
+    zip_write("plant.fmu", members, SAMPLE_MEMBERS + 1);
+    for (int habit = 2; habit <= 5; habit++) {
+        ASSERT_STATUS(RUN_FMU(test_printf(COSIMULATED "[parameters]\nhabit = %d\n[sweep]\nk = 1:3\n"
+                                                      "[measure]\nseen = final(resource)\n",
+                                          habit),
+                              "--threads=1"),
+                      0);
+        const CsvTable results = csv_table_read("out/results.csv");
+        const double first = habit == 2 ? csv_table_number(&results, 0, "seen") : 1;
+        cr_expect_eq(csv_table_number(&results, 1, "seen"), first, "habit %d", habit);
+        cr_expect_eq(csv_table_number(&results, 2, "seen"), first, "habit %d", habit);
+    }
 }

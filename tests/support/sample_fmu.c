@@ -50,6 +50,12 @@ static const SampleVariable VARIABLES[] = {
     {"doubled", SAMPLE_TRUTH, PARAMETER, "start='false'", 0},
     {"clearance", SAMPLE_REAL, "", "declaredType='Length'", 0},
     {"weighted", SAMPLE_REAL, "", "", 0},
+    {"hum", SAMPLE_REAL, PARAMETER, "start='0'", 0},
+    {"level", SAMPLE_REAL, PARAMETER, "start='2'", 0},
+    {"squared", SAMPLE_TRUTH, PARAMETER, "start='false'", 0},
+    {"mains", SAMPLE_REAL, "", "", 0},
+    {"cycles", SAMPLE_WHOLE, "variability='discrete'", "", 0},
+    {"habit", SAMPLE_WHOLE, PARAMETER, "start='0'", 0},
 };
 enum { VARIABLE_COUNT = sizeof VARIABLES / sizeof *VARIABLES };
 
@@ -64,7 +70,7 @@ static void describe_for_fmi2(Text *xml) {
     static const char *const TYPES[] = {"Real", "Integer", "Boolean"};
     text_printf(xml,
                 "<fmiModelDescription fmiVersion='2.0' modelName='Plant' guid='{plant}' "
-                "numberOfEventIndicators='1'>%s<TypeDefinitions><SimpleType name='Length'><Real "
+                "numberOfEventIndicators='2'>%s<TypeDefinitions><SimpleType name='Length'><Real "
                 "unit='m'/></SimpleType></TypeDefinitions><ModelVariables>",
                 COMMON);
     for (int i = 0; i < VARIABLE_COUNT; i++) {
@@ -106,7 +112,7 @@ static void describe_for_fmi3(Text *xml) {
         "start='3'/></Float64></ModelVariables><ModelStructure><Output valueReference='11' "
         "dependencies='1 3'/><ContinuousStateDerivative valueReference='2' dependencies='3'/>"
         "<ContinuousStateDerivative valueReference='4'/><EventIndicator valueReference='25'/>"
-        "</ModelStructure></fmiModelDescription>",
+        "<EventIndicator valueReference='30'/></ModelStructure></fmiModelDescription>",
         VARIABLE_COUNT);
 }
 

@@ -65,6 +65,10 @@ static bool accept_exchange(void *context, const Present *present) {
     return fmu_run_accept(hooks->binding->run, &own, values_at(hooks, &hooks->inputs, &own.point));
 }
 
+static double longest_step(void *context) {
+    return ((const FmuHooks *)context)->binding->run->indicators.longest_step;
+}
+
 static bool accept_communication(void *context, const Present *present) {
     return fmu_run_accept(((const FmuHooks *)context)->binding->run, present, NULL);
 }
@@ -153,8 +157,8 @@ void attach_fmu(SystemBuilder *builder) {
     hooks->inputs = hook_of(builder, inputs, count);
     system->start.evaluate = open_run;
     system->start.plan = arena_copy(builder->arena, (const void *)&hooks, 1, sizeof(FmuHooks *));
-    system->hidden = exchanges ? (HiddenState){accept_exchange, NULL, hooks}
-                               : (HiddenState){accept_communication, communicate, hooks};
+    system->hidden = exchanges ? (HiddenState){accept_exchange, NULL, hooks, longest_step}
+                               : (HiddenState){accept_communication, communicate, hooks, NULL};
     // The FMU's code was written for the usual arithmetic.
     system->underflow = UNDERFLOW_GRADUAL;
 }

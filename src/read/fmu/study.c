@@ -3,7 +3,10 @@
 #include "kernel/target.h"
 #include "read/fmu/variables.h"
 #include "read/formula/quantity.h"
+#include "read/model/build.h"
+#include "study/fit.h"
 
+#include <math.h>
 #include <string.h>
 
 static const double AMPLE_SECONDS = 600;
@@ -172,16 +175,34 @@ static void read_start(Reader *reader, const FmuVariable *variable, const Entry 
             "the parameter that it follows from",
             variable->name);
     }
-    Tree tree = *lower_parse(lowerer, entry->value, UNITS_LOOSE);
+    const Tree *written = lower_parse(lowerer, entry->value, UNITS_LOOSE);
+    const Tree *meant = tree_unguessed(lowerer, written);
+    Tree tree = *meant;
     if (tree.kind == TREE_CALL && !names_find(&lowerer->functions, tree.name) &&
-        names_index((const char *const[]){"periodic", "guess", NULL}, tree.name) >= 0)
-        lower_needs_formulas(lowerer, tree.span, arena_printf(lowerer->arena, "%s()", tree.name));
+        strcmp(tree.name, "periodic") == 0)
+        lower_needs_formulas(lowerer, tree.span, "periodic()");
     if (tree.kind == TREE_NUMBER && !tree.unit) tree.unit = key.unit;
     const Value value = lower_given(lowerer, &(Scope){.realm = REALM_PARAMETERS}, &tree,
                                     fmu_value_like(variable, EXPR_ZERO), variable->name);
+    FmuBinding *binding = lowerer->model->fmu;
+    if (meant == written && (variable->is_continuous || variable->is_guess))
+        *ARENA_PUSH(lowerer->arena, binding->promised.items, binding->promised.count) =
+            (FmuPort){variable, binding->starts.ports.count, false};
     give_start(reader, variable, value.id, entry->value);
     const int state = lower_find_state(lowerer, variable->name, 0);
     if (state >= 0) lowerer->model->states[state].initial = value.id;
+}
+
+// A large nominal value loosens nothing: many are only a guess of the exporter's.
+static void scale_tolerances(Reader *reader, const FmuBinding *binding) {
+    Graph *graph = reader->lowerer.graph;
+    const FmuDescription *fmu = &binding->fmu->description;
+    for (int i = 0; i < fmu->state_count && binding->interface == FMU_EXCHANGE; i++) {
+        State *state = &reader->lowerer.model->states[binding->first_state + i];
+        const double nominal = fmu->states[i]->nominal * fmu->states[i]->scale.factor;
+        if (state->atol == EXPR_NONE && isnormal(nominal) && nominal < 1)
+            state->atol = expr_mul(graph, reader->study->solver.atol, expr_const(graph, nominal));
+    }
 }
 
 void read_fmu_starts(Reader *reader) {
@@ -194,6 +215,7 @@ void read_fmu_starts(Reader *reader) {
             fmu_file_declares(&fmu->variables[i]))
             read_parameter(reader, &fmu->variables[i]);
     }
+    scale_tolerances(reader, model->fmu);
     const Entries initial = reader_entries(reader, "initial");
     for (int i = 0; i < initial.count; i++) {
         const FmuVariable *variable = variable_named(lowerer, initial.items[i].name);
@@ -219,10 +241,34 @@ static void note_unnamed(const Lowerer *lowerer, FmuPorts ports) {
     }
 }
 
+// A straight line cuts a curve short always on one side, so its error does not average out.
+static void warn_of_data_between_points(Reader *reader, const FmuBinding *binding) {
+    static const double ON_A_POINT = 1e-3;
+    Graph *graph = reader->lowerer.graph;
+    const SolverSettings *solver = &reader->study->solver;
+    const DataSet *data = reader->study->data;
+    if (!data || binding->interface != FMU_COSIMULATION) return;
+    for (size_t i = 0; i < data->time_count; i++) {
+        const ExprId since = expr_sub(graph, expr_const(graph, data->times[i]), solver->start);
+        const ExprId steps = expr_div(graph, since, solver->step);
+        if (!expr_is_const(graph, steps) ||
+            fabs(remainder(graph->nodes[steps].value, 1)) < ON_A_POINT)
+            continue;
+        const Entry *entry = entries_find(reader_entries(reader, "data"), data->name);
+        lower_warning(&reader->lowerer, entry ? entry->key : binding->named_at,
+                      "the time %.9g lies between communication points, where the FMU's values are "
+                      "joined by straight lines. That biases a fit; choose a step that divides the "
+                      "times",
+                      data->times[i]);
+        return;
+    }
+}
+
 void finish_fmu(Reader *reader) {
     Lowerer *lowerer = &reader->lowerer;
     const FmuBinding *binding = lowerer->model->fmu;
     if (!binding) return;
+    if (!lowerer->failed) warn_of_data_between_points(reader, binding);
     note_unnamed(lowerer, binding->held);
     note_unnamed(lowerer, binding->sampled);
     note_unnamed(lowerer, binding->queries[QUERY_VARIABLES].ports);

@@ -13,7 +13,10 @@ enum { OUTPUTS_SHOWN = 12 };
 
 Value fmu_value_like(const FmuVariable *variable, ExprId id) {
     if (variable->type == FMU_BOOLEAN) return value_truth(id);
-    return variable->unit.text[0] == '\0' ? (Value){.id = id} : value_in_unit(id, &variable->unit);
+    if (variable->unit.text[0] == '\0') return (Value){.id = id};
+    Value value = value_in_unit(id, &variable->unit);
+    value.is_difference = variable->is_difference;
+    return value;
 }
 
 void fmu_settings_add(Arena *arena, FmuSettings *settings, const FmuVariable *variable,
@@ -151,6 +154,8 @@ void declare_fmu_variables(Lowerer *lowerer) {
         const FmuVariable *variable = &fmu->variables[i];
         if (variable->unit.dimension.power[BASE_S] != 0) lowerer->has_unit_of_time = true;
         if (!dimension_is_pure(variable->unit.dimension)) lowerer->has_units = true;
+        if (variable->is_difference)
+            names_put(lowerer->arena, &lowerer->differences, variable->name, lowerer);
         if (!fmu_file_declares(variable) && !name_is_reserved(variable->name))
             put_symbol(lowerer, variable->name, variable);
     }
@@ -182,12 +187,14 @@ static void add_inputs(Lowerer *lowerer, FmuBinding *binding) {
         Symbol *symbol = names_find(&lowerer->values, variable->name);
         if (!symbol || !symbol->replaces) continue;
         symbol->used = true;
-        Value value = lower_symbol(lowerer, symbol, symbol->key.span);
+        const Value value = lower_symbol(lowerer, symbol, symbol->key.span);
         if (lowerer->failed) return;
+        Value given = value;
         if (symbol->tree->kind == TREE_NUMBER && !symbol->tree->unit && !symbol->key.unit)
-            value.literal = LITERAL_BARE;
+            given =
+                (Value){expr_const(lowerer->graph, symbol->tree->number), .literal = LITERAL_BARE};
         quantity_give(lowerer, fmu_value_like(variable, EXPR_ZERO), symbol->name,
-                      (Operand){value, symbol->tree->span});
+                      (Operand){given, symbol->tree->span});
         if (expr_uses(lowerer->graph, value.id) & (USES_RATE | USES_RESULT))
             lower_error(lowerer, symbol->tree->span,
                         "an input cannot depend on a highest derivative");

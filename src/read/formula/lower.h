@@ -107,12 +107,13 @@ struct Lowerer {
     // and so has the study's `stop`. Otherwise x' = -x would be a mistake.
     bool has_units, has_unit_of_time, stop_has_unit;
 
-    NameMap values;    // of Symbol
-    NameMap functions; // of Symbol: functions, groups and tables
-    NameMap events;    // of int, the event's place in the model
-    NameMap reactions; // of Value, by constraint
-    NameMap warned;    // places already warned about
-    Symbol **symbols;  // in file order
+    NameMap values;      // of Symbol
+    NameMap functions;   // of Symbol: functions, groups and tables
+    NameMap events;      // of int, the event's place in the model
+    NameMap reactions;   // of Value, by constraint
+    NameMap differences; // the names that an FMU declares as differences of temperatures
+    NameMap warned;      // places already warned about
+    Symbol **symbols;    // in file order
     int symbol_count;
     const Table **tables; // those read so far
     int table_count;

@@ -211,11 +211,19 @@ static void check_written_unit(Lowerer *lowerer, Operand literal, Operand other)
                literal.span);
 }
 
+static const char *absolute_difference(Lowerer *lowerer, const Unit *unit) {
+    return arena_printf(lowerer->arena,
+                        "%s alone is an absolute temperature, but here it would stand for a "
+                        "difference of temperatures; use K",
+                        unit->text);
+}
+
 static void refuse_absolute_difference(Lowerer *lowerer, Span span, const Unit *unit) {
-    lower_error(lowerer, span,
-                "%s alone is an absolute temperature, but here it would stand for a difference of "
-                "temperatures; use K",
-                unit->text);
+    lower_error(lowerer, span, "%s", absolute_difference(lowerer, unit));
+}
+
+const char *quantity_column_fault(Lowerer *lowerer, Value value, const Unit *unit) {
+    return value.is_difference && unit->offset != 0 ? absolute_difference(lowerer, unit) : NULL;
 }
 
 static Value merge(Lowerer *lowerer, Operand a, Operand b, const char *what) {

@@ -32,6 +32,8 @@ Value quantity_match(Lowerer *lowerer, Operand a, Operand b);
 Value quantity_add(Lowerer *lowerer, Operand a, Operand b, bool subtract);
 // Checks a tolerance or band on `subject`.
 void quantity_match_deviation(Lowerer *lowerer, Operand subject, Operand deviation);
+// Why a column in this unit cannot hold the value; or NULL.
+const char *quantity_column_fault(Lowerer *lowerer, Value value, const Unit *unit);
 // Checks a value given for `name`, which was declared like `declared`.
 void quantity_give(Lowerer *lowerer, Value declared, const char *name, Operand given);
 // Checks the unit in which a value is to be shown.

@@ -95,7 +95,8 @@ static Value overridden_value(Lowerer *lowerer, const Symbol *symbol) {
 }
 
 static Value lower_declaration(Lowerer *lowerer, const Symbol *symbol) {
-    const Value declared = overridden_value(lowerer, symbol->replaces);
+    Value declared = overridden_value(lowerer, symbol->replaces);
+    declared.is_difference |= names_find(&lowerer->differences, symbol->name) != NULL;
     const Scope scope = {.realm = REALM_PARAMETERS};
     const Unit *label = symbol->key.unit;
     if (!label) return lower_given(lowerer, &scope, symbol->tree, declared, symbol->name);
@@ -178,6 +179,7 @@ static Value lower_once(Lowerer *lowerer, const Scope *scope, Symbol *symbol, Sp
         symbol->value = lower_definition(lowerer, scope, symbol);
     }
     symbol->value.literal = LITERAL_NONE;
+    symbol->value.is_difference |= names_find(&lowerer->differences, symbol->name) != NULL;
     symbol->mentions_energy =
         symbol->kind != SYMBOL_MEASURE && lowerer->energy_mentions != mentions;
     if (symbol->kind == SYMBOL_MEASURE) lowerer->energy_mentions = mentions;

@@ -127,6 +127,7 @@ static bool read_column_unit(Reader *reader, const Sheet *sheet, int index, Symb
         return true;
     }
     const char *problem = unit_parse(lowerer->arena, column->unit, unit);
+    if (!problem) problem = quantity_column_fault(lowerer, declared, unit);
     if (problem) return sheet_error(lowerer->diag, sheet, sheet->row_count, index, "%s", problem);
     if (known.text[0] == '\0')
         return column->doubt == DOUBT_NONE || sheet_report_doubt(lowerer->diag, sheet, index, true);

@@ -192,6 +192,10 @@ static void read_column(Reader *reader, DataSet *data, int index, const size_t *
     DataColumn *column = &data->columns[data->column_count];
     if (!read_signal(reader, index, signal)) return;
     const Unit unit = read_column_unit(lowerer, sheet, index, &signal->unit);
+    const Symbol *named = names_find(&lowerer->values, cells->name);
+    const char *fault = named ? quantity_column_fault(lowerer, named->value, &unit) : NULL;
+    if (fault && !lowerer->failed)
+        lowerer->failed = !sheet_error(lowerer->diag, sheet, sheet->row_count, index, "%s", fault);
     if (*unit.text) {
         signal->unit = unit;
     } else if (unit_is_scaled(&signal->unit)) {

@@ -1,5 +1,7 @@
 #include "plant.h"
 
+#include <dlfcn.h>
+#include <fenv.h>
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
@@ -26,10 +28,22 @@ typedef enum Fault {
     USES_OPENMP,
 } Fault;
 
+// What the parameter `habit` makes it do as its initialisation ends.
+typedef enum Habit {
+    HAS_NONE,
+    STARTS_AT_REST,
+    DRAWS_NUMBERS,
+    ROUNDS_UP,
+    COUNTS_IN_A_THREAD,
+    COUNTS_IN_A_HELPER,
+} Habit;
+
 enum { SUBSTEPS = 8, LEAK_BYTES = 4 << 20 };
 
 // As some exporters' code has it: shared by all instances, and never reset.
 static double spoiled; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+
+static _Thread_local int of_thread; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
 
 static int refuse(const Plant *plant, const char *message) {
     plant->complain(plant, message);
@@ -51,6 +65,7 @@ Plant *plant_new(const char *resources, bool steps_itself) {
                       [FLOOR] = -10,
                       [TILT] = 30,
                       [END_AT] = 1e9,
+                      [LEVEL] = 2,
                       [RESOURCE] = read ? strtod(text, NULL) : 0,
                       [WEIGHTS] = 1,
                       2,
@@ -65,6 +80,12 @@ static double acceleration(const Plant *plant, double x, double v) {
     return plant->has_misbehaved && p[FAULT] == DIVERGES ? NAN : force / p[MASS] - p[GRAVITY];
 }
 
+// Some exporters give an indicator only as its sign.
+static double mains(const double *p) {
+    const double excess = sin(2 * M_PI * p[HUM] * p[TIME]) - p[LEVEL];
+    return p[SQUARED] == 0 ? excess : excess > 0 ? 1 : -1;
+}
+
 int plant_get(Plant *plant, unsigned reference, double *value) {
     double *p = plant->values;
     if (plant->mode == INSTANTIATED) return refuse(plant, "read too early");
@@ -76,6 +97,7 @@ int plant_get(Plant *plant, unsigned reference, double *value) {
     case OMEGA: *value = sqrt(p[K] / p[MASS]); break;
     case SLOPE: *value = p[TILT] * p[TIME]; break;
     case CLEARANCE: *value = p[X] - p[FLOOR]; break;
+    case MAINS: *value = mains(p); break;
     case WEIGHTED: *value = p[WEIGHTS] + 10 * p[WEIGHTS + 1] + 100 * p[WEIGHTS + 2]; break;
     default: *value = p[reference];
     }
@@ -145,6 +167,8 @@ static void handle_events(Plant *plant) {
         p[V] *= -0.5;
         p[BOUNCES]++;
     }
+    p[CYCLES] += mains(p) > 0 && !plant->is_live;
+    plant->is_live = mains(p) > 0;
     plant->has_ended = p[TIME] >= p[END_AT];
     p[TICKS] += !plant->has_ended && p[TIME] >= next_event(plant) - 1e-9 * plant->steps_itself;
     p[SHIFTS] += p[GEAR] != plant->gear_before;
@@ -193,6 +217,34 @@ int plant_do_step(Plant *plant, double time, double step) {
     return plant_change_mode(plant, STEPPING, STEPPING) + misbehave(plant);
 }
 
+EXPORTED(int, count_call, plant_count_call, (void)) {
+    static int calls;
+    return ++calls;
+}
+
+// The helper is a copy of this binary, beside it.
+static int count_in_helper(void) {
+    Dl_info own;
+    dladdr(&spoiled, &own);
+    char path[1000];
+    snprintf(path, sizeof path, "%s.1", own.dli_fname);
+    int (*count)(void) = NULL;
+    const void *address = dlsym(dlopen(path, RTLD_NOW), "plant_count_call");
+    memcpy((void *)&count, (const void *)&address, sizeof count);
+    return count();
+}
+
+static int finish_initializing(Plant *plant) {
+    double *p = plant->values;
+    const Habit habit = (Habit)p[HABIT];
+    if (habit == STARTS_AT_REST) p[X] = 0;
+    if (habit == DRAWS_NUMBERS) p[RESOURCE] = rand() + drand48(); // NOLINT(cert-*)
+    if (habit == ROUNDS_UP) p[RESOURCE] = fegetround() == FE_TONEAREST && !fesetround(FE_UPWARD);
+    if (habit == COUNTS_IN_A_THREAD) p[RESOURCE] = ++of_thread;
+    if (habit == COUNTS_IN_A_HELPER) p[RESOURCE] = count_in_helper();
+    return plant_change_mode(plant, INITIALIZING, plant->steps_itself ? STEPPING : IN_EVENT);
+}
+
 // These are the same in FMI 2 and 3, but for their names.
 #define IN_BOTH(type, own_name, name, arguments, body)                                             \
     EXPORTED(type, own_name##_2, fmi2##name, arguments) {                                          \
@@ -206,7 +258,7 @@ IN_BOTH(void, release, FreeInstance, (Plant * plant), free(plant))
 IN_BOTH(int, terminate, Terminate, (const Plant *plant),
         return plant->mode < IN_EVENT ? STATUS_ERROR : 0)
 IN_BOTH(int, initialized, ExitInitializationMode, (Plant * plant),
-        return plant_change_mode(plant, INITIALIZING, plant->steps_itself ? STEPPING : IN_EVENT))
+        return finish_initializing(plant))
 IN_BOTH(int, enter_event, EnterEventMode, (Plant * plant),
         return plant_change_mode(plant, CONTINUOUS, IN_EVENT))
 IN_BOTH(int, leave_event, EnterContinuousTimeMode, (Plant * plant),
@@ -217,4 +269,5 @@ IN_BOTH(int, set_states, SetContinuousStates, (Plant * plant, const double *x, s
 IN_BOTH(int, get_states, GetContinuousStates, (Plant * plant, double *x, size_t count),
         return count == 2 ? plant_get(plant, X, x) + plant_get(plant, V, x + 1) : STATUS_ERROR)
 IN_BOTH(int, get_indicators, GetEventIndicators, (Plant * plant, double *z, size_t count),
-        return count == 1 ? plant_get(plant, CLEARANCE, z) : STATUS_ERROR)
+        return count == 2 ? plant_get(plant, CLEARANCE, z) + plant_get(plant, MAINS, z + 1)
+                          : STATUS_ERROR)

@@ -37,6 +37,12 @@ enum {
     DOUBLED,
     CLEARANCE,
     WEIGHTED,
+    HUM,
+    LEVEL,
+    SQUARED,
+    MAINS,
+    CYCLES,
+    HABIT,
     WEIGHTS,
     VALUES = WEIGHTS + 3
 };
@@ -48,7 +54,7 @@ typedef enum PlantMode { INSTANTIATED, INITIALIZING, IN_EVENT, CONTINUOUS, STEPP
 typedef struct Plant {
     double values[VALUES];
     PlantMode mode;
-    bool steps_itself, has_ended, has_misbehaved;
+    bool steps_itself, has_ended, has_misbehaved, is_live;
     double stop, completed_at, gear_before;
     void (*complain)(const struct Plant *plant, const char *message);
     const void *callbacks;
