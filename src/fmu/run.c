@@ -8,6 +8,8 @@
 static const double SAME_POINT = 2e-5;
 // Of the time: a step that ends this near a time event has reached it.
 static const double SAME_TIME = 4 * DBL_EPSILON;
+// Of the times at hand: more than the solver takes a measure's moment early by.
+static const double BEFORE_A_MOMENT = 32 * DBL_EPSILON;
 // Of a value and its nominal size: what single precision, or an FMU's own iteration, may leave.
 static const double SAME_VALUE = 1e-6;
 
@@ -346,7 +348,9 @@ double fmu_run_advance(FmuRun *run, const Present *present, const double *inputs
     if (reached <= now) return now + SAME_POINT * (until - now);
     // At a communication point, however that is rounded, discrete variables have their new values.
     const bool ends_sooner = run->held_changes && reached < run->stop && !run->has_terminated;
-    return ends_sooner ? reached - SAME_TIME * fabs(reached) : reached;
+    if (!ends_sooner) return reached;
+    const double lead = BEFORE_A_MOMENT * (fabs(reached) + fabs(run->start));
+    return reached - fmax(fmin(lead, SAME_POINT * run->step / 4), SAME_TIME * fabs(reached));
 }
 
 const char *fmu_run_close(FmuRun *run) {
