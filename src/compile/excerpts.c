@@ -51,6 +51,26 @@ static Excerpt excerpt_of(SystemBuilder *builder, Binding output, ExprList nodes
     return excerpt;
 }
 
+// By output: the longest chain of nodes in it, which spares counting those of a large one.
+static int *find_depths(const Graph *graph, Arena *arena, Bindings outputs) {
+    int *depths = ARENA_NEW(arena, int, outputs.count);
+    ExprId *roots = ARENA_NEW(arena, ExprId, outputs.count);
+    for (int i = 0; i < outputs.count; i++) {
+        roots[i] = outputs.items[i].id;
+    }
+    const ExprList nodes = expr_reachable(graph, arena, roots, outputs.count, USES_MOTION);
+    int *of_node = ARENA_NEW(arena, int, nodes.count + 1) + 1;
+    for (int i = 0; i < 3 * nodes.count; i++) {
+        const int below =
+            of_node[expr_position(nodes, graph->nodes[nodes.ids[i / 3]].operand[i % 3])];
+        if (below >= of_node[i / 3]) of_node[i / 3] = below + 1;
+    }
+    for (int i = 0; i < outputs.count; i++) {
+        depths[i] = of_node[expr_position(nodes, roots[i])];
+    }
+    return depths;
+}
+
 void build_excerpts(SystemBuilder *builder, const Bindings *outputs, const int *observer_of) {
     SamplePlan *plan = &builder->system.samples;
     plan->excerpts = ARENA_NEW(builder->frame.arena, Excerpt, plan->count);
@@ -58,7 +78,10 @@ void build_excerpts(SystemBuilder *builder, const Bindings *outputs, const int *
     for (int level = 0; level < plan->level_count; level++) {
         const int whole =
             plan->kernels[0]->tape.length + (level > 0 ? plan->kernels[level]->tape.length : 0);
+        Arena arena = {0};
+        const int *depths = find_depths(builder->graph, &arena, outputs[level]);
         for (int i = 0; i < outputs[level].count; i++) {
+            if (depths[i] > MOST_NODES_OF_EXCERPT && !builder->model->fmu) continue;
             const Binding output = outputs[level].items[i];
             Arena scratch = {0};
             const ExprList nodes =
@@ -71,5 +94,6 @@ void build_excerpts(SystemBuilder *builder, const Bindings *outputs, const int *
                 plan->excerpts[output.slot] = excerpt_of(builder, output, nodes, observer_of);
             arena_free(&scratch);
         }
+        arena_free(&arena);
     }
 }

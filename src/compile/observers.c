@@ -238,23 +238,36 @@ static void reserve_accumulators(ObserverLayout *layout) {
     }
 }
 
+// A quotient at the top decides the mode, so it must round as written.
+static bool must_be_exact(const Graph *graph, const Discontinuity *guard) {
+    const Node *top = &graph->nodes[guard->signal];
+    return guard->own.kind == SWITCH_FLOOR ||
+           (top->op == OP_SUB && (graph->nodes[top->operand[0]].op == OP_DIV ||
+                                  graph->nodes[top->operand[1]].op == OP_DIV));
+}
+
+// All guards are taken together, since nested ones share most of their signals.
 static void sample_guards(ObserverLayout *layout) {
     SystemBuilder *builder = layout->builder;
-    for (int i = 0; i < builder->guards.count; i++) {
+    const int count = builder->guards.count;
+    ExprId *loose = ARENA_NEW(layout->arena, ExprId, 2 * count);
+    ExprId *exact = loose + count;
+    for (int i = 0; i < count; i++) {
+        const Discontinuity *guard = &builder->guards.items[i];
+        loose[i] = exact[i] = EXPR_NONE;
+        if (guard->own.role != ROLE_TIMED)
+            (must_be_exact(builder->graph, guard) ? exact : loose)[i] = guard->signal;
+    }
+    const bool *sharp = find_sharp_signals(builder->graph, layout->arena, loose, 2 * count);
+    cheapen(builder->graph, loose, count, CHEAPEN_SEPARATELY);
+    cheapen(builder->graph, exact, count, CHEAPEN_EXACTLY);
+    for (int i = 0; i < count; i++) {
         Discontinuity *guard = &builder->guards.items[i];
         if (guard->own.role == ROLE_TIMED) continue;
-        ExprId signal = guard->signal;
+        ExprId signal = loose[i] != EXPR_NONE ? loose[i] : exact[i];
         // An FMU may hide a kink in any switch.
         const bool hides = builder->model->fmu && i < builder->system.switch_count;
-        guard->own.sharp = guard->own.role != ROLE_KINK &&
-                           (hides || has_sharp_turns(builder->graph, signal, false));
-        // A quotient at the top decides the mode, so it must round as written.
-        const Node top = builder->graph->nodes[signal];
-        const bool exact =
-            guard->own.kind == SWITCH_FLOOR ||
-            (top.op == OP_SUB && (builder->graph->nodes[top.operand[0]].op == OP_DIV ||
-                                  builder->graph->nodes[top.operand[1]].op == OP_DIV));
-        cheapen(builder->graph, &signal, 1, exact ? CHEAPEN_EXACTLY : CHEAPEN_SEPARATELY);
+        guard->own.sharp = guard->own.role != ROLE_KINK && (hides || sharp[i] || sharp[count + i]);
         if (guard->own.while_resting)
             signal = only_while_resting(builder->graph, signal, guard->own.while_resting);
         guard->own.channel.sample = sample_of(layout, signal, 0);

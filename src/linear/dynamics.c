@@ -253,6 +253,7 @@ const char *dynamics_find(const StateSpace *space, Arena *arena, Dynamics *dynam
                            matrix_block(arena, outputs, 0, output_count, 0, n),
                            matrix_block(arena, outputs, 0, output_count, n, inputs),
                            period,
+                           arena_copy(arena, sampled.columns, (size_t)n, sizeof(int)),
                            sampled.is_read_between + n,
                            outputs_that_change(&sampled, outputs, arena)};
     const bool finite = isfinite(matrix_largest(rates));

@@ -11,7 +11,8 @@
 // each period, and the outputs are taken just after the ticks that begin it.
 typedef struct Dynamics {
     DenseMatrix a, b, c, d;
-    double period; // common to all clocks; 0 without any
+    double period;     // common to all clocks; 0 without any
+    const int *states; // the model's, for each of x
     // With a period: whether each input is read, and each output changes, between its beginnings.
     const bool *is_read_between, *changes_between;
 } Dynamics;

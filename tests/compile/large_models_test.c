@@ -177,3 +177,30 @@ Test(set_up, of_a_pendulum_grows_with_the_entries_of_its_matrices) {
                      many, few);
     }
 }
+
+// The speed is k + 1 from x = k on, so the stairs take 1 + 1/2 + ... to climb.
+static const char *staircase(int stairs, bool is_nested) {
+    Text study = {0};
+    double time = 1;
+    text_add(&study, "[study]\nstop = 20\naudit = 0\n[define]\nv0 = 1\n");
+    for (int k = 1; k < stairs; k++) {
+        if (is_nested) {
+            text_printf(&study, "v%d = if(x > %d, %d, v%d)\n", k, k, k + 1, k - 1);
+        } else {
+            text_printf(&study, "v%d = v%d + (x > %d)\n", k, k - 1, k);
+        }
+        time += 1.0 / (k + 1);
+    }
+    text_printf(&study, "[equations]\nx' = v%d\n[check]\ntop = close(time(x > %d), %.17g)\n",
+                stairs - 1, stairs, time);
+    const char *text = test_printf("%s", text_string(&study));
+    text_free(&study);
+    return text;
+}
+
+Test(set_up, of_many_jumps_in_one_rate_stays_small) {
+    for (int is_nested = 0; is_nested < 2; is_nested++) {
+        cr_expect_lt(builder_of(staircase(300, is_nested))->graph->count, 1000000);
+        ASSERT_STATUS(RUN_STUDY(staircase(300, is_nested), "--no-report"), 0);
+    }
+}

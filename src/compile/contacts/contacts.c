@@ -1,7 +1,12 @@
 #include "compile/contacts/internal.h"
 #include "compile/discontinuities/loops.h"
 
+#include <limits.h>
 #include <string.h>
+
+// Switches that all act on one another take the cube of their number to solve for. Past so many
+// nodes, and so many for each of the model's own, none of them slides.
+enum { MOST_WORK = 200000, WORK_FOR_A_NODE = 50 };
 
 // Where a switch starts on its very edge, the formula as written says which way it goes.
 static void give_slots(const SystemBuilder *builder, ContactSet *set) {
@@ -79,10 +84,12 @@ static bool try_contacts(SystemBuilder *builder, ExprId *residuals, bool with_sw
     const int size = builder->system.size;
     ContactSet *set = ARENA_NEW(builder->arena, ContactSet, 1);
     ExprId *own = arena_copy(builder->arena, residuals, (size_t)size, sizeof(ExprId));
+    set->work_left = with_switches ? MOST_WORK + WORK_FOR_A_NODE * (long)graph->count : LONG_MAX;
     find_two_sided(builder, set, own, with_switches);
     if (with_switches) find_floors(builder, set);
     give_slots(builder, set);
     put_unknowns(graph, builder->arena, set, own, size, true);
+    if (set->work_left < 0) return false;
     if (set->count > 0) {
         add_pushes(builder, set, own);
         ExprId *rates = NULL;

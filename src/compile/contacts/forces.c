@@ -46,6 +46,7 @@ static ExprId limit_on_side(const Forcing *forcing, Graph *graph, ExprId origina
 static ExprId take_sides(Graph *graph, ExprId original, ExprId id, void *context) {
     const Forcing *forcing = context;
     const Op op = graph->nodes[original].op;
+    forcing->set->work_left--;
     const int index = index_table_get(&forcing->set->by_switch, original) - 1;
     if (index < 0) return is_friction(op) ? friction_part(forcing, graph, original, id) : id;
     if (op == OP_STICTION) return limit_on_side(forcing, graph, original, id, index);
@@ -76,7 +77,7 @@ static ExprId mean_of_sides(Forcing *forcing, Graph *graph, ExprId original) {
     const ExprId half = expr_const(graph, 0.5);
     IndexTable seen = {0};
     ExprId mean = base;
-    for (int i = 0; i < nodes.count; i++) {
+    for (int i = 0; i < nodes.count && forcing->set->work_left >= 0; i++) {
         const int index = index_table_get(&forcing->set->by_switch, nodes.ids[i]) - 1;
         if (index < 0 || (*index_table_entry(&seen, &arena, index))++ > 0) continue;
         const ExprId share =
@@ -101,7 +102,7 @@ static ExprId put_unknown(Graph *graph, ExprId original, ExprId id, void *contex
     if (image > 0) return image - 1;
     const bool is_switch = index_table_get(&forcing->set->by_switch, original) > 0;
     if (is_friction(node.op) && !is_switch) return friction_part(forcing, graph, original, id);
-    if (!forcing->in_equations) return id;
+    if (!forcing->in_equations || forcing->set->work_left < 0) return id;
     bool switched[3];
     for (int k = 0; k < 3; k++) {
         switched[k] =

@@ -32,6 +32,7 @@ struct ContactSet {
     IndexTable images;      // by node of the equations: one more than what it has become
     IndexTable split_jumps; // likewise, before all else
     ExprId *unknowns;       // solved
+    long work_left;         // in nodes; below zero, the formulas are given up unfinished
 };
 
 // A signal as a constant multiple of a speed, which is the same whichever way it is written.
@@ -54,7 +55,8 @@ void find_floors(const SystemBuilder *builder, ContactSet *set);
 void put_unknowns(Graph *graph, Arena *arena, ContactSet *set, ExprId *roots, int count,
                   bool in_equations);
 
-// solve.c. Sets the unknowns and each contact's rates. False if they do not enter linearly.
+// solve.c. Sets the unknowns and each contact's rates. False if they do not enter linearly,
+// or take too much work.
 bool solve_unknowns(const SystemBuilder *builder, ContactSet *set, const ExprId *residuals,
                     ExprId **rates);
 

@@ -19,12 +19,13 @@ typedef struct FactorRow {
 } FactorRow;
 
 // Without exchanges: the matrix of a mechanism is definite.
-static void eliminate(Graph *graph, Arena *arena, const ContactSet *set, FactorRow *rows, int i,
+static void eliminate(Graph *graph, Arena *arena, ContactSet *set, FactorRow *rows, int i,
                       ExprId *work, int first, int last) {
     FactorRow *row = &rows[i];
     row->diagonal = work[i];
     for (int j = first; j < i; j++) {
         if (work[j] == EXPR_ZERO) continue;
+        set->work_left -= rows[j].count;
         const ExprId factor = expr_select(graph, rows[j].solved,
                                           expr_mul(graph, work[j], rows[j].inverse), EXPR_ZERO);
         work[j] = EXPR_ZERO;
@@ -54,11 +55,11 @@ static void eliminate(Graph *graph, Arena *arena, const ContactSet *set, FactorR
     }
 }
 
-static FactorRow *factorise(Graph *graph, Arena *arena, const ContactSet *set, Partials matrix,
+static FactorRow *factorise(Graph *graph, Arena *arena, ContactSet *set, Partials matrix,
                             const ExprId *free_rates) {
     FactorRow *rows = ARENA_NEW(arena, FactorRow, set->count);
     ExprId *work = ARENA_NEW(arena, ExprId, set->count);
-    for (int i = 0, e = 0; i < set->count; i++) {
+    for (int i = 0, e = 0; i < set->count && set->work_left >= 0; i++) {
         int first = i;
         int last = i;
         for (; e < matrix.count && matrix.entries[e].root == i; e++) {
@@ -123,6 +124,10 @@ bool solve_unknowns(const SystemBuilder *builder, ContactSet *set, const ExprId 
                     expr_add(graph, free_rates[i], pull_to_floor(builder, &set->items[i]));
         }
         const FactorRow *rows = factorise(graph, &arena, set, matrix, free_rates);
+        if (set->work_left < 0) {
+            arena_free(&arena);
+            return false;
+        }
         substitute_back(graph, set, rows);
         expr_substitute(graph, changes, count, OP_INPUT, set->unknowns);
         expr_substitute(graph, *rates, builder->system.size, OP_INPUT, set->unknowns);

@@ -46,6 +46,23 @@ bool has_sharp_turns(const Graph *graph, ExprId signal, bool peaks_only) {
     return sharp;
 }
 
+bool *find_sharp_signals(const Graph *graph, Arena *arena, const ExprId *signals, int count) {
+    const ExprList nodes = expr_reachable(graph, arena, signals, count, USES_MOTION);
+    bool *within = ARENA_NEW(arena, bool, nodes.count + 1) + 1;
+    for (int i = 0; i < nodes.count; i++) {
+        const Node *node = &graph->nodes[nodes.ids[i]];
+        within[i] = turns_sharply(node->op);
+        for (int k = 0; k < 3; k++) {
+            within[i] |= within[expr_position(nodes, node->operand[k])];
+        }
+    }
+    bool *sharp = ARENA_NEW(arena, bool, count);
+    for (int i = 0; i < count; i++) {
+        sharp[i] = within[expr_position(nodes, signals[i])];
+    }
+    return sharp;
+}
+
 ExprId sides_of_kinks(Graph *graph, ExprId signal) {
     enum { MOST_KINKS = 12 };
     Arena arena = {0};

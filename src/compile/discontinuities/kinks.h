@@ -16,6 +16,8 @@ bool has_flat_side(const Graph *graph, ExprId id);
 // Whether the signal may turn round in a kink, or in nearly one, as a distance does in a near miss.
 // With `peaks_only`, kinks that are plainly troughs do not count.
 bool has_sharp_turns(const Graph *graph, ExprId signal, bool peaks_only);
+// The same for many signals, which may be nested, in one pass.
+bool *find_sharp_signals(const Graph *graph, Arena *arena, const ExprId *signals, int count);
 
 // A number that changes whenever the signal passes a kink. EXPR_NONE if it can turn sharply in
 // other ways, or has too many.

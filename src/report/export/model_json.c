@@ -113,20 +113,6 @@ static void add_rows(Json *json, const char *name, DenseMatrix matrix, double di
     json_close(json, ']');
 }
 
-// Those of Dynamics: the free states, and the held ones through which clocks close a loop.
-static const char **sampled_states(const StateSpace *space, Arena *arena) {
-    const Model *model = space->point.model;
-    const char **names = ARENA_NEW(arena, const char *, model->state_count);
-    for (int i = 0, count = 0, next = 0; i < model->state_count; i++) {
-        const bool is_free = next < space->order && space->states[next] == i;
-        next += is_free;
-        if (is_free || (model->states[i].kind == STATE_HELD &&
-                        space->point.plan->clock_roles[i] >= CLOCKED_SWITCH))
-            names[count++] = model->states[i].name;
-    }
-    return names;
-}
-
 static void add_sampled_model(Json *json, const StateSpace *space, Arena *arena,
                               Diagnostics *diag) {
     const Model *model = space->point.model;
@@ -145,7 +131,10 @@ static void add_sampled_model(Json *json, const StateSpace *space, Arena *arena,
     const bool *unknown = space->point.plan->tangent.drives;
     json_open(json, "sampled", '{');
     json_number(json, "period", step.period);
-    add_names(json, space, sampled_states(space, arena), order, arena);
+    const char **names = ARENA_NEW(arena, const char *, order);
+    for (int i = 0; i < order; i++)
+        names[i] = model->states[step.states[i]].name;
+    add_names(json, space, names, order, arena);
     add_rows(json, "A", step.a, 1, step.period, NULL);
     add_rows(json, "B", step.b, 0, step.period, unknown);
     add_rows(json, "C",
