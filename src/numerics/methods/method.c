@@ -15,7 +15,8 @@
     }
 
 const Method METHODS[] = {
-    {"tsit5", FAMILY_EXPLICIT, 5, 5, .controller = {0.9, 0.17, 0.04}, .tableau = &TSIT5},
+    {"tsit5", FAMILY_EXPLICIT, 5, 5, .caution = 0.05, .controller = {0.9, 0.17, 0.04},
+     .tableau = &TSIT5},
     {"dopri5s", FAMILY_EXPLICIT, 5, 5, .has_blind_spot = true, .controller = {0.86, 0.19, 0.1},
      .tableau = &DOPRI5S},
     {"vern7", FAMILY_EXPLICIT, 7, 9, .controller = {0.85, 0.13, 0.02}, .tableau = &VERN7},

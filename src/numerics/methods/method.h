@@ -37,6 +37,10 @@ typedef struct Method {
     bool has_blind_spot;
     // Its estimate can all but vanish in a step that is far too long, as one after a switch may be.
     bool has_faint_estimate;
+    // The tighter the tolerance, the less of a state one step covers, and the more tolerances its
+    // interpolant's slope is off by. Where the estimate leaves no room for that, the safety falls
+    // with this power of rtol, below the default one.
+    double caution;
     Controller controller;
     const Tableau *tableau;
     const Rosenbrock *rosenbrock;

@@ -171,6 +171,12 @@ LANES_INLINE Mask stands_still_too_long(const Pool *pool, int v, Mask accepted) 
            (Mask)(as_lanes(pool->step.span)[v] <= NO_STEP * record[RUN_MAX_STEP]);
 }
 
+// The binary logarithm of rtol over the default one, from there down to 1e-12.
+LANES_INLINE Lanes tightness(const Lanes *record) {
+    const Lanes share = lanes_lower(record[RUN_RTOL] * 1e8, lanes_of(1));
+    return rough_log2(lanes_higher(share, lanes_of(1e-4)));
+}
+
 // Gives the lanes that can go no shorter.
 LANES_INLINE Mask resize_step(const Pool *pool, int v, Mask accepted, Mask at_instant,
                               double log_safety) {
@@ -186,6 +192,7 @@ LANES_INLINE Mask resize_step(const Pool *pool, int v, Mask accepted, Mask at_in
     const Lanes memory = lanes_choose(accepted, record[RUN_LOG_ERROR], lanes_of(0));
     Lanes change = lanes_fma(memory, lanes_of(controller->before),
                              lanes_horner(error, lanes_of(-controller->now), log_safety));
+    if (pool->method->caution > 0) change += pool->method->caution * tightness(record);
     change = lanes_higher(lanes_lower(change, most_growth), lanes_of(MOST_SHRINKING));
     const Lanes next = span * rough_exp2(change);
     // A step that an instant has cut short says little of how long the next may be.
