@@ -331,6 +331,13 @@ void solver_keep_signals(Solver *solver, const Signal *signals, int signal_count
     solver->kept_passes = passes_for_trace(solver, signals, signal_count, true, &solver->arena);
 }
 
+static double least_gap(const double *times, size_t count) {
+    double least = count > 1 ? INFINITY : 0;
+    for (size_t i = 1; i < count; i++)
+        least = fmin(least, times[i] - times[i - 1]);
+    return least;
+}
+
 static Trace *trace_runs(const Solver *solver, const TraceRequest *request, int run_count,
                          Arena *arena) {
     if (solver->isolation) return isolation_trace(solver->isolation, request, run_count, arena);
@@ -340,6 +347,7 @@ static Trace *trace_runs(const Solver *solver, const TraceRequest *request, int 
     SystemBuilder **passes = is_kept ? solver->kept_passes
                                      : passes_for_trace(solver, request->signals,
                                                         request->signal_count, false, &scratch);
+    const double gap = request->times ? least_gap(request->times, request->count) : 0;
     Recorder *recorders = ARENA_NEW(&scratch, Recorder, run_count);
     for (int run = 0; run < run_count; run++) {
         recorders[run] =
@@ -347,6 +355,7 @@ static Trace *trace_runs(const Solver *solver, const TraceRequest *request, int 
                        .times = request->times,
                        .count = request->times || request->count ? request->count : 1000,
                        .after_jumps = request->times && request->after_jumps,
+                       .least_gap = gap,
                        .run_count = run_count,
                        .tracks = ARENA_NEW(&scratch, Track, request->signal_count)};
         for (int i = 0; request->times && i < request->signal_count; i++)

@@ -138,7 +138,8 @@ static double at_frequency(const Transfer *transfer, QueryKind kind, double w) {
     if (fabs(w) * transfer->period > M_PI * (1 + 1e-9)) return missing_value();
     const double complex log = transfer_log(transfer, fabs(w));
     if (kind == QUERY_GAIN) return exp(creal(log));
-    return transfer->is_zero ? missing_value() : w < 0 ? -cimag(log) : cimag(log);
+    if (!transfer_knows_phase(transfer, fabs(w))) return missing_value();
+    return w < 0 ? -cimag(log) : cimag(log);
 }
 
 static double ask_channel(LinearAnalysis *analysis, const LinearQuery *query, double w) {

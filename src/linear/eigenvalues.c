@@ -150,11 +150,11 @@ static void join_repeated_poles(const Hessenberg *block, double complex *values)
 }
 
 // `values` are zero beforehand.
-static bool block_eigenvalues(Arena *arena, DenseMatrix block, double threshold,
+static bool block_eigenvalues(Arena *arena, DenseMatrix block, double threshold, bool joins,
                               double complex *values) {
     const Hessenberg rest = without_zeros(arena, block, threshold);
     if (!hessenberg_eigenvalues(&rest, values)) return false;
-    join_repeated_poles(&rest, values);
+    if (joins) join_repeated_poles(&rest, values);
     return true;
 }
 
@@ -182,7 +182,7 @@ static int split_in_two(Arena *arena, DenseMatrix block, int *order) {
 
 // The squares of such a block's eigenvalues are those of a matrix of half the size, which takes an
 // eighth of the time and leaves undamped modes exactly undamped. False if that does not serve.
-static bool eigenvalues_by_squares(Arena *arena, DenseMatrix block, double threshold,
+static bool eigenvalues_by_squares(Arena *arena, DenseMatrix block, double threshold, bool joins,
                                    double complex *values) {
     int *order = ARENA_NEW(arena, int, block.rows);
     const int half = split_in_two(arena, block, order);
@@ -193,7 +193,7 @@ static bool eigenvalues_by_squares(Arena *arena, DenseMatrix block, double thres
     const double largest = matrix_largest(square);
     double complex *squares = ARENA_NEW(arena, double complex, half);
     if (!isnormal(largest) ||
-        !block_eigenvalues(arena, square, threshold * matrix_largest(block), squares)) {
+        !block_eigenvalues(arena, square, threshold * matrix_largest(block), joins, squares)) {
         return false;
     }
     for (int i = 0; i < half; i++) {
@@ -206,7 +206,7 @@ static bool eigenvalues_by_squares(Arena *arena, DenseMatrix block, double thres
     return true;
 }
 
-double complex *matrix_eigenvalues(Arena *arena, DenseMatrix matrix) {
+static double complex *find_eigenvalues(Arena *arena, DenseMatrix matrix, bool joins) {
     if (!isfinite(matrix_largest(matrix))) return NULL;
     double complex *values = ARENA_NEW(arena, double complex, matrix.rows);
     Arena scratch = {0};
@@ -227,9 +227,17 @@ double complex *matrix_eigenvalues(Arena *arena, DenseMatrix matrix) {
             continue;
         }
         const double threshold = ROUNDING * block.rows * largest;
-        found = eigenvalues_by_squares(&scratch, block, threshold, values + next) ||
-                block_eigenvalues(&scratch, block, threshold, values + next);
+        found = eigenvalues_by_squares(&scratch, block, threshold, joins, values + next) ||
+                block_eigenvalues(&scratch, block, threshold, joins, values + next);
     }
     arena_free(&scratch);
     return found ? values : NULL;
+}
+
+double complex *matrix_eigenvalues(Arena *arena, DenseMatrix matrix) {
+    return find_eigenvalues(arena, matrix, true);
+}
+
+double complex *characteristic_roots(Arena *arena, DenseMatrix matrix) {
+    return find_eigenvalues(arena, matrix, false);
 }

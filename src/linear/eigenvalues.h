@@ -8,5 +8,7 @@
 
 // One for each row, in no order. NULL if the matrix is not finite or they were not found.
 double complex *matrix_eigenvalues(Arena *arena, DenseMatrix matrix);
+// The same with repeated ones left split as rounding has it, which keeps their product accurate.
+double complex *characteristic_roots(Arena *arena, DenseMatrix matrix);
 
 #endif

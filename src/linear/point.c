@@ -5,6 +5,8 @@
 
 // So small a rate is what rounding leaves of forces that cancel.
 static const double SMALL_RATE = 1e-13;
+// Shares of the states: what they may be off by, and what shows how a slope depends on them.
+static const double POINT_ROUNDING = 1e-14, NUDGE = 1e-9;
 
 OperatingPoint point_new(const Model *model, const Linearization *plan, Arena *arena) {
     OperatingPoint point = {.model = model, .plan = plan};
@@ -57,6 +59,32 @@ int point_evaluate(OperatingPoint *point) {
     if (bad < 0) bad = first_not_finite(&point->plan->by_rate, point->by_rate, equations);
     if (bad < 0) bad = first_not_finite(&point->plan->by_input, point->by_input, equations);
     return bad;
+}
+
+static const double *nudged_slopes(OperatingPoint *point, const double *origin, double share,
+                                   int count, Arena *arena) {
+    for (int i = 0; i < point->model->state_count + point->model->input_count; i++)
+        point->states[i] = origin[i] * (1 + share * (1 + fmod(i * M_SQRT2, 1)));
+    point_evaluate(point);
+    return arena_copy(arena, point->by_state, (size_t)count, sizeof(double));
+}
+
+// Such a slope grows steadily as the point is nudged, which one at a jump does not.
+void point_drop_rounding(OperatingPoint *point) {
+    const Linearization *plan = point->plan;
+    const int count = plan->by_state.count + plan->by_rate.count + plan->by_input.count;
+    Arena arena = {0};
+    const size_t size = (size_t)point->model->state_count + (size_t)point->model->input_count;
+    const double *origin = arena_copy(&arena, point->states, size, sizeof(double));
+    const double *near = nudged_slopes(point, origin, NUDGE, count, &arena);
+    const double *far = nudged_slopes(point, origin, 2 * NUDGE, count, &arena);
+    nudged_slopes(point, origin, 0, count, &arena);
+    for (int i = 0; i < count; i++) {
+        if (fabs(point->by_state[i]) * NUDGE < POINT_ROUNDING * fabs(near[i]) &&
+            fabs(far[i]) > 1.5 * fabs(near[i]))
+            point->by_state[i] = 0;
+    }
+    arena_free(&arena);
 }
 
 int point_worst_imbalance(const OperatingPoint *point, double tolerance, double *scratch) {

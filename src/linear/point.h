@@ -27,6 +27,8 @@ OperatingPoint point_new(const Model *model, const Linearization *plan, Arena *a
 
 // Gives the first equation whose residual or derivatives are not finite, or -1.
 int point_evaluate(OperatingPoint *point);
+// Sets those derivatives to 0 that are only the rounding of the point, as cos(90 deg) is.
+void point_drop_rounding(OperatingPoint *point);
 
 // Of an evaluated point: the equation that is furthest from holding, or -1 if each holds as well as
 // changing the states and rates by the share `tolerance` could explain.

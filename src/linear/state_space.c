@@ -313,6 +313,7 @@ const char *state_space_find(StateSpace *space, const double *parameters) {
     const char *failure = point->plan->trim ? trim(space) : NULL;
     if (!failure) failure = find_unknowns(space);
     if (failure) return failure;
+    point_drop_rounding(point);
     find_slopes(space);
     for (size_t i = 0; i < (size_t)point->model->equation_count * columns; i++) {
         if (!isfinite(space->slopes[i])) return "the linearised model is not finite";

@@ -23,6 +23,9 @@ enum { BALANCING_ROUNDS = 4 };
 static const double CHECK_SPACING = 7.389, CHECK_REACH = 87.3;
 // By so much the logarithm of their product may differ: without a second try, and at all.
 static const double GOOD_AGREEMENT = 1e-8, WORST_AGREEMENT = 1e-4;
+// A gain this far below 1, and below that at rest, decides nothing. There the roots need only carry
+// the phase to the right turn.
+static const double NEGLIGIBLE_GAIN = 1e-6, LOST_PHASE = 0.1;
 // Where a value from the matrix is less certain, as near a zero, the roots have more digits.
 static const double MOST_DOUBT = 1e-7;
 // A value with this much doubt says nothing.
@@ -34,6 +37,7 @@ typedef struct Realization {
     DenseMatrix matrix;
     int exponent;
     double period;
+    double size; // of its largest entry but d
 } Realization;
 
 static void mark_reached(Arena *arena, DenseMatrix matrix, bool backwards, bool *reached) {
@@ -224,10 +228,16 @@ static void cancel_hidden_roots(Transfer *transfer, int zero_count, double thres
     transfer->root_count = kept;
 }
 
+// Ways to the zeros, in the order in which they are tried.
+typedef enum Attempt { WITHOUT_WEAK_PATHS, WITH_ALL_PATHS, FROM_BELOW, ATTEMPTS } Attempt;
+
 static Transfer *factorise(Arena *arena, DenseMatrix given, Realization scaled,
-                           const double complex *poles, double negligible) {
+                           const double complex *poles, Attempt attempt) {
     const int order = given.rows - 1;
-    const Numerator numerator = numerator_of(arena, scaled.matrix, negligible);
+    const double negligible = attempt == WITHOUT_WEAK_PATHS ? LEAST_WEIGHT * scaled.size : 0;
+    const Numerator numerator = attempt == FROM_BELOW
+                                    ? numerator_from_below(arena, scaled.matrix, poles)
+                                    : numerator_of(arena, scaled.matrix, negligible);
     if (!numerator.zeros) return NULL;
     Transfer *transfer = ARENA_NEW(arena, Transfer, 1);
     *transfer = (Transfer){.is_zero = isinf(numerator.log_gain),
@@ -246,16 +256,27 @@ static Transfer *factorise(Arena *arena, DenseMatrix given, Realization scaled,
     return transfer;
 }
 
-// The most by which the product of the roots' factors differs from the matrix's value.
-static double disagreement(const Transfer *transfer) {
-    if (!transfer) return INFINITY;
+// The most by which the product of the roots' factors differs from the matrix's value. It may go
+// astray above all frequencies at which the gain counts, as the far zeros of a long chain make it.
+static double check_roots(Transfer *transfer) {
     const FrequencyRange range = transfer_range(transfer, CHECK_REACH);
+    transfer->checked = (FrequencyRange){range.low, INFINITY};
+    double least_gain = 1; // that a margin or a bandwidth is sought at
     double worst = 0;
-    for (double w = range.high; w >= range.low; w /= CHECK_SPACING) {
+    double peak = 0;
+    const int count = (int)(log(range.high / range.low) / log(CHECK_SPACING)) + 1;
+    for (int i = count - 1; i >= 0; i--) {
+        const double w = range.high / pow(CHECK_SPACING, i);
         const TransferValue direct = resolvent_at(transfer->system, path_at(transfer, w).s);
         if (!(direct.doubt < WORST_AGREEMENT)) continue;
-        const double complex ratio = cexp(transfer_rough_log(transfer, w) - clog(direct.value));
-        worst = fmax(worst, cabs(ratio - 1) - direct.doubt);
+        const double complex rough = transfer_rough_log(transfer, w);
+        const double gain = fmax(cabs(direct.value), exp(creal(rough)));
+        if (peak == 0 && transfer->power_at_origin == 0) least_gain = fmin(gain, 1);
+        peak = fmax(peak, gain);
+        const double miss = cabs(cexp(rough - clog(direct.value)) - 1) - direct.doubt;
+        const bool counts = gain > NEGLIGIBLE_GAIN * fmin(least_gain, peak);
+        if (counts) worst = fmax(worst, isinf(transfer->checked.high) ? miss : (double)INFINITY);
+        if (!counts && miss > LOST_PHASE) transfer->checked.high = fmin(transfer->checked.high, w);
     }
     return worst;
 }
@@ -263,25 +284,23 @@ static double disagreement(const Transfer *transfer) {
 const char *transfer_find(Arena *arena, const Dynamics *dynamics, int output, int input,
                           const Transfer **found) {
     const DenseMatrix given = connected_system(arena, dynamics, output, input);
-    Realization scaled = {matrix_copy(arena, given), 0, dynamics->period};
+    Realization scaled = {matrix_copy(arena, given), .period = dynamics->period};
     given.entries[0] = matrix_row(dynamics->d, output)[input];
     if (!isfinite(matrix_largest(given)))
         return "the output has no finite slope at the operating point, and so no frequency "
                "response";
     balance(arena, &scaled);
-    const double size = matrix_largest(scaled.matrix);
+    scaled.size = matrix_largest(scaled.matrix);
     scaled.matrix.entries[0] = ldexp(given.entries[0], -scaled.exponent);
     const int order = given.rows - 1;
     const double complex *poles =
-        matrix_eigenvalues(arena, matrix_block(arena, given, 1, order, 1, order));
-    // The weakest paths are left out, unless the values need them.
+        characteristic_roots(arena, matrix_block(arena, given, 1, order, 1, order));
     double least = WORST_AGREEMENT;
     *found = NULL;
-    for (int is_strict = 0; poles && is_strict < 2 && least > GOOD_AGREEMENT; is_strict++) {
-        const Transfer *tried =
-            factorise(arena, given, scaled, poles, is_strict ? 0 : LEAST_WEIGHT * size);
-        const double miss = disagreement(tried);
-        if (!(miss < least)) continue;
+    for (Attempt attempt = 0; poles && attempt < ATTEMPTS && least > GOOD_AGREEMENT; attempt++) {
+        Transfer *tried = factorise(arena, given, scaled, poles, attempt);
+        const double miss = tried ? check_roots(tried) : (double)INFINITY;
+        if (!(miss < (*found ? least / 10 : least))) continue;
         least = miss;
         *found = tried;
     }
@@ -304,9 +323,16 @@ double complex transfer_log(const Transfer *transfer, double w) {
     // Only the roots know of a zero or a pole that rounding has moved off the origin.
     if (!isfinite(creal(rough))) return rough;
     const TransferValue direct = resolvent_at(transfer->system, path_at(transfer, w).s);
-    if (!(direct.doubt <= MOST_DOUBT)) return rough;
+    if (!(direct.doubt <= (w < transfer_reach(transfer) ? MOST_DOUBT : ALL_ROUNDING))) return rough;
     const double turns = round((cimag(rough) - carg(direct.value)) / (2 * M_PI));
-    return clog(direct.value) + I * (2 * M_PI * turns);
+    const double complex log = clog(direct.value) + I * (2 * M_PI * turns);
+    return w < transfer->checked.low && cabs(log - rough) > LOST_PHASE ? rough : log;
+}
+
+bool transfer_knows_phase(const Transfer *transfer, double w) {
+    if (transfer->is_zero || w >= transfer->checked.high) return false;
+    return w <= transfer_reach(transfer) ||
+           cabs(transfer_log(transfer, w) - transfer_rough_log(transfer, w)) <= LOST_PHASE;
 }
 
 double complex transfer_slope(const Transfer *transfer, double w) {
@@ -328,6 +354,10 @@ double transfer_clearance(const Transfer *transfer, double w) {
 
 double transfer_highest_frequency(const Transfer *transfer) {
     return transfer->period > 0 ? M_PI / transfer->period : (double)INFINITY;
+}
+
+double transfer_reach(const Transfer *transfer) {
+    return fmin(transfer_highest_frequency(transfer), transfer->checked.high / CHECK_SPACING);
 }
 
 FrequencyRange transfer_range(const Transfer *transfer, double beyond) {

@@ -4,6 +4,8 @@
 #include "linear/zeros.h"
 
 #include "linear/eigenvalues.h"
+#include "linear/hessenberg.h"
+#include "numerics/lapack.h"
 
 #include <math.h>
 
@@ -79,7 +81,47 @@ Numerator numerator_of(Arena *arena, DenseMatrix system, double negligible) {
         for (int j = 0; j < count; j++)
             matrix_row(held, i)[j] = minus(matrix_row(held, i)[j], gain * output[j + 1]);
     }
-    numerator.zeros = matrix_eigenvalues(arena, held);
+    numerator.zeros = characteristic_roots(arena, held);
+    arena_free(&scratch);
+    return numerator;
+}
+
+// Of [d c; b A - shift]. Its first entry is 1 over the transfer function's value at the shift, and
+// the eigenvalues of the rest are 1/(zero - shift). No entries if that is singular.
+static DenseMatrix shifted_inverse(Arena *arena, DenseMatrix system, double shift) {
+    const int n = system.rows;
+    const DenseMatrix shifted = matrix_copy(arena, system);
+    matrix_balance(arena, shifted);
+    for (int i = 1; i < n; i++)
+        matrix_row(shifted, i)[i] -= shift;
+    const DenseMatrix inverse = matrix_identity(arena, n);
+    int info = 0;
+    dgesv_(&n, &n, shifted.entries, &n, ARENA_NEW(arena, int, n), inverse.entries, &n, &info);
+    return info == 0 ? inverse : (DenseMatrix){0};
+}
+
+Numerator numerator_from_below(Arena *arena, DenseMatrix system, const double complex *poles) {
+    const int order = system.rows - 1;
+    double slowest = INFINITY;
+    for (int i = 0; i < order; i++)
+        slowest = poles[i] == 0 ? slowest : fmin(slowest, cabs(poles[i]));
+    const double shift = M_SQRT1_2 * (isinf(slowest) ? 1 : slowest);
+    Arena scratch = {0};
+    const DenseMatrix inverse = shifted_inverse(&scratch, system, shift);
+    Numerator numerator = {0};
+    if (inverse.entries) {
+        take_factor(&numerator, 1 / inverse.entries[0]);
+        numerator.zeros =
+            characteristic_roots(arena, matrix_block(&scratch, inverse, 1, order, 1, order));
+    }
+    for (int i = 0; numerator.zeros && i < order; i++) {
+        // A complex pair's factors are positive together, and so are their sizes with either sign.
+        take_factor(&numerator, copysign(cabs(shift - poles[i]), shift - creal(poles[i])));
+        const double complex reciprocal = numerator.zeros[i];
+        if (reciprocal == 0) continue;
+        take_factor(&numerator, copysign(cabs(reciprocal), -creal(reciprocal)));
+        numerator.zeros[numerator.count++] = shift + 1 / reciprocal;
+    }
     arena_free(&scratch);
     return numerator;
 }

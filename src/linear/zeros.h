@@ -18,4 +18,8 @@ typedef struct Numerator {
 // if its weight is at most `negligible`.
 Numerator numerator_of(Arena *arena, DenseMatrix system, double negligible);
 
+// The same for a system whose output feels its input only faintly at first, as across a beam, which
+// makes its slow zeros drown in the fast ones. Here they are exact, and the fast ones blurred.
+Numerator numerator_from_below(Arena *arena, DenseMatrix system, const double complex *poles);
+
 #endif

@@ -18,7 +18,7 @@ static const double OFFSETS[FLANK_COUNT][STENCIL] = {
 static const double NOISE_GAINS[FLANK_COUNT] = {1, 8, 8};
 static const double STEP_RATIO = 8;
 // Steps grow up to this share of the scale, or of 1. Beyond it a jump would pass for a gentle
-// slope, so the slope must then be that many times its doubt.
+// slope, so the slope must then be that many times its error, noise apart.
 static const double LONGEST_BLIND_STEP = 0.1, CLEAR_SLOPE = 30;
 static const double THREE_DIGITS = 1e-3;
 // Of an output's size over the scale: below this, a slope's error counts as it is.
@@ -110,7 +110,7 @@ static bool may_improve(const StepSearch *search, const Quotient *best, int leve
     const int patience = best->noise > best->error ? 2 : 1;
     return level <= MOST_GROWINGS && best->level >= (level > patience ? level - patience : 0) &&
            isfinite(best->error) &&
-           (fabs(best->value) > CLEAR_SLOPE * doubt(best) ||
+           (fabs(best->value) > CLEAR_SLOPE * best->error ||
             step_at(task, level) <= LONGEST_BLIND_STEP * fmax(task->scale, 1));
 }
 

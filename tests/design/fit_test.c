@@ -235,6 +235,26 @@ Test(fit, a_row_on_a_tick_has_the_value_after_it) {
     }
 }
 
+// The log starts and ends on an edge, and has one at every other row.
+Test(fit, a_row_on_a_jump_has_the_value_after_it) {
+    static const char *const WAVES[] = {"mod(t, 0.2) < 0.1", "sin(10*pi*t) > 0"};
+    const char *log = "t,y\n";
+    double x = 0;
+    for (int n = 0; n <= 28; n++) {
+        const int u = n % 4 < 2;
+        log = test_printf("%s%g,%.15g\n", log, n * 0.05, x + u);
+        x += 2 * u * 0.05;
+    }
+    scratch_write("d.csv", log);
+    for (size_t i = 0; i < sizeof WAVES / sizeof *WAVES; i++) {
+        const CsvTable table =
+            fitted(test_printf("[define]\nu = if(%s, 1, 0)\ny = x + u\n", WAVES[i]),
+                   "[parameters]\nk = 1\n[equations]\nx' = k*u\n[sweep]\nk = fit(0, 9)\n[data]\nd "
+                   "= d.csv\n");
+        cr_expect_lt(found(&table, "fit:rss"), 1e-18, "%s", WAVES[i]);
+    }
+}
+
 Test(fit, warns_when_only_some_columns_have_a_sigma) {
     write_noisy_decay();
     const Finished finished = RUN_STUDY(test_printf(

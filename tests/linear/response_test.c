@@ -71,6 +71,43 @@ Test(response, a_fast_motion_costs_a_slow_one_no_digits) {
                   "[check]\ngm = abs(gain_margin(y, u)/20 - 1) < 6*T\n");
 }
 
+Test(response, a_stiffness_that_is_only_rounding_is_none) {
+    // An arm that is held level: its speed responds as 1/(0.05 s + b).
+    expect_checks("0.05*th'' = u - b*th' - 4.9*sin(th)",
+                  "[parameters]\nb = 1\n[sweep]\nb = 0.001, 0.02, 0.2\n"
+                  "[linearize]\nth = pi/2\nu = 4.9\n[check]\n"
+                  "lag = is(peak_gain(th', u), 1/b) and is(bandwidth(th', u), b/0.05)\n");
+    expect_checks("x'' = u - 2*x' + (0.3 - 0.1*3)*x",
+                  "[check]\npeak = is(peak_gain(x', u), 0.5)\n");
+}
+
+Test(response, the_far_zeros_of_a_long_chain_do_not_matter) {
+    // At rest the first spring alone holds the force, and the others follow it.
+    expect_quiet_pass("[study]\nstop = 0\naudit = 0\n[inputs]\nu = 0\n[define]\n"
+                      "F(i) = if(i == 0, u - 100*x(1), if(i == 60, 0,\n"
+                      "    100*(x(i) - x(i + 1)) + 0.05*(x(i)' - x(i + 1)')))\n"
+                      "[equations]\nx(i)'' = F(i - 1) - F(i) for i in 1:60\n"
+                      "[check]\nrest = close(gain(x(60), u, 0), 0.01, rtol = 1e-10)\n");
+    // 20 cells, sampled so fast that the last one hardly feels the input within a period.
+    expect_quiet_pass(
+        "[study]\nstop = 0\naudit = 0\n[inputs]\nu = 0\n[equations]\n"
+        "T(i)' = 400*(if(i == 1, h, T(i - 1)) - T(i) + if(i == 20, 0, T(i + 1) - T(i)))\n"
+        "    for i in 1:20\n[initial]\nh = 0\n[events]\nk = every 1e-4 then h = u\n"
+        "[check]\nrest = close(peak_gain(T(20), u), 1, rtol = 1e-10)\n");
+}
+
+// A consistent mass matrix lets the far end feel a force at once, if only faintly.
+Test(response, a_faint_direct_path_hides_no_slow_zero) {
+    // A cantilever, whose first joint bends by 24 u/1e8 at rest.
+    expect_quiet_pass("[study]\nstop = 0\naudit = 0\n[inputs]\nu = 0\n[define]\n"
+                      "p(i) = if(i < 1, 0, x(i) + x(i)'/1000)\n"
+                      "a(i) = if(i < 1 or i > 24, 0, x(i)'')\n"
+                      "M(i) = if(i >= 24, 0, 1e8*(p(i + 1) - 2*p(i) + p(i - 1)))\n[equations]\n"
+                      "a(i - 1) + 4*a(i) + a(i + 1) = u*(i == 24) - M(i - 1) + 2*M(i) - M(i + 1)\n"
+                      "    for i in 1:24\n"
+                      "[check]\nslow = close(gain(x(1)'', u, 0.1), 24e-10, rtol = 1e-3)\n");
+}
+
 Test(response, a_free_body_does_not_show_in_the_stretch_of_a_stiff_joint) {
     // At rest the joint pulls the share 6/106.56 of the force.
     expect_checks("6*a'' = 5e7*(b - a) + 10*(b' - a')\n"

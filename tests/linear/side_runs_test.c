@@ -213,3 +213,9 @@ Test(derivative, by_a_tiny_quantity_that_is_zero) {
                       "[equations]\nR*(C + Cp)*v' = 1 [V] - v\n[initial]\nv = 0 V\n[check]\n"
                       "d = close(derivative(at(v, R*C), Cp), -exp(-1)*1 [V]/C, rtol = 1e-5)\n");
 }
+
+Test(derivative, by_a_huge_quantity_that_is_small) {
+    expect_quiet_pass("[study]\nstop = 1\n[parameters]\nstress = 0\n[sweep]\nstress = 0, 1, 1e6\n"
+                      "[equations]\nx' = 1 + stress/2e11 - x\n[initial]\nx = 1\n[check]\n"
+                      "d = close(derivative(final(x), stress), (1 - exp(-1))/2e11)\n");
+}

@@ -147,8 +147,13 @@ void declare_experiment(Reader *reader) {
 
 void end_experiment(Reader *reader) {
     // A periodic state's run is one period, however much of it was recorded.
-    if (reader->experiment_number && !reader->study->variations.is_periodic)
-        reader->study->solver.stop = reader->end_of_data;
+    if (!reader->experiment_number || reader->study->variations.is_periodic) return;
+    // A moment longer, for the last row to see a jump that it lies on. An FMU may refuse so short a
+    // step.
+    Graph *graph = reader->lowerer.graph;
+    const double last = graph->nodes[reader->end_of_data].value;
+    const double moment = reader->study->model->fmu ? 0 : 1e-13 * fabs(last);
+    reader->study->solver.stop = expr_const(graph, last + moment);
 }
 
 static bool read_signal(Reader *reader, int index, Signal *signal) {

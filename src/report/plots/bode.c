@@ -54,7 +54,7 @@ static Scale frequency_scale(const BodeCurve *curves, int count, const char *lab
     double highest = 0;
     for (const BodeCurve *curve = curves; curve < curves + count; curve++) {
         const Transfer *transfer = curve->response->transfer;
-        const double limit = transfer_highest_frequency(transfer);
+        const double limit = transfer_reach(transfer);
         highest = fmax(highest, limit);
         scale_include(&scale, limit / REACH);
         for (int i = 0; i < transfer->root_count; i++)
@@ -94,7 +94,7 @@ static void leave_room_above(Panel *panel) {
 static void add_curve(Chart *chart, const BodeCurve *curve, Colour colour) {
     const Response *response = curve->response;
     const Scale *scale = &chart->panels[0]->x;
-    const double high = fmin(scale->high, transfer_highest_frequency(response->transfer));
+    const double high = fmin(scale->high, transfer_reach(response->transfer));
     const size_t most = EVEN_POINTS + 1 + (size_t)response->count;
     double *w = ARENA_NEW(chart->arena, double, most);
     for (size_t i = 0; i < most; i++) {

@@ -7,6 +7,8 @@
 
 // Beyond this many times the points asked for, a cut no longer earns points of its own.
 enum { MOST_EXCESS = 8 };
+// Of the gap between given times: how well a crossing is located where the clock is near zero.
+static const double SAME_ROW = 1e-9;
 
 static void add_point(Recorder *recorder, Track *track, double time, double value) {
     if (fabs(value) >= SAMPLE_LIMIT) value *= INFINITY;
@@ -28,10 +30,11 @@ static double on_clock(const Lane *lane, double time) {
     return *lane_slot(lane, RUN_ORIGIN) + time;
 }
 
-// Given times this near to a tick are on it, on paper.
+// Given times this near to a tick or a crossing are on it, on paper.
 static double slack_at(const Lane *lane, double time) {
     if (!lane->run->recorder->after_jumps) return 0;
-    return SAME_INSTANT * (fabs(time) + fabs(*lane_slot(lane, RUN_START))) +
+    return 8 * SAME_INSTANT * (fabs(time) + fabs(*lane_slot(lane, RUN_START))) +
+           SAME_ROW * lane->run->recorder->least_gap +
            DBL_EPSILON * fabs(*lane_slot(lane, RUN_ORIGIN));
 }
 
@@ -74,7 +77,9 @@ static void record_given_times(const TrackGroup *group) {
     const double begin = lane->pool->step.begin[lane->index];
     const double end = lane->pool->step.end[lane->index];
     const size_t next = track_of(group, group->last)->count;
-    const double last = on_clock(lane, end) - slack_at(lane, end);
+    const bool may_jump =
+        (lane->pool->step.at_event | lane->pool->step.at_instant) & lane_bit(lane->index);
+    const double last = on_clock(lane, end) - (may_jump ? slack_at(lane, end) : 0);
     if (next == recorder->count || recorder->times[next] > last) return;
     for (const Observer *observer = group->first; observer <= group->last; observer++) {
         Track *track = track_of(group, observer);

@@ -16,7 +16,8 @@ struct Recorder {
     Arena *arena;
     const double *times; // to sample at; NULL for the solver's own
     size_t count;
-    bool after_jumps; // a given time at the end of a step belongs to the next
+    bool after_jumps; // a given time on an instant belongs to the step after it
+    double least_gap; // between given times
     int run_count;    // that are traced together
     Track *tracks;    // by signal
     TracedEvent *events;
