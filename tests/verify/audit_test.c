@@ -30,6 +30,14 @@ Test(audit, its_difference_is_the_true_error) {
     EXPECT_CONTAINS(SUMMARY_TEXT("audit", "method"), "gsl:rk8pd");
 }
 
+// The step is beyond the limit of stability, so x grows by 1.375 in each, where it should fade.
+Test(audit, a_wild_solution_is_no_measure_of_its_own_error) {
+    const Finished finished =
+        RUN_STUDY("[study]\nstop = 30\nmethod = rk4\nstep = 0.3\n[equations]\nx' = -10*(x - 1)\n"
+                  "[measure]\nearly = at(x, 15)\n");
+    EXPECT_CONTAINS(finished.err, "not even two digits of 'early' agree");
+}
+
 static double audited_of(int runs) {
     expect_no_warning(RUN_STUDY(test_printf("[study]\nstop = 300\nmethod = vern9\n" OSCILLATOR
                                             "[sweep]\nw = linspace(1, 1.001, %d)\n"

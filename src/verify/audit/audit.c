@@ -95,8 +95,7 @@ static Gauge *gauge_of(Auditor *auditor, const Rerun *again) {
     const Verifier *verifier = auditor->verifier;
     arena_free(&auditor->gauge_arena);
     auditor->gauged = again->results;
-    auditor->gauge =
-        gauge_new(verifier->study, verifier->request->solver, again, &auditor->gauge_arena);
+    auditor->gauge = gauge_new(verifier->study, again, &auditor->gauge_arena);
     return auditor->gauge;
 }
 

@@ -50,7 +50,7 @@ static const char *solve_references(Ladder *ladder) {
         if (!reference->row->solved) failure = reference->row->note;
         ladder->scales[r] = ARENA_NEW(verifier->arena, double, study->measure_count);
         Arena scratch = {0};
-        Gauge *gauge = gauge_new(study, verifier->request->solver, reference, &scratch);
+        Gauge *gauge = gauge_new(study, reference, &scratch);
         for (int m = 0; m < study->measure_count && !failure; m++) {
             const Unit *unit = &study->measures[m].unit;
             double scale = terms_magnitude(gauge, study->measures[m].value);

@@ -18,7 +18,6 @@ typedef struct NodePeaks {
 struct Gauge {
     const Study *whole;
     const Study *study; // of the run's shape
-    Solver *solver;
     const Rerun *run;
     Arena *arena;
     const Reducer **reducers; // by result
@@ -64,7 +63,7 @@ static double *find_peaks(Gauge *gauge, const Graph *graph, ExprList nodes, int 
                                       .signals = signals,
                                       .signal_count = signal_count,
                                       .count = TRACE_POINTS};
-        trace = solver_trace_own(gauge->solver, &request, arena);
+        trace = solver_trace_own(gauge->run->solver, &request, arena);
     }
     double *slots[OP_MODE] = {0};
     for (int op = OP_STATE; op < OP_MODE; op++)
@@ -180,12 +179,11 @@ static double formula_magnitude(Gauge *gauge, const Graph *graph, ExprId formula
     return magnitude;
 }
 
-Gauge *gauge_new(const Study *study, Solver *solver, const Rerun *run, Arena *arena) {
+Gauge *gauge_new(const Study *study, const Rerun *run, Arena *arena) {
     const Study *shape = study_of_run(study, run->parameters);
     Gauge *gauge = ARENA_NEW(arena, Gauge, 1);
     *gauge = (Gauge){study,
                      shape,
-                     solver,
                      run,
                      arena,
                      .reducers = ARENA_NEW(arena, const Reducer *, study->result_count),

@@ -123,7 +123,7 @@ static bool lacks_digits(const Trials *trials, double best, double error) {
     if (error <= TWO_DIGITS * fabs(best)) return false;
     const ReferenceSolver *opinion = trials->opinion;
     Arena scratch = {0};
-    Gauge *gauge = gauge_new(opinion->design->study, opinion->own, &trials->kept, &scratch);
+    Gauge *gauge = gauge_new(opinion->design->study, &trials->kept, &scratch);
     const double magnitude = terms_magnitude(gauge, trials->axis->objective);
     arena_free(&scratch);
     return error > SMALL_RESIDUE * magnitude;
