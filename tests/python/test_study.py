@@ -70,6 +70,18 @@ class Results(Scratch):
         with self.assertWarnsRegex(sweep.StudyWarning, "taken in m, though .* sweeps it in cm"):
             assert_allclose(study.run(cases={"h": [0.2]})["T"], 200)
 
+    def test_a_renamed_column_does_not_take_the_unit_of_its_new_name(self) -> None:
+        study = sweep.loads(FALL.replace("[measure]", "[measure]\ntwice [m] = 2*h"))
+        frame = study.run().to_pandas()[:2]
+        for moved in (
+            frame[["twice"]].rename(columns={"twice": "h"}),
+            frame[["h"]].assign(h=frame["twice"]),
+        ):
+            with self.assertRaisesRegex(sweep.InputError, r"'h \[m\]' or 'h \[cm\]'"):
+                study.run(cases=moved)
+        assert_allclose(study.evaluate(frame[["h"]] * 4)["T"], [400, 800])
+        self.assertEqual(pickle.loads(pickle.dumps(frame)).attrs["units"]["h"], "cm")
+
     def test_a_folder_is_read_as_it_was_last_judged(self) -> None:
         Path("s.ini").write_text(FALL)
         sweep.load("s.ini").run(out="out")

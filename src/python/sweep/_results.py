@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterator, KeysView
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from ._columns import Column, LazyColumns, read_archive, read_table, read_units
 from ._program import Error, InputError, hint
 
@@ -79,7 +81,7 @@ class Table:
         import pandas
 
         frame = pandas.DataFrame({name: self[name] for name in self})
-        frame.attrs["units"] = dict(self.units)
+        frame.attrs["units"] = FrameUnits(self)
         return frame
 
     def __repr__(self) -> str:
@@ -103,6 +105,37 @@ class Table:
 
 class Trace(Table):
     """The motion of runs: `t`, the states and the signals, with a row for each time of each."""
+
+
+class FrameUnits(dict[str, str]):
+    """A DataFrame's units. pandas keeps them by name, whatever becomes of the columns."""
+
+    def __init__(self, source: Table) -> None:
+        super().__init__(source.units)
+        self._source = source
+
+    def __deepcopy__(self, memo: object) -> FrameUnits:
+        # pandas takes one at every step.
+        copy = FrameUnits(self._source)
+        copy.clear()
+        copy.update(self)
+        return copy
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+    def _holds(self, name: str, column: Any) -> bool:
+        return name in self._source.units and bool(np.isin(column, self._source[name]).all())
+
+    def of_originals(self, name: str, column: Any) -> list[str]:
+        """The units of the source's other columns that have these values, as after a renaming."""
+        units = self._source.units
+        is_filled = len(column) > 1 and len(set(column)) == 1
+        if self.get(name) != units.get(name) or self._holds(name, column):
+            return []
+        others = [other for other in units if units[other] and self._holds(other, column)]
+        # One value for all rows may be among a column's by chance.
+        return [units[o] for o in others if not is_filled or len(set(self._source[o])) == 1]
 
 
 class Result(Table):

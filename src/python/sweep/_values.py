@@ -10,7 +10,7 @@ import numpy as np
 
 from ._columns import Columns, pack_numbers, pack_table, split_heading
 from ._program import InputError, hint
-from ._results import Table
+from ._results import FrameUnits, Table
 
 Settings = Mapping[str, Union[str, SupportsFloat]]
 Runs = Union[int, str, Iterable[int]]
@@ -83,12 +83,12 @@ def _broadcast(columns: Columns) -> Columns:
     return {name: array.ravel() for name, array in zip(columns, arrays)}
 
 
-def _name_and_unit(values: Values, key: object) -> tuple[str, str | None]:
+def _remembered(values: Values) -> Mapping[str, str]:
     """A table that came from a result still knows its units."""
-    attributes = getattr(values, "attrs", {})
-    known = values.units if isinstance(values, Table) else attributes.get("units", {})
-    name, unit = split_heading(str(key))
-    return name, unit or known.get(name)
+    if isinstance(values, Table):
+        return values.units
+    units: Mapping[str, str] = getattr(values, "attrs", {}).get("units", {})
+    return units
 
 
 def _is_of_pandas(thing: object) -> bool:
@@ -109,15 +109,27 @@ def _refuse_bare(name: str, column: object, units: Units) -> None:
             )
 
 
+def _refuse_renamed(name: str, unit: str, originals: list[str]) -> None:
+    if originals and unit not in originals:
+        raise InputError(
+            f"'{name}' has the values of a column in {originals[0]}: name it "
+            f"'{name} [{originals[0]}]' or '{name} [{unit or 1}]'"
+        )
+
+
 def _columns(values: Values, known: Mapping[str, Units]) -> Iterator[tuple[str, str, Any]]:
     """Name, unit and values of each column, and of each level of an index with a `known` name."""
     index: Any = getattr(values, "index", None)
     levels = [key for key in getattr(index, "names", ()) if key not in values.keys()]
+    remembered = _remembered(values)
     for key in [*levels, *values.keys()]:
-        name, unit = _name_and_unit(values, key)
+        name, given = split_heading(str(key))
+        unit = given or remembered.get(name)
         if key in levels and name not in known and name != "case":
             continue
         column = index.get_level_values(key) if key in levels else values[key]
+        if name in known and not given and isinstance(remembered, FrameUnits):
+            _refuse_renamed(name, unit or known[name].si, remembered.of_originals(name, column))
         if unit is None and name in known and (_is_of_pandas(values) or _is_of_pandas(column)):
             _refuse_bare(name, column, known[name])
         yield name, unit or "", column
