@@ -40,10 +40,16 @@ bool fmu_indicators_take(FmuIndicators *indicators, double time, const double *v
             own->intervals[0] = time - own->changed_at;
             own->changed_at = time;
         }
+        any |= changes || (indicators->has_values && own->value == 0 && values[i] < 0);
         own->value = values[i];
-        any |= changes;
         indicators->longest_step = fmin(indicators->longest_step, longest_step_for(own, time));
     }
     indicators->has_values = true;
     return any;
+}
+
+void fmu_indicators_show(const FmuIndicators *indicators, double *values) {
+    for (int i = 0; i < indicators->count; i++) {
+        if (indicators->items[i].value == 0) values[i] = fabs(values[i]);
+    }
 }

@@ -20,7 +20,10 @@ typedef struct FmuIndicators {
 } FmuIndicators;
 
 void fmu_indicators_begin(FmuIndicators *indicators, double start, double stop);
-// A state event is a change between z > 0 and z <= 0. Gives whether there is one.
+// A state event is a change between z > 0 and z <= 0, or any from z = 0: an FMU that acts on z < 0
+// has done nothing there. Gives whether there is one.
 bool fmu_indicators_take(FmuIndicators *indicators, double time, const double *values);
+// Turns values into signals that pass between > 0 and <= 0 at each such event.
+void fmu_indicators_show(const FmuIndicators *indicators, double *values);
 
 #endif

@@ -12,6 +12,10 @@ static const double SAME_TIME = 4 * DBL_EPSILON;
 static const double BEFORE_A_MOMENT = 32 * DBL_EPSILON;
 // Of a value and its nominal size: what single precision, or an FMU's own iteration, may leave.
 static const double SAME_VALUE = 1e-6;
+// Of the run: how soon the FMU is asked again for an event that it is a rounding short of.
+static const double SOON = 1e-11;
+
+enum { MOST_EVENTS_AT_ONCE = 8 }; // that an FMU announces for the time that it is at
 
 static FmuPorts placed(FmuRun *run, FmuPorts ports, const StatePlace *places) {
     ports.items = arena_copy(&run->arena, ports.items, (size_t)ports.count, sizeof(FmuPort));
@@ -76,14 +80,16 @@ int fmu_query_outcomes(const FmuQuery *query) {
                                              : query->ports.count;
 }
 
-// The FMU may not be shown a time beyond its next event, as a difference might ask for.
+// The FMU may not be shown a time before its last event or beyond its next, as a difference might
+// ask for.
 static void place_fmu(FmuRun *run, double time, const double *states, const double *inputs) {
     const FmuDescription *fmu = &run->binding->fmu->description;
     for (int i = 0; i < fmu->state_count; i++) {
         run->states[i] = fmu_from_si(fmu->states[i], states[i]);
     }
     const double latest = run->next_event < run->stop ? run->next_event : run->stop;
-    fmu_set_point(&run->instance, time < latest ? time : latest, run->states);
+    time = time < latest ? time : latest;
+    fmu_set_point(&run->instance, time > run->event_at ? time : run->event_at, run->states);
     if (inputs) fmu_set(&run->instance, run->continuous_inputs, inputs);
 }
 
@@ -110,6 +116,7 @@ static void ask_fmu(FmuRun *run, FmuQueryKind kind) {
     const FmuDescription *fmu = &run->binding->fmu->description;
     if (kind == QUERY_INDICATORS) {
         fmu_get_indicators(&run->instance, run->outcomes);
+        fmu_indicators_show(&run->indicators, run->outcomes);
     } else if (kind != QUERY_RATES) {
         fmu_get(&run->instance, run->queried[kind], run->outcomes);
     } else {
@@ -144,16 +151,32 @@ static bool take_indicators(FmuRun *run) {
     return fmu_indicators_take(&run->indicators, run->instance.time, run->outcomes);
 }
 
+// From event mode. A time event that is announced for the present follows at once. But some FMUs
+// never withdraw one that they have had.
+static FmuWishes settle_present_events(FmuRun *run) {
+    const double now = run->event_at = run->instance.time;
+    for (int round = 0;; round++) {
+        FmuWishes wishes = fmu_settle_event(&run->instance);
+        const bool is_stale = wishes.time < now && wishes.time == run->announced;
+        run->announced = wishes.time;
+        if (wishes.time > now) return wishes;
+        wishes.time = INFINITY;
+        if (wishes.terminate || is_stale || round == MOST_EVENTS_AT_ONCE) return wishes;
+        fmu_enter_event_mode(&run->instance);
+    }
+}
+
 // From event mode.
 static void settle_fmu(FmuRun *run, const Present *present) {
     const FmuDescription *fmu = &run->binding->fmu->description;
-    const FmuWishes wishes = fmu_settle_event(&run->instance);
+    const FmuWishes wishes = settle_present_events(run);
     run->has_terminated = wishes.terminate;
-    run->next_event = wishes.time > present->point.time ? wishes.time : INFINITY;
-    present->record[HIDDEN_HALT] = run->next_event;
+    present->record[HIDDEN_HALT] = run->next_event = wishes.time;
     fmu_get_states(&run->instance, run->states);
     for (int i = 0; i < fmu->state_count; i++) {
-        present->states[i] = fmu_to_si(fmu->states[i], run->states[i]);
+        // The way there and back could round a state to the other side of its threshold.
+        if (run->states[i] != fmu_from_si(fmu->states[i], present->states[i]))
+            present->states[i] = fmu_to_si(fmu->states[i], run->states[i]);
     }
     take_indicators(run);
     fmu_get(&run->instance, run->held, present->record);
@@ -220,13 +243,18 @@ static void set_first_inputs(FmuRun *run, const double *inputs) {
     fmu_set(&run->instance, run->inputs, run->input_values);
 }
 
+static double last_of_instant(double time) {
+    return time + SAME_TIME * fabs(time);
+}
+
 static FmuExperiment plan_experiment(FmuRun *run, const double *record) {
     const FmuDescription *fmu = &run->binding->fmu->description;
     run->start = record[RUN_START];
     run->stop = record[RUN_STOP];
     run->step = record[RUN_MAX_STEP];
+    // A time event that is a rounding after the stop belongs to the run.
     if (run->binding->interface == FMU_EXCHANGE)
-        return (FmuExperiment){run->start, run->stop, record[RUN_RTOL]};
+        return (FmuExperiment){run->start, last_of_instant(run->stop), record[RUN_RTOL]};
     // One that allows no shorter step takes its last in full.
     const double steps = ceil((run->stop - run->start) / run->step - SAME_POINT);
     const double stop = fmu->allows_any_step ? run->stop : run->start + steps * run->step;
@@ -250,7 +278,8 @@ static void require_numbers(FmuRun *run, FmuPorts ports, double *values, bool is
 void fmu_run_open(FmuRun *run, const Present *present, const double *starts, const double *inputs) {
     FmuInstance *instance = &run->instance;
     const FmuExperiment experiment = plan_experiment(run, present->record);
-    *run->progress = run->completed_at = run->start;
+    *run->progress = run->completed_at = run->event_at = run->start;
+    run->announced = INFINITY;
     run->has_terminated = run->held_changes = false;
     present->record[HIDDEN_HALT] = INFINITY;
     fmu_indicators_begin(&run->indicators, run->start, run->stop);
@@ -283,16 +312,34 @@ static bool accept_exchange(FmuRun *run, const Present *present, const double *i
     run->completed_at = now;
     run->has_terminated = wishes.terminate;
     if (wishes.terminate) return true;
-    const bool is_due = now + SAME_TIME * fabs(now) >= run->next_event;
+    const bool is_due = last_of_instant(now) >= run->next_event;
     const bool inputs_jump = keep_inputs(run, inputs, !present->at_event);
-    if (!take_indicators(run) && !wishes.event && !is_due && !inputs_jump) return false;
-    if (is_due) place_fmu(run, run->next_event, present->states, inputs);
+    if (!take_indicators(run) && !wishes.event && !is_due && !inputs_jump) {
+        const bool has_waited = now >= present->record[HIDDEN_HALT];
+        if (has_waited) present->record[HIDDEN_HALT] = run->next_event;
+        return has_waited;
+    }
+    if (is_due) {
+        run->event_at = run->next_event;
+        place_fmu(run, now, present->states, inputs);
+    }
     fmu_enter_event_mode(&run->instance);
     fmu_set(&run->instance, run->inputs, inputs);
-    const double due_at = run->instance.time;
     settle_fmu(run, present);
-    if (run->next_event <= due_at) present->record[HIDDEN_HALT] = run->next_event = INFINITY;
     return true;
+}
+
+// The solver's kernels round an input otherwise than the formulas that give it here. So it may have
+// passed a threshold that the FMU has not, and would look no more before the next step's end.
+bool fmu_run_await(FmuRun *run, const Present *present, const double *sides) {
+    const double soon = last_of_instant(present->point.time) + SOON * (run->stop - run->start);
+    if (run->has_terminated || present->record[HIDDEN_HALT] <= soon) return false;
+    for (int i = 0; i < run->indicators.count; i++) {
+        if ((sides[i] > 0) == (run->indicators.items[i].value > 0)) continue;
+        present->record[HIDDEN_HALT] = soon;
+        return true;
+    }
+    return false;
 }
 
 // An event of the study can end a step short of where the FMU already is.

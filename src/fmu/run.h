@@ -31,6 +31,8 @@ typedef struct FmuRun {
     double *states, *outcomes;
     FmuIndicators indicators;
     double next_event, completed_at;
+    double event_at; // the FMU's time at its last event, which may be a rounding ahead of the run's
+    double announced; // the last time event, even if it is past
 } FmuRun;
 
 // `places` has those of the model's states. Sets the binding's `run`.
@@ -40,6 +42,9 @@ FmuRun *fmu_run_new(FmuBinding *binding, const StatePlace *places, int first_mod
 void fmu_run_open(FmuRun *run, const Present *present, const double *starts, const double *inputs);
 bool fmu_run_accept(FmuRun *run, const Present *present, const double *inputs);
 double fmu_run_advance(FmuRun *run, const Present *present, const double *inputs, double until);
+// At the end of an event. `sides` has whether the solver holds each indicator to
+// be positive. Gives whether it has changed the present.
+bool fmu_run_await(FmuRun *run, const Present *present, const double *sides);
 // Gives why the run has failed, or NULL.
 const char *fmu_run_close(FmuRun *run);
 

@@ -308,3 +308,45 @@ Test(cosimulation, warns_of_data_between_its_points_but_not_of_its_step) {
     ASSERT_STATUS(finished, 0);
     cr_expect_null(strstr(test_printf("%s%s", finished.out, finished.err), "exporters"));
 }
+
+// So far from 0, the state is exactly on the floor for many ticks of the clock.
+Test(exchange, asks_again_when_an_indicator_leaves_zero) {
+    expect_to_pass(OF_PLANT "[parameters]\nhabit = 6\nk = 0\nfloor = 1e6 m\n[initial]\n"
+                            "x = floor + 1 [m]\nbody.v = -1 m/s\n[check]\n"
+                            "back = close(final(x) - floor, 0.5 [m])\n");
+}
+
+Test(exchange, has_a_time_event_that_is_announced_for_the_present) {
+    expect_to_pass(OF_PLANT "[parameters]\nhabit = 7\nk = 0\nfloor = 0\n[initial]\n"
+                            "body.v = -1 m/s\n[check]\nat_once = at(ticks, 1.000001 [s]) == 1 and "
+                            "close(integral(ticks), 1 [s])\n");
+}
+
+Test(exchange, has_a_time_event_that_is_a_rounding_after_the_stop) {
+    expect_to_pass(OF_PLANT
+                   "stop = 0.3\n[parameters]\nperiod = 0.1\n[check]\nall = final(ticks) == 3\n");
+}
+
+// Now and then the sine is exactly at the level by one way of rounding, and above it by another.
+Test(exchange, is_never_late_for_the_threshold_of_an_input) {
+    expect_to_pass(OF_PLANT "stop = 100\naudit = 0\n[parameters]\nhabit = 8\nk = 0\nlevel = 0.5\n"
+                            "squared = 1\n[inputs]\nF = 1 [N]*sin(2*pi*50*t/1 [s])\n[check]\n"
+                            "third = close(final(x), (1 + 100/3)*1 [m], rtol = 1e-9)\n");
+}
+
+// The capacitor of a rectifier stays below the peak of its supply.
+Test(exchange, repeats_a_step_whose_interpolant_lands_in_a_pulse) {
+    static const char *const METHODS[] = {"vern7", "vern8", "vern9"};
+    sample_fmu_write("plant.fmu", 2);
+    for (int i = 0; i < 3; i++) {
+        ASSERT_STATUS(
+            RUN_FMU(test_printf(OF_PLANT "stop = 1\naudit = 0\nmethod = %s\n[parameters]\n"
+                                         "habit = 9\nc = 0.001\n[inputs]\n"
+                                         "F = 10 [N]*sin(2*pi*50*t/1 [s])\n[sweep]\n"
+                                         "body.m = geomspace(0.01, 0.1, 8)\n[check]\n"
+                                         "below = max(abs(body.v)) < 10.01 [m/s]\n",
+                                METHODS[i]),
+                    "--no-report"),
+            0);
+    }
+}

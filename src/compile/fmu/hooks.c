@@ -25,7 +25,7 @@ typedef struct FmuHooks {
     const System *system;
     RunFunction start;
     int first_state; // of the FMU's, among the system's
-    HookFunction starts, plain_inputs, inputs;
+    HookFunction starts, plain_inputs, inputs, sides;
 } FmuHooks;
 
 static const double *values_at(const FmuHooks *hooks, HookFunction *hook, const Point *point) {
@@ -62,7 +62,10 @@ static bool accept_exchange(void *context, const Present *present) {
     FmuHooks *hooks = context;
     Present own = *present;
     own.states += hooks->first_state;
-    return fmu_run_accept(hooks->binding->run, &own, values_at(hooks, &hooks->inputs, &own.point));
+    FmuRun *run = hooks->binding->run;
+    if (fmu_run_accept(run, &own, values_at(hooks, &hooks->inputs, &own.point))) return true;
+    return (own.at_event || own.point.time <= run->event_at) && hooks->sides.values &&
+           fmu_run_await(run, &own, values_at(hooks, &hooks->sides, &own.point));
 }
 
 static double longest_step(void *context) {
@@ -110,6 +113,19 @@ static void communicate_at_jumps(SystemBuilder *builder, FmuSettings inputs) {
     }
 }
 
+static ExprId *signs_of_indicators(SystemBuilder *builder) {
+    Graph *graph = builder->graph;
+    const FmuQuery *query = &builder->model->fmu->queries[QUERY_INDICATORS];
+    const int count = fmu_query_outcomes(query);
+    ExprId *signs = ARENA_NEW(builder->arena, ExprId, count);
+    for (int i = 0; i < count; i++) {
+        const ExprId indicator = expr_outcome(graph, query->node, fmu_query_arguments(query) + i);
+        signs[i] = expr_binary(graph, OP_LESS, EXPR_ZERO, indicator);
+    }
+    builder_adopt(builder, signs, count);
+    return signs;
+}
+
 void watch_fmu(SystemBuilder *builder) {
     const FmuBinding *binding = builder->model->fmu;
     if (!binding) return;
@@ -119,17 +135,11 @@ void watch_fmu(SystemBuilder *builder) {
         return;
     }
     Graph *graph = builder->graph;
-    const FmuQuery *query = &binding->queries[QUERY_INDICATORS];
-    const int count = fmu_query_outcomes(query);
-    ExprId *signs = ARENA_NEW(builder->arena, ExprId, count);
-    for (int i = 0; i < count; i++) {
-        const ExprId indicator = expr_outcome(graph, query->node, fmu_query_arguments(query) + i);
-        signs[i] = expr_binary(graph, OP_LESS, EXPR_ZERO, indicator);
-    }
-    builder_adopt(builder, signs, count);
+    ExprId *signs = signs_of_indicators(builder);
     switches_lock(&builder->guards, graph, adopted(builder, binding->inputs),
                   binding->inputs.ports.count, LOCK_EQUATIONS);
-    switches_lock(&builder->guards, graph, signs, count, LOCK_CONDITIONS);
+    switches_lock(&builder->guards, graph, signs, binding->fmu->description.indicator_count,
+                  LOCK_CONDITIONS);
 }
 
 static HookFunction hook_of(SystemBuilder *builder, const ExprId *formulas, int count) {
@@ -155,6 +165,12 @@ void attach_fmu(SystemBuilder *builder) {
     known.count = system->switch_count;
     switches_lock(&known, builder->graph, inputs, count, LOCK_KNOWN);
     hooks->inputs = hook_of(builder, inputs, count);
+    if (exchanges && count > 0) {
+        const int indicators = binding->fmu->description.indicator_count;
+        ExprId *signs = signs_of_indicators(builder);
+        switches_lock(&known, builder->graph, signs, indicators, LOCK_KNOWN);
+        hooks->sides = hook_of(builder, signs, indicators);
+    }
     system->start.evaluate = open_run;
     system->start.plan = arena_copy(builder->arena, (const void *)&hooks, 1, sizeof(FmuHooks *));
     system->hidden = exchanges ? (HiddenState){accept_exchange, NULL, hooks, longest_step}

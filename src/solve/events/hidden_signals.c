@@ -13,6 +13,8 @@ static const double REPEATED = 0.25;
 // Whatever a signal does within this share of the run is noise, and so many times that is too.
 static const double FINEST = 1e-9;
 static const double NOISES = 8;
+// In tolerances: the last terms of a state's course. Those of a sound step stay below a few.
+static const double WILD = 30;
 
 typedef struct Roughness {
     double size, allowed;
@@ -82,6 +84,40 @@ static void resolve_lane(const Lane *lane) {
     if (worst == 0) return;
     const double longest = PLANNED * span * pow(worst, -1.0 / (pool->step.nodes.count - 2));
     *lane_slot(lane, RUN_STEP) = fmin(*lane_slot(lane, RUN_STEP), longest);
+}
+
+static bool has_wild_state(const Lane *lane) {
+    const Nodes *nodes = &lane->pool->step.nodes;
+    const System *system = lane->pool->system;
+    for (int i = 0; i < lane->pool->size; i++) {
+        const double first = *lane_state(lane, 0, i);
+        double before = first;
+        double tail = 0;
+        double subtail = 0;
+        for (int node = 1; node < nodes->count; node++) {
+            const double value = *lane_state(lane, node, i);
+            tail += (value - before) * nodes->tail[node - 1];
+            subtail += (value - before) * nodes->subtail[node - 1];
+            before = value;
+        }
+        const double tolerance =
+            *lane_slot(lane, system->record.atol + i) +
+            *lane_slot(lane, system->record.rtol + i) * (fabs(first) + fabs(before));
+        if (!(fabs(tail) + fabs(subtail) <= WILD * tolerance)) return true;
+    }
+    return false;
+}
+
+void resolve_hidden_states(Pool *pool) {
+    Step *step = &pool->step;
+    for (LaneSet lanes = pool->method->fixed_step ? 0 : step->accepted; lanes;) {
+        const Lane lane = pool_lane(pool, take_lane(&lanes));
+        if (has_wild_state(&lane))
+            repeat_step(&lane, step->begin[lane.index] + REPEATED * step->span[lane.index]);
+    }
+    step->finished &= step->accepted;
+    step->due &= step->accepted;
+    step->leaving &= step->accepted;
 }
 
 void resolve_hidden_signals(Pool *pool) {

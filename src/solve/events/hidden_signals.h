@@ -8,5 +8,8 @@
 // Has an accepted step repeated if a switch's signal swings between its samples, and keeps the next
 // from growing that long.
 void resolve_hidden_signals(Pool *pool);
+// Likewise if its states swing between its ends. A stage that only the interpolant needs may land
+// in a pulse that the step's own stages missed, and no estimate of the error sees that.
+void resolve_hidden_states(Pool *pool);
 
 #endif

@@ -36,6 +36,11 @@ typedef enum Habit {
     ROUNDS_UP,
     COUNTS_IN_A_THREAD,
     COUNTS_IN_A_HELPER,
+    // These last for the run.
+    BOUNCES_ONLY_BELOW,
+    TICKS_AS_IT_BOUNCES,
+    COMPARES_ITS_INPUT,
+    RECTIFIES,
 } Habit;
 
 enum { SUBSTEPS = 8, LEAK_BYTES = 4 << 20 };
@@ -76,13 +81,16 @@ Plant *plant_new(const char *resources, bool steps_itself) {
 
 static double acceleration(const Plant *plant, double x, double v) {
     const double *p = plant->values;
+    if (p[HABIT] == COMPARES_ITS_INPUT) return 0;
+    if (p[HABIT] == RECTIFIES) return (fmax(p[FORCE] - v, 0) * 1e3 - p[DAMPING] * v) / p[MASS];
     const double force = p[FORCE] * (1 + p[DOUBLED]) - (p[K] + spoiled) * x - p[DAMPING] * v;
     return plant->has_misbehaved && p[FAULT] == DIVERGES ? NAN : force / p[MASS] - p[GRAVITY];
 }
 
 // Some exporters give an indicator only as its sign.
 static double mains(const double *p) {
-    const double excess = sin(2 * M_PI * p[HUM] * p[TIME]) - p[LEVEL];
+    const double excess =
+        (p[HABIT] == COMPARES_ITS_INPUT ? p[FORCE] : sin(2 * M_PI * p[HUM] * p[TIME])) - p[LEVEL];
     return p[SQUARED] == 0 ? excess : excess > 0 ? 1 : -1;
 }
 
@@ -106,6 +114,7 @@ int plant_get(Plant *plant, unsigned reference, double *value) {
 
 static double next_event(const Plant *plant) {
     const double *p = plant->values;
+    if (p[HABIT] == TICKS_AS_IT_BOUNCES && p[TICKS] < p[BOUNCES]) return p[TIME];
     return fmin(p[PERIOD] > 0 ? (p[TICKS] + 1) * p[PERIOD] : INFINITY, p[END_AT]);
 }
 
@@ -163,14 +172,15 @@ static int misbehave(Plant *plant) {
 
 static void handle_events(Plant *plant) {
     double *p = plant->values;
-    if (p[X] <= p[FLOOR] && p[V] < 0) {
-        p[V] *= -0.5;
-        p[BOUNCES]++;
-    }
     p[CYCLES] += mains(p) > 0 && !plant->is_live;
+    if (p[HABIT] == COMPARES_ITS_INPUT) p[V] = mains(p) > 0;
     plant->is_live = mains(p) > 0;
     plant->has_ended = p[TIME] >= p[END_AT];
     p[TICKS] += !plant->has_ended && p[TIME] >= next_event(plant) - 1e-9 * plant->steps_itself;
+    if ((p[HABIT] == BOUNCES_ONLY_BELOW ? p[X] < p[FLOOR] : p[X] <= p[FLOOR]) && p[V] < 0) {
+        p[V] *= -0.5;
+        p[BOUNCES]++;
+    }
     p[SHIFTS] += p[GEAR] != plant->gear_before;
     plant->gear_before = p[GEAR];
 }

@@ -1,5 +1,6 @@
 // Explicit Runge-Kutta steps, from any tableau. Nystrom's form for x'' = f(t, x) would halve the
 // sums, but scatters them, and is slower.
+#include "solve/events/hidden_signals.h"
 #include "solve/steppers/lanes/singular_nodes.h"
 
 // The pool's combinations: one for each stage, then these.
@@ -147,6 +148,7 @@ static void fill_nodes(Pool *pool) {
         add_stages(pool, NODE_TERMS + node, as_lanes(pool->step.y[node]));
     }
     if (tableau->stages == tableau->step_stages) return;
+    if (pool->system->hidden.accept) resolve_hidden_states(pool);
     mend_nodes(pool);
     if (pool->system->constraints.count > 0)
         mend_singular_nodes(pool, stage_of(pool, tableau->end_stage));
