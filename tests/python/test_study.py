@@ -79,7 +79,7 @@ class Results(Scratch):
         ):
             with self.assertRaisesRegex(sweep.InputError, r"'h \[m\]' or 'h \[cm\]'"):
                 study.run(cases=moved)
-        assert_allclose(study.evaluate(frame[["h"]] * 4)["T"], [400, 800])
+        assert_allclose(study.evaluate(frame[["h"]].assign(h=[80, 320]))["T"], [400, 800])
         self.assertEqual(pickle.loads(pickle.dumps(frame)).attrs["units"]["h"], "cm")
 
     def test_a_folder_is_read_as_it_was_last_judged(self) -> None:
