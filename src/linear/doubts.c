@@ -13,8 +13,8 @@ static bool differ(double a, double b) {
     return fabs(a - b) > SAME * (fmax(fabs(a), fabs(b)) + LEAST_STATE);
 }
 
-// The states and inputs that the slopes are formulas of, among other nodes.
-static ExprList nodes_of_slopes(const OperatingPoint *point, Arena *arena) {
+// Those with one of the `uses` that the slopes are formulas of.
+static ExprList nodes_of_slopes(const OperatingPoint *point, unsigned uses, Arena *arena) {
     const Linearization *plan = point->plan;
     const Partials sets[] = {plan->by_state, plan->by_rate, plan->by_input};
     ExprId *roots = NULL;
@@ -23,7 +23,7 @@ static ExprList nodes_of_slopes(const OperatingPoint *point, Arena *arena) {
         for (int i = 0; i < sets[set].count; i++)
             *ARENA_PUSH(arena, roots, count) = sets[set].entries[i].value;
     }
-    return expr_reachable(point->model->graph, arena, roots, count, USES_STATE | USES_INPUT);
+    return expr_reachable(point->model->graph, arena, roots, count, uses);
 }
 
 static bool lists_state(const Graph *graph, ExprList nodes, int state) {
@@ -151,6 +151,46 @@ static const char *describe_held_cut(const StateSpace *space, Arena *arena) {
     return NULL;
 }
 
+// A comparison of the motion with a carrier acts through the instant at which it switches.
+static bool modulates_pulses(const OperatingPoint *point, Arena *arena) {
+    const Graph *graph = point->model->graph;
+    const ExprList nodes =
+        expr_reachable(graph, arena, point->plan->rows, point->model->equation_count, USES_TIME);
+    bool *cycles = ARENA_NEW(arena, bool, nodes.count + 1) + 1;
+    for (int i = 0; i < nodes.count; i++) {
+        const Node *node = &graph->nodes[nodes.ids[i]];
+        cycles[i] = cycle_of(graph, nodes.ids[i]) > 0;
+        for (int k = 0; k < 3; k++)
+            cycles[i] |= cycles[expr_position(nodes, node->operand[k])];
+        if (cycles[i] && (node->op == OP_LESS || node->op == OP_LESS_EQUAL) &&
+            (node->uses & (USES_STATE | USES_INPUT)))
+            return true;
+    }
+    return false;
+}
+
+// The modes at one moment may be meant, but they say nothing of stability.
+static const char *describe_cycling(const StateSpace *space, Arena *arena) {
+    const Linearization *plan = space->point.plan;
+    bool asks_for_stability = space->averaged != NULL;
+    bool asks_for_loop = asks_for_stability;
+    for (int i = 0; i < plan->query_count; i++) {
+        asks_for_stability |= plan->queries[i].kind == QUERY_GROWTH;
+        asks_for_loop |= plan->queries[i].kind >= QUERY_GAIN;
+    }
+    if ((asks_for_loop || asks_for_stability) && modulates_pulses(&space->point, arena)) {
+        return "the linearised model misses what acts by switching against a carrier, as PWM "
+               "does; write its average, or use floquet() and derivative()";
+    }
+    const ExprList nodes = nodes_of_slopes(&space->point, USES_TIME, arena);
+    for (int i = 0; i < nodes.count && asks_for_stability; i++) {
+        if (cycle_of(space->point.model->graph, nodes.ids[i]) == 0) continue;
+        return "the linearised model is that at the start, though its coefficients cycle with "
+               "time; floquet() follows a whole period";
+    }
+    return NULL;
+}
+
 static const char *describe_degeneracy(const StateSpace *space) {
     const Linearization *plan = space->point.plan;
     for (int i = 0; i < plan->query_count && space->trimmed.is_degenerate; i++) {
@@ -165,10 +205,11 @@ const char *describe_doubt(StateSpace *space, Arena *arena) {
     const char *caveat = state_space_caveat(space, arena);
     if (caveat) return caveat;
     Arena scratch = {0};
-    const ExprList nodes = nodes_of_slopes(&space->point, &scratch);
+    const ExprList nodes = nodes_of_slopes(&space->point, USES_STATE | USES_INPUT, &scratch);
     const char *doubt = describe_cut(&space->point, nodes, &scratch);
     if (!doubt) doubt = describe_degeneracy(space);
     if (!doubt) doubt = describe_switching(&space->point, nodes, &scratch);
+    if (!doubt) doubt = describe_cycling(space, &scratch);
     if (!doubt) doubt = describe_held_cut(space, &scratch);
     if (!doubt) doubt = describe_aliasing(space, &scratch);
     if (doubt) doubt = arena_printf(arena, "%s", doubt);

@@ -8,6 +8,12 @@ bool event_samples(const Event *event) {
     return event->period != EXPR_NONE && event->action_count > 0;
 }
 
+double cycle_of(const Graph *graph, ExprId id) {
+    const Op op = graph->nodes[id].op;
+    if ((expr_uses(graph, id) & (USES_MOTION | USES_INPUT | USES_ROW)) != USES_TIME) return 0;
+    return op == OP_SIN || op == OP_COS ? 2 * M_PI : op == OP_FLOOR;
+}
+
 bool *model_clocked_states(const Model *model, Arena *arena) {
     bool *clocked = ARENA_NEW(arena, bool, model->state_count);
     for (const Event *event = model->events; event < model->events + model->event_count; event++) {

@@ -6,6 +6,9 @@
 
 // Whether the event is a clock that changes some state.
 bool event_samples(const Event *event);
+// If the node repeats as time goes on, as a sine of it does, or steps evenly, as the floor in
+// mod(t, T) does: how far its operand moves in one cycle. Else 0.
+double cycle_of(const Graph *graph, ExprId id);
 // For each state, whether a clock sets it.
 bool *model_clocked_states(const Model *model, Arena *arena);
 // By state. The plan must have its rows and their partials.

@@ -123,3 +123,45 @@ Test(doubts, a_loop_that_is_cut_between_the_slowest_ticks) {
     expect_quiet_pass(sampled("y' = u - y", "a = every 0.01 then h = 10*y, n = 0",
                               "[check]\ngm = close(gain_margin(h, u), 0.1/tanh(0.005))"));
 }
+
+Test(doubts, what_cycles_with_time_is_not_in_the_matrices) {
+    const char *growth = "[measure]\ng = growth(1)";
+    expect_message(sampled("x' = if(abs(mod(t, 1) - 0.5) < abs(h), sign(h), 0) - x",
+                           "tick = every 1 then h = -30*x, n = 0", growth),
+                   "as PWM does");
+    expect_message(sampled("x' = if(mod(t, 1) < 0.5, -1, 3)*x + h",
+                           "tick = every 1 then h = -x, n = 0", growth),
+                   "cycle with time");
+    expect_message(sampled("x' = h", "tick = every 1 then h = -x*(1 + cos(pi*t))/2, n = 0", growth),
+                   "cycle with time");
+}
+
+static const char *one_period(const char *rate, const char *event, const char *rest) {
+    return test_printf("[study]\nstop = 1\n[parameters]\nw = 2*pi\n[equations]\nx' = %s\n"
+                       "[initial]\nx = periodic(1)\nn = 0\n[events]\nkick = %s\n%s\n",
+                       rate, event, rest);
+}
+
+Test(doubts, a_timed_event_at_both_ends_of_a_period_counts_once) {
+    static const char *const KICKS[] = {"when mod(t, 1) < 0.5", "when t >= n", "when t >= 1"};
+    for (size_t i = 0; i < sizeof KICKS / sizeof *KICKS; i++) {
+        expect_quiet_pass(
+            one_period("-x", test_printf("%s then x = x/2 + 1, n = n + 1", KICKS[i]),
+                       "[check]\nmean = close(mean(x), (1 - exp(-1))/(1 - exp(-1)/2))\n"
+                       "decay = close(floquet(1), exp(-1)/2)"));
+    }
+}
+
+Test(doubts, a_run_that_later_periods_do_not_repeat) {
+    static const char *const CASES[][4] = {
+        {"-x", "when mod(t + 0.25, 1) < 0.5 then x = x/2 + 1, n = 0", "",
+         "would not a period later"},
+        {"1 - x", "every 1, from = 1.2 then x = x/2, n = 0", "", "sits out its first period"},
+        {"(mod(1.3*t, 1) < 0.3) - x", "every 1 then n = 0", "", "lasts 1.3 periods"},
+        {"n - x", "every 0.1 then n = sin(4*t)", "", "lasts 0.63662 periods"},
+        {"sin(w*t) - x", "every 1 then n = 0", "[measure]\nd = derivative(max(x), w)",
+         "only at this value of 'w'"},
+    };
+    for (size_t i = 0; i < sizeof CASES / sizeof *CASES; i++)
+        expect_message(one_period(CASES[i][0], CASES[i][1], CASES[i][2]), CASES[i][3]);
+}

@@ -1,9 +1,11 @@
 #include "compile/side_runs/map_study.h"
 
+#include "expr/walk.h"
 #include "model/clocks.h"
 #include "model/structure.h"
 
 #include <math.h>
+#include <string.h>
 
 // Times that differ by less than this share of a clock's period are the same on paper.
 static const double SAME_TICK = 1e-6;
@@ -75,6 +77,46 @@ static void leave_out_last_ticks(Model *model, const SolverSettings *settings, A
     }
 }
 
+static bool follows_time_alone(const Model *model, const Event *event, const bool *moves) {
+    ExprId condition = event->condition;
+    model_expand_inputs(model, model->graph, &condition, 1);
+    return event->period == EXPR_NONE && !event->stops && !event->is_impulse &&
+           (expr_uses(model->graph, condition) & (USES_TIME | USES_RATE)) == USES_TIME &&
+           !expr_reads_any(model->graph, condition, OP_STATE, moves);
+}
+
+// The same for an event that time sets off. A hidden state remembers that it fired at the start.
+static void leave_out_last_firings(Model *model, const SolverSettings *settings, Arena *arena) {
+    Graph *graph = model->graph;
+    const size_t most = (size_t)model->state_count + (size_t)model->event_count;
+    model->states = memcpy(ARENA_NEW(arena, State, most), model->states,
+                           (size_t)model->state_count * sizeof(State));
+    bool *moves = ARENA_NEW(arena, bool, most);
+    for (int i = 0; i < model->state_count; i++)
+        moves[i] = model->states[i].kind != STATE_HELD;
+    const ExprId share =
+        expr_div(graph, expr_sub(graph, expr_leaf(graph, OP_TIME, 0), settings->start),
+                 expr_sub(graph, settings->stop, settings->start));
+    for (Event *event = model->events; event < model->events + model->event_count; event++) {
+        if (event->action_count == 0 || !follows_time_alone(model, event, moves)) continue;
+        const int flag = model->state_count++;
+        model->states[flag] = (State){event->name, STATE_HELD, UNIT_NONE,        EXPR_ZERO,
+                                      EXPR_NONE,   EXPR_NONE,  .is_hidden = true};
+        const ExprId fired = expr_leaf(graph, OP_STATE, flag);
+        const ExprId is_extra = expr_binary(graph, OP_AND, fired, is_near(graph, share, EXPR_ONE));
+        Action *actions = ARENA_NEW(arena, Action, event->action_count + 1);
+        for (int i = 0; i < event->action_count; i++) {
+            const Action own = event->actions[i];
+            actions[i] =
+                (Action){own.state, expr_select(graph, is_extra,
+                                                expr_leaf(graph, OP_STATE, own.state), own.value)};
+        }
+        actions[event->action_count++] =
+            (Action){flag, expr_binary(graph, OP_OR, fired, is_near(graph, share, EXPR_ZERO))};
+        event->actions = actions;
+    }
+}
+
 static ExprId reduce(Study *study, ReducerKind kind, ExprId signal, Arena *arena) {
     const Moment start = {MOMENT_START, EXPR_NONE, -1, EXPR_NONE};
     const Moment end = {MOMENT_END, EXPR_NONE, -1, EXPR_NONE};
@@ -107,6 +149,7 @@ MapStudy *map_study_new(const Study *study, Arena *arena) {
                          .result_count = RESULT_FIRST_FREE};
     choose_states(map, arena);
     leave_out_last_ticks(model, &study->solver, arena);
+    leave_out_last_firings(model, &study->solver, arena);
     const int n = map->order;
     map->outputs = ARENA_NEW(arena, ExprId, 2 * n + 1);
     for (int i = 0; i < n; i++) {
