@@ -2,7 +2,7 @@
 
 Both vary one parameter, make a new instance for each run, and take the last and the greatest value
 of one variable. FMPy's FMU is unpacked and described beforehand, and it takes every 50th run.
-sweep's time is that of the whole command, without its audit and its report. Of three rounds, each
+sweep's time is that of the whole command, without its audit and its report. Of 15 rounds, each
 side's fastest counts.
 """
 
@@ -15,7 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
-ROUNDS = 3
+ROUNDS = 15
 INTERFACES = {"cosimulation": "CoSimulation", "exchange": "ModelExchange"}
 
 

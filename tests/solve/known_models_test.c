@@ -49,6 +49,14 @@ static void try_method(Tally *tally, long seed, const KnownModel *model, const c
     cr_log_warn("model %ld, %.3g tolerances off: %s%s", seed, error, finished.err, text);
 }
 
+// Its pulse is passed within 1 % of a step, so the integral sees the slope of the interpolant.
+Test(known_models, a_pulse_within_a_step_of_order_five) {
+    Tally tally = {0};
+    const KnownModel model = known_model(3151);
+    try_method(&tally, 3151, &model, "tsit5");
+    cr_expect_eq(tally.solved, 1);
+}
+
 Test(known_models, pass_only_with_their_answers) {
     const long count = from_environment("SWEEP_TEST_MODELS", MODELS_IN_CI);
     const long first = from_environment("SWEEP_TEST_SEED", 1);
