@@ -52,10 +52,8 @@ static void mark_nested_switches(SystemBuilder *builder, const ExprId *signals) 
         const int index = node->index - builder->guards.first_mode;
         searched[i] =
             node->op == OP_MODE && index >= 0 && builder->guards.items[index].own.role == ROLE_JUMP;
-        for (int k = 0; k < 3; k++) {
-            searched[i] |= searched[expr_position(nodes, node->operand[k])];
-        }
     }
+    expr_spread_marks(builder->graph, nodes, searched);
     for (int i = 0; i < system->switch_count; i++) {
         builder->guards.items[i].own.is_nested = searched[expr_position(nodes, signals[i])];
         system->has_nested_switches |= builder->guards.items[i].own.is_nested;

@@ -199,6 +199,14 @@ void expr_substitute(Graph *graph, ExprId *roots, int count, Op leaf, const Expr
     expr_rewrite(graph, roots, count, 1U << leaf, substitute_leaf, &substitution);
 }
 
+void expr_spread_marks(const Graph *graph, ExprList nodes, bool *marks) {
+    for (int i = 0; i < nodes.count; i++) {
+        for (int k = 0; k < 3; k++) {
+            marks[i] |= marks[expr_position(nodes, graph->nodes[nodes.ids[i]].operand[k])];
+        }
+    }
+}
+
 bool expr_reads_any(const Graph *graph, ExprId formula, Op leaf, const bool *marked) {
     Arena arena = {0};
     const ExprList nodes = expr_reachable(graph, &arena, &formula, 1, 1U << leaf);

@@ -24,6 +24,9 @@ ExprList expr_reachable(const Graph *graph, Arena *arena, const ExprId *roots, i
 // Where `id` stands in a list from expr_reachable, or -1.
 int expr_position(ExprList list, ExprId id);
 
+// Marks each of the nodes that has a marked one within it. `marks` is by position, from -1.
+void expr_spread_marks(const Graph *graph, ExprList nodes, bool *marks);
+
 // Whether the formula has a leaf of kind `leaf` whose index is marked.
 bool expr_reads_any(const Graph *graph, ExprId formula, Op leaf, const bool *marked);
 

@@ -157,11 +157,11 @@ static bool modulates_pulses(const OperatingPoint *point, Arena *arena) {
     const ExprList nodes =
         expr_reachable(graph, arena, point->plan->rows, point->model->equation_count, USES_TIME);
     bool *cycles = ARENA_NEW(arena, bool, nodes.count + 1) + 1;
+    for (int i = 0; i < nodes.count; i++)
+        cycles[i] = cycle_of(graph, nodes.ids[i]) > 0;
+    expr_spread_marks(graph, nodes, cycles);
     for (int i = 0; i < nodes.count; i++) {
         const Node *node = &graph->nodes[nodes.ids[i]];
-        cycles[i] = cycle_of(graph, nodes.ids[i]) > 0;
-        for (int k = 0; k < 3; k++)
-            cycles[i] |= cycles[expr_position(nodes, node->operand[k])];
         if (cycles[i] && (node->op == OP_LESS || node->op == OP_LESS_EQUAL) &&
             (node->uses & (USES_STATE | USES_INPUT)))
             return true;
@@ -173,7 +173,7 @@ static bool modulates_pulses(const OperatingPoint *point, Arena *arena) {
 static const char *describe_cycling(const StateSpace *space, Arena *arena) {
     const Linearization *plan = space->point.plan;
     bool asks_for_stability = space->averaged != NULL;
-    bool asks_for_loop = asks_for_stability;
+    bool asks_for_loop = false;
     for (int i = 0; i < plan->query_count; i++) {
         asks_for_stability |= plan->queries[i].kind == QUERY_GROWTH;
         asks_for_loop |= plan->queries[i].kind >= QUERY_GAIN;

@@ -241,3 +241,10 @@ double complex *matrix_eigenvalues(Arena *arena, DenseMatrix matrix) {
 double complex *characteristic_roots(Arena *arena, DenseMatrix matrix) {
     return find_eigenvalues(arena, matrix, false);
 }
+
+double slowest_of(const double complex *values, int count) {
+    double slowest = INFINITY;
+    for (int i = 0; i < count; i++)
+        slowest = values[i] == 0 ? slowest : fmin(slowest, cabs(values[i]));
+    return slowest;
+}

@@ -11,4 +11,7 @@ double complex *matrix_eigenvalues(Arena *arena, DenseMatrix matrix);
 // The same with repeated ones left split as rounding has it, which keeps their product accurate.
 double complex *characteristic_roots(Arena *arena, DenseMatrix matrix);
 
+// The least modulus that is not zero, or infinity.
+double slowest_of(const double complex *values, int count);
+
 #endif

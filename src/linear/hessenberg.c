@@ -39,10 +39,6 @@ Hessenberg hessenberg_new(Arena *arena, DenseMatrix matrix) {
     return hessenberg;
 }
 
-static double taxicab(double complex z) {
-    return fabs(creal(z)) + fabs(cimag(z));
-}
-
 // Columns are combined from the last to the first, with pivoting, so that only one is kept: each
 // step finishes a column of the triangular factor, and uses it at once.
 void hessenberg_solve(const Hessenberg *hessenberg, double complex z, double complex *x) {

@@ -4,6 +4,9 @@
 
 #include "base/arena.h"
 
+#include <complex.h>
+#include <math.h>
+
 #include <stdbool.h>
 
 typedef struct DenseMatrix {
@@ -13,6 +16,11 @@ typedef struct DenseMatrix {
 
 static inline double *matrix_row(DenseMatrix matrix, int row) {
     return matrix.entries + (size_t)row * (size_t)matrix.columns;
+}
+
+// A size that is cheaper than the modulus.
+static inline double taxicab(double complex z) {
+    return fabs(creal(z)) + fabs(cimag(z));
 }
 
 DenseMatrix matrix_zero(Arena *arena, int rows, int columns);

@@ -73,9 +73,10 @@ static const double *nudged_slopes(OperatingPoint *point, const double *origin, 
 void point_drop_rounding(OperatingPoint *point) {
     const Linearization *plan = point->plan;
     const int count = plan->by_state.count + plan->by_rate.count + plan->by_input.count;
+    const int size = point->model->state_count + point->model->input_count;
+    if (matrix_largest((DenseMatrix){1, size, point->states}) == 0) return; // zero is exact
     Arena arena = {0};
-    const size_t size = (size_t)point->model->state_count + (size_t)point->model->input_count;
-    const double *origin = arena_copy(&arena, point->states, size, sizeof(double));
+    const double *origin = arena_copy(&arena, point->states, (size_t)size, sizeof(double));
     const double *near = nudged_slopes(point, origin, NUDGE, count, &arena);
     const double *far = nudged_slopes(point, origin, 2 * NUDGE, count, &arena);
     nudged_slopes(point, origin, 0, count, &arena);

@@ -9,10 +9,6 @@
 
 static const double ENTRY_ROUNDING = 4 * DBL_EPSILON;
 
-static double taxicab(double complex z) {
-    return fabs(creal(z)) + fabs(cimag(z));
-}
-
 // x = (s - A)^-1 b and weights = c (s - A)^-1. LAPACK sees the transpose.
 static void solve_both_ways(Arena *arena, DenseMatrix system, double complex s, double complex *x,
                             double complex *weights) {

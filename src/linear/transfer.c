@@ -145,9 +145,7 @@ static int compare_sizes(const void *left, const void *right) {
 // Puts back the zeros that rounding has moved off the origin: as far out as they are, the value is
 // all rounding. It is taken off both axes, where no true zero is likely.
 static void settle_zeros(DenseMatrix given, const double complex *poles, Numerator numerator) {
-    double slowest = INFINITY;
-    for (int i = 0; i < given.rows - 1; i++)
-        slowest = poles[i] == 0 ? slowest : fmin(slowest, cabs(poles[i]));
+    const double slowest = slowest_of(poles, given.rows - 1);
     double complex *zeros = numerator.zeros;
     qsort(zeros, (size_t)numerator.count, sizeof *zeros, compare_sizes);
     double blurred = 0;

@@ -102,9 +102,7 @@ static DenseMatrix shifted_inverse(Arena *arena, DenseMatrix system, double shif
 
 Numerator numerator_from_below(Arena *arena, DenseMatrix system, const double complex *poles) {
     const int order = system.rows - 1;
-    double slowest = INFINITY;
-    for (int i = 0; i < order; i++)
-        slowest = poles[i] == 0 ? slowest : fmin(slowest, cabs(poles[i]));
+    const double slowest = slowest_of(poles, order);
     const double shift = M_SQRT1_2 * (isinf(slowest) ? 1 : slowest);
     Arena scratch = {0};
     const DenseMatrix inverse = shifted_inverse(&scratch, system, shift);

@@ -1,5 +1,7 @@
 #include "numerics/nodes.h"
 
+#include <math.h>
+
 static void legendre(double x, int count, double *p) {
     p[0] = 1;
     p[1] = x;
@@ -82,4 +84,14 @@ Nodes nodes_make(int count) {
     add_powers(&nodes);
     add_bernstein(&nodes);
     return nodes;
+}
+
+double nodes_tails(const Nodes *nodes, const double *values) {
+    double tail = 0;
+    double subtail = 0;
+    for (int gap = 0; gap + 1 < nodes->count; gap++) {
+        tail += (values[gap + 1] - values[gap]) * nodes->tail[gap];
+        subtail += (values[gap + 1] - values[gap]) * nodes->subtail[gap];
+    }
+    return fabs(tail) + fabs(subtail);
 }

@@ -21,5 +21,7 @@ typedef struct Nodes {
 
 // `count` is 5 or 9.
 Nodes nodes_make(int count);
+// The sizes of the two highest Legendre coefficients, added up, of the values at the nodes.
+double nodes_tails(const Nodes *nodes, const double *values);
 
 #endif

@@ -50,12 +50,9 @@ bool *find_sharp_signals(const Graph *graph, Arena *arena, const ExprId *signals
     const ExprList nodes = expr_reachable(graph, arena, signals, count, USES_MOTION);
     bool *within = ARENA_NEW(arena, bool, nodes.count + 1) + 1;
     for (int i = 0; i < nodes.count; i++) {
-        const Node *node = &graph->nodes[nodes.ids[i]];
-        within[i] = turns_sharply(node->op);
-        for (int k = 0; k < 3; k++) {
-            within[i] |= within[expr_position(nodes, node->operand[k])];
-        }
+        within[i] = turns_sharply(graph->nodes[nodes.ids[i]].op);
     }
+    expr_spread_marks(graph, nodes, within);
     bool *sharp = ARENA_NEW(arena, bool, count);
     for (int i = 0; i < count; i++) {
         sharp[i] = within[expr_position(nodes, signals[i])];

@@ -53,6 +53,18 @@ static ExprId is_near(Graph *graph, ExprId a, ExprId b) {
                        expr_const(graph, SAME_TICK));
 }
 
+// Gives the event actions of its own, which change nothing while `skips` holds, and room for one
+// more.
+static void skip_actions(Graph *graph, Event *event, ExprId skips, Arena *arena) {
+    Action *actions = ARENA_NEW(arena, Action, event->action_count + 1);
+    for (int i = 0; i < event->action_count; i++) {
+        const Action own = event->actions[i];
+        actions[i] = (Action){
+            own.state, expr_select(graph, skips, expr_leaf(graph, OP_STATE, own.state), own.value)};
+    }
+    event->actions = actions;
+}
+
 // If a clock ticks at both ends of the run, the last tick belongs to the next period.
 static void leave_out_last_ticks(Model *model, const SolverSettings *settings, Arena *arena) {
     Graph *graph = model->graph;
@@ -68,12 +80,7 @@ static void leave_out_last_ticks(Model *model, const SolverSettings *settings, A
         const ExprId is_extra =
             expr_binary(graph, OP_AND, is_near(graph, left, EXPR_ZERO),
                         is_near(graph, passed, expr_binary(graph, OP_MAX, whole, EXPR_ZERO)));
-        event->actions =
-            arena_copy(arena, event->actions, (size_t)event->action_count, sizeof(Action));
-        for (Action *action = event->actions; action < event->actions + event->action_count;
-             action++)
-            action->value = expr_select(graph, is_extra, expr_leaf(graph, OP_STATE, action->state),
-                                        action->value);
+        skip_actions(graph, event, is_extra, arena);
     }
 }
 
@@ -104,16 +111,9 @@ static void leave_out_last_firings(Model *model, const SolverSettings *settings,
                                       EXPR_NONE,   EXPR_NONE,  .is_hidden = true};
         const ExprId fired = expr_leaf(graph, OP_STATE, flag);
         const ExprId is_extra = expr_binary(graph, OP_AND, fired, is_near(graph, share, EXPR_ONE));
-        Action *actions = ARENA_NEW(arena, Action, event->action_count + 1);
-        for (int i = 0; i < event->action_count; i++) {
-            const Action own = event->actions[i];
-            actions[i] =
-                (Action){own.state, expr_select(graph, is_extra,
-                                                expr_leaf(graph, OP_STATE, own.state), own.value)};
-        }
-        actions[event->action_count++] =
+        skip_actions(graph, event, is_extra, arena);
+        event->actions[event->action_count++] =
             (Action){flag, expr_binary(graph, OP_OR, fired, is_near(graph, share, EXPR_ZERO))};
-        event->actions = actions;
     }
 }
 

@@ -231,23 +231,34 @@ static bool supersedes(const Slope *longer, const Slope *first, double value) {
             fabs(longer->value - first->value) <= SAME_SLOPE * first->error);
 }
 
+// The tasks at another scale, with slopes of their own, and none of them wanted yet.
+static Differencing *rescaled(SideRuns *side, const Differencing *tasks, int task_count,
+                              double scale, double **wanted) {
+    Arena *arena = &side->caller.batch;
+    const int count = side->widened.outputs;
+    Differencing *again = arena_copy(arena, tasks, (size_t)task_count, sizeof *tasks);
+    *wanted = ARENA_NEW(arena, double, task_count *count);
+    for (int i = 0; i < task_count * count; i++)
+        (*wanted)[i] = NAN;
+    for (int t = 0; t < task_count; t++) {
+        again[t].values = *wanted + t * count;
+        again[t].scale = scale;
+        again[t].slopes = ARENA_NEW(arena, Slope, count);
+    }
+    return again;
+}
+
 // Takes those slopes again, with the steps of a parameter that is 0.
 static void uncover_slopes(SideRuns *side, const Differencing *tasks, int task_count,
                            const double *values, const Slope *slopes) {
-    Arena *arena = &side->caller.batch;
     const int count = side->widened.outputs;
-    Differencing *longer = ARENA_NEW(arena, Differencing, task_count);
+    double *wanted = NULL;
+    const Differencing *longer = rescaled(side, tasks, task_count, 1, &wanted);
     for (int t = 0; t < task_count; t++) {
-        const Differencing *task = &tasks[t];
-        double *wanted = ARENA_NEW(arena, double, count);
         for (int i = 0; i < count; i++) {
-            const bool is_hidden = may_be_hidden(side, task, values + (task->slopes - slopes), i);
-            wanted[i] = is_hidden ? task->values[i] : (double)NAN;
+            if (may_be_hidden(side, &tasks[t], values + (tasks[t].slopes - slopes), i))
+                wanted[t * count + i] = tasks[t].values[i];
         }
-        longer[t] = *task;
-        longer[t].values = wanted;
-        longer[t].scale = 1;
-        longer[t].slopes = ARENA_NEW(arena, Slope, count);
     }
     find_slopes(&side->widened, longer, task_count);
     for (int t = 0; t < task_count; t++) {
@@ -263,18 +274,14 @@ static void uncover_slopes(SideRuns *side, const Differencing *tasks, int task_c
 // picofarads. At a tiny scale any slope is lost in noise, so only a clear one counts.
 static void try_smaller_scale(SideRuns *side, const Differencing *tasks, int task_count,
                               double scale) {
-    Arena *arena = &side->caller.batch;
     const int count = side->widened.outputs;
-    Differencing *shorter = arena_copy(arena, tasks, (size_t)task_count, sizeof *tasks);
+    double *wanted = NULL;
+    const Differencing *shorter = rescaled(side, tasks, task_count, scale, &wanted);
     for (int t = 0; t < task_count; t++) {
-        double *wanted = ARENA_NEW(arena, double, count);
         for (int i = 0; i < count; i++) {
-            const bool is_rough = tasks[t].origin == 0 && tasks[t].slopes[i].verdict == SLOPE_ROUGH;
-            wanted[i] = is_rough ? tasks[t].values[i] : (double)NAN;
+            if (tasks[t].origin == 0 && tasks[t].slopes[i].verdict == SLOPE_ROUGH)
+                wanted[t * count + i] = tasks[t].values[i];
         }
-        shorter[t].values = wanted;
-        shorter[t].scale = scale;
-        shorter[t].slopes = ARENA_NEW(arena, Slope, count);
     }
     find_slopes(&side->widened, shorter, task_count);
     for (int t = 0; t < task_count; t++) {

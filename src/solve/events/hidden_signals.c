@@ -22,22 +22,17 @@ typedef struct Roughness {
 
 static Roughness roughness_of(const Lane *lane, const Switch *own) {
     const Nodes *nodes = &lane->pool->step.nodes;
-    double before = *lane_sample(lane, 0, own->channel.sample);
-    double low = before;
-    double high = before;
-    double tail = 0;
-    double subtail = 0;
+    double values[MOST_NODES] = {*lane_sample(lane, 0, own->channel.sample)};
+    double low = values[0];
+    double high = values[0];
     for (int node = 1; node < nodes->count; node++) {
-        const double value = *lane_sample(lane, node, own->channel.sample);
-        tail += (value - before) * nodes->tail[node - 1];
-        subtail += (value - before) * nodes->subtail[node - 1];
+        const double value = values[node] = *lane_sample(lane, node, own->channel.sample);
         low = value < low ? value : low;
         high = value > high ? value : high;
-        before = value;
     }
     const Bounds bounds = lane_bounds(lane, own->bounds);
     const double clearance = fmax(fmin(low - bounds.lower, bounds.upper - high), 0);
-    return (Roughness){fabs(tail) + fabs(subtail), SMOOTH * (high - low + clearance)};
+    return (Roughness){nodes_tails(nodes, values), SMOOTH * (high - low + clearance)};
 }
 
 static bool turns_back(const Piece *piece) {
@@ -90,20 +85,14 @@ static bool has_wild_state(const Lane *lane) {
     const Nodes *nodes = &lane->pool->step.nodes;
     const System *system = lane->pool->system;
     for (int i = 0; i < lane->pool->size; i++) {
-        const double first = *lane_state(lane, 0, i);
-        double before = first;
-        double tail = 0;
-        double subtail = 0;
-        for (int node = 1; node < nodes->count; node++) {
-            const double value = *lane_state(lane, node, i);
-            tail += (value - before) * nodes->tail[node - 1];
-            subtail += (value - before) * nodes->subtail[node - 1];
-            before = value;
+        double values[MOST_NODES] = {0};
+        for (int node = 0; node < nodes->count; node++) {
+            values[node] = *lane_state(lane, node, i);
         }
-        const double tolerance =
-            *lane_slot(lane, system->record.atol + i) +
-            *lane_slot(lane, system->record.rtol + i) * (fabs(first) + fabs(before));
-        if (!(fabs(tail) + fabs(subtail) <= WILD * tolerance)) return true;
+        const double tolerance = *lane_slot(lane, system->record.atol + i) +
+                                 *lane_slot(lane, system->record.rtol + i) *
+                                     (fabs(values[0]) + fabs(values[nodes->count - 1]));
+        if (!(nodes_tails(nodes, values) <= WILD * tolerance)) return true;
     }
     return false;
 }

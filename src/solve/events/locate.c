@@ -127,16 +127,13 @@ static void tighten_bounds(const Lane *lane, const Switch *own) {
 static double rounding_of_formula(const Lane *lane, const Switch *own, double farthest) {
     enum { DRAWS = 3 };
     const Nodes *nodes = &lane->pool->step.nodes;
-    double tails[2] = {0};
-    for (int node = 1; node < nodes->count; node++) {
-        const double rise = *lane_sample(lane, node, own->channel.sample) -
-                            *lane_sample(lane, node - 1, own->channel.sample);
-        tails[0] += rise * nodes->tail[node - 1];
-        tails[1] += rise * nodes->subtail[node - 1];
+    double values[MOST_NODES];
+    for (int node = 0; node < nodes->count; node++) {
+        values[node] = *lane_sample(lane, node, own->channel.sample);
     }
+    const bool is_ragged = nodes_tails(nodes, values) >= RAGGED * farthest;
     double sum = 0;
-    for (unsigned draw = 1; draw <= DRAWS && fabs(tails[0]) + fabs(tails[1]) >= RAGGED * farthest;
-         draw++) {
+    for (unsigned draw = 1; draw <= DRAWS && is_ragged; draw++) {
         const Sampled *signal = LANE_SIGNAL(lane, &own->channel);
         sum += signal->rounding(signal->context, NAN, draw);
     }
